@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(Slicescope VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SLICESCOPE_GUI "Build slicescope-gui, which needs Qt 6 and QCustomPlot" ON)
+option(SLICESCOPE_TESTS "Build the tests and benchmarks" OFF)
+option(SLICESCOPE_WERROR "Treat compiler warnings as errors" OFF)
+option(SLICESCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Targets)
+include(CudaHeaders)
+
+find_package(Threads REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
+
+add_subdirectory(collector)
+if(SLICESCOPE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
