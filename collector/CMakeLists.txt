@@ -1,0 +1,2 @@
+add_subdirectory(events)
+add_subdirectory(store)

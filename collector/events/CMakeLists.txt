@@ -1,0 +1,1 @@
+slicescope_library(events catalog.cpp)

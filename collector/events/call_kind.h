@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string_view>
+
+// Header-only, so that the agent can use it without linking anything.
+namespace slicescope {
+
+/// What an API call means to the analyses. The collector records every kind but Other.
+enum class CallKind : std::uint8_t {
+    Other,
+    Launch,
+    GraphLaunch,
+    Copy,
+    Memset,
+    Sync,
+    Query,
+    EventRecord,
+    StreamWait,
+    Allocate,
+    Free,
+    ManagedHint,
+    ModuleLoad,
+};
+
+/// Drops what CUPTI appends to a function's name: `cudaMemcpyAsync_ptsz_v7000` is `cudaMemcpyAsync`.
+constexpr std::string_view plainFunctionName(std::string_view name) {
+    while (name.starts_with('_')) {
+        name.remove_prefix(1);
+    }
+    for (auto cut = name.rfind('_'); cut != std::string_view::npos; cut = name.rfind('_')) {
+        const std::string_view suffix = name.substr(cut + 1);
+        const bool isVersion = suffix.size() > 1 && suffix[0] == 'v' &&
+                               suffix.find_first_not_of("0123456789", 1) == std::string_view::npos;
+        if (!isVersion && suffix != "ptsz" && suffix != "ptds") {
+            break;
+        }
+        name = name.substr(0, cut);
+    }
+    return name;
+}
+
+/// Takes a plain name of the runtime or the driver. Matches by prefix, so that the variants that
+/// each CUDA release adds are understood too.
+constexpr CallKind classifyCall(std::string_view name) {
+    if (!name.starts_with("cu")) {
+        return CallKind::Other;
+    }
+    name.remove_prefix(name.starts_with("cuda") ? 4 : 2);
+    struct Rule {
+        std::string_view prefix;
+        CallKind kind;
+    };
+    for (const Rule& rule : std::initializer_list<Rule>{
+             {"Launch", CallKind::Launch},
+             {"GraphLaunch", CallKind::GraphLaunch},
+             {"Memcpy", CallKind::Copy},
+             {"Memset", CallKind::Memset},
+             {"CtxSynchronize", CallKind::Sync},
+             {"DeviceSynchronize", CallKind::Sync},
+             {"ThreadSynchronize", CallKind::Sync},
+             {"StreamSynchronize", CallKind::Sync},
+             {"EventSynchronize", CallKind::Sync},
+             {"StreamQuery", CallKind::Query},
+             {"EventQuery", CallKind::Query},
+             {"EventRecord", CallKind::EventRecord},
+             {"StreamWait", CallKind::StreamWait},
+             {"Malloc", CallKind::Allocate},
+             {"MemAlloc", CallKind::Allocate},
+             {"MemCreate", CallKind::Allocate},
+             {"HostAlloc", CallKind::Allocate},
+             {"MemHostAlloc", CallKind::Allocate},
+             {"HostRegister", CallKind::Allocate},
+             {"MemHostRegister", CallKind::Allocate},
+             {"Free", CallKind::Free},
+             {"MemFree", CallKind::Free},
+             {"MemRelease", CallKind::Free},
+             {"HostUnregister", CallKind::Free},
+             {"MemHostUnregister", CallKind::Free},
+             {"MemPrefetch", CallKind::ManagedHint},
+             {"MemAdvise", CallKind::ManagedHint},
+             {"StreamAttachMem", CallKind::ManagedHint},
+             {"ModuleLoad", CallKind::ModuleLoad},
+             {"LibraryLoad", CallKind::ModuleLoad},
+         }) {
+        if (name.starts_with(rule.prefix)) {
+            return rule.kind;
+        }
+    }
+    return CallKind::Other;
+}
+
+}  // namespace slicescope

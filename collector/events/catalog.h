@@ -1,0 +1,189 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "collector/events/events.h"
+
+namespace slicescope {
+
+/// Limits are 0 where the source did not give them.
+struct Gpu {
+    /// Lower-case hexadecimal in groups of 8-4-4-4-12, or empty.
+    std::string uuid;
+    std::string name;
+    std::optional<bool> integrated;
+    int computeMajor = 0;
+    int computeMinor = 0;
+    int smCount = 0;
+    int maxWarpsPerSm = 0;
+    int maxBlocksPerSm = 0;
+    int registersPerSm = 0;
+    int sharedBytesPerSm = 0;
+    int copyEngines = 0;
+    std::int64_t memoryBytes = 0;
+};
+
+struct Process {
+    std::int64_t pid = 0;
+    /// What a user would call it: `train.py` rather than `python3`.
+    std::string name;
+    std::string command;
+};
+
+struct Thread {
+    ProcessId process = 0;
+    std::int64_t tid = 0;
+    std::string name;
+};
+
+/// How a thread waits for the GPU.
+enum class Scheduling : std::uint8_t { Unknown = 0, Auto = 1, Spin = 2, Yield = 3, Blocking = 4 };
+
+struct Context {
+    ProcessId process = 0;
+    /// CUPTI's id. Importers use negative numbers for contexts that have none.
+    std::int64_t number = 0;
+    GpuId gpu = kNone;
+    Scheduling scheduling = Scheduling::Unknown;
+};
+
+/// The values are CUPTI's. A Blocking stream synchronises with the Null stream.
+enum class StreamKind : std::uint8_t { Unknown = 0, Blocking = 1, NonBlocking = 2, Null = 3 };
+
+struct Stream {
+    ContextId context = 0;
+    std::int64_t number = 0;
+    StreamKind kind = StreamKind::Unknown;
+    /// Lower is more urgent.
+    std::optional<int> priority;
+};
+
+/// What many kernel events share: the function and the shape it was launched with.
+struct Launch {
+    /// Demangled.
+    StringId name = 0;
+    /// As the linker knows it.
+    StringId symbol = 0;
+    std::array<std::int32_t, 3> grid{};
+    std::array<std::int32_t, 3> block{};
+    std::int32_t registersPerThread = 0;
+    std::int32_t staticSharedBytes = 0;
+    std::int32_t dynamicSharedBytes = 0;
+    /// 0 outside a graph.
+    std::int64_t graphNode = 0;
+
+    bool operator==(const Launch&) const = default;
+};
+
+/// Data that is lost, invalid or cut short.
+struct Problem {
+    std::string kind;
+    std::int64_t count = 0;
+    std::string message;
+};
+
+/// How the trace was taken: versions, clocks, capabilities. The process is kNone for the whole trace.
+using Facts = std::map<std::pair<ProcessId, std::string>, std::string>;
+
+/// The things that events refer to. Each is created at its first mention and may be described
+/// later, because CUPTI delivers descriptions in no fixed order.
+class Catalog {
+public:
+    Catalog();
+    // The string index points into the string table, which survives a move but not a copy.
+    Catalog(const Catalog&) = delete;
+    Catalog& operator=(const Catalog&) = delete;
+    Catalog(Catalog&&) = default;
+    Catalog& operator=(Catalog&&) = default;
+    ~Catalog() = default;
+
+    /// Id 0 is the empty string.
+    StringId intern(std::string_view text);
+    LaunchId intern(const Launch& launch);
+    /// The name of an API function, without a version suffix.
+    FunctionId internFunction(std::string_view name);
+
+    /// Returns the earlier GPU if one has the same UUID.
+    GpuId addGpu(const Gpu& gpu);
+    /// Always a new process, since pids repeat.
+    ProcessId addProcess(Process process);
+    ThreadId threadOf(ProcessId process, std::int64_t tid);
+    ContextId contextOf(ProcessId process, std::int64_t number);
+    StreamId streamOf(ContextId context, std::int64_t number);
+
+    Process& editProcess(ProcessId id) { return edit(processes_, id); }
+    Thread& editThread(ThreadId id) { return edit(threads_, id); }
+    Context& editContext(ContextId id) { return edit(contexts_, id); }
+    Stream& editStream(StreamId id) { return edit(streams_, id); }
+
+    /// Adds to the count of an earlier problem with the same kind and message.
+    void addProblem(const Problem& problem);
+    void setFact(ProcessId process, const std::string& key, const std::string& value);
+    /// Whether every source of events ended in good order, with nothing lost.
+    void setComplete(bool complete);
+
+    const std::deque<std::string>& strings() const { return strings_; }
+    const std::vector<Launch>& launches() const { return launches_; }
+    const std::vector<StringId>& functions() const { return functions_; }
+    const std::vector<Gpu>& gpus() const { return gpus_; }
+    const std::vector<Process>& processes() const { return processes_; }
+    const std::vector<Thread>& threads() const { return threads_; }
+    const std::vector<Context>& contexts() const { return contexts_; }
+    const std::vector<Stream>& streams() const { return streams_; }
+    const std::vector<Problem>& problems() const { return problems_; }
+    const Facts& facts() const { return facts_; }
+    bool complete() const { return complete_; }
+
+    const std::string& text(StringId id) const { return strings_[id]; }
+    const std::string& functionName(FunctionId id) const { return text(functions_[id]); }
+    /// Empty if the fact was not recorded.
+    std::string fact(ProcessId process, const std::string& key) const;
+
+    /// Grows with every change to anything but strings, launches and functions, which only grow.
+    std::uint64_t revision() const { return revision_; }
+
+private:
+    struct LaunchHash {
+        std::size_t operator()(const Launch& launch) const;
+    };
+    using NumberIndex = std::map<std::pair<std::uint32_t, std::int64_t>, std::uint32_t>;
+
+    template <class Row>
+    Row& edit(std::vector<Row>& rows, std::uint32_t id) {
+        ++revision_;
+        return rows.at(id);
+    }
+    template <class Row>
+    std::uint32_t findOrAdd(std::vector<Row>& rows, NumberIndex& index, std::uint32_t owner,
+                            std::int64_t number);
+
+    std::deque<std::string> strings_;
+    std::vector<Launch> launches_;
+    std::vector<StringId> functions_;
+    std::vector<Gpu> gpus_;
+    std::vector<Process> processes_;
+    std::vector<Thread> threads_;
+    std::vector<Context> contexts_;
+    std::vector<Stream> streams_;
+    std::vector<Problem> problems_;
+    Facts facts_;
+    bool complete_ = false;
+    std::uint64_t revision_ = 1;
+
+    std::unordered_map<std::string_view, StringId> stringIndex_;
+    std::unordered_map<Launch, LaunchId, LaunchHash> launchIndex_;
+    std::unordered_map<StringId, FunctionId> functionIndex_;
+    NumberIndex threadIndex_;
+    NumberIndex contextIndex_;
+    NumberIndex streamIndex_;
+};
+
+}  // namespace slicescope

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "collector/events/catalog.h"
+#include "collector/store/sqlite.h"
+
+namespace slicescope {
+
+/// Turns the ids of one table of a trace file into those of the Catalog that it is read into.
+class IdMap {
+public:
+    IdMap(const sqlite::Database& database, const char* table) : database_(&database), table_(table) {}
+
+    void append(std::int64_t stored, std::uint32_t id);
+    /// Throws Error for an id that the file does not define.
+    std::uint32_t operator[](std::int64_t stored) const {
+        if (static_cast<std::uint64_t>(stored) >= ids_.size()) {
+            failUnknown(stored);
+        }
+        return ids_[stored];
+    }
+    std::uint32_t orNone(const sqlite::Statement& row, int column) const {
+        return row.isNull(column) ? kNone : (*this)[row.integer(column)];
+    }
+
+private:
+    [[noreturn]] void failUnknown(std::int64_t stored) const;
+
+    const sqlite::Database* database_;
+    const char* table_;
+    std::vector<std::uint32_t> ids_;
+};
+
+struct StoredIds {
+    IdMap strings;
+    IdMap functions;
+    IdMap launches;
+    IdMap gpus;
+    IdMap processes;
+    IdMap threads;
+    IdMap contexts;
+    IdMap streams;
+};
+
+StoredIds readCatalog(const sqlite::Database& database, Catalog& catalog);
+
+/// Values that a later release may add read as the enumeration's Unknown.
+template <class Enum>
+Enum readEnum(const sqlite::Statement& row, int column, Enum last) {
+    const auto value = row.as<std::uint64_t>(column);
+    return value <= static_cast<std::uint64_t>(last) ? static_cast<Enum>(value) : Enum::Unknown;
+}
+
+}  // namespace slicescope

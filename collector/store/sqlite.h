@@ -1,0 +1,96 @@
+#pragma once
+
+#include <sqlite3.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace slicescope::sqlite {
+
+class Database;
+
+/// Columns and parameters both count from 0. Failures throw Error.
+class Statement {
+public:
+    Statement(const Database& database, const std::string& sql);
+
+    /// True while there is a row.
+    bool step();
+    /// Runs a statement that returns no rows, and readies it for the next bindings.
+    void run();
+
+    void bind(int index, std::int64_t value) { sqlite3_bind_int64(handle_.get(), index + 1, value); }
+    void bind(int index, std::nullopt_t) { sqlite3_bind_null(handle_.get(), index + 1); }
+    void bind(int index, std::string_view text);
+    template <class Value>
+    void bind(int index, const std::optional<Value>& value) {
+        value ? bind(index, *value) : bind(index, std::nullopt);
+    }
+    template <class... Values>
+    void runWith(const Values&... values) {
+        int index = 0;
+        (bind(index++, values), ...);
+        run();
+    }
+
+    bool isNull(int column) const { return sqlite3_column_type(handle_.get(), column) == SQLITE_NULL; }
+    /// 0 for NULL.
+    std::int64_t integer(int column) const { return sqlite3_column_int64(handle_.get(), column); }
+    template <class Narrow>
+    Narrow as(int column) const {
+        return static_cast<Narrow>(integer(column));
+    }
+    template <class Narrow>
+    Narrow as(int column, Narrow ifNull) const {
+        return isNull(column) ? ifNull : as<Narrow>(column);
+    }
+    /// Valid until the next step.
+    std::string_view text(int column) const;
+
+private:
+    struct Finalize {
+        void operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
+    };
+    const Database* database_;
+    std::unique_ptr<sqlite3_stmt, Finalize> handle_;
+};
+
+class Database {
+public:
+    enum class Access { Read, Write };
+
+    /// Read never changes the file, and runs none of its views or triggers.
+    Database(std::filesystem::path path, Access access);
+    Database(const Database&) = delete;
+    Database& operator=(const Database&) = delete;
+    ~Database() = default;
+
+    void execute(const std::string& sql) const;
+    /// The first column of the first row.
+    std::int64_t integer(const std::string& sql) const;
+    /// Empty if there is no ordinary table of that name.
+    std::set<std::string> columns(const std::string& table) const;
+    bool hasTable(const std::string& table) const { return !columns(table).empty(); }
+
+    const std::filesystem::path& path() const { return path_; }
+    sqlite3* handle() const { return handle_.get(); }
+    /// Throws an Error that explains the last failure.
+    [[noreturn]] void fail() const;
+    /// Throws an Error for content that cannot be right.
+    [[noreturn]] void failDamaged(std::string_view cause) const;
+
+private:
+    struct Close {
+        void operator()(sqlite3* database) const { sqlite3_close_v2(database); }
+    };
+    std::filesystem::path path_;
+    Access access_;
+    std::unique_ptr<sqlite3, Close> handle_;
+};
+
+}  // namespace slicescope::sqlite

@@ -1,0 +1,121 @@
+#include "collector/store/store_reader.h"
+
+#include "collector/events/error.h"
+#include "collector/store/catalog_reader.h"
+#include "collector/store/schema.h"
+
+namespace slicescope {
+namespace {
+
+using sqlite::Statement;
+using std::uint32_t;
+
+class EventReader {
+public:
+    EventReader(const sqlite::Database& database, EventSink& sink)
+        : database_(database),
+          sink_(sink),
+          ids_(readCatalog(database, sink.catalog())),
+          origin_(database.integer("SELECT origin_ns FROM trace")) {}
+
+    void readGpuWork() {
+        readSpans<Kernel>("stream, launch, correlation, channel FROM kernel_events",
+                          [&](const Statement& row) {
+                              return Kernel{.stream = ids_.streams[row.integer(2)],
+                                            .launch = ids_.launches[row.integer(3)],
+                                            .correlation = row.as<uint32_t>(4),
+                                            .channel = row.as(5, kNone)};
+                          });
+        readSpans<Transfer>(
+            "stream, correlation, channel, bytes, kind, from_memory, to_memory, graph_node FROM "
+            "transfer_events",
+            [&](const Statement& row) {
+                return Transfer{.bytes = row.integer(5),
+                                .graphNode = row.integer(9),
+                                .stream = ids_.streams[row.integer(2)],
+                                .correlation = row.as<uint32_t>(3),
+                                .channel = row.as(4, kNone),
+                                .kind = readEnum(row, 6, TransferKind::Memset),
+                                .from = readEnum(row, 7, MemoryKind::ManagedStatic),
+                                .to = readEnum(row, 8, MemoryKind::ManagedStatic)};
+            });
+        for (Statement row(database_, "SELECT time, context, entered FROM switch_events"); row.step();) {
+            sink_.add(ContextSwitch{timeOf(row), ids_.contexts[row.integer(1)], row.as<bool>(2)});
+        }
+    }
+
+    void readHostWork() {
+        readSpans<Call>("thread, function, correlation, result FROM call_events", [&](const Statement& row) {
+            return Call{.thread = ids_.threads[row.integer(2)],
+                        .function = ids_.functions[row.integer(3)],
+                        .correlation = row.as<uint32_t>(4),
+                        .result = row.as<uint32_t>(5)};
+        });
+        readSpans<Range>("thread, name, domain, is_mark FROM range_events", [&](const Statement& row) {
+            return Range{.thread = ids_.threads[row.integer(2)],
+                         .name = ids_.strings[row.integer(3)],
+                         .domain = ids_.strings[row.integer(4)],
+                         .isMark = row.as<bool>(5)};
+        });
+        readSpans<Overhead>("thread, name FROM overhead_events", [&](const Statement& row) {
+            return Overhead{.thread = ids_.threads[row.integer(2)], .name = ids_.strings[row.integer(3)]};
+        });
+    }
+
+    void readSynchronisation() {
+        readSpans<Sync>("context, stream, correlation, event, recording FROM sync_events",
+                        [&](const Statement& row) {
+                            return Sync{.context = ids_.contexts[row.integer(2)],
+                                        .stream = ids_.streams.orNone(row, 3),
+                                        .correlation = row.as<uint32_t>(4),
+                                        .event = row.as(5, kNone),
+                                        .recording = row.integer(6)};
+                        });
+        Statement row(database_, "SELECT stream, correlation, event, recording FROM record_events");
+        while (row.step()) {
+            sink_.add(EventRecord{ids_.streams[row.integer(0)], row.as<uint32_t>(1), row.as<uint32_t>(2),
+                                  row.integer(3)});
+        }
+    }
+
+private:
+    Nanos timeOf(const Statement& row) const {
+        const std::int64_t offset = row.integer(0);
+        return offset == 0 && row.isNull(0) ? 0 : schema::sum(origin_, offset);
+    }
+
+    template <class Event, class Decode>
+    void readSpans(const std::string& rest, Decode decode) {
+        for (Statement row(database_, "SELECT start, duration, " + rest); row.step();) {
+            Event event = decode(row);
+            event.start = timeOf(row);
+            event.end = schema::sum(event.start, row.integer(1));
+            sink_.add(event);
+        }
+    }
+
+    const sqlite::Database& database_;
+    EventSink& sink_;
+    StoredIds ids_;
+    Nanos origin_;
+};
+
+}  // namespace
+
+bool isTraceStore(const sqlite::Database& database) {
+    return database.integer("PRAGMA application_id") == schema::kApplicationId;
+}
+
+void readTraceStore(const sqlite::Database& database, EventSink& sink) {
+    if (const auto version = database.integer("PRAGMA user_version"); version > schema::kVersion) {
+        throw Error(database.path().string() + " is from a newer Slicescope: its format is version " +
+                    std::to_string(version) + ", and this one reads up to " +
+                    std::to_string(schema::kVersion) + ". Update Slicescope.");
+    }
+    EventReader reader(database, sink);
+    reader.readGpuWork();
+    reader.readHostWork();
+    reader.readSynchronisation();
+}
+
+}  // namespace slicescope

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "collector/events/event_sink.h"
+#include "collector/store/sqlite.h"
+
+namespace slicescope {
+
+bool isTraceStore(const sqlite::Database& database);
+
+/// Feeds a whole trace file to the sink. Throws Error if it is damaged, or from a newer release.
+void readTraceStore(const sqlite::Database& database, EventSink& sink);
+
+}  // namespace slicescope

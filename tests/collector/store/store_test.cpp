@@ -1,0 +1,180 @@
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "collector/events/error.h"
+#include "collector/store/store_reader.h"
+#include "collector/store/store_writer.h"
+#include "tests/support/collecting_sink.h"
+#include "tests/support/files.h"
+
+namespace slicescope {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+using Access = sqlite::Database::Access;
+
+constexpr Nanos kBoot = 9'000'000'000'000'000;
+
+void addOneOfEach(EventSink& sink) {
+    Catalog& catalog = sink.catalog();
+    const ProcessId process = catalog.addProcess({42, "train.py", "python train.py"});
+    const ContextId context = catalog.contextOf(process, 1);
+    catalog.editContext(context).gpu = catalog.addGpu({"uuid", "Orin", true, 8, 7, 16});
+    catalog.editContext(context).scheduling = Scheduling::Blocking;
+    const StreamId stream = catalog.streamOf(context, 13);
+    catalog.editStream(stream).kind = StreamKind::NonBlocking;
+    catalog.editStream(stream).priority = -2;
+    const ThreadId thread = catalog.threadOf(process, 43);
+    catalog.editThread(thread).name = "worker";
+    catalog.setFact(process, "cupti_version", "24");
+    catalog.addProblem({"dropped", 3, "the ring was full"});
+    const LaunchId launch = catalog.intern(
+        Launch{catalog.intern("add(int)"), catalog.intern("_Z3addi"), {4, 2, 1}, {128, 1, 1}, 32, 16, 8, 5});
+    sink.add(Kernel{kBoot + 100, kBoot + 300, stream, launch, 7, 2});
+    sink.add(Transfer{kBoot + 10, kBoot + 20, 4096, 0, stream, 6, kNone, TransferKind::HostToDevice,
+                      MemoryKind::Pageable, MemoryKind::Device});
+    sink.add(Transfer{kBoot + 30, kBoot + 40, 64, 0, stream, 5, kNone, TransferKind::Memset});
+    sink.add(Call{kBoot + 50, kBoot + 60, thread, catalog.internFunction("cudaLaunchKernel"), 7, 600});
+    sink.add(Range{kBoot, kBoot + 400, thread, catalog.intern("step"), catalog.intern("app")});
+    sink.add(Sync{kBoot + 70, kBoot + 310, context, kNone, 8, 3, 9});
+    sink.add(EventRecord{stream, 4, 3, 9});
+    sink.add(Overhead{kBoot + 1, kBoot + 2, thread, catalog.intern("module loading")});
+    sink.add(ContextSwitch{kBoot + 90, context, true});
+}
+
+class Store : public testing::Test {
+protected:
+    void writeOneOfEach() {
+        StoreWriter writer(path);
+        addOneOfEach(writer);
+        writer.catalog().setComplete(true);
+        writer.finish();
+    }
+    void readBack() { readTraceStore(sqlite::Database(path, Access::Read), read); }
+    void change(const std::string& sql) { sqlite::Database(path, Access::Write).execute(sql); }
+    std::string select(const std::string& sql) {
+        const sqlite::Database database(path, Access::Write);
+        sqlite::Statement row(database, sql);
+        return row.step() ? std::string(row.text(0)) : "no row";
+    }
+
+    test::TempDir folder;
+    std::filesystem::path path = folder / "a trace? 100% é#.sscope";
+    test::CollectingSink read;
+};
+
+TEST_F(Store, EventsComeBackAsWritten) {
+    writeOneOfEach();
+    readBack();
+    const Kernel& kernel = read.kernels.at(0);
+    EXPECT_EQ(std::tie(kernel.start, kernel.end, kernel.correlation, kernel.channel),
+              std::tuple(kBoot + 100, kBoot + 300, 7U, 2U));
+    const Transfer& copy = read.transfers.at(0);
+    EXPECT_EQ(std::tie(copy.start, copy.bytes, copy.channel, copy.kind, copy.from),
+              std::tuple(kBoot + 10, 4096, kNone, TransferKind::HostToDevice, MemoryKind::Pageable));
+    EXPECT_EQ(read.calls.at(0).result, 600U);
+    EXPECT_EQ(read.catalog().text(read.ranges.at(0).domain), "app");
+    EXPECT_EQ(read.syncs.at(0).stream, kNone);
+    EXPECT_EQ(read.syncs.at(0).recording, read.records.at(0).recording);
+    EXPECT_EQ(read.catalog().text(read.overheads.at(0).name), "module loading");
+    EXPECT_EQ(read.switches.at(0).time, kBoot + 90);
+}
+
+TEST_F(Store, DescriptionsComeBackAsWritten) {
+    writeOneOfEach();
+    readBack();
+    const Catalog& catalog = read.catalog();
+    EXPECT_EQ(catalog.launches().at(0).grid, (std::array{4, 2, 1}));
+    EXPECT_EQ(catalog.launches().at(0).graphNode, 5);
+    EXPECT_EQ(catalog.gpus().at(0).integrated, true);
+    EXPECT_EQ(catalog.contexts().at(0).scheduling, Scheduling::Blocking);
+    EXPECT_EQ(catalog.streams().at(0).priority, -2);
+    EXPECT_EQ(catalog.threads().at(0).name, "worker");
+    EXPECT_EQ(catalog.fact(0, "cupti_version"), "24");
+    EXPECT_EQ(catalog.problems().at(0).count, 3);
+    EXPECT_TRUE(catalog.complete());
+}
+
+TEST_F(Store, ViewsAreReadable) {
+    writeOneOfEach();
+    EXPECT_EQ(select("SELECT printf('%s %d %d %d', name, pid, stream, end_ns) FROM kernels"),
+              "add(int) 42 13 " + std::to_string(kBoot + 300));
+    EXPECT_EQ(select("SELECT group_concat(direction || ' ' || from_memory) FROM copies"),
+              "host_to_device pageable");
+    EXPECT_EQ(select("SELECT sum(bytes) FROM memsets"), "64");
+    EXPECT_EQ(select("SELECT name || tid FROM calls"), "cudaLaunchKernel43");
+    EXPECT_EQ(select("SELECT name FROM ranges"), "step");
+    EXPECT_EQ(select("SELECT pid FROM switches"), "42");
+}
+
+TEST_F(Store, MissingTimesStayMissing) {
+    StoreWriter writer(path);
+    writer.add(Kernel{0, 0});
+    addOneOfEach(writer);
+    writer.add(Kernel{kBoot, 0});
+    writer.finish();
+    readBack();
+    EXPECT_EQ(read.kernels.at(0).start, 0);
+    EXPECT_EQ(read.kernels.at(1).start, kBoot + 100);
+    EXPECT_EQ(read.kernels.at(2).end, 0);
+}
+
+TEST_F(Store, OpensAfterACheckpointAsIncomplete) {
+    StoreWriter writer(path);
+    writer.checkpoint();
+    addOneOfEach(writer);
+    writer.checkpoint();
+    readBack();
+    EXPECT_EQ(read.kernels.size(), 1U);
+    EXPECT_FALSE(read.catalog().complete());
+    writer.finish();
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+}
+
+TEST_F(Store, KeepsAnExistingFileUntilThereIsSomethingToReplaceItWith) {
+    test::writeFile(path, "precious");
+    EXPECT_THAT([&] { StoreWriter writer(path); }, ThrowsMessage<Error>(HasSubstr("--force")));
+    { const StoreWriter abandoned(path, StoreWriter::Existing::Replace); }
+    EXPECT_EQ(test::readFile(path), "precious");
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+    StoreWriter(path, StoreWriter::Existing::Replace).finish();
+    EXPECT_TRUE(isTraceStore(sqlite::Database(path, Access::Read)));
+}
+
+TEST_F(Store, RefusesANewerFormat) {
+    writeOneOfEach();
+    change("PRAGMA user_version = 99");
+    EXPECT_THAT([&] { readBack(); }, ThrowsMessage<Error>(HasSubstr("newer Slicescope")));
+}
+
+TEST_F(Store, RefusesADanglingId) {
+    writeOneOfEach();
+    change("UPDATE kernel_events SET stream = 5");
+    EXPECT_THAT([&] { readBack(); },
+                ThrowsMessage<Error>(HasSubstr("is damaged: table streams has no row 5")));
+}
+
+TEST_F(Store, AKernelWithItsCallTakesAtMostSixtyBytes) {
+    constexpr int kKernels = 100'000;
+    StoreWriter writer(path);
+    addOneOfEach(writer);
+    Catalog& catalog = writer.catalog();
+    std::mt19937 random(1);
+    // An hour into a busy recording, where times and correlation ids have their full length.
+    Nanos now = kBoot + 3'600'000'000'000;
+    for (std::uint32_t correlation = 1U << 30U; correlation < (1U << 30U) + kKernels; ++correlation) {
+        const LaunchId launch = catalog.intern(Launch{.grid = {static_cast<int>(random() % 500), 1, 1}});
+        const Nanos duration = 1000 + static_cast<Nanos>(random() % 100'000);
+        writer.add(Call{now, now + 4000, catalog.threadOf(0, 50 + correlation % 4), 0, correlation});
+        writer.add(Kernel{now + 9000, now + 9000 + duration, catalog.streamOf(0, correlation % 8), launch,
+                          correlation, correlation % 8});
+        now += duration;
+    }
+    writer.finish();
+    EXPECT_LE(std::filesystem::file_size(path), 60U * kKernels);
+}
+
+}  // namespace
+}  // namespace slicescope
