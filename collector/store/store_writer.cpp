@@ -87,11 +87,11 @@ StoreWriter::~StoreWriter() {
 
 std::int64_t StoreWriter::sinceOrigin(Nanos time) {
     // CUPTI gives 0 for a time it lacks, which would make every later start 8 bytes long.
-    if (!origin_ && time > 0) {
+    if (!origin_ && time != 0) {
         origin_ = time;
         sqlite::Statement(connection_->database, "UPDATE trace SET origin_ns = ?").runWith(time);
     }
-    return time > 0 ? schema::difference(time, *origin_) : RowInserter::kNull;
+    return time != 0 ? schema::difference(time, *origin_) : RowInserter::kNull;
 }
 
 void StoreWriter::add(const Kernel& kernel) {

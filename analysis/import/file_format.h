@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+
+namespace slicescope {
+
+enum class FileFormat { Sqlite, NsysReport };
+
+/// Tells a file's format from its content. Throws Error if it is missing, empty or of no known kind.
+FileFormat detectFormat(const std::filesystem::path& path);
+
+}  // namespace slicescope

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+
+#include "collector/store/sqlite.h"
+
+namespace slicescope {
+
+/// Visits the rows of another tool's table, whose columns come and go between versions. A missing
+/// table has no rows, and a missing column is NULL. Write `new|old` for a column that was renamed.
+template <class Visit>
+void forEachRow(const sqlite::Database& database, const std::string& table,
+                std::initializer_list<std::string_view> wanted, Visit visit) {
+    const std::set<std::string> present = database.columns(table);
+    if (present.empty()) {
+        return;
+    }
+    std::string selection;
+    for (const std::string_view names : wanted) {
+        const std::string newer(names.substr(0, names.find('|')));
+        const std::string older(names.substr(names.find('|') + 1));
+        const std::string& name = present.contains(newer) ? newer : older;
+        selection += selection.empty() ? "" : ",";
+        selection += present.contains(name) ? '"' + name + '"' : "NULL";
+    }
+    for (sqlite::Statement row(database, "SELECT " + selection + " FROM " + table); row.step();) {
+        visit(row);
+    }
+}
+
+}  // namespace slicescope

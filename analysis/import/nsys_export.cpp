@@ -1,0 +1,194 @@
+#include "analysis/import/nsys_export.h"
+
+#include "analysis/import/foreign_table.h"
+#include "analysis/import/nsys_identities.h"
+
+namespace slicescope {
+namespace {
+
+using sqlite::Statement;
+using std::uint32_t;
+
+MemoryKind memoryKindAt(const Statement& row, int column) {
+    // Nsight counts from pageable, where CUPTI counts from unknown.
+    const auto kind = row.as<std::uint64_t>(column, kNone);
+    return kind < static_cast<std::uint64_t>(MemoryKind::ManagedStatic) ? static_cast<MemoryKind>(kind + 1)
+                                                                        : MemoryKind::Unknown;
+}
+
+class NsysImporter {
+public:
+    NsysImporter(const sqlite::Database& database, EventSink& sink)
+        : database_(database), sink_(sink), catalog_(sink.catalog()), ids_(database, catalog_) {}
+
+    void readKernels() {
+        forEachRow(
+            database_, "CUPTI_ACTIVITY_KIND_KERNEL",
+            {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId",
+             "demangledName|shortName", "mangledName", "gridX", "gridY", "gridZ", "blockX", "blockY",
+             "blockZ", "registersPerThread", "staticSharedMemory", "dynamicSharedMemory", "graphNodeId"},
+            [&](const Statement& row) {
+                const Launch launch{ids_.string(row.integer(7)),
+                                    ids_.string(row.as<std::int64_t>(8, -1)),
+                                    {row.as<int>(9), row.as<int>(10), row.as<int>(11)},
+                                    {row.as<int>(12), row.as<int>(13), row.as<int>(14)},
+                                    row.as<int>(15),
+                                    row.as<int>(16),
+                                    row.as<int>(17),
+                                    row.integer(18)};
+                sink_.add(Kernel{row.integer(0), row.integer(1), streamOf(row), catalog_.intern(launch),
+                                 row.as<uint32_t>(6)});
+            });
+    }
+
+    void readTransfers() {
+        forEachRow(database_, "CUPTI_ACTIVITY_KIND_MEMCPY",
+                   {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId",
+                    "bytes", "graphNodeId", "dstKind", "srcKind", "copyKind"},
+                   [&](const Statement& row) {
+                       const auto kind = row.as<std::uint64_t>(11);
+                       const bool known = kind <= static_cast<std::uint64_t>(TransferKind::MigrationToPeer);
+                       addTransfer(row, known ? static_cast<TransferKind>(kind) : TransferKind::Unknown,
+                                   memoryKindAt(row, 10));
+                   });
+        forEachRow(
+            database_, "CUPTI_ACTIVITY_KIND_MEMSET",
+            {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId", "bytes",
+             "graphNodeId", "memKind"},
+            [&](const Statement& row) { addTransfer(row, TransferKind::Memset, MemoryKind::Unknown); });
+    }
+
+    void readCalls() {
+        forEachRow(
+            database_, "CUPTI_ACTIVITY_KIND_RUNTIME",
+            {"start", "end", "globalTid", "nameId", "correlationId", "returnValue"},
+            [&](const Statement& row) {
+                sink_.add(Call{row.integer(0), row.integer(1), ids_.thread(row.integer(2)),
+                               ids_.function(row.integer(3)), row.as<uint32_t>(4), row.as<uint32_t>(5)});
+            });
+        for (const char* table : {"PROFILER_OVERHEAD", "CUPTI_ACTIVITY_KIND_OVERHEAD"}) {
+            forEachRow(database_, table, {"start", "end", "globalTid", "nameId"}, [&](const Statement& row) {
+                // The profiler also notes its overhead in processes that never used the GPU.
+                if (ids_.knowsProcess(row.integer(2))) {
+                    sink_.add(Overhead{row.integer(0), row.integer(1), ids_.thread(row.integer(2)),
+                                       ids_.string(row.integer(3))});
+                }
+            });
+        }
+    }
+
+    void readSynchronisation() {
+        const auto recordingAt = [](const Statement& row, int column) {
+            return row.integer(column) == kNone ? 0 : row.integer(column);
+        };
+        forEachRow(database_, "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION",
+                   {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId",
+                    "eventId", "eventSyncId"},
+                   [&](const Statement& row) {
+                       sink_.add(Sync{row.integer(0), row.integer(1),
+                                      ids_.context(row.integer(2), row.integer(3), row.integer(4)),
+                                      row.as(5, kNone) == kNone ? kNone : streamOf(row), row.as<uint32_t>(6),
+                                      row.as(7, kNone), recordingAt(row, 8)});
+                   });
+        forEachRow(
+            database_, "CUPTI_ACTIVITY_KIND_CUDA_EVENT",
+            {"eventId", "eventSyncId", "globalPid", "deviceId", "contextId", "streamId", "correlationId"},
+            [&](const Statement& row) {
+                sink_.add(EventRecord{streamOf(row), row.as<uint32_t>(6), row.as<uint32_t>(0),
+                                      recordingAt(row, 1)});
+            });
+    }
+
+    void readNvtx() {
+        enum EventType { Mark = 34, PushPop = 59, StartEnd = 60, DomainCreated = 75 };
+        std::map<std::pair<ProcessId, std::int64_t>, StringId> domains;
+        std::int64_t unfinished = 0;
+        forEachRow(database_, "NVTX_EVENTS",
+                   {"start", "end", "eventType", "globalTid", "text", "textId", "domainId"},
+                   [&](const Statement& row) {
+                       const auto type = row.integer(2);
+                       if (type != Mark && type != PushPop && type != StartEnd && type != DomainCreated) {
+                           return;
+                       }
+                       const StringId name = row.isNull(4) ? ids_.string(row.as<std::int64_t>(5, -1))
+                                                           : catalog_.intern(row.text(4));
+                       StringId& domain = domains[{ids_.process(row.integer(3)), row.integer(6)}];
+                       if (type == DomainCreated) {
+                           domain = name;
+                       } else if (type != Mark && row.isNull(1)) {
+                           ++unfinished;
+                       } else {
+                           sink_.add(Range{row.integer(0), row.integer(type == Mark ? 0 : 1),
+                                           ids_.thread(row.integer(3)), name, domain, type == Mark});
+                       }
+                   });
+        if (unfinished > 0) {
+            catalog_.addProblem({"unfinished_ranges", unfinished,
+                                 "NVTX ranges that were still open when the recording ended were left out."});
+        }
+    }
+
+    void readSwitches() {
+        enum Tag { SaveEnd = 7, RestoreStart = 8 };
+        forEachRow(
+            database_, "GPU_CONTEXT_SWITCH_EVENTS", {"timestamp", "tag", "globalPid", "gpuId", "contextId"},
+            [&](const Statement& row) {
+                if (const auto tag = row.integer(1); tag == SaveEnd || tag == RestoreStart) {
+                    sink_.add(ContextSwitch{
+                        row.integer(0), ids_.hardwareContext(row.integer(2), row.integer(3), row.integer(4)),
+                        tag == RestoreStart});
+                }
+            });
+    }
+
+    void readCircumstances() {
+        catalog_.setFact(kNone, "imported_from", "Nsight Systems");
+        catalog_.setFact(kNone, "clock", "session");
+        forEachRow(database_, "TARGET_INFO_SESSION_START_TIME", {"utcEpochNs"}, [&](const Statement& row) {
+            catalog_.setFact(kNone, "wall_clock_offset_ns", std::to_string(row.integer(0)));
+        });
+        std::int64_t graphs = 0;
+        forEachRow(database_, "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", {"start"},
+                   [&](const Statement&) { ++graphs; });
+        if (graphs > 0) {
+            catalog_.addProblem(
+                {"graphs_without_kernels", graphs,
+                 "CUDA graphs were traced as wholes, so their kernels are missing. Record again "
+                 "with nsys profile --cuda-graph-trace=node."});
+        }
+        catalog_.setComplete(graphs == 0);
+    }
+
+private:
+    /// Every table of GPU work is selected with its process, device, context and stream as columns 2 to 5.
+    StreamId streamOf(const Statement& row) {
+        return ids_.stream(row.integer(2), row.integer(3), row.integer(4), row.integer(5));
+    }
+
+    void addTransfer(const Statement& row, TransferKind kind, MemoryKind from) {
+        sink_.add(Transfer{row.integer(0), row.integer(1), row.integer(7), row.integer(8), streamOf(row),
+                           row.as<uint32_t>(6), kNone, kind, from, memoryKindAt(row, 9)});
+    }
+
+    const sqlite::Database& database_;
+    EventSink& sink_;
+    Catalog& catalog_;
+    NsysIdentities ids_;
+};
+
+}  // namespace
+
+bool isNsysExport(const sqlite::Database& database) { return database.hasTable("StringIds"); }
+
+void importNsysExport(const sqlite::Database& database, EventSink& sink) {
+    NsysImporter importer(database, sink);
+    importer.readKernels();
+    importer.readTransfers();
+    importer.readCalls();
+    importer.readSynchronisation();
+    importer.readNvtx();
+    importer.readSwitches();
+    importer.readCircumstances();
+}
+
+}  // namespace slicescope

@@ -1,0 +1,7 @@
+slicescope_library(model
+    call_links.cpp
+    names.cpp
+    span.cpp
+    trace.cpp
+    trace_builder.cpp
+    USES slicescope_events)

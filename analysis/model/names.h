@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "collector/events/events.h"
+
+namespace slicescope {
+
+/// Valid UTF-8 with no control characters: each offending byte becomes U+FFFD. Names come from
+/// files and programs that we do not control, and end up in terminals and JSON.
+std::string printable(std::string_view text);
+
+/// `void at::native::gelu<float>(int, float*)` becomes `gelu`. Safe to print, and never empty.
+std::string shortKernelName(std::string_view demangled);
+
+/// Such as `host_to_device`, as in the JSON report and the SQL views.
+std::string_view nameOf(TransferKind kind);
+std::string_view nameOf(MemoryKind kind);
+
+}  // namespace slicescope

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/model/event_array.h"
+#include "analysis/model/span.h"
+#include "collector/events/call_kind.h"
+#include "collector/events/catalog.h"
+
+namespace slicescope {
+
+/// An index into Trace::tenants().
+using TenantId = std::uint32_t;
+
+/// What one process did on the CPU. Whatever has a time is sorted by start, the longer first.
+class Host {
+public:
+    std::span<const Call> calls() const { return calls_.view(); }
+    std::span<const Range> ranges() const { return ranges_.view(); }
+    std::span<const Sync> syncs() const { return syncs_.view(); }
+    std::span<const EventRecord> eventRecords() const { return eventRecords_.view(); }
+    std::span<const Overhead> overheads() const { return overheads_.view(); }
+
+private:
+    friend class TraceBuilder;
+    EventArray<Call> calls_;
+    EventArray<Range> ranges_;
+    EventArray<Sync> syncs_;
+    EventArray<EventRecord> eventRecords_;
+    EventArray<Overhead> overheads_;
+};
+
+/// What one process did on one GPU: the unit that takes turns. Its events are sorted like a Host's.
+class Tenant {
+public:
+    ProcessId process() const { return process_; }
+    GpuId gpu() const { return gpu_; }
+    std::span<const Kernel> kernels() const { return kernels_.view(); }
+    std::span<const Transfer> transfers() const { return transfers_.view(); }
+    std::span<const ContextSwitch> switches() const { return switches_.view(); }
+
+    /// The call that issued an element of kernels() or transfers(); null if it was not recorded.
+    const Call* callOf(const Kernel& kernel) const {
+        return callAt(kernelCalls_, &kernel - kernels().data());
+    }
+    const Call* callOf(const Transfer& transfer) const {
+        return callAt(transferCalls_, &transfer - transfers().data());
+    }
+
+private:
+    friend class TraceBuilder;
+    const Call* callAt(const std::vector<std::uint32_t>& links, std::ptrdiff_t index) const {
+        return links.empty() || links[index] == kNone ? nullptr : &calls_[links[index]];
+    }
+
+    ProcessId process_ = 0;
+    GpuId gpu_ = 0;
+    EventArray<Kernel> kernels_;
+    EventArray<Transfer> transfers_;
+    EventArray<ContextSwitch> switches_;
+    std::span<const Call> calls_;
+    std::vector<std::uint32_t> kernelCalls_;
+    std::vector<std::uint32_t> transferCalls_;
+};
+
+/// A whole recording in memory, immutable, with valid events only. Made by TraceBuilder.
+class Trace {
+public:
+    const Catalog& catalog() const { return catalog_; }
+    /// Ordered by GPU, then by pid.
+    const std::vector<Tenant>& tenants() const { return tenants_; }
+    const Tenant& tenant(TenantId id) const { return tenants_[id]; }
+    std::vector<TenantId> tenantsOn(GpuId gpu) const;
+    const Host& host(ProcessId process) const { return hosts_[process]; }
+
+    /// Holds every kernel, transfer, call and range.
+    Span span() const { return span_; }
+    /// From the first kernel or transfer to the last.
+    Span gpuSpan() const { return gpuSpan_; }
+
+    CallKind kindOf(const Call& call) const { return callKinds_[call.function]; }
+    const Launch& launchOf(const Kernel& kernel) const { return catalog_.launches()[kernel.launch]; }
+    /// Such as `train.py 1691`; safe to print.
+    std::string processLabel(ProcessId process) const;
+    /// Such as `GPU 0 (NVIDIA H100)`; safe to print.
+    std::string gpuLabel(GpuId gpu) const;
+
+private:
+    friend class TraceBuilder;
+    Catalog catalog_;
+    std::vector<Tenant> tenants_;
+    std::vector<Host> hosts_;
+    std::vector<CallKind> callKinds_;
+    Span span_;
+    Span gpuSpan_;
+};
+
+}  // namespace slicescope

@@ -1,0 +1,187 @@
+#include "analysis/model/trace_builder.h"
+
+#include <map>
+
+#include "analysis/model/call_links.h"
+
+namespace slicescope {
+namespace {
+
+/// Events arrive nearly in order, where insertion is linear and a general sort is not. Once it has
+/// cost more than a few moves an event, the general sort takes over.
+template <class Event, class Before>
+void sortNearlySorted(std::span<Event> events, Before before) {
+    std::size_t movesLeft = 8 * events.size();
+    for (std::size_t next = 1; next < events.size(); ++next) {
+        for (std::size_t at = next; at > 0 && before(events[at], events[at - 1]); --at) {
+            if (movesLeft-- == 0) {
+                std::sort(events.begin(), events.end(), before);
+                return;
+            }
+            std::swap(events[at], events[at - 1]);
+        }
+    }
+}
+
+template <class Event>
+void sortByStart(EventArray<Event>& events) {
+    sortNearlySorted(events.edit(), [](const Event& a, const Event& b) {
+        return a.start != b.start ? a.start < b.start : a.end > b.end;
+    });
+}
+
+template <class Event>
+void widen(std::optional<Span>& bounds, std::span<const Event> events) {
+    if (events.empty()) {
+        return;
+    }
+    // A range is half-open, so it must reach past an instant to hold it.
+    const Span own{events.front().start,
+                   std::max(std::ranges::max(events, {}, &Event::end).end, events.back().start + 1)};
+    bounds = bounds ? Span{std::min(bounds->start, own.start), std::max(bounds->end, own.end)} : own;
+}
+
+}  // namespace
+
+bool TraceBuilder::accept(Span span) {
+    // CUPTI gives 0 for a time that it could not take.
+    const bool usable = span.start != 0 && span.end != 0 && span.start <= span.end &&
+                        kAllTime.contains(span.start) && kAllTime.contains(span.end);
+    invalid_ += usable ? 0 : 1;
+    return usable;
+}
+
+Tenant& TraceBuilder::workOf(ContextId context) {
+    if (context >= work_.size()) {
+        work_.resize(context + 1);
+    }
+    return work_[context];
+}
+
+Host& TraceBuilder::hostOf(ProcessId process) {
+    if (process >= hosts_.size()) {
+        hosts_.resize(process + 1);
+    }
+    return hosts_[process];
+}
+
+void TraceBuilder::add(const Kernel& kernel) {
+    if (accept(spanOf(kernel))) {
+        workOfStream(kernel.stream).kernels_.append(kernel);
+    }
+}
+
+void TraceBuilder::add(const Transfer& transfer) {
+    if (accept(spanOf(transfer))) {
+        workOfStream(transfer.stream).transfers_.append(transfer);
+    }
+}
+
+void TraceBuilder::add(const Call& call) {
+    if (accept(spanOf(call))) {
+        hostOfThread(call.thread).calls_.append(call);
+    }
+}
+
+void TraceBuilder::add(const Range& range) {
+    if (accept(spanOf(range))) {
+        hostOfThread(range.thread).ranges_.append(range);
+    }
+}
+
+void TraceBuilder::add(const Sync& sync) {
+    if (accept(spanOf(sync))) {
+        hostOfContext(sync.context).syncs_.append(sync);
+    }
+}
+
+void TraceBuilder::add(const EventRecord& record) {
+    hostOfContext(catalog().streams()[record.stream].context).eventRecords_.append(record);
+}
+
+void TraceBuilder::add(const Overhead& overhead) {
+    if (accept(spanOf(overhead))) {
+        hostOfThread(overhead.thread).overheads_.append(overhead);
+    }
+}
+
+void TraceBuilder::add(const ContextSwitch& contextSwitch) {
+    if (accept({contextSwitch.time, contextSwitch.time})) {
+        workOf(contextSwitch.context).switches_.append(contextSwitch);
+    }
+}
+
+std::vector<Tenant> TraceBuilder::mergeContextsIntoTenants() {
+    std::map<std::tuple<GpuId, std::int64_t, ProcessId>, Tenant> merged;
+    const bool onlyOneGpu = catalog().gpus().size() == 1;
+    for (ContextId id = 0; id < work_.size(); ++id) {
+        Tenant& part = work_[id];
+        if (part.kernels().empty() && part.transfers().empty() && part.switches().empty()) {
+            continue;
+        }
+        if (catalog().contexts()[id].gpu == kNone) {
+            // A GPU of its own, so that no contention is invented.
+            catalog().editContext(id).gpu = onlyOneGpu ? 0 : catalog().addGpu({});
+        }
+        const Context& context = catalog().contexts()[id];
+        Tenant& tenant = merged[{context.gpu, catalog().processes()[context.process].pid, context.process}];
+        tenant.process_ = context.process;
+        tenant.gpu_ = context.gpu;
+        tenant.kernels_.absorb(std::move(part.kernels_));
+        tenant.transfers_.absorb(std::move(part.transfers_));
+        tenant.switches_.absorb(std::move(part.switches_));
+    }
+    std::vector<Tenant> tenants;
+    tenants.reserve(merged.size());
+    for (auto& [key, tenant] : merged) {
+        tenants.push_back(std::move(tenant));
+    }
+    return tenants;
+}
+
+Trace TraceBuilder::finish() {
+    Trace trace;
+    trace.tenants_ = mergeContextsIntoTenants();
+    trace.hosts_ = std::move(hosts_);
+    trace.hosts_.resize(catalog().processes().size());
+
+    std::optional<Span> bounds;
+    for (Tenant& tenant : trace.tenants_) {
+        sortByStart(tenant.kernels_);
+        sortByStart(tenant.transfers_);
+        sortNearlySorted(tenant.switches_.edit(), [](const ContextSwitch& a, const ContextSwitch& b) {
+            return std::tie(a.time, a.entered) < std::tie(b.time, b.entered);
+        });
+        widen(bounds, tenant.kernels());
+        widen(bounds, tenant.transfers());
+    }
+    trace.gpuSpan_ = bounds.value_or(Span{});
+    for (Host& host : trace.hosts_) {
+        sortByStart(host.calls_);
+        sortByStart(host.ranges_);
+        sortByStart(host.syncs_);
+        sortByStart(host.overheads_);
+        widen(bounds, host.calls());
+        widen(bounds, host.ranges());
+    }
+    trace.span_ = bounds.value_or(Span{});
+
+    for (Tenant& tenant : trace.tenants_) {
+        tenant.calls_ = trace.host(tenant.process()).calls();
+        CallFinder finder(tenant.calls_);
+        tenant.kernelCalls_ = finder.findAll(tenant.kernels());
+        tenant.transferCalls_ = finder.findAll(tenant.transfers());
+    }
+    for (const StringId name : catalog().functions()) {
+        trace.callKinds_.push_back(classifyCall(catalog().text(name)));
+    }
+    if (invalid_ > 0) {
+        catalog().addProblem({"invalid_timestamps", invalid_,
+                              "Events without a usable time were left out. CUPTI gives none for work that "
+                              "had not finished when the recording ended."});
+    }
+    trace.catalog_ = std::move(catalog());
+    return trace;
+}
+
+}  // namespace slicescope

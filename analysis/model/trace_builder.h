@@ -1,0 +1,38 @@
+#pragma once
+
+#include "analysis/model/trace.h"
+#include "collector/events/event_sink.h"
+
+namespace slicescope {
+
+/// Gathers events into a Trace. Those without a usable time are left out, and counted as a problem.
+class TraceBuilder : public EventSink {
+public:
+    void add(const Kernel& kernel) override;
+    void add(const Transfer& transfer) override;
+    void add(const Call& call) override;
+    void add(const Range& range) override;
+    void add(const Sync& sync) override;
+    void add(const EventRecord& record) override;
+    void add(const Overhead& overhead) override;
+    void add(const ContextSwitch& contextSwitch) override;
+
+    /// Leaves the builder empty and unusable.
+    Trace finish();
+
+private:
+    bool accept(Span span);
+    Tenant& workOf(ContextId context);
+    Tenant& workOfStream(StreamId stream) { return workOf(catalog().streams()[stream].context); }
+    Host& hostOf(ProcessId process);
+    Host& hostOfThread(ThreadId thread) { return hostOf(catalog().threads()[thread].process); }
+    Host& hostOfContext(ContextId context) { return hostOf(catalog().contexts()[context].process); }
+    std::vector<Tenant> mergeContextsIntoTenants();
+
+    /// By context, because a context's GPU may be learnt after its events.
+    std::vector<Tenant> work_;
+    std::vector<Host> hosts_;
+    std::int64_t invalid_ = 0;
+};
+
+}  // namespace slicescope
