@@ -1,0 +1,5 @@
+add_subdirectory(import)
+add_subdirectory(model)
+add_subdirectory(sharing)
+add_subdirectory(memory)
+add_subdirectory(report)

@@ -1,0 +1,1 @@
+slicescope_library(memory transfer_totals.cpp USES slicescope_model)

@@ -1,0 +1,11 @@
+slicescope_library(report
+    analysis.cpp
+    answer.cpp
+    format.cpp
+    json_writer.cpp
+    memory_tables.cpp
+    report.cpp
+    sharing_tables.cpp
+    text_writer.cpp
+    USES slicescope_sharing slicescope_memory fmt::fmt)
+target_include_directories(slicescope_report SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})

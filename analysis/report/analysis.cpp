@@ -1,0 +1,13 @@
+#include "analysis/report/analysis.h"
+
+#include "analysis/sharing/sharing.h"
+
+namespace slicescope {
+
+Analysis analyse(Trace trace, AnalysisOptions options) {
+    Analysis analysis{std::move(trace), std::move(options)};
+    analysis.sharing = analyseSharing(analysis.trace);
+    return analysis;
+}
+
+}  // namespace slicescope

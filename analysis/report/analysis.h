@@ -1,0 +1,27 @@
+#pragma once
+
+#include "analysis/frames/frames.h"
+#include "analysis/sharing/sharing_types.h"
+
+namespace slicescope {
+
+struct AnalysisOptions {
+    /// A time slice that the user knows, to use instead of an inferred one.
+    std::optional<Nanos> slice;
+    /// The NVTX range or kernel that marks a frame; found automatically if empty.
+    std::string frameName;
+    /// Frames that take longer are counted as misses.
+    std::optional<Nanos> deadline;
+};
+
+/// A trace with all that is worked out once for the whole of it. Reports on any range start here.
+struct Analysis {
+    Trace trace;
+    AnalysisOptions options;
+    Sharing sharing;
+    std::vector<FrameSeries> frames;
+};
+
+Analysis analyse(Trace trace, AnalysisOptions options = {});
+
+}  // namespace slicescope

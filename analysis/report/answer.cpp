@@ -1,0 +1,160 @@
+#include "analysis/report/answer.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "analysis/model/statistics.h"
+#include "analysis/report/format.h"
+#include "analysis/report/sharing_tables.h"
+
+namespace slicescope {
+namespace {
+
+std::string describeVerdict(const Scope& scope, GpuId gpu) {
+    std::set<TenantId> users;
+    std::int64_t concurrent = 0;
+    std::int64_t interleaved = 0;
+    for (const TenantId id : scope.trace.tenantsOn(gpu)) {
+        if (!scope.trace.tenant(id).kernels().empty()) {
+            users.insert(id);
+        }
+        for (const auto& [rival, wait] : scope.usage[id].waitedFor) {
+            if (wait.inKernels > 0) {
+                users.insert(rival);
+            }
+        }
+        concurrent += scope.usage[id].concurrent;
+        interleaved += scope.usage[id].interleaved;
+    }
+    std::vector<std::string> labels;
+    std::vector<std::string> mpsClients;
+    for (const TenantId id : users) {
+        labels.push_back(scope.tenantLabel(id));
+        const auto sharesContext = [&](TenantId other) {
+            return other != id && other != kNone &&
+                   scope.sharing.tenants[other].group == scope.sharing.tenants[id].group;
+        };
+        if (id != kNone && std::ranges::any_of(users, sharesContext)) {
+            mpsClients.push_back(labels.back());
+        }
+    }
+    const std::string who = listed(labels);
+    const std::string where = scope.trace.gpuLabel(gpu);
+    const std::string streams = concurrent == 0
+                                    ? ""
+                                    : fmt::format(" {} really ran beside another of the same process.",
+                                                  counted(concurrent, "kernel"));
+    switch (scope.sharing.gpus[gpu].verdict) {
+        case Verdict::Unknown: return fmt::format("No kernel ran on {}.", where);
+        case Verdict::SingleProcess:
+            return fmt::format("{} is the only process seen to run kernels on {}.{}", who, where, streams);
+        case Verdict::TookTurns:
+            return fmt::format("{} took turns on {}, and no kernel was interrupted.{}", who, where, streams);
+        case Verdict::Concurrent:
+            return fmt::format("{} really ran at the same time on {}, as under MPS: {} overlap another.", who,
+                               where, counted(concurrent, "kernel"));
+        case Verdict::TimeSliced: break;
+    }
+    std::string text =
+        mpsClients.empty()
+            ? fmt::format("{} took turns on {}, and never ran at the same time.", who, where)
+            : fmt::format(
+                  "{} shared {}. {} ran at the same time, as under MPS, and took turns with the rest.", who,
+                  where, listed(mpsClients));
+    if (interleaved > 0) {
+        text += fmt::format(
+            " {} only seem to overlap another process's, because a kernel's span includes the "
+            "time that it was switched out.",
+            counted(interleaved, "kernel"));
+    }
+    return mpsClients.empty() ? text + streams : text;
+}
+
+std::string describeSlices(const Scope& scope, GpuId gpu) {
+    const TimeSlice& whole = scope.sharing.gpus[gpu].timeSlice;
+    if (whole.reason != kSlicesDiffer) {
+        return describeTimeSlice(whole);
+    }
+    std::vector<std::string> slices;
+    for (const TenantId id : scope.trace.tenantsOn(gpu)) {
+        const TimeSlice& own = scope.sharing.tenants[id].timeSlice;
+        slices.push_back(fmt::format(
+            "{} for {}",
+            own.known() ? fmt::format("{} ({})", formatDuration(own.slice), nameOf(own.source)) : "unknown",
+            scope.tenantLabel(id)));
+    }
+    return fmt::format("The time slice differs by process: {}.", listed(slices));
+}
+
+std::string describeLosses(const Scope& scope, GpuId gpu) {
+    std::vector<std::pair<Nanos, std::string>> sentences;
+    for (const TenantId id : scope.trace.tenantsOn(gpu)) {
+        const Usage& usage = scope.usage[id];
+        Nanos lost = 0;
+        std::vector<std::string> parts;
+        for (const auto& [rival, wait] : usage.waitedFor) {
+            lost += wait.total();
+            parts.push_back(fmt::format("{} to {}", formatDuration(wait.total()), scope.tenantLabel(rival)));
+        }
+        if (lost > 0) {
+            sentences.emplace_back(lost, fmt::format("{} ran for {} and lost {}.", scope.tenantLabel(id),
+                                                     formatDuration(usage.onGpu), listed(parts)));
+        }
+    }
+    constexpr std::size_t kMostSentences = 4;
+    std::ranges::sort(sentences, std::greater());
+    std::string text;
+    for (const auto& [lost, sentence] :
+         std::span(sentences).first(std::min(sentences.size(), kMostSentences))) {
+        text += (text.empty() ? "" : " ") + sentence;
+    }
+    return text;
+}
+
+}  // namespace
+
+std::string describeTimeSlice(const TimeSlice& slice) {
+    if (!slice.known()) {
+        return "The time slice is unknown. " + slice.reason;
+    }
+    if (slice.source == Source::Given) {
+        return fmt::format("The time slice is taken to be {}. {}", formatDuration(slice.slice), slice.reason);
+    }
+    const std::string low = formatDuration(slice.low);
+    const std::string high = formatDuration(slice.high);
+    std::string text = fmt::format("The time slice is {}{}, {} over {}.", formatDuration(slice.slice),
+                                   low == high ? "" : fmt::format(" ({} to {})", low, high),
+                                   slice.source == Source::Measured ? "measured by the GPU's switch records"
+                                                                    : "inferred from kernel times",
+                                   counted(slice.samples, "stay"));
+    if (slice.switchCost) {
+        text += fmt::format(" A switch takes {}{}, which makes a turn {}.",
+                            slice.source == Source::Measured ? "" : "about ",
+                            formatDuration(*slice.switchCost), formatDuration(*slice.turn()));
+    }
+    return text;
+}
+
+std::vector<std::string> composeAnswer(const Scope& scope) {
+    std::vector<std::string> paragraphs;
+    for (GpuId gpu = 0; gpu < scope.sharing.gpus.size(); ++gpu) {
+        const Verdict verdict = scope.sharing.gpus[gpu].verdict;
+        if (verdict == Verdict::Unknown) {
+            continue;
+        }
+        paragraphs.push_back(describeVerdict(scope, gpu));
+        if (verdict == Verdict::TimeSliced || verdict == Verdict::TookTurns) {
+            paragraphs.push_back(describeSlices(scope, gpu));
+        }
+        if (std::string losses = describeLosses(scope, gpu); !losses.empty()) {
+            paragraphs.push_back(std::move(losses));
+        }
+    }
+    if (paragraphs.empty()) {
+        paragraphs.emplace_back("The trace holds no kernel, so it cannot tell how the GPU was shared.");
+    }
+    return paragraphs;
+}
+
+}  // namespace slicescope

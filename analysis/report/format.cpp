@@ -1,0 +1,76 @@
+#include "analysis/report/format.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace slicescope {
+namespace {
+
+std::string inLargestUnit(std::int64_t amount, double step, std::initializer_list<std::string_view> units) {
+    auto value = static_cast<double>(amount);
+    const auto* unit = units.begin();
+    for (; std::abs(value) >= 999.5 && unit + 1 != units.end(); ++unit) {
+        value /= step;
+    }
+    const double size = std::abs(value);
+    const int decimals = unit == units.begin() || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2;
+    return fmt::format("{:.{}f} {}", value, decimals, *unit);
+}
+
+}  // namespace
+
+std::string formatDuration(Nanos duration) { return inLargestUnit(duration, 1000, {"ns", "µs", "ms", "s"}); }
+
+std::string formatBytes(std::int64_t bytes) {
+    return inLargestUnit(bytes, 1024, {"B", "KiB", "MiB", "GiB", "TiB"});
+}
+
+std::string formatCount(std::int64_t count) {
+    std::string digits = std::to_string(count);
+    for (auto at = std::ssize(digits) - 3; at > (count < 0 ? 1 : 0); at -= 3) {
+        digits.insert(at, ",");
+    }
+    return digits;
+}
+
+std::string counted(std::int64_t count, std::string_view noun, std::string_view plural) {
+    const std::string many = plural.empty() ? std::string(noun) + "s" : std::string(plural);
+    return fmt::format("{} {}", formatCount(count), count == 1 ? noun : many);
+}
+
+std::string formatPercent(double fraction) {
+    return fmt::format("{:.{}f}%", 100 * fraction, fraction > 0 && fraction < 0.0995 ? 1 : 0);
+}
+
+std::string listed(const std::vector<std::string>& items) {
+    constexpr std::size_t kMost = 6;
+    if (items.size() < 2) {
+        return items.empty() ? "" : items.front();
+    }
+    const std::size_t leading = std::min(items.size(), kMost) - 1;
+    return fmt::format("{} and {}", fmt::join(std::span(items).first(leading), ", "),
+                       items.size() > kMost ? fmt::format("{} more", items.size() - leading) : items.back());
+}
+
+std::string formatCell(const Cell& cell, Unit unit, Nanos origin) {
+    if (const auto* text = std::get_if<std::string>(&cell)) {
+        return *text;
+    }
+    if (const auto* real = std::get_if<double>(&cell)) {
+        return unit == Unit::Fraction ? formatPercent(*real) : fmt::format("{:.1f}", *real);
+    }
+    const auto* number = std::get_if<std::int64_t>(&cell);
+    if (number == nullptr) {
+        return "unknown";
+    }
+    switch (unit) {
+        case Unit::Duration: return formatDuration(*number);
+        case Unit::Time: return fmt::format("{:.6f} s", static_cast<double>(*number - origin) / 1e9);
+        case Unit::Bytes: return formatBytes(*number);
+        case Unit::Count: return formatCount(*number);
+        default: return std::to_string(*number);
+    }
+}
+
+}  // namespace slicescope

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/report/table.h"
+
+// Figures for people. Nothing here depends on the locale.
+namespace slicescope {
+
+/// Three significant digits: `79.0 µs`, `2.17 ms`.
+std::string formatDuration(Nanos duration);
+/// `12,345`
+std::string formatCount(std::int64_t count);
+/// `1 kernel`, `12,345 kernels`. The plural defaults to the noun with an s.
+std::string counted(std::int64_t count, std::string_view noun, std::string_view plural = {});
+/// Powers of 1024: `4.00 KiB`.
+std::string formatBytes(std::int64_t bytes);
+std::string formatPercent(double fraction);
+/// `a`, `a and b`, `a, b and c`, and beyond six, `a, b, c, d, e and 7 more`.
+std::string listed(const std::vector<std::string>& items);
+
+/// Times count from `origin`, the trace's start.
+std::string formatCell(const Cell& cell, Unit unit, Nanos origin);
+
+}  // namespace slicescope

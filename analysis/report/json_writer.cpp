@@ -1,0 +1,137 @@
+#include "analysis/report/json_writer.h"
+
+#include <rapidjson/prettywriter.h>
+#include <rapidjson/stringbuffer.h>
+
+namespace slicescope {
+namespace {
+
+class JsonWriter {
+public:
+    JsonWriter() {
+        json_.SetIndent(' ', 2);
+        json_.SetMaxDecimalPlaces(4);
+    }
+
+    std::string text() const { return std::string(buffer_.GetString(), buffer_.GetSize()) + '\n'; }
+
+    void write(const Report& report) {
+        json_.StartObject();
+        member("format_version", 1);
+        writeTrace(report);
+        key("answer");
+        json_.StartArray();
+        for (const std::string& paragraph : report.answer) {
+            write(Cell(paragraph));
+        }
+        json_.EndArray();
+        for (const Table& table : report.tables) {
+            key(table.name);
+            write(table);
+        }
+        // The format promises these keys whether or not anything fills them.
+        for (const char* name : {"frames", "gaps", "findings"}) {
+            if (report.table(name) == nullptr) {
+                key(name);
+                write(Table{});
+            }
+        }
+        json_.EndObject();
+    }
+
+    void write(const Table& table) {
+        json_.StartArray();
+        for (const Row& row : table.rows) {
+            json_.StartObject();
+            std::string_view open;
+            for (std::size_t index = 0; index < table.columns.size(); ++index) {
+                const std::string_view path = table.columns[index].key;
+                const std::size_t dot = path.find('.');
+                enterObject(open, dot == std::string_view::npos ? "" : path.substr(0, dot));
+                member(path.substr(dot + 1), row.cells.at(index));
+            }
+            enterObject(open, "");
+            json_.EndObject();
+        }
+        json_.EndArray();
+    }
+
+private:
+    void key(std::string_view name) { json_.Key(name.data(), static_cast<rapidjson::SizeType>(name.size())); }
+
+    void member(std::string_view name, const Cell& value) {
+        key(name);
+        write(value);
+    }
+
+    void enterObject(std::string_view& open, std::string_view wanted) {
+        if (open != wanted && !open.empty()) {
+            json_.EndObject();
+        }
+        if (open != wanted && !wanted.empty()) {
+            key(wanted);
+            json_.StartObject();
+        }
+        open = wanted;
+    }
+
+    void write(const Cell& cell) {
+        if (const auto* number = std::get_if<std::int64_t>(&cell)) {
+            json_.Int64(*number);
+        } else if (const auto* real = std::get_if<double>(&cell)) {
+            json_.Double(*real);
+        } else if (const auto* text = std::get_if<std::string>(&cell)) {
+            json_.String(text->data(), static_cast<rapidjson::SizeType>(text->size()));
+        } else if (const auto* list = std::get_if<std::shared_ptr<const Table>>(&cell)) {
+            write(**list);
+        } else {
+            json_.Null();
+        }
+    }
+
+    void writeTrace(const Report& report) {
+        key("trace");
+        json_.StartObject();
+        member("start_ns", report.traceSpan.start);
+        member("end_ns", report.traceSpan.end);
+        key("complete");
+        json_.Bool(report.complete);
+        key("counts");
+        json_.StartObject();
+        member("kernels", report.counts.kernels);
+        member("copies", report.counts.copies);
+        member("memsets", report.counts.memsets);
+        member("api_calls", report.counts.calls);
+        // No format that is read holds events of these kinds.
+        for (const char* name : {"samples", "inferences", "layers"}) {
+            member(name, 0);
+        }
+        json_.EndObject();
+        Table problems{.columns = {{"kind"}, {"count"}, {"message"}}};
+        for (const Problem& problem : report.problems) {
+            problems.rows.push_back({{problem.kind, problem.count, problem.message}});
+        }
+        key("problems");
+        write(problems);
+        json_.EndObject();
+    }
+
+    rapidjson::StringBuffer buffer_;
+    rapidjson::PrettyWriter<rapidjson::StringBuffer> json_{buffer_};
+};
+
+}  // namespace
+
+std::string jsonOf(const Report& report) {
+    JsonWriter writer;
+    writer.write(report);
+    return writer.text();
+}
+
+std::string jsonOf(const Table& table) {
+    JsonWriter writer;
+    writer.write(table);
+    return writer.text();
+}
+
+}  // namespace slicescope

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "analysis/report/report.h"
+
+namespace slicescope {
+
+/// The keys are a contract; docs/report.md lists them.
+std::string jsonOf(const Report& report);
+
+/// One table alone, as a list of objects.
+std::string jsonOf(const Table& table);
+
+}  // namespace slicescope

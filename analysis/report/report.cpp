@@ -1,0 +1,77 @@
+#include "analysis/report/report.h"
+
+#include "analysis/model/names.h"
+#include "analysis/report/answer.h"
+#include "analysis/report/memory_tables.h"
+#include "analysis/report/sharing_tables.h"
+
+namespace slicescope {
+namespace {
+
+struct TableMaker {
+    std::string_view name;
+    Table (*make)(const Scope&);
+    bool usual = true;
+};
+
+constexpr std::array kTableMakers{
+    TableMaker{"gpus", gpusTable},
+    TableMaker{"processes", processesTable},
+    TableMaker{"waits", waitsTable},
+    TableMaker{"kernels", kernelsTable},
+    TableMaker{"copies", copiesTable},
+    TableMaker{"unified_memory", unifiedMemoryTable},
+    TableMaker{"overlaps", overlapsTable, false},
+};
+
+EventCounts countEvents(const Trace& trace, Span range) {
+    EventCounts counts;
+    for (const Tenant& tenant : trace.tenants()) {
+        counts.kernels += std::ssize(startingIn(tenant.kernels(), range));
+        counts.copies += std::ranges::count_if(startingIn(tenant.transfers(), range), &Transfer::isCopy);
+        counts.memsets += std::ranges::count_if(startingIn(tenant.transfers(), range), &Transfer::isMemset);
+    }
+    for (ProcessId process = 0; process < trace.catalog().processes().size(); ++process) {
+        counts.calls += std::ssize(startingIn(trace.host(process).calls(), range));
+    }
+    return counts;
+}
+
+std::vector<std::string> tableNames(bool usualOnly) {
+    std::vector<std::string> names;
+    for (const TableMaker& maker : kTableMakers) {
+        if (maker.usual || !usualOnly) {
+            names.emplace_back(maker.name);
+        }
+    }
+    return names;
+}
+
+}  // namespace
+
+const Table* Report::table(std::string_view name) const {
+    const auto found = std::ranges::find(tables, name, &Table::name);
+    return found == tables.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> allTableNames() { return tableNames(false); }
+
+std::vector<std::string> usualTableNames() { return tableNames(true); }
+
+Report buildReport(const Analysis& analysis, Span range, const std::vector<std::string>& tableNames) {
+    const Scope scope(analysis, range);
+    Report report{analysis.trace.span(), analysis.trace.catalog().complete(),
+                  countEvents(analysis.trace, range)};
+    for (const Problem& problem : analysis.trace.catalog().problems()) {
+        report.problems.push_back({printable(problem.kind), problem.count, printable(problem.message)});
+    }
+    report.answer = composeAnswer(scope);
+    for (const TableMaker& maker : kTableMakers) {
+        if (std::ranges::find(tableNames, maker.name) != tableNames.end()) {
+            report.tables.push_back(maker.make(scope));
+        }
+    }
+    return report;
+}
+
+}  // namespace slicescope

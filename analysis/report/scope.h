@@ -1,0 +1,46 @@
+#pragma once
+
+#include "analysis/report/analysis.h"
+#include "analysis/report/table.h"
+#include "analysis/sharing/usage.h"
+
+namespace slicescope {
+
+/// A range of an analysed trace, with the figures that several tables share.
+struct Scope {
+    Scope(const Analysis& whole, Span within)
+        : analysis(whole),
+          trace(whole.trace),
+          sharing(whole.sharing),
+          range(within),
+          usage(measureUsage(trace, sharing, range)) {}
+
+    /// Starts a table whose rows are each about one process.
+    static Table processTable(std::string name, std::string title, std::initializer_list<Column> columns) {
+        Table table{std::move(name),
+                    std::move(title),
+                    {{"process", "", Unit::Id, Shown::JsonOnly}, {"pid", "PID", Unit::Id}}};
+        table.columns.insert(table.columns.end(), columns);
+        return table;
+    }
+    /// A row for such a table.
+    Row processRow(ProcessId process, std::initializer_list<Cell> cells,
+                   std::optional<Span> evidence = std::nullopt) const {
+        Row row{{std::int64_t{process}, trace.catalog().processes()[process].pid}, process, evidence};
+        row.cells.insert(row.cells.end(), cells);
+        return row;
+    }
+    /// Such as `train.py 1691`. Takes kNone too.
+    std::string tenantLabel(TenantId tenant) const {
+        return tenant == kNone ? "an unrecorded process" : trace.processLabel(trace.tenant(tenant).process());
+    }
+
+    const Analysis& analysis;
+    const Trace& trace;
+    const Sharing& sharing;
+    Span range;
+    /// By TenantId.
+    std::vector<Usage> usage;
+};
+
+}  // namespace slicescope

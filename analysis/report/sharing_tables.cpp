@@ -1,0 +1,238 @@
+#include "analysis/report/sharing_tables.h"
+
+#include "analysis/model/names.h"
+#include "analysis/report/format.h"
+#include "analysis/sharing/kernel_totals.h"
+#include "analysis/sharing/overlaps.h"
+
+namespace slicescope {
+namespace {
+
+using enum Unit;
+using enum Shown;
+
+void addTimeSliceColumns(Table& table, Shown shown) {
+    table.columns.insert(table.columns.end(), {{"time_slice.source", "Slice is", Text, shown},
+                                               {"time_slice.slice_ns", "Slice", Duration, shown},
+                                               {"time_slice.low_ns", "At least", Duration, shown},
+                                               {"time_slice.high_ns", "At most", Duration, shown},
+                                               {"time_slice.switch_ns", "Switch", Duration, shown},
+                                               {"time_slice.turn_ns", "Turn", Duration, shown},
+                                               {"time_slice.samples", "Samples", Count, shown},
+                                               {"time_slice.reason", "", Text, JsonOnly}});
+}
+
+void addTimeSliceCells(Row& row, const TimeSlice& slice) {
+    const auto ifKnown = [&](Nanos value) { return slice.known() ? Cell(value) : Cell(); };
+    row.cells.insert(row.cells.end(),
+                     {nameOf(slice.source), ifKnown(slice.slice), ifKnown(slice.low), ifKnown(slice.high),
+                      cellOf(slice.switchCost), cellOf(slice.turn()), slice.samples, slice.reason});
+}
+
+void add(Usage& sum, const Usage& part) {
+    sum.kernels += part.kernels;
+    sum.concurrent += part.concurrent;
+    sum.interleaved += part.interleaved;
+    sum.preempted += part.preempted;
+    sum.wall += part.wall;
+    sum.onGpu += part.onGpu;
+    sum.waitedFor.insert(part.waitedFor.begin(), part.waitedFor.end());
+}
+
+/// The `process` and `pid` of a rival, which are unknown for one that was not recorded.
+std::pair<Cell, Cell> identify(const Trace& trace, TenantId rival) {
+    if (rival == kNone) {
+        return {};
+    }
+    const ProcessId process = trace.tenant(rival).process();
+    return {std::int64_t{process}, trace.catalog().processes()[process].pid};
+}
+
+std::shared_ptr<const Table> waitedForList(const Trace& trace, const Usage& usage) {
+    auto list = std::make_shared<Table>();
+    list->columns = {{"process"}, {"pid"}, {"ns"}, {"in_kernels_ns"}, {"queued_ns"}};
+    for (const auto& [rival, wait] : usage.waitedFor) {
+        const auto [process, pid] = identify(trace, rival);
+        list->rows.push_back({{process, pid, wait.total(), wait.inKernels, wait.queued}});
+    }
+    return list;
+}
+
+Row processesRow(const Scope& scope, ProcessId id) {
+    Usage usage;
+    Source source = Source::Inferred;
+    TimeSlice slice{.reason = "It ran no kernel."};
+    // A process on several GPUs is described by the one that it used most.
+    Nanos mostWall = -1;
+    for (TenantId tenant = 0; tenant < scope.usage.size(); ++tenant) {
+        if (scope.trace.tenant(tenant).process() == id) {
+            add(usage, scope.usage[tenant]);
+            if (scope.usage[tenant].wall > mostWall) {
+                mostWall = scope.usage[tenant].wall;
+                source = scope.sharing.tenants[tenant].source;
+                slice = scope.sharing.tenants[tenant].timeSlice;
+            }
+        }
+    }
+    Nanos lost = 0;
+    for (const auto& [rival, wait] : usage.waitedFor) {
+        lost += wait.total();
+    }
+    const Process& process = scope.trace.catalog().processes()[id];
+    Row row{
+        {std::int64_t{id}, process.pid, printable(process.name), printable(process.command), usage.kernels,
+         usage.preempted, usage.wall, usage.onGpu, lost, nameOf(source), waitedForList(scope.trace, usage)},
+        id};
+    addTimeSliceCells(row, slice);
+    return row;
+}
+
+}  // namespace
+
+std::string nameOf(Source source) {
+    constexpr std::array kNames{"none", "measured", "inferred", "given"};
+    return kNames.at(static_cast<std::size_t>(source));
+}
+
+std::string nameOf(Verdict verdict) {
+    constexpr std::array kNames{"unknown", "single_process", "took_turns", "time_sliced", "concurrent"};
+    return kNames.at(static_cast<std::size_t>(verdict));
+}
+
+Table gpusTable(const Scope& scope) {
+    Table table{"gpus",
+                "GPUs",
+                {{"id", "GPU", Id},
+                 {"name", "Name"},
+                 {"uuid", "", Text, JsonOnly},
+                 {"kernels", "Kernels", Count},
+                 {"busy_ns", "Busy", Duration},
+                 {"sharing", "Sharing"},
+                 {"overlaps.concurrent_kernels", "Concurrent", Count},
+                 {"overlaps.interleaved_kernels", "Interleaved", Count}}};
+    table.whyEmpty = "The trace names no GPU.";
+    addTimeSliceColumns(table, WhereThereIsRoom);
+    for (GpuId id = 0; id < scope.sharing.gpus.size(); ++id) {
+        Usage usage;
+        for (const TenantId tenant : scope.trace.tenantsOn(id)) {
+            add(usage, scope.usage[tenant]);
+        }
+        const Gpu& gpu = scope.trace.catalog().gpus()[id];
+        Row& row = table.rows.emplace_back();
+        row.cells = {std::int64_t{id},
+                     printable(gpu.name),
+                     gpu.uuid.empty() ? Cell() : printable(gpu.uuid),
+                     usage.kernels,
+                     busyTime(scope.trace, id, scope.range),
+                     nameOf(scope.sharing.gpus[id].verdict),
+                     usage.concurrent,
+                     usage.interleaved};
+        addTimeSliceCells(row, scope.sharing.gpus[id].timeSlice);
+    }
+    return table;
+}
+
+Table processesTable(const Scope& scope) {
+    Table table{"processes",
+                "Processes",
+                {{"id", "", Id, JsonOnly},
+                 {"pid", "PID", Id},
+                 {"name", "Name"},
+                 {"command", "", Text, JsonOnly},
+                 {"kernels", "Kernels", Count},
+                 {"preempted_kernels", "Preempted", Count},
+                 {"kernel_wall_ns", "Wall", Duration},
+                 {"kernel_on_gpu_ns", "On GPU", Duration},
+                 {"lost_ns", "Lost", Duration},
+                 {"source", "Source"},
+                 {"waited_for", "", Text, JsonOnly}}};
+    table.whyEmpty = "No process used CUDA.";
+    addTimeSliceColumns(table, JsonOnly);
+    for (ProcessId id = 0; id < scope.trace.catalog().processes().size(); ++id) {
+        table.rows.push_back(processesRow(scope, id));
+    }
+    return table;
+}
+
+Table waitsTable(const Scope& scope) {
+    Table table = Scope::processTable("waits", "Who waited for whom",
+                                      {{"gpu", "", Id, JsonOnly},
+                                       {"rival_process", "", Id, JsonOnly},
+                                       {"rival_pid", "", Id, JsonOnly},
+                                       {"rival", "Waited for"},
+                                       {"ns", "Lost", Duration},
+                                       {"in_kernels_ns", "In kernels", Duration},
+                                       {"queued_ns", "Queued", Duration},
+                                       {"longest_ns", "Longest", Duration}});
+    table.whyEmpty = "No process waited for another.";
+    for (TenantId id = 0; id < scope.usage.size(); ++id) {
+        const Tenant& tenant = scope.trace.tenant(id);
+        for (const auto& [rival, wait] : scope.usage[id].waitedFor) {
+            const auto [process, pid] = identify(scope.trace, rival);
+            table.rows.push_back(
+                scope.processRow(tenant.process(),
+                                 {std::int64_t{tenant.gpu()}, process, pid, scope.tenantLabel(rival),
+                                  wait.total(), wait.inKernels, wait.queued, wait.longest.length()},
+                                 wait.longest));
+        }
+    }
+    return table;
+}
+
+Table kernelsTable(const Scope& scope) {
+    Table table = Scope::processTable("kernels", "Kernels",
+                                      {{"gpu", "", Id, JsonOnly},
+                                       {"short_name", "Kernel"},
+                                       {"count", "Count", Count},
+                                       {"total_ns", "Total", Duration},
+                                       {"on_gpu_ns", "On GPU", Duration},
+                                       {"preempted", "Preempted", Count, WhereThereIsRoom},
+                                       {"p50_ns", "Median", Duration},
+                                       {"p99_ns", "p99", Duration, WhereThereIsRoom},
+                                       {"max_ns", "Max", Duration},
+                                       {"name", "Full name", Text, WhereThereIsRoom}});
+    table.whyEmpty = "No kernel starts in this range.";
+    for (const KernelTotal& sum : totalKernels(scope.trace, scope.sharing, scope.range)) {
+        const Tenant& tenant = scope.trace.tenant(sum.tenant);
+        const std::string& name = scope.trace.catalog().text(sum.name);
+        table.rows.push_back(scope.processRow(
+            tenant.process(),
+            {std::int64_t{tenant.gpu()}, shortKernelName(name), sum.count, sum.total, sum.onGpu,
+             sum.preempted, sum.p50, sum.p99, sum.longest.length(), printable(name)},
+            sum.longest));
+    }
+    return table;
+}
+
+Table overlapsTable(const Scope& scope) {
+    constexpr std::size_t kMostRows = 5000;
+    Table table = Scope::processTable("overlaps", "Overlaps",
+                                      {{"kernel", "Kernel"},
+                                       {"other_process", "", Id, JsonOnly},
+                                       {"other_pid", "With PID", Id},
+                                       {"other_kernel", "With kernel"},
+                                       {"kind", "Kind"},
+                                       {"start_ns", "At", Time, WhereThereIsRoom},
+                                       {"duration_ns", "For", Duration}});
+    table.whyEmpty = "No two kernels overlap in this range.";
+    const auto nameAt = [&](KernelRef ref) {
+        const Kernel& kernel = scope.trace.tenant(ref.tenant).kernels()[ref.kernel];
+        return shortKernelName(scope.trace.catalog().text(scope.trace.launchOf(kernel).name));
+    };
+    const Overlaps overlaps = listOverlaps(scope.trace, scope.sharing, scope.range, kMostRows);
+    for (const Overlap& overlap : overlaps.longest) {
+        const auto [process, pid] = identify(scope.trace, overlap.second.tenant);
+        table.rows.push_back(scope.processRow(
+            scope.trace.tenant(overlap.first.tenant).process(),
+            {nameAt(overlap.first), process, pid, nameAt(overlap.second),
+             overlap.concurrent ? "concurrent" : "interleaved", overlap.span.start, overlap.span.length()},
+            overlap.span));
+    }
+    if (overlaps.count > std::ssize(table.rows)) {
+        table.note = "These are the " + formatCount(kMostRows) + " longest of " +
+                     counted(overlaps.count, "overlap") + "; a narrower range shows the others.";
+    }
+    return table;
+}
+
+}  // namespace slicescope

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "analysis/model/span.h"
+
+// A table is described once, and every output shows that description.
+namespace slicescope {
+
+enum class Unit {
+    Text,
+    /// A number that names something, such as a pid.
+    Id,
+    Count,
+    Duration,
+    /// An instant on the trace's clock.
+    Time,
+    Bytes,
+    /// From 0 to 1, shown as a percentage.
+    Fraction,
+    Decimal,
+};
+
+/// How far a column gets among the outputs for people. JSON has every column.
+enum class Shown { JsonOnly, WhereThereIsRoom, Always };
+
+struct Column {
+    /// In JSON, a dot nests: `time_slice.source` is `source` in the object `time_slice`.
+    std::string key;
+    std::string title;
+    Unit unit = Unit::Text;
+    Shown shown = Shown::Always;
+};
+
+struct Table;
+
+/// `std::monostate` is unknown. Strings are safe to print. A table in a cell is a JSON list.
+using Cell = std::variant<std::monostate, std::int64_t, double, std::string, std::shared_ptr<const Table>>;
+
+template <class Value>
+Cell cellOf(const std::optional<Value>& value) {
+    return value ? Cell(*value) : Cell();
+}
+
+struct Row {
+    std::vector<Cell> cells;
+    /// The process that the row is about, if any.
+    ProcessId process = kNone;
+    /// Where on the timeline to see it: the worst instance, for a row that sums many.
+    std::optional<Span> evidence;
+};
+
+struct Table {
+    /// Its JSON key, and its name for `--table`.
+    std::string name;
+    std::string title;
+    std::vector<Column> columns;
+    std::vector<Row> rows;
+    /// Shown in place of the rows when there are none.
+    std::string whyEmpty;
+    /// Shown beneath the rows.
+    std::string note;
+
+    /// The column must exist.
+    const Cell& cell(const Row& row, std::string_view key) const {
+        return row.cells.at(std::ranges::find(columns, key, &Column::key) - columns.begin());
+    }
+};
+
+}  // namespace slicescope

@@ -1,0 +1,174 @@
+#include "analysis/report/text_writer.h"
+
+#include <fmt/format.h>
+
+#include "analysis/report/format.h"
+
+namespace slicescope {
+namespace {
+
+constexpr std::size_t kWidth = 80;
+constexpr std::size_t kGutter = 2;
+constexpr std::size_t kSummaryRows = 10;
+
+bool startsCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
+
+std::size_t widthOf(std::string_view text) { return std::ranges::count_if(text, startsCharacter); }
+
+std::string_view firstCharacters(std::string_view text, std::size_t count) {
+    std::size_t end = 0;
+    while (end < text.size() && (!startsCharacter(text[end]) || count-- > 0)) {
+        ++end;
+    }
+    return text.substr(0, end);
+}
+
+/// Where the next word ends. A figure is not parted from its unit.
+std::size_t wordEnd(std::string_view text) {
+    const std::size_t end = std::min(text.find(' '), text.size());
+    if (end == 0 || end == text.size() || text[end - 1] < '0' || text[end - 1] > '9') {
+        return end;
+    }
+    const std::string_view rest = text.substr(end + 1);
+    const std::string_view unit = rest.substr(0, rest.find_first_of(" .,;:)"));
+    const bool isUnit = unit == "ns" || unit == "µs" || unit == "ms" || unit == "s";
+    return isUnit ? std::min(text.find(' ', end + 1), text.size()) : end;
+}
+
+struct TextColumn {
+    /// The title comes first.
+    std::vector<std::string> cells;
+    std::size_t width = 0;
+    bool isText = false;
+
+    std::string padded(std::size_t row) const {
+        const std::string& cell = cells[row];
+        if (widthOf(cell) > width) {
+            return std::string(firstCharacters(cell, width - 1)) + "…";
+        }
+        const std::string padding(width - widthOf(cell), ' ');
+        return isText ? cell + padding : padding + cell;
+    }
+};
+
+/// Shortens the widest text until the table fits. Figures are never cut.
+void narrowToFit(std::vector<TextColumn>& columns) {
+    constexpr std::size_t kNarrowest = 6;
+    std::size_t total = kGutter * (columns.size() - 1);
+    for (const TextColumn& column : columns) {
+        total += column.width;
+    }
+    for (; total > kWidth; --total) {
+        TextColumn& widest = *std::ranges::max_element(
+            columns, {}, [](const TextColumn& column) { return column.isText ? column.width : 0; });
+        if (!widest.isText || widest.width <= kNarrowest) {
+            return;
+        }
+        --widest.width;
+    }
+}
+
+std::string gridOf(const Table& table, std::span<const Row> rows, Nanos origin) {
+    std::vector<TextColumn> columns;
+    for (std::size_t index = 0; index < table.columns.size(); ++index) {
+        const Column& described = table.columns[index];
+        if (described.shown != Shown::Always) {
+            continue;
+        }
+        TextColumn& column = columns.emplace_back(
+            TextColumn{{described.title}, widthOf(described.title), described.unit == Unit::Text});
+        for (const Row& row : rows) {
+            column.cells.push_back(formatCell(row.cells[index], described.unit, origin));
+            column.width = std::min(kWidth, std::max(column.width, widthOf(column.cells.back())));
+        }
+    }
+    narrowToFit(columns);
+    std::string text;
+    for (std::size_t row = 0; row <= rows.size(); ++row) {
+        for (const TextColumn& column : columns) {
+            text += column.padded(row) + std::string(kGutter, ' ');
+        }
+        text.erase(text.find_last_not_of(' ') + 1);
+        text += '\n';
+    }
+    return text;
+}
+
+std::string findingsOf(const Table& table, std::span<const Row> rows) {
+    std::string text;
+    for (int number = 1; const Row& row : rows) {
+        const std::string lead = fmt::format("{}. ", number++);
+        text += wrapped(std::get<std::string>(table.cell(row, "message")), lead);
+        const auto& advice = std::get<std::string>(table.cell(row, "advice"));
+        const auto sameAdvice = [&](const Row& other) { return table.cell(other, "advice") == Cell(advice); };
+        const auto first = std::ranges::find_if(rows, sameAdvice) - rows.begin() + 1;
+        text += wrapped(first == number - 1 ? advice : fmt::format("The advice for {} applies.", first),
+                        std::string(lead.size(), ' '));
+    }
+    return text;
+}
+
+std::string sectionOf(const Table& table, std::size_t mostRows, Nanos origin) {
+    if (table.rows.empty()) {
+        return table.title + '\n' + wrapped(table.whyEmpty);
+    }
+    const auto rows = std::span(table.rows).first(std::min(mostRows, table.rows.size()));
+    std::string text = table.title + '\n' +
+                       (table.name == "findings" ? findingsOf(table, rows) : gridOf(table, rows, origin));
+    if (rows.size() < table.rows.size()) {
+        text += fmt::format("… and {} more: slicescope report --table {}\n",
+                            formatCount(std::ssize(table.rows) - std::ssize(rows)), table.name);
+    }
+    return text + wrapped(table.note);
+}
+
+}  // namespace
+
+std::string wrapped(std::string_view paragraph, std::string_view lead) {
+    const std::size_t room = kWidth - widthOf(lead);
+    std::string text;
+    std::size_t used = 0;
+    while (!paragraph.empty()) {
+        const std::string_view word = firstCharacters(paragraph.substr(0, wordEnd(paragraph)), room);
+        paragraph.remove_prefix(word.size());
+        paragraph.remove_prefix(paragraph.starts_with(' ') ? 1 : 0);
+        if (text.empty()) {
+            text = lead;
+        } else if (used + 1 + widthOf(word) > room) {
+            text += '\n' + std::string(widthOf(lead), ' ');
+            used = 0;
+        } else {
+            text += ' ';
+            ++used;
+        }
+        text += word;
+        used += widthOf(word);
+    }
+    return text.empty() ? text : text + '\n';
+}
+
+std::string textOf(const Report& report) {
+    std::string text;
+    for (const std::string& paragraph : report.answer) {
+        text += wrapped(paragraph) + '\n';
+    }
+    text += wrapped(
+        fmt::format("The trace spans {} and holds {}, {}, {} and {}.{}",
+                    formatDuration(report.traceSpan.length()), counted(report.counts.kernels, "kernel"),
+                    counted(report.counts.copies, "copy", "copies"), counted(report.counts.memsets, "memset"),
+                    counted(report.counts.calls, "API call"), report.complete ? "" : " It is incomplete."));
+    for (const Problem& problem : report.problems) {
+        text += wrapped(fmt::format("{} ({}: {})", problem.message, problem.kind, formatCount(problem.count)),
+                        "Warning: ");
+    }
+    for (const Table& table : report.tables) {
+        if (!table.rows.empty()) {
+            text += '\n' + sectionOf(table, kSummaryRows, report.traceSpan.start);
+        }
+    }
+    return text;
+}
+
+std::string textOf(const Table& table, Nanos origin) { return sectionOf(table, table.rows.size(), origin); }
+
+}  // namespace slicescope

@@ -1,0 +1,53 @@
+#include "analysis/sharing/kernel_totals.h"
+
+#include <unordered_map>
+
+#include "analysis/model/statistics.h"
+
+namespace slicescope {
+namespace {
+
+void addTenant(const Trace& trace, const TenantSharing& sharing, TenantId id, Span range,
+               std::vector<KernelTotal>& totals) {
+    const auto all = trace.tenant(id).kernels();
+    const auto kernels = startingIn(all, range);
+    std::unordered_map<StringId, std::size_t> rowOf;
+    SpanSet::Cursor held(sharing.held);
+    for (const Kernel& kernel : kernels) {
+        const StringId name = trace.launchOf(kernel).name;
+        const auto [entry, isNew] = rowOf.try_emplace(name, totals.size());
+        const Span span = spanOf(kernel);
+        KernelTotal& row = isNew
+                               ? totals.emplace_back(KernelTotal{.tenant = id, .name = name, .longest = span})
+                               : totals[entry->second];
+        ++row.count;
+        row.preempted += sharing.flags[&kernel - all.data()].preempted ? 1 : 0;
+        row.total += span.length();
+        row.onGpu += held.coverage(span);
+        row.longest = span.length() > row.longest.length() ? span : row.longest;
+    }
+    std::unordered_map<StringId, std::vector<Nanos>> durations;
+    for (const auto& [name, row] : rowOf) {
+        durations[name].reserve(totals[row].count);
+    }
+    for (const Kernel& kernel : kernels) {
+        durations[trace.launchOf(kernel).name].push_back(kernel.end - kernel.start);
+    }
+    for (const auto& [name, row] : rowOf) {
+        totals[row].p50 = quantile(durations[name], 0.5);
+        totals[row].p99 = quantile(durations[name], 0.99);
+    }
+}
+
+}  // namespace
+
+std::vector<KernelTotal> totalKernels(const Trace& trace, const Sharing& sharing, Span range) {
+    std::vector<KernelTotal> totals;
+    for (TenantId id = 0; id < trace.tenants().size(); ++id) {
+        addTenant(trace, sharing.tenants[id], id, range, totals);
+    }
+    std::ranges::stable_sort(totals, std::greater(), &KernelTotal::total);
+    return totals;
+}
+
+}  // namespace slicescope

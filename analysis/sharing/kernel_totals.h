@@ -1,0 +1,23 @@
+#pragma once
+
+#include "analysis/sharing/sharing_types.h"
+
+namespace slicescope {
+
+/// All launches of one kernel by one tenant. Durations are end minus start, as other tools give them.
+struct KernelTotal {
+    TenantId tenant = 0;
+    StringId name = 0;
+    std::int64_t count = 0;
+    std::int64_t preempted = 0;
+    Nanos total = 0;
+    Nanos onGpu = 0;
+    Nanos p50 = 0;
+    Nanos p99 = 0;
+    Span longest;
+};
+
+/// For the kernels that start in the range, the largest total first.
+std::vector<KernelTotal> totalKernels(const Trace& trace, const Sharing& sharing, Span range);
+
+}  // namespace slicescope

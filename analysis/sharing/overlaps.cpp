@@ -1,0 +1,140 @@
+#include "analysis/sharing/overlaps.h"
+
+#include <queue>
+
+namespace slicescope {
+namespace {
+
+/// Visits the kernels of several tenants that have a length, in order of their starts.
+template <class Visit>
+void forEachByStart(const Trace& trace, std::span<const TenantId> tenants, Visit visit) {
+    using Next = std::tuple<Nanos, TenantId, std::uint32_t>;
+    std::priority_queue<Next, std::vector<Next>, std::greater<>> heads;
+    for (const TenantId tenant : tenants) {
+        if (const auto kernels = trace.tenant(tenant).kernels(); !kernels.empty()) {
+            heads.emplace(kernels.front().start, tenant, 0);
+        }
+    }
+    while (!heads.empty()) {
+        auto [start, tenant, index] = heads.top();
+        heads.pop();
+        const auto kernels = trace.tenant(tenant).kernels();
+        const Nanos rivalStart = heads.empty() ? kAllTime.end : std::get<0>(heads.top());
+        for (; index < kernels.size() && kernels[index].start <= rivalStart; ++index) {
+            if (kernels[index].end > kernels[index].start) {
+                visit(KernelRef{tenant, index}, kernels[index]);
+            }
+        }
+        if (index < kernels.size()) {
+            heads.emplace(kernels[index].start, tenant, index);
+        }
+    }
+}
+
+struct Running {
+    KernelRef ref;
+    Nanos end = kAllTime.start;
+};
+
+/// Marks kernels that overlap one of another group, in amortised constant time each.
+class InterleaveMarker {
+public:
+    explicit InterleaveMarker(Sharing& sharing) : sharing_(sharing) {}
+
+    void see(KernelRef ref, const Kernel& kernel) {
+        const TenantId group = sharing_.tenants[ref.tenant].group;
+        const bool newGroup = group != unmarkedGroup_;
+        if (newGroup || latestEnd_ <= kernel.start) {
+            for (const Running& earlier : unmarked_) {
+                if (earlier.end > kernel.start) {
+                    mark(earlier.ref);
+                }
+            }
+            unmarked_.clear();
+            unmarkedGroup_ = group;
+        }
+        if ((group == latestGroup_ ? latestEndOfOthers_ : latestEnd_) > kernel.start) {
+            mark(ref);
+        } else {
+            unmarked_.push_back({ref, kernel.end});
+        }
+        if (group != latestGroup_) {
+            latestEndOfOthers_ = std::max(latestEndOfOthers_, std::min(latestEnd_, kernel.end));
+        }
+        if (kernel.end > latestEnd_) {
+            latestEnd_ = kernel.end;
+            latestGroup_ = group;
+        }
+    }
+
+private:
+    void mark(KernelRef ref) { sharing_.tenants[ref.tenant].flags[ref.kernel].interleaved = true; }
+
+    Sharing& sharing_;
+    /// All of one group: had there been two, they would have marked each other.
+    std::vector<Running> unmarked_;
+    TenantId unmarkedGroup_ = kNone;
+    Nanos latestEnd_ = kAllTime.start;
+    TenantId latestGroup_ = kNone;
+    Nanos latestEndOfOthers_ = kAllTime.start;
+};
+
+}  // namespace
+
+void flagOverlaps(const Trace& trace, std::span<const TenantId> tenants, Sharing& sharing) {
+    for (const TenantId id : tenants) {
+        sharing.tenants[id].flags.assign(trace.tenant(id).kernels().size(), {});
+    }
+    InterleaveMarker interleaving(sharing);
+    // Any other kernel of a group that is still running overlaps this one, and so is marked already.
+    std::vector<Running> lastToEnd(sharing.tenants.size());
+    forEachByStart(trace, tenants, [&](KernelRef ref, const Kernel& kernel) {
+        interleaving.see(ref, kernel);
+        Running& last = lastToEnd[sharing.tenants[ref.tenant].group];
+        if (last.end > kernel.start) {
+            sharing.tenants[ref.tenant].flags[ref.kernel].concurrent = true;
+            sharing.tenants[last.ref.tenant].flags[last.ref.kernel].concurrent = true;
+        }
+        if (kernel.end > last.end) {
+            last = {ref, kernel.end};
+        }
+    });
+}
+
+Overlaps listOverlaps(const Trace& trace, const Sharing& sharing, Span range, std::size_t limit) {
+    Overlaps found;
+    const auto longer = [](const Overlap& a, const Overlap& b) {
+        return std::pair(a.span.length(), b.span.start) > std::pair(b.span.length(), a.span.start);
+    };
+    const auto keep = [&](const Overlap& overlap) {
+        ++found.count;
+        if (found.longest.size() == limit && (limit == 0 || !longer(overlap, found.longest.front()))) {
+            return;
+        }
+        found.longest.push_back(overlap);
+        std::ranges::push_heap(found.longest, longer);
+        if (found.longest.size() > limit) {
+            std::ranges::pop_heap(found.longest, longer);
+            found.longest.pop_back();
+        }
+    };
+    for (GpuId gpu = 0; gpu < sharing.gpus.size(); ++gpu) {
+        std::vector<Running> running;
+        forEachByStart(trace, trace.tenantsOn(gpu), [&](KernelRef ref, const Kernel& kernel) {
+            std::erase_if(running, [&](const Running& earlier) { return earlier.end <= kernel.start; });
+            if (range.contains(kernel.start)) {
+                for (const Running& earlier : running) {
+                    keep({earlier.ref,
+                          ref,
+                          {kernel.start, std::min(earlier.end, kernel.end)},
+                          sharing.tenants[earlier.ref.tenant].group == sharing.tenants[ref.tenant].group});
+                }
+            }
+            running.push_back({ref, kernel.end});
+        });
+    }
+    std::ranges::sort(found.longest, longer);
+    return found;
+}
+
+}  // namespace slicescope

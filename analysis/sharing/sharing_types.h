@@ -1,0 +1,86 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/model/trace.h"
+
+namespace slicescope {
+
+/// How a figure is known.
+enum class Source { None, Measured, Inferred, Given };
+
+enum class Verdict { Unknown, SingleProcess, TookTurns, TimeSliced, Concurrent };
+
+/// One stretch for which a tenant held the GPU.
+struct Stay {
+    Nanos start = 0;
+    Nanos end = 0;
+    /// kNone for a process that is not in the trace.
+    TenantId tenant = kNone;
+    /// The tenant had about this much of the GPU hereabouts, but the order of turns is unknown.
+    bool guessed = false;
+};
+
+/// Fewer samples than this give no estimate.
+inline constexpr std::int64_t kLeastSliceSamples = 20;
+
+inline constexpr const char* kSlicesDiffer = "The processes have different slices, so each is given its own.";
+
+struct TimeSlice {
+    Source source = Source::None;
+    /// These three are set unless the source is None.
+    Nanos slice = 0;
+    Nanos low = 0;
+    Nanos high = 0;
+    std::optional<Nanos> switchCost;
+    std::int64_t samples = 0;
+    /// What the figure rests on, or why there is none and what would settle it.
+    std::string reason;
+
+    bool known() const { return source != Source::None; }
+    std::optional<Nanos> turn() const {
+        return known() && switchCost ? std::optional(slice + *switchCost) : std::nullopt;
+    }
+};
+
+struct KernelFlags {
+    /// It really ran beside another kernel: of another stream, or of another MPS client.
+    bool concurrent : 1 = false;
+    /// Its span overlaps another process's kernel only because the two took turns.
+    bool interleaved : 1 = false;
+    /// It was switched out at least once.
+    bool preempted : 1 = false;
+};
+
+struct TenantSharing {
+    /// Where `held` comes from: Measured or Inferred.
+    Source source = Source::Inferred;
+    /// The lowest id among the tenants that run concurrently with this one, itself included.
+    TenantId group = 0;
+    /// When it held the GPU. A kernel's on-GPU time is `held.coverage(spanOf(kernel))`.
+    SpanSet held;
+    /// When it had a kernel running or ready to start.
+    SpanSet demand;
+    /// One for each of its kernels.
+    std::vector<KernelFlags> flags;
+    TimeSlice timeSlice;
+};
+
+struct GpuSharing {
+    Verdict verdict = Verdict::Unknown;
+    /// Sorted, and never overlapping. Tenants that run concurrently appear as their group.
+    std::vector<Stay> stays;
+    TimeSlice timeSlice;
+};
+
+/// Who had each GPU, and when, over a whole trace.
+struct Sharing {
+    /// By GpuId.
+    std::vector<GpuSharing> gpus;
+    /// By TenantId.
+    std::vector<TenantSharing> tenants;
+};
+
+}  // namespace slicescope

@@ -1,0 +1,94 @@
+#include "analysis/sharing/switch_records.h"
+
+#include <map>
+
+namespace slicescope {
+namespace {
+
+/// An end that was not recorded is left at the edge of time.
+void pairSwitches(const Tenant& tenant, TenantId id, std::vector<RecordedStay>& stays) {
+    std::map<ContextId, std::size_t> open;
+    for (const ContextSwitch& record : tenant.switches()) {
+        if (record.entered) {
+            open[record.context] = stays.size();
+            stays.push_back({{record.time, kAllTime.end, id}});
+        } else if (const auto entered = open.extract(record.context)) {
+            stays[entered.mapped()].end = record.time;
+            stays[entered.mapped()].whole = true;
+        } else {
+            stays.push_back({{kAllTime.start, record.time, id}});
+        }
+    }
+}
+
+/// Stretches a stay with one end missing to its neighbour, or to the edge of the GPU's work.
+void closeOpenEnds(std::vector<RecordedStay>& stays, Span bounds) {
+    const auto recordedTime = [](const Stay& stay) {
+        return stay.start == kAllTime.start ? stay.end : stay.start;
+    };
+    std::ranges::stable_sort(stays, {}, recordedTime);
+    for (std::size_t index = 0; index < stays.size(); ++index) {
+        RecordedStay& stay = stays[index];
+        if (stay.start == kAllTime.start) {
+            stay.start = std::min(stay.end, index > 0 ? stays[index - 1].end : bounds.start);
+        } else if (stay.end == kAllTime.end) {
+            const bool isLast = index + 1 == stays.size();
+            stay.end = std::max(stay.start, isLast ? bounds.end : recordedTime(stays[index + 1]));
+        }
+    }
+}
+
+/// Records that were lost, or began late, would otherwise show a process running off the GPU.
+bool accountsForKernels(const SpanSet& held, std::span<const Kernel> kernels) {
+    constexpr Nanos kClockError = 50'000;
+    auto stays = held.spans();
+    std::size_t outside = 0;
+    for (const Kernel& kernel : kernels) {
+        while (!stays.empty() && stays.front().end + kClockError < kernel.start) {
+            stays = stays.subspan(1);
+        }
+        outside += stays.empty() || kernel.start + kClockError < stays.front().start ? 1 : 0;
+    }
+    return !held.empty() && outside * 50 <= kernels.size();
+}
+
+void markCuts(std::span<const Kernel> kernels, std::span<RecordedStay* const> stays) {
+    Nanos busyUntil = kAllTime.start;
+    for (RecordedStay* stay : stays) {
+        for (; !kernels.empty() && kernels.front().start < stay->end; kernels = kernels.subspan(1)) {
+            busyUntil = std::max(busyUntil, kernels.front().end);
+        }
+        stay->cut = busyUntil > stay->end;
+    }
+}
+
+}  // namespace
+
+std::vector<RecordedStay> readRecordedStays(const Trace& trace, std::span<const TenantId> tenants,
+                                            Sharing& sharing) {
+    std::vector<RecordedStay> stays;
+    for (const TenantId id : tenants) {
+        pairSwitches(trace.tenant(id), id, stays);
+    }
+    closeOpenEnds(stays, trace.gpuSpan());
+    std::map<TenantId, std::vector<RecordedStay*>> byTenant;
+    for (RecordedStay& stay : stays) {
+        byTenant[stay.tenant].push_back(&stay);
+    }
+    for (const auto& [id, own] : byTenant) {
+        SpanSet held;
+        for (const RecordedStay* stay : own) {
+            held.append(spanOf(*stay));
+        }
+        if (accountsForKernels(held, trace.tenant(id).kernels())) {
+            sharing.tenants[id].source = Source::Measured;
+            sharing.tenants[id].held = std::move(held);
+            markCuts(trace.tenant(id).kernels(), own);
+        }
+    }
+    std::erase_if(stays,
+                  [&](const Stay& stay) { return sharing.tenants[stay.tenant].source != Source::Measured; });
+    return stays;
+}
+
+}  // namespace slicescope

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "analysis/sharing/sharing_types.h"
+
+namespace slicescope {
+
+struct RecordedStay : Stay {
+    /// Both of its ends were recorded.
+    bool whole = false;
+    /// A kernel of the tenant was in flight when it ended.
+    bool cut = false;
+};
+
+/// Pairs up the switch records of one GPU's tenants, in order of time. Sets `source` and `held` for
+/// each tenant whose records account for its kernels, and leaves out the others.
+std::vector<RecordedStay> readRecordedStays(const Trace& trace, std::span<const TenantId> tenants,
+                                            Sharing& sharing);
+
+}  // namespace slicescope

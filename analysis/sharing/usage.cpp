@@ -1,0 +1,63 @@
+#include "analysis/sharing/usage.h"
+
+#include "analysis/sharing/edges.h"
+#include "analysis/sharing/losses.h"
+
+namespace slicescope {
+namespace {
+
+Usage measureTenant(const Trace& trace, const Sharing& sharing, TenantId id, Span range) {
+    Usage usage;
+    const TenantSharing& tenant = sharing.tenants[id];
+    const auto kernels = trace.tenant(id).kernels();
+    const auto started = startingIn(kernels, range);
+    usage.kernels = std::ssize(started);
+    for (const KernelFlags is :
+         std::span(tenant.flags).subspan(started.data() - kernels.data(), started.size())) {
+        usage.concurrent += is.concurrent ? 1 : 0;
+        usage.interleaved += is.interleaved ? 1 : 0;
+        usage.preempted += is.preempted ? 1 : 0;
+    }
+    SpanSet::Cursor held(tenant.held);
+    forEachBusySpan(kernels, range, [&](Span busy) {
+        usage.wall += busy.length();
+        usage.onGpu += held.coverage(busy);
+    });
+    Span unbroken;
+    forEachLoss(trace, sharing, id, range, [&](const Loss& loss) {
+        Wait& wait = usage.waitedFor[loss.rival];
+        (loss.inKernel ? wait.inKernels : wait.queued) += loss.span.length();
+        unbroken = {unbroken.end == loss.span.start ? unbroken.start : loss.span.start, loss.span.end};
+        if (unbroken.length() > wait.longest.length()) {
+            wait.longest = unbroken;
+        }
+    });
+    return usage;
+}
+
+}  // namespace
+
+std::vector<Usage> measureUsage(const Trace& trace, const Sharing& sharing, Span range) {
+    std::vector<Usage> usages;
+    for (TenantId id = 0; id < trace.tenants().size(); ++id) {
+        usages.push_back(measureTenant(trace, sharing, id, range));
+    }
+    return usages;
+}
+
+Nanos busyTime(const Trace& trace, GpuId gpu, Span range) {
+    Nanos busy = 0;
+    Nanos since = 0;
+    int inFlight = 0;
+    EdgeStream edges(trace, trace.tenantsOn(gpu));
+    while (const auto edge = edges.next()) {
+        if (edge->isStart && inFlight++ == 0) {
+            since = edge->time;
+        } else if (!edge->isStart && --inFlight == 0) {
+            busy += Span{since, edge->time}.clippedTo(range).length();
+        }
+    }
+    return busy;
+}
+
+}  // namespace slicescope

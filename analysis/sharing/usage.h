@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+
+#include "analysis/sharing/sharing_types.h"
+
+namespace slicescope {
+
+/// What a tenant lost to one rival.
+struct Wait {
+    Nanos inKernels = 0;
+    /// While launches were ready and had not started.
+    Nanos queued = 0;
+    Span longest;
+
+    Nanos total() const { return inKernels + queued; }
+};
+
+/// A tenant's use of its GPU within a range. Times are clipped to the range; counts are of the
+/// kernels that start in it.
+struct Usage {
+    std::int64_t kernels = 0;
+    std::int64_t concurrent = 0;
+    std::int64_t interleaved = 0;
+    std::int64_t preempted = 0;
+    /// The union of its kernels' spans.
+    Nanos wall = 0;
+    /// The part of `wall` within its stays.
+    Nanos onGpu = 0;
+    /// By rival; kNone is a process that is not in the trace.
+    std::map<TenantId, Wait> waitedFor;
+};
+
+/// By TenantId.
+std::vector<Usage> measureUsage(const Trace& trace, const Sharing& sharing, Span range);
+
+/// For how much of the range any kernel was in flight on the GPU.
+Nanos busyTime(const Trace& trace, GpuId gpu, Span range);
+
+}  // namespace slicescope

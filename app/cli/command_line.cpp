@@ -1,0 +1,69 @@
+// The only file that includes CLI11, which is slow to compile.
+#include "app/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include "analysis/report/report.h"
+#include "app/cli/duration.h"
+#include "app/cli/report_command.h"
+
+namespace slicescope {
+namespace {
+
+void addDuration(CLI::App& command, const std::string& flag, std::optional<Nanos>& target, Nanos least,
+                 const std::string& help) {
+    const auto store = [&target, flag, least](const std::string& text) {
+        target = parseDuration(text);
+        if (!target || *target < least) {
+            throw CLI::ValidationError(flag, "'" + text + "' is not a usable time. Give a " +
+                                                 (least > 0 ? "positive " : "") +
+                                                 "number with ns, us, ms, s, min or h, such as 33ms.");
+        }
+    };
+    command.add_option_function<std::string>(flag, store, help)->type_name("TIME");
+}
+
+void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
+    CLI::App& command = *app.add_subcommand("report", "Say how the GPU was shared in a trace");
+    command
+        .add_option("file", arguments.file, "A .sscope trace, or an Nsight Systems report or SQLite export")
+        ->required()
+        ->type_name("FILE");
+    command.add_option("--format", arguments.format, "The output's format (default: text)")
+        ->check(CLI::IsMember({"text", "json"}));
+    command.add_option("--table", arguments.table, "Print this table alone, with all its rows")
+        ->check(CLI::IsMember(allTableNames()));
+    command.add_option("-o,--output", arguments.output, "Write to this file")->type_name("FILE");
+    command.add_flag("--force", arguments.force, "Overwrite the output file");
+    addDuration(command, "--from", arguments.from, 0, "Leave out what comes earlier, from the trace's start");
+    addDuration(command, "--to", arguments.to, 1, "Leave out what comes later");
+    command.callback([&] {
+        if (arguments.from && arguments.to && *arguments.from >= *arguments.to) {
+            throw CLI::ValidationError("--to", "it must be later than --from.");
+        }
+        status = runReport(arguments);
+    });
+}
+
+}  // namespace
+
+int runCommandLine(int argc, char** argv) {
+    CLI::App app("Slicescope records CUDA programs and tells how they shared the GPU.", "slicescope");
+    app.set_version_flag("--version", "slicescope " SLICESCOPE_VERSION);
+    app.require_subcommand(0, 1);
+    int status = 0;
+    ReportArguments report;
+    addReport(app, report, status);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : kExitUsage;
+    }
+    if (app.get_subcommands().empty()) {
+        std::cerr << app.help();
+        return kExitUsage;
+    }
+    return status;
+}
+
+}  // namespace slicescope

@@ -1,0 +1,25 @@
+#include "app/cli/duration.h"
+
+#include <charconv>
+#include <cmath>
+#include <map>
+
+namespace slicescope {
+
+std::optional<Nanos> parseDuration(std::string_view text) {
+    static const std::map<std::string_view, double> kUnits{
+        {"ns", 1}, {"us", 1e3}, {"µs", 1e3}, {"ms", 1e6}, {"s", 1e9}, {"min", 60e9}, {"h", 3600e9}};
+    if (text == "0") {
+        return 0;
+    }
+    double amount = 0;
+    const auto [rest, failure] = std::from_chars(text.data(), text.data() + text.size(), amount);
+    const auto unit = kUnits.find(text.substr(rest - text.data()));
+    if (failure != std::errc() || unit == kUnits.end()) {
+        return std::nullopt;
+    }
+    const double nanos = amount * unit->second;
+    return nanos >= 0 && nanos < 1e18 ? std::optional<Nanos>(std::llround(nanos)) : std::nullopt;
+}
+
+}  // namespace slicescope

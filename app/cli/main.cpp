@@ -1,0 +1,17 @@
+#include <cstdio>
+#include <exception>
+#include <new>
+
+#include "analysis/model/names.h"
+#include "app/cli/command_line.h"
+
+int main(int argc, char** argv) {
+    try {
+        return slicescope::runCommandLine(argc, argv);
+    } catch (const std::bad_alloc&) {
+        std::fputs("slicescope: out of memory. Use a machine with more, or a shorter trace.\n", stderr);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "slicescope: %s\n", slicescope::printable(error.what()).c_str());
+    }
+    return slicescope::kExitFailed;
+}

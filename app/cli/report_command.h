@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "analysis/report/analysis.h"
+
+namespace slicescope {
+
+struct ReportArguments {
+    std::string file;
+    std::string format = "text";
+    std::string table;
+    std::string output;
+    bool force = false;
+    /// From the trace's start.
+    std::optional<Nanos> from;
+    std::optional<Nanos> to;
+    AnalysisOptions analysis;
+};
+
+int runReport(const ReportArguments& arguments);
+
+/// The text report of a whole trace.
+std::string summaryOf(const std::filesystem::path& file);
+
+}  // namespace slicescope

@@ -1,0 +1,1 @@
+slicescope_library(load load_trace.cpp USES slicescope_import slicescope_model)
