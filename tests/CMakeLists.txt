@@ -19,3 +19,8 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(collector)
+add_subdirectory(analysis)
+add_subdirectory(app)
+if(NOT SLICESCOPE_SANITIZE)
+    add_subdirectory(benchmarks)
+endif()

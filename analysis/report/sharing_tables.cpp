@@ -64,8 +64,12 @@ Row processesRow(const Scope& scope, ProcessId id) {
     TimeSlice slice{.reason = "It ran no kernel."};
     // A process on several GPUs is described by the one that it used most.
     Nanos mostWall = -1;
+    Nanos held = 0;
+    bool hasWork = false;
     for (TenantId tenant = 0; tenant < scope.usage.size(); ++tenant) {
-        if (scope.trace.tenant(tenant).process() == id) {
+        if (const Tenant& work = scope.trace.tenant(tenant); work.process() == id) {
+            hasWork = hasWork || !work.kernels().empty() || !work.transfers().empty();
+            held += scope.sharing.tenants[tenant].held.coverage(scope.range);
             add(usage, scope.usage[tenant]);
             if (scope.usage[tenant].wall > mostWall) {
                 mostWall = scope.usage[tenant].wall;
@@ -79,10 +83,13 @@ Row processesRow(const Scope& scope, ProcessId id) {
         lost += wait.total();
     }
     const Process& process = scope.trace.catalog().processes()[id];
-    Row row{
-        {std::int64_t{id}, process.pid, printable(process.name), printable(process.command), usage.kernels,
-         usage.preempted, usage.wall, usage.onGpu, lost, nameOf(source), waitedForList(scope.trace, usage)},
-        id};
+    // Switch records also name processes that were not traced, whose kernels are unknown, not absent.
+    const bool traced = hasWork || !scope.trace.host(id).calls().empty();
+    const auto ifTraced = [&](std::int64_t value) { return traced ? Cell(value) : Cell(); };
+    Row row{{std::int64_t{id}, process.pid, printable(process.name), printable(process.command),
+             ifTraced(usage.kernels), ifTraced(usage.preempted), ifTraced(usage.wall), ifTraced(usage.onGpu),
+             ifTraced(lost), held, nameOf(source), waitedForList(scope.trace, usage)},
+            id};
     addTimeSliceCells(row, slice);
     return row;
 }
@@ -144,6 +151,7 @@ Table processesTable(const Scope& scope) {
                  {"kernel_wall_ns", "Wall", Duration},
                  {"kernel_on_gpu_ns", "On GPU", Duration},
                  {"lost_ns", "Lost", Duration},
+                 {"held_ns", "Held the GPU", Duration, WhereThereIsRoom},
                  {"source", "Source"},
                  {"waited_for", "", Text, JsonOnly}}};
     table.whyEmpty = "No process used CUDA.";

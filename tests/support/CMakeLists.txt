@@ -1,2 +1,3 @@
 slicescope_library(test_support files.cpp shell.cpp)
 target_compile_definitions(slicescope_test_support PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+slicescope_library(test_scene scene.cpp simulator.cpp USES slicescope_model)

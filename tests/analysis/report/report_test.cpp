@@ -1,0 +1,78 @@
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "analysis/report/format.h"
+#include "analysis/report/json_writer.h"
+#include "analysis/report/text_writer.h"
+#include "tests/support/scene.h"
+
+namespace slicescope {
+namespace {
+
+using test::kMs;
+using test::Scene;
+using testing::HasSubstr;
+using testing::Not;
+
+TEST(Format, RoundsToThreeDigits) {
+    EXPECT_EQ(formatDuration(999), "999 ns");
+    EXPECT_EQ(formatDuration(79'008), "79.0 µs");
+    EXPECT_EQ(formatDuration(999'700), "1.00 ms");
+    EXPECT_EQ(formatDuration(3'600'000'000'000), "3600 s");
+    EXPECT_EQ(formatBytes(4096), "4.00 KiB");
+    EXPECT_EQ(formatCount(-123'456), "-123,456");
+    EXPECT_EQ(listed({"a", "b", "c"}), "a, b and c");
+    EXPECT_EQ(formatCell(Cell(), Unit::Duration, 0), "unknown");
+}
+
+TEST(TextReport, WrapsWithoutPartingAFigureFromItsUnit) {
+    EXPECT_EQ(wrapped(std::string(74, 'x') + " 2.17 ms, then", "- "),
+              "- " + std::string(74, 'x') + "\n  2.17 ms, then\n");
+}
+
+TEST(TextReport, FitsEightyColumnsWhateverTheNames) {
+    Scene scene;
+    const std::string name = std::string(20'000, 'k') + "\x1B[31m\xFF";
+    scene.kernel(4'000'000, kMs, 900'000 * kMs, {.name = name}).kernel(2, 2 * kMs, 3 * kMs, {.name = "é"});
+    scene.sink().catalog().editProcess(0).name = std::string(200, 'p') + "\x1B";
+    const std::string text = textOf(buildReport(analyse(scene.finish()), kAllTime, allTableNames()));
+    EXPECT_THAT(text, Not(HasSubstr("\x1B")));
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);) {
+        EXPECT_LE(std::ranges::count_if(line, [](char byte) { return (byte & 0xC0) != 0x80; }), 80) << line;
+    }
+}
+
+TEST(TextReport, ExplainsATraceWithNoKernels) {
+    EXPECT_THAT(textOf(buildReport(analyse(Scene().copy(1, 1, 2).finish()))), HasSubstr("holds no kernel"));
+}
+
+TEST(Report, FollowsTheRange) {
+    Scene scene;
+    scene.kernel(1, kMs, 2 * kMs).kernel(1, 3 * kMs, 6 * kMs).copy(1, 7 * kMs, 8 * kMs);
+    const Report report = buildReport(analyse(scene.finish()), {2 * kMs, 5 * kMs});
+    const Table& kernels = *report.table("kernels");
+    const Table& processes = *report.table("processes");
+    EXPECT_EQ(kernels.cell(kernels.rows.at(0), "total_ns"), Cell(3 * kMs));
+    EXPECT_EQ(processes.cell(processes.rows.at(0), "kernel_wall_ns"), Cell(2 * kMs));
+    EXPECT_EQ(report.counts.copies, 0);
+}
+
+TEST(Report, AProcessSeenOnlyInSwitchRecordsHasUnknownKernels) {
+    const Report report =
+        buildReport(analyse(Scene().kernel(1, kMs, 2 * kMs).stay(2, 3 * kMs, 4 * kMs).finish()));
+    const Table& processes = *report.table("processes");
+    EXPECT_EQ(processes.cell(processes.rows.at(1), "kernels"), Cell());
+    EXPECT_EQ(processes.cell(processes.rows.at(1), "held_ns"), Cell(kMs));
+}
+
+TEST(JsonReport, NestsDottedKeysAndWritesUnknownAsNull) {
+    const Table table{.columns = {{"a"}, {"b.c"}, {"b.d"}, {"e"}}, .rows = {{{1, Cell(), "\"", 0.5}}}};
+    std::string json = jsonOf(table);
+    std::erase_if(json, [](char letter) { return letter == ' ' || letter == '\n'; });
+    EXPECT_EQ(json, R"([{"a":1,"b":{"c":null,"d":"\""},"e":0.5}])");
+}
+
+}  // namespace
+}  // namespace slicescope

@@ -1,0 +1,88 @@
+#include <gmock/gmock.h>
+
+#include "analysis/sharing/sharing.h"
+#include "analysis/sharing/usage.h"
+#include "tests/support/matchers.h"
+#include "tests/support/simulator.h"
+
+namespace slicescope {
+namespace {
+
+using test::kMs;
+using test::kUs;
+using test::Machine;
+using test::Program;
+using test::Scene;
+using test::within;
+
+Program busy(Nanos kernel) { return {.kernels = {kernel, kernel / 2}, .burst = 60, .switchRecords = true}; }
+
+Sharing sharingOf(const Machine& machine) {
+    Scene scene;
+    simulate(machine, 1, scene);
+    return analyseSharing(scene.finish());
+}
+
+TEST(Measured, SplitsAKernelIntoRunningAndWaiting) {
+    Scene scene;
+    scene.kernel(1, 1100 * kUs, 7000 * kUs).stay(1, 1000 * kUs, 3000 * kUs).stay(1, 6300 * kUs, 7100 * kUs);
+    scene.kernel(2, 3200 * kUs, 5000 * kUs, {.launchedAt = 2000 * kUs}).stay(2, 3100 * kUs, 5100 * kUs);
+    scene.kernel(3, 5300 * kUs, 6100 * kUs).stay(3, 5200 * kUs, 6200 * kUs);
+    const Trace trace = scene.finish();
+    const std::vector<Usage> usage = measureUsage(trace, analyseSharing(trace), kAllTime);
+    EXPECT_EQ(usage[0].wall, 5900 * kUs);
+    EXPECT_EQ(usage[0].onGpu, 2600 * kUs);
+    EXPECT_EQ(usage[0].preempted, 1);
+    EXPECT_EQ(usage[0].waitedFor.at(1).inKernels, 2100 * kUs);
+    EXPECT_EQ(usage[0].waitedFor.at(2).inKernels, 1200 * kUs);
+    EXPECT_EQ(usage[1].waitedFor.at(0).queued, 1100 * kUs);
+    EXPECT_TRUE(usage[2].waitedFor.empty());
+}
+
+TEST(Measured, FindsTheSliceAndTheSwitch) {
+    for (const Nanos slice : {600 * kUs, 11 * kMs}) {
+        const TimeSlice found =
+            sharingOf({.slice = slice, .programs = {busy(300 * kUs), busy(4 * kMs)}}).gpus.at(0).timeSlice;
+        EXPECT_EQ(found.source, Source::Measured);
+        EXPECT_THAT(found.slice, within(0.005, slice));
+        EXPECT_THAT(*found.switchCost, within(0.01, 80 * kUs));
+    }
+}
+
+TEST(Measured, RenewedStaysAreNoSamples) {
+    const Program rare{.kernels = {300 * kUs}, .burst = 1, .pause = 9 * kMs, .switchRecords = true};
+    const GpuSharing gpu = sharingOf({.programs = {busy(5 * kMs), rare}}).gpus.at(0);
+    EXPECT_EQ(gpu.verdict, Verdict::TimeSliced);
+    EXPECT_FALSE(gpu.timeSlice.known());
+    EXPECT_THAT(gpu.timeSlice.reason, testing::HasSubstr("20 are needed"));
+}
+
+TEST(Measured, GivesEachProcessItsOwnSliceWhereTheyDiffer) {
+    Machine machine{.programs = {busy(300 * kUs), busy(400 * kUs)}};
+    machine.programs[1].slice = 5 * kMs;
+    const Sharing sharing = sharingOf(machine);
+    EXPECT_FALSE(sharing.gpus.at(0).timeSlice.known());
+    EXPECT_THAT(sharing.tenants[0].timeSlice.slice, within(0.005, 2 * kMs));
+    EXPECT_THAT(sharing.tenants[1].timeSlice.slice, within(0.005, 5 * kMs));
+}
+
+TEST(Measured, AStayWithOneEndMissingReachesItsNeighbour) {
+    Scene scene;
+    scene.kernel(1, kMs, 2 * kMs).kernel(2, 4 * kMs, 6 * kMs);
+    scene.sink().add(ContextSwitch{3 * kMs, scene.context(1), false});
+    scene.sink().add(ContextSwitch{3500 * kUs, scene.context(2), true});
+    const Sharing sharing = analyseSharing(scene.finish());
+    EXPECT_EQ(sharing.tenants[0].held.spans()[0], (Span{kMs, 3 * kMs}));
+    EXPECT_EQ(sharing.tenants[1].held.spans()[0], (Span{3500 * kUs, 6 * kMs}));
+    EXPECT_EQ(sharing.gpus[0].verdict, Verdict::TookTurns);
+}
+
+TEST(Measured, RecordsThatMissTheKernelsAreNotBelieved) {
+    const Trace trace = Scene().stay(1, kMs, 2 * kMs).kernel(1, 5 * kMs, 6 * kMs).finish();
+    const Sharing sharing = analyseSharing(trace);
+    EXPECT_EQ(sharing.tenants[0].source, Source::Inferred);
+    EXPECT_EQ(measureUsage(trace, sharing, kAllTime)[0].onGpu, kMs);
+}
+
+}  // namespace
+}  // namespace slicescope

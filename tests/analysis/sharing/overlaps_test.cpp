@@ -1,0 +1,121 @@
+#include "analysis/sharing/overlaps.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "analysis/sharing/sharing.h"
+#include "analysis/sharing/usage.h"
+#include "tests/support/scene.h"
+
+namespace slicescope {
+namespace {
+
+using test::kMs;
+using test::kUs;
+using test::Scene;
+
+struct PlainOverlaps {
+    bool concurrent = false;
+    bool interleaved = false;
+    std::int64_t count = 0;
+};
+
+PlainOverlaps compareWithAll(const Trace& trace, const Sharing& sharing, TenantId id, const Kernel& kernel) {
+    PlainOverlaps found;
+    for (TenantId other = 0; other < trace.tenants().size(); ++other) {
+        for (const Kernel& rival : trace.tenant(other).kernels()) {
+            if (&rival != &kernel && !spanOf(kernel).clippedTo(spanOf(rival)).empty()) {
+                (sharing.tenants[id].group == sharing.tenants[other].group ? found.concurrent
+                                                                           : found.interleaved) = true;
+                ++found.count;
+            }
+        }
+    }
+    return found;
+}
+
+TEST(Overlaps, AgreeWithComparingEveryPair) {
+    std::mt19937 random(3);
+    for (int round = 0; round < 300; ++round) {
+        Scene scene;
+        for (int index = 0; index < 40; ++index) {
+            const auto start = static_cast<Nanos>(1 + random() % 300);
+            const auto length = static_cast<Nanos>(random() % (index % 10 == 0 ? 60 : 8));
+            scene.kernel(static_cast<int>(1 + random() % 4), start, start + length);
+        }
+        const Trace trace = scene.finish();
+        const std::vector<TenantId> tenants = trace.tenantsOn(0);
+        Sharing sharing{{GpuSharing{}}, std::vector<TenantSharing>(tenants.size())};
+        for (TenantSharing& tenant : sharing.tenants) {
+            tenant.group = static_cast<TenantId>(random() % tenants.size());
+        }
+        flagOverlaps(trace, tenants, sharing);
+        std::int64_t pairEnds = 0;
+        for (const TenantId id : tenants) {
+            for (std::size_t index = 0; const Kernel& kernel : trace.tenant(id).kernels()) {
+                const PlainOverlaps expected = compareWithAll(trace, sharing, id, kernel);
+                const KernelFlags flags = sharing.tenants[id].flags[index++];
+                ASSERT_EQ(flags.concurrent, expected.concurrent) << "round " << round;
+                ASSERT_EQ(flags.interleaved, expected.interleaved) << "round " << round;
+                pairEnds += expected.count;
+            }
+        }
+        const Overlaps all = listOverlaps(trace, sharing, kAllTime, 10'000);
+        ASSERT_EQ(2 * std::ssize(all.longest), pairEnds);
+        ASSERT_EQ(listOverlaps(trace, sharing, kAllTime, 3).longest.at(2).span, all.longest.at(2).span);
+    }
+}
+
+TEST(Overlaps, TouchingAndEmptyKernelsDoNotOverlap) {
+    const Trace trace = Scene().kernel(1, 1, 5).kernel(1, 5, 5).kernel(1, 5, 9).kernel(1, 7, 7).finish();
+    const Usage usage = measureUsage(trace, analyseSharing(trace), kAllTime).at(0);
+    EXPECT_EQ(usage.kernels, 4);
+    EXPECT_EQ(usage.concurrent, 0);
+}
+
+TEST(Overlaps, AStreamMayOverlapItself) {
+    const Trace trace = Scene().kernel(1, 100, 110).kernel(1, 108, 120).finish();
+    const Usage usage = measureUsage(trace, analyseSharing(trace), kAllTime).at(0);
+    EXPECT_EQ(usage.concurrent, 2);
+    EXPECT_EQ(usage.wall, 20);
+    EXPECT_EQ(usage.onGpu, 20);
+    EXPECT_EQ(busyTime(trace, 0, kAllTime), 20);
+    EXPECT_EQ(busyTime(trace, 0, {105, 110}), 5);
+}
+
+TEST(Overlaps, ProcessesOnDifferentGpusDoNotContend) {
+    const Trace trace = Scene().kernel(1, kMs, 9 * kMs).kernel(2, 2 * kMs, 8 * kMs, {.gpu = 1}).finish();
+    const Sharing sharing = analyseSharing(trace);
+    EXPECT_EQ(sharing.gpus.at(0).verdict, Verdict::SingleProcess);
+    EXPECT_EQ(sharing.gpus.at(1).verdict, Verdict::SingleProcess);
+}
+
+void addOverlappingPair(Scene& scene, Nanos offset) {
+    for (Nanos start = kMs; start < 100 * kMs; start += 10 * kMs) {
+        scene.kernel(1, start, start + 5 * kMs).kernel(2, start + offset, start + 6 * kMs);
+    }
+}
+
+TEST(Concurrency, NeedsEdgesCloserThanAnySwitch) {
+    for (const auto& [offset, verdict] :
+         {std::pair(2 * kUs, Verdict::Concurrent), {300 * kUs, Verdict::TimeSliced}}) {
+        Scene scene;
+        addOverlappingPair(scene, offset);
+        EXPECT_EQ(analyseSharing(scene.finish()).gpus.at(0).verdict, verdict);
+    }
+}
+
+TEST(Concurrency, TakesTheDriversWordOnMps) {
+    for (const auto& [mps, offset, verdict] :
+         {std::tuple("yes", 300 * kUs, Verdict::Concurrent), {"no", 2 * kUs, Verdict::TimeSliced}}) {
+        Scene scene;
+        addOverlappingPair(scene, offset);
+        scene.sink().catalog().setFact(0, "mps", mps);
+        scene.sink().catalog().setFact(1, "mps", mps);
+        EXPECT_EQ(analyseSharing(scene.finish()).gpus.at(0).verdict, verdict);
+    }
+}
+
+}  // namespace
+}  // namespace slicescope

@@ -1,0 +1,11 @@
+find_package(benchmark REQUIRED)
+
+# slicescope_benchmark(NAME targets...) builds NAME_benchmark.cpp into tests/bin. No test runs it.
+function(slicescope_benchmark name)
+    add_executable(${name}_benchmark ${name}_benchmark.cpp)
+    slicescope_options(${name}_benchmark)
+    set_target_properties(${name}_benchmark PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+    target_link_libraries(${name}_benchmark PRIVATE ${ARGN} slicescope_test_scene benchmark::benchmark_main)
+endfunction()
+
+slicescope_benchmark(analysis slicescope_report)
