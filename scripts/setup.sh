@@ -1,0 +1,63 @@
+#!/usr/bin/env bash
+# Installs and builds for ./run, ./test and CI, which source it from the repository's root.
+# shellcheck disable=SC2034  # the package lists are for those scripts
+
+BUILD_PACKAGES=(g++ cmake ninja-build python3 python3-pip ca-certificates libsqlite3-dev libfmt-dev libcli11-dev
+    rapidjson-dev)
+WINDOW_PACKAGES=(qt6-base-dev qt6-qpa-plugins libgl-dev fonts-dejavu-core)
+TEST_PACKAGES=(libgtest-dev libgmock-dev libbenchmark-dev binutils)
+
+say() { echo "slicescope: $*" >&2; }
+
+has_display() { [[ -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]]; }
+
+# Before 23.04, Ubuntu builds QCustomPlot for Qt 5 only, and CMake fetches the source instead.
+window_packages() {
+    echo "${WINDOW_PACKAGES[@]}"
+    if ! grep -qs 'jammy' /etc/os-release; then
+        echo libqcustomplot-dev
+    fi
+}
+
+install_missing() {
+    if ! command -v dpkg-query >/dev/null; then
+        say "this is not Debian or Ubuntu; make sure that you have the equivalents of: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+            missing+=("$package")
+        fi
+    done
+    if ((${#missing[@]} == 0)); then
+        return
+    fi
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            say "packages are missing, and there is no sudo. As root, run: apt-get install ${missing[*]}"
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    say "installing with apt-get: ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        "${missing[@]}" >&2
+}
+
+# build PRESET [-DOPTION=VALUE...] configures if the options changed, and builds. It writes only to
+# stderr, so that a report on stdout stays clean.
+build() {
+    local preset=$1 option
+    shift
+    local cache=build/$preset/CMakeCache.txt configured=true
+    for option in "$@"; do
+        option=${option#-D}
+        grep -qs "^${option%%=*}:[A-Z]*=${option#*=}\$" "$cache" || configured=false
+    done
+    if [[ $configured == false || ! -e build/$preset/build.ninja ]]; then
+        cmake --preset "$preset" "$@" >&2
+    fi
+    cmake --build --preset "$preset" --parallel "$(nproc)" | sed '/^ninja: no work to do/d' >&2
+}
