@@ -1,2 +1,6 @@
 add_subdirectory(events)
 add_subdirectory(store)
+add_subdirectory(wire)
+add_subdirectory(agent)
+add_subdirectory(system)
+add_subdirectory(recorder)

@@ -3,7 +3,9 @@ add_executable(slicescope
     duration.cpp
     main.cpp
     output.cpp
+    record_command.cpp
     report_command.cpp)
 slicescope_options(slicescope)
-target_link_libraries(slicescope PRIVATE slicescope_load slicescope_report CLI11::CLI11)
+target_link_libraries(slicescope PRIVATE slicescope_load slicescope_recorder slicescope_report slicescope_store
+    CLI11::CLI11)
 target_compile_definitions(slicescope PRIVATE SLICESCOPE_VERSION="${PROJECT_VERSION}")

@@ -5,6 +5,7 @@
 
 #include "analysis/report/report.h"
 #include "app/cli/duration.h"
+#include "app/cli/record_command.h"
 #include "app/cli/report_command.h"
 
 namespace slicescope {
@@ -21,6 +22,27 @@ void addDuration(CLI::App& command, const std::string& flag, std::optional<Nanos
         }
     };
     command.add_option_function<std::string>(flag, store, help)->type_name("TIME");
+}
+
+void addRecord(CLI::App& app, RecordArguments& arguments, int& status) {
+    CLI::App& command = *app.add_subcommand("record", "Run CUDA programs and trace them");
+    command.footer("Give the program and its arguments last: slicescope record [OPTIONS] -- COMMAND...");
+    command.allow_extras();
+    command.add_option("--run", arguments.shellCommands, "A shell command; several run side by side")
+        ->allow_extra_args(false)
+        ->type_name("'COMMAND'");
+    command.add_option("-o,--output", arguments.output, "The trace (default: slicescope-DATE-TIME.sscope)")
+        ->type_name("FILE");
+    command.add_flag("--force", arguments.force, "Overwrite the output file");
+    command.add_option("--cupti", arguments.cupti, "Use this libcupti, whatever the program has loaded")
+        ->type_name("PATH");
+    command.callback([&] {
+        if (!command.remaining().empty()) {
+            throw CLI::ValidationError(command.remaining().front(),
+                                       "record has no such option. Put -- before the program to run.");
+        }
+        status = runRecord(arguments);
+    });
 }
 
 void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
@@ -52,8 +74,16 @@ int runCommandLine(int argc, char** argv) {
     app.set_version_flag("--version", "slicescope " SLICESCOPE_VERSION);
     app.require_subcommand(0, 1);
     int status = 0;
+    RecordArguments record;
+    addRecord(app, record, status);
     ReportArguments report;
     addReport(app, report, status);
+    // CLI11 would take a program's `report` for our subcommand, and its `[a,b]` for a list.
+    if (argc > 1 && argv[1] == std::string_view("record")) {
+        char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+        record.command.assign(std::min(dashes + 1, argv + argc), argv + argc);
+        argc = static_cast<int>(dashes - argv);
+    }
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {

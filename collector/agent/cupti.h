@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cupti.h>
+
+#include <cstdint>
+#include <string>
+
+#include "collector/agent/symbol.h"
+
+namespace slicescope::agent {
+
+// The values of cuptiGetVersion from which records have these fields.
+inline constexpr std::uint32_t kCuptiWithGraphNodes = 14;       // CUDA 11.1
+inline constexpr std::uint32_t kCuptiWithChannels = 18;         // CUDA 11.8; unreliable before
+inline constexpr std::uint32_t kCuptiWithEventRecordings = 26;  // CUDA 12.8
+inline constexpr std::uint32_t kCuptiWithSwitches = 130100;     // CUDA 13.1
+
+/// The one copy of libcupti that this process is recorded with.
+class Cupti {
+    void* library_;
+
+public:
+    /// Takes the copy that the user named, else the one that the program has loaded, else the one
+    /// that the recorder found. Throws Failure. The driver must be loaded: without one, CUPTI 13.2
+    /// overflows the stack in its first call.
+    Cupti();
+
+    std::string path() const;
+    std::uint32_t version() const { return version_; }
+    /// The error and its remedy.
+    std::string explain(CUptiResult result, const char* function) const;
+    /// Throws Failure unless the result is success.
+    void check(CUptiResult result, const char* function) const;
+
+    decltype(&cuptiSubscribe) subscribe = required("cuptiSubscribe");
+    decltype(&cuptiEnableCallback) enableCallback = required("cuptiEnableCallback");
+    decltype(&cuptiGetCallbackName) getCallbackName = required("cuptiGetCallbackName");
+    decltype(&cuptiGetContextId) getContextId = required("cuptiGetContextId");
+    decltype(&cuptiGetDeviceId) getDeviceId = required("cuptiGetDeviceId");
+    decltype(&cuptiGetResultString) getResultString = required("cuptiGetResultString");
+    decltype(&cuptiActivityRegisterCallbacks) registerBuffers = required("cuptiActivityRegisterCallbacks");
+    decltype(&cuptiActivityEnable) enable = required("cuptiActivityEnable");
+    decltype(&cuptiActivityDisable) disable = required("cuptiActivityDisable");
+    decltype(&cuptiActivityFlushAll) flushAll = required("cuptiActivityFlushAll");
+    decltype(&cuptiActivityGetNextRecord) getNextRecord = required("cuptiActivityGetNextRecord");
+    decltype(&cuptiActivityGetNumDroppedRecords) getDropped = required("cuptiActivityGetNumDroppedRecords");
+
+    // Null in releases that lack them.
+    decltype(&cuptiSetThreadIdType) setThreadIdType = Symbol(library_, "cuptiSetThreadIdType");
+    decltype(&cuptiActivityRegisterTimestampCallback) registerClock =
+        Symbol(library_, "cuptiActivityRegisterTimestampCallback");
+    decltype(&cuptiActivityEnableRuntimeApi) enableRuntimeCall =
+        Symbol(library_, "cuptiActivityEnableRuntimeApi");
+    decltype(&cuptiActivityEnableDriverApi) enableDriverCall =
+        Symbol(library_, "cuptiActivityEnableDriverApi");
+    decltype(&cuptiActivityEnableCudaEventDeviceTimestamps) enableEventTimes =
+        Symbol(library_, "cuptiActivityEnableCudaEventDeviceTimestamps");
+    int (*initializeNvtx)(void* getExportTable) = Symbol(library_, "InitializeInjectionNvtx2");
+
+private:
+    Symbol required(const char* name) const;
+
+    std::uint32_t version_ = 0;
+};
+
+}  // namespace slicescope::agent

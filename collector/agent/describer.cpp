@@ -1,0 +1,81 @@
+#include "collector/agent/describer.h"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+
+namespace slicescope::agent {
+namespace {
+
+/// Not through iostreams, whose locales would add a megabyte to the agent.
+std::string readStartOf(const std::string& path, std::size_t bytes) {
+    std::string content(bytes, '\0');
+    const wire::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    const ssize_t length = file ? read(file.get(), content.data(), content.size()) : 0;
+    content.resize(length > 0 ? length : 0);
+    return content;
+}
+
+}  // namespace
+
+void Describer::describeProcess(Outbox& outbox) {
+    outbox.send(wire::CommandLine{}, readStartOf("/proc/self/cmdline", wire::RingWriter::kMaxText));
+}
+
+void Describer::describeThread(std::uint32_t tid) {
+    const std::string line = readStartOf("/proc/self/task/" + std::to_string(tid) + "/comm", 64);
+    if (!line.empty()) {
+        outbox_.send(wire::ThreadName{tid}, line.substr(0, line.find('\n')));
+    }
+}
+
+void Describer::describeDevice(std::uint32_t ordinal) {
+    if (const std::lock_guard lock(mutex_); describedDevices_.contains(ordinal)) {
+        return;
+    }
+    const std::optional<DeviceDescription> device = driver_.describe(ordinal);
+    if (!device || !outbox_.send(device->limits, device->name)) {
+        return;
+    }
+    if (device->usesMps) {
+        outbox_.sendCapability("mps", *device->usesMps);
+    }
+    const std::lock_guard lock(mutex_);
+    describedDevices_[ordinal] = device->limits.uuid;
+}
+
+void Describer::describeContext(const wire::Context& context) {
+    describeDevice(context.device);
+    outbox_.send(context);
+    const std::lock_guard lock(mutex_);
+    contextDevices_[context.context] = context.device;
+}
+
+std::optional<wire::Uuid> Describer::gpuOf(std::uint32_t context) {
+    const std::lock_guard lock(mutex_);
+    const auto device = contextDevices_.find(context);
+    if (device == contextDevices_.end() || !describedDevices_.contains(device->second)) {
+        return std::nullopt;
+    }
+    return describedDevices_[device->second];
+}
+
+void Describer::describeCaller(CUcontext context) {
+    thread_local std::optional<wire::ContextFlags> sent;
+    std::uint32_t id = 0;
+    if (context == nullptr || cupti_.getContextId(context, &id) != CUPTI_SUCCESS) {
+        return;
+    }
+    const wire::ContextFlags flags{id, static_cast<std::uint32_t>(driver_.scheduling())};
+    if (!sent) {
+        describeThread(static_cast<std::uint32_t>(syscall(SYS_gettid)));
+    } else if (sent->context == flags.context && sent->scheduling == flags.scheduling) {
+        return;
+    }
+    if (std::uint32_t device = 0; cupti_.getDeviceId(context, &device) == CUPTI_SUCCESS) {
+        describeContext({id, device});
+    }
+    outbox_.send(flags);
+    sent = flags;
+}
+
+}  // namespace slicescope::agent

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "collector/agent/cupti.h"
+#include "collector/agent/driver.h"
+#include "collector/agent/outbox.h"
+
+namespace slicescope::agent {
+
+/// Tells the recorder what CUPTI's records leave out about the process, its threads, its contexts and
+/// its devices. Any thread may call it.
+class Describer {
+public:
+    Describer(const Cupti& cupti, const Driver& driver, Outbox& outbox)
+        : cupti_(cupti), driver_(driver), outbox_(outbox) {}
+
+    static void describeProcess(Outbox& outbox);
+    void describeThread(std::uint32_t tid);
+    /// Sends its device first.
+    void describeContext(const wire::Context& context);
+    /// For a thread of the program that is leaving an API call. Only then can its context's flags be
+    /// read, and are the thread and the driver certain to be alive still.
+    void describeCaller(CUcontext context);
+
+    /// Empty until the context and its device have been described.
+    std::optional<wire::Uuid> gpuOf(std::uint32_t context);
+
+private:
+    void describeDevice(std::uint32_t ordinal);
+
+    const Cupti& cupti_;
+    const Driver& driver_;
+    Outbox& outbox_;
+    std::mutex mutex_;
+    std::map<std::uint32_t, wire::Uuid> describedDevices_;
+    std::map<std::uint32_t, std::uint32_t> contextDevices_;
+};
+
+}  // namespace slicescope::agent

@@ -1,0 +1,75 @@
+#include "collector/agent/driver.h"
+
+#include <cstring>
+
+namespace slicescope::agent {
+
+std::optional<Driver> Driver::load() {
+    void* const library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+    if (library == nullptr) {
+        return std::nullopt;
+    }
+    const Driver driver(library);
+    const bool isWhole = driver.getVersion_ && driver.getDevice_ && driver.getName_ && driver.getAttribute_ &&
+                         driver.getMemory_ && driver.getContextFlags_;
+    return isWhole ? std::optional(driver) : std::nullopt;
+}
+
+int Driver::version() const {
+    int number = 0;
+    getVersion_(&number);
+    return number;
+}
+
+std::optional<int> Driver::attribute(CUdevice device, CUdevice_attribute which) const {
+    int value = 0;
+    return getAttribute_(&value, which, device) == CUDA_SUCCESS ? std::optional(value) : std::nullopt;
+}
+
+std::optional<DeviceDescription> Driver::describe(std::uint32_t ordinal) const {
+    CUdevice device = 0;
+    std::array<char, 256> name{};
+    if (getDevice_(&device, static_cast<int>(ordinal)) != CUDA_SUCCESS ||
+        getName_(name.data(), name.size() - 1, device) != CUDA_SUCCESS) {
+        return std::nullopt;
+    }
+    const auto limit = [&](CUdevice_attribute which) { return attribute(device, which).value_or(0); };
+    constexpr int kWarpSize = 32;
+    wire::Device limits{
+        .device = ordinal,
+        .integrated = attribute(device, CU_DEVICE_ATTRIBUTE_INTEGRATED).value_or(-1),
+        .computeMajor = limit(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+        .computeMinor = limit(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+        .smCount = limit(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+        .maxWarpsPerSm = limit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / kWarpSize,
+        .maxBlocksPerSm = limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+        .registersPerSm = limit(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
+        .sharedBytesPerSm = limit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+        .copyEngines = limit(CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT),
+    };
+    if (std::size_t bytes = 0; getMemory_(&bytes, device) == CUDA_SUCCESS) {
+        limits.memoryBytes = static_cast<std::int64_t>(bytes);
+    }
+    const auto getUuid = getInstanceUuid_ != nullptr ? getInstanceUuid_ : getUuid_;
+    if (CUuuid uuid{}; getUuid != nullptr && getUuid(&uuid, device) == CUDA_SUCCESS) {
+        std::memcpy(limits.uuid.data(), uuid.bytes, limits.uuid.size());
+    }
+    const std::optional<int> mps = attribute(device, CU_DEVICE_ATTRIBUTE_MPS_ENABLED);
+    return DeviceDescription{limits, name.data(), mps ? std::optional(*mps != 0) : std::nullopt};
+}
+
+Scheduling Driver::scheduling() const {
+    unsigned flags = 0;
+    if (getContextFlags_(&flags) != CUDA_SUCCESS) {
+        return Scheduling::Unknown;
+    }
+    switch (flags & CU_CTX_SCHED_MASK) {
+        case CU_CTX_SCHED_AUTO: return Scheduling::Auto;
+        case CU_CTX_SCHED_SPIN: return Scheduling::Spin;
+        case CU_CTX_SCHED_YIELD: return Scheduling::Yield;
+        case CU_CTX_SCHED_BLOCKING_SYNC: return Scheduling::Blocking;
+        default: return Scheduling::Unknown;
+    }
+}
+
+}  // namespace slicescope::agent

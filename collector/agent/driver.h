@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cuda.h>
+
+#include <optional>
+#include <string>
+
+#include "collector/agent/symbol.h"
+#include "collector/events/catalog.h"
+#include "collector/wire/messages.h"
+
+namespace slicescope::agent {
+
+struct DeviceDescription {
+    wire::Device limits;
+    std::string name;
+    std::optional<bool> usesMps;
+};
+
+/// Questions to the CUDA driver. None of them initialises it or creates a context.
+class Driver {
+public:
+    /// Empty on a machine without a driver.
+    static std::optional<Driver> load();
+
+    /// 12060 for CUDA 12.6.
+    int version() const;
+    /// Empty before the driver is initialised, and once it has shut down.
+    std::optional<DeviceDescription> describe(std::uint32_t ordinal) const;
+    /// Of the calling thread's context.
+    Scheduling scheduling() const;
+
+private:
+    explicit Driver(void* library) : library_(library) {}
+    std::optional<int> attribute(CUdevice device, CUdevice_attribute which) const;
+
+    void* library_;
+    decltype(&cuDriverGetVersion) getVersion_ = Symbol(library_, "cuDriverGetVersion");
+    decltype(&cuDeviceGet) getDevice_ = Symbol(library_, "cuDeviceGet");
+    decltype(&cuDeviceGetName) getName_ = Symbol(library_, "cuDeviceGetName");
+    decltype(&cuDeviceGetAttribute) getAttribute_ = Symbol(library_, "cuDeviceGetAttribute");
+    decltype(&cuDeviceTotalMem) getMemory_ = Symbol(library_, "cuDeviceTotalMem_v2");
+    decltype(&cuCtxGetFlags) getContextFlags_ = Symbol(library_, "cuCtxGetFlags");
+    /// Tells MIG instances apart; missing before CUDA 11.4.
+    decltype(&cuDeviceGetUuid) getInstanceUuid_ = Symbol(library_, "cuDeviceGetUuid_v2");
+    decltype(&cuDeviceGetUuid) getUuid_ = Symbol(library_, "cuDeviceGetUuid");
+};
+
+}  // namespace slicescope::agent

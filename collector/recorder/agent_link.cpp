@@ -1,0 +1,134 @@
+#include "collector/recorder/agent_link.h"
+
+#include <algorithm>
+
+#include "collector/system/processes.h"
+
+namespace slicescope {
+namespace {
+
+/// Keeps one busy process from starving the others.
+constexpr int kMessagesPerDrain = 50'000;
+
+/// Anyone can reach an abstract socket. Root also records its own children after they change user.
+bool mayBeRecorded(const wire::Peer& peer) {
+    return peer.uid == geteuid() || (geteuid() == 0 && descendsFromThisProcess(peer.pid));
+}
+
+}  // namespace
+
+AgentLink::AgentLink(wire::Descriptor socket, EventSink& sink, LossHandler onLoss, std::string whyNoCupti)
+    : socket_(std::move(socket)),
+      peer_(wire::peerOf(socket_)),
+      sink_(sink),
+      onLoss_(std::move(onLoss)),
+      whyNoCupti_(std::move(whyNoCupti)) {
+    if (!mayBeRecorded(peer_)) {
+        reject("it belongs to another user. Run slicescope as that user, or as root");
+    }
+}
+
+bool AgentLink::drain() {
+    if (ended_) {
+        return false;
+    }
+    // Read before the ring is, so that nothing written before the end can be missed.
+    const bool hungUp = wire::hasHungUp(socket_);
+    if (!ring_) {
+        greet();
+    }
+    if (!ring_) {
+        ended_ |= hungUp;
+        return false;
+    }
+    const bool finished = ring_->finished();
+    int budget = kMessagesPerDrain;
+    for (std::optional<wire::Message> message; budget > 0 && (message = nextMessage()); --budget) {
+        if (!decoder_->decode(*message)) {
+            reject("it sent a damaged message");
+        }
+    }
+    if (ended_) {
+        return false;
+    }
+    reportFailuresAndDrops();
+    if (budget > 0 && finished) {
+        end();
+    } else if (budget > 0 && hungUp) {
+        onLoss_(problem("truncated", 1,
+                        "it ended without a last flush, as after a signal, _exit or exec, so its last events "
+                        "are missing."));
+        end();
+    }
+    return budget == 0;
+}
+
+void AgentLink::abandon() {
+    if (!ended_) {
+        onLoss_(problem("truncated", 1,
+                        "the recording ended before its last flush, so its last events are missing."));
+        end();
+    }
+}
+
+void AgentLink::greet() {
+    try {
+        if (const std::optional<wire::Hello> hello = wire::receiveHello(socket_)) {
+            ring_.emplace(hello->ring);
+            process_ = sink_.catalog().addProcess({hello->pid});
+            decoder_.emplace(sink_, process_);
+        }
+    } catch (const Error& error) {
+        reject(error.what());
+    }
+}
+
+std::optional<wire::Message> AgentLink::nextMessage() {
+    try {
+        return ring_ ? ring_->next() : std::nullopt;
+    } catch (const Error& error) {
+        reject(error.what());
+        return std::nullopt;
+    }
+}
+
+void AgentLink::reportFailuresAndDrops() {
+    using Kind = wire::Failure::Kind;
+    for (const AgentFailure& failure : decoder_->takeFailures()) {
+        if (failure.kind == Kind::NoCupti) {
+            onLoss_(problem("no_cupti", 1, "no CUPTI: " + failure.message + ", and " + whyNoCupti_));
+        } else {
+            onLoss_(problem(failure.kind == Kind::Cupti ? "cupti_error" : "agent_error", 1, failure.message));
+        }
+    }
+    const auto drops = static_cast<std::uint32_t>(std::min<std::uint64_t>(ring_->dropped(), kNone));
+    if (drops > reportedDrops_) {
+        onLoss_(problem("dropped_records", drops - reportedDrops_,
+                        "records were dropped, because they came faster than they could be stored. Write "
+                        "the trace to a faster disk, or leave the recorder a free core."));
+        reportedDrops_ = drops;
+    }
+}
+
+void AgentLink::end() {
+    if (decoder_ && decoder_->openRanges() > 0) {
+        sink_.catalog().addProblem(problem("open_ranges", static_cast<std::int64_t>(decoder_->openRanges()),
+                                           "NVTX ranges that lack a start or an end are left out."));
+    }
+    ended_ = true;
+    ring_.reset();
+    socket_ = wire::Descriptor();
+}
+
+void AgentLink::reject(const std::string& cause) {
+    onLoss_(problem("rejected_agent", 1, "it is not recorded from here on: " + cause + "."));
+    end();
+}
+
+Problem AgentLink::problem(const std::string& kind, std::int64_t count, const std::string& message) const {
+    const Process process =
+        process_ != kNone ? sink_.catalog().processes()[process_] : Process{peer_.pid, "process"};
+    return {kind, count, process.name + " (" + std::to_string(process.pid) + "): " + message};
+}
+
+}  // namespace slicescope

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "collector/recorder/commands.h"
+
+namespace slicescope {
+
+/// The recorder's half of choosing a CUPTI. Only an agent can see which copy its program has loaded.
+struct CuptiChoice {
+    bool hasDriver = false;
+    /// Tells the agents which copy to use.
+    Environment environment;
+    /// What to say of a program that has no copy of its own.
+    std::string whyNoFallback;
+};
+
+/// `named` is the user's own choice, or empty. Throws Error if it is not a libcupti.
+CuptiChoice chooseCupti(const std::filesystem::path& named);
+
+}  // namespace slicescope

@@ -1,0 +1,245 @@
+#include "collector/recorder/decoder.h"
+
+#include <cxxabi.h>
+
+#include <cstring>
+#include <memory>
+
+#include "collector/system/processes.h"
+
+namespace slicescope {
+namespace {
+
+std::pair<std::string_view, std::string_view> splitAtNul(std::string_view text) {
+    const std::size_t nul = text.find('\0');
+    return {text.substr(0, nul), nul == std::string_view::npos ? std::string_view() : text.substr(nul + 1)};
+}
+
+std::string demangle(const std::string& symbol) {
+    // The demangler would take a C function called `f` for the type `float`.
+    if (!symbol.starts_with("_Z")) {
+        return symbol;
+    }
+    const std::unique_ptr<char, decltype(&std::free)> name(
+        abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
+    return name ? name.get() : symbol;
+}
+
+std::string uuidText(const wire::Uuid& bytes) {
+    if (bytes == wire::Uuid{}) {
+        return "";
+    }
+    constexpr std::string_view kDigits = "0123456789abcdef";
+    std::string text;
+    for (const std::uint8_t byte : bytes) {
+        text += {kDigits[byte / 16], kDigits[byte % 16]};
+    }
+    for (const std::size_t position : {8, 13, 18, 23}) {
+        text.insert(position, 1, '-');
+    }
+    return text;
+}
+
+/// A newer CUPTI may have values that we do not.
+template <class Enum, class Number>
+Enum knownUpTo(Enum last, Number value) {
+    return static_cast<std::uint32_t>(value) <= static_cast<std::uint32_t>(last) ? static_cast<Enum>(value)
+                                                                                 : Enum::Unknown;
+}
+
+}  // namespace
+
+bool Decoder::decode(const wire::Message& message) {
+    using wire::Type;
+    switch (message.type) {
+        case Type::CommandLine: return decodeAs<wire::CommandLine>(message.bytes);
+        case Type::Fact: return decodeAs<wire::Fact>(message.bytes);
+        case Type::Failure: return decodeAs<wire::Failure>(message.bytes);
+        case Type::KernelName: return decodeAs<wire::KernelName>(message.bytes);
+        case Type::FunctionName: return decodeAs<wire::FunctionName>(message.bytes);
+        case Type::ThreadName: return decodeAs<wire::ThreadName>(message.bytes);
+        case Type::Device: return decodeAs<wire::Device>(message.bytes);
+        case Type::Context: return decodeAs<wire::Context>(message.bytes);
+        case Type::ContextFlags: return decodeAs<wire::ContextFlags>(message.bytes);
+        case Type::Stream: return decodeAs<wire::Stream>(message.bytes);
+        case Type::Kernel: return decodeAs<wire::Kernel>(message.bytes);
+        case Type::Transfer: return decodeAs<wire::Transfer>(message.bytes);
+        case Type::Call: return decodeAs<wire::Call>(message.bytes);
+        case Type::Marker: return decodeAs<wire::Marker>(message.bytes);
+        case Type::Sync: return decodeAs<wire::Sync>(message.bytes);
+        case Type::EventRecord: return decodeAs<wire::EventRecord>(message.bytes);
+        case Type::Overhead: return decodeAs<wire::Overhead>(message.bytes);
+        case Type::Switch: return decodeAs<wire::Switch>(message.bytes);
+    }
+    return false;
+}
+
+template <class Body>
+bool Decoder::decodeAs(std::string_view bytes) {
+    Body body;
+    if (bytes.size() < sizeof body) {
+        return false;
+    }
+    std::memcpy(&body, bytes.data(), sizeof body);
+    if constexpr (requires { this->add(body); }) {
+        sawCuda_ |= wire::isEvent(Body::kType);
+        return add(body);
+    } else {
+        return add(body, bytes.substr(sizeof body));
+    }
+}
+
+bool Decoder::add(const wire::CommandLine& /*body*/, std::string_view text) {
+    const std::vector<std::string> arguments = splitArguments(text);
+    Process& process = catalog_.editProcess(process_);
+    process.name = programName(arguments);
+    process.command = commandText(arguments);
+    return true;
+}
+
+bool Decoder::add(const wire::Fact& /*body*/, std::string_view text) {
+    const auto [key, value] = splitAtNul(text);
+    catalog_.setFact(process_, std::string(key), std::string(value));
+    return true;
+}
+
+bool Decoder::add(const wire::Failure& body, std::string_view text) {
+    failures_.push_back({body.kind, std::string(text)});
+    return true;
+}
+
+bool Decoder::add(const wire::KernelName& body, std::string_view text) {
+    kernelNames_[body.id] = {catalog_.intern(demangle(std::string(text))), catalog_.intern(text)};
+    return true;
+}
+
+bool Decoder::add(const wire::FunctionName& body, std::string_view text) {
+    functions_[body.id] = catalog_.internFunction(text);
+    return true;
+}
+
+bool Decoder::add(const wire::ThreadName& body, std::string_view text) {
+    if (body.fromNvtx != 0) {
+        threadsNamedByNvtx_.insert(body.tid);
+    } else if (threadsNamedByNvtx_.contains(body.tid)) {
+        return true;
+    }
+    catalog_.editThread(threadOf(body.tid)).name = text;
+    return true;
+}
+
+bool Decoder::add(const wire::Device& body, std::string_view text) {
+    if (!gpus_.contains(body.device)) {
+        gpus_[body.device] = catalog_.addGpu(
+            {uuidText(body.uuid), std::string(text),
+             body.integrated < 0 ? std::nullopt : std::optional(body.integrated != 0), body.computeMajor,
+             body.computeMinor, body.smCount, body.maxWarpsPerSm, body.maxBlocksPerSm, body.registersPerSm,
+             body.sharedBytesPerSm, body.copyEngines, body.memoryBytes});
+    }
+    return true;
+}
+
+bool Decoder::add(const wire::Context& body) {
+    // If the driver had shut down before it could be asked, the device is known by its number alone.
+    add(wire::Device{.device = body.device}, "CUDA device " + std::to_string(body.device));
+    catalog_.editContext(contextOf(body.context)).gpu = gpus_[body.device];
+    if (body.nullStream != kNone) {
+        catalog_.editStream(streamOf(body.context, body.nullStream)).kind = StreamKind::Null;
+    }
+    return true;
+}
+
+bool Decoder::add(const wire::ContextFlags& body) {
+    if (const Scheduling scheduling = knownUpTo(Scheduling::Blocking, body.scheduling);
+        scheduling != Scheduling::Unknown) {
+        catalog_.editContext(contextOf(body.context)).scheduling = scheduling;
+    }
+    return true;
+}
+
+bool Decoder::add(const wire::Stream& body) {
+    Stream& stream = catalog_.editStream(streamOf(body.context, body.stream));
+    if (stream.kind != StreamKind::Null) {
+        stream.kind = knownUpTo(StreamKind::Null, body.kind);
+    }
+    stream.priority = body.priority;
+    return true;
+}
+
+bool Decoder::add(const wire::Kernel& body) {
+    const auto named = kernelNames_.find(body.name);
+    if (named == kernelNames_.end()) {
+        return false;
+    }
+    const wire::GpuWork& work = body.work;
+    const LaunchId launch = catalog_.intern(
+        Launch{named->second.name, named->second.symbol, body.grid, body.block, body.registersPerThread,
+               body.staticSharedBytes, body.dynamicSharedBytes, work.graphNode});
+    sink_.add(Kernel{work.start, work.end, streamOf(work.context, work.stream), launch, work.correlation,
+                     work.channel});
+    return true;
+}
+
+bool Decoder::add(const wire::Transfer& body) {
+    const wire::GpuWork& work = body.work;
+    sink_.add(Transfer{work.start, work.end, body.bytes, work.graphNode, streamOf(work.context, work.stream),
+                       work.correlation, work.channel, knownUpTo(TransferKind::Memset, body.kind),
+                       knownUpTo(MemoryKind::ManagedStatic, body.from),
+                       knownUpTo(MemoryKind::ManagedStatic, body.to)});
+    return true;
+}
+
+bool Decoder::add(const wire::Call& body) {
+    const auto function = functions_.find(body.function);
+    if (function == functions_.end()) {
+        return false;
+    }
+    sink_.add(
+        Call{body.start, body.end, threadOf(body.tid), function->second, body.correlation, body.result});
+    return true;
+}
+
+bool Decoder::add(const wire::Marker& body, std::string_view text) {
+    using Edge = wire::Marker::Edge;
+    const auto [name, domain] = splitAtNul(text);
+    const HalfRange half{{body.time, body.time, threadOf(body.tid), catalog_.intern(name),
+                          catalog_.intern(domain), body.edge == Edge::Instant},
+                         body.edge == Edge::Start};
+    if (half.range.isMark) {
+        sink_.add(half.range);
+        return true;
+    }
+    // The end may come first: CUPTI can withhold the buffer that has the start.
+    const auto [other, isFirst] = halfRanges_.try_emplace(body.id, half);
+    if (!isFirst && other->second.isStart != half.isStart) {
+        Range range = (half.isStart ? half : other->second).range;
+        range.end = (half.isStart ? other->second : half).range.end;
+        sink_.add(range);
+        halfRanges_.erase(other);
+    }
+    return true;
+}
+
+bool Decoder::add(const wire::Sync& body) {
+    sink_.add(Sync{body.start, body.end, contextOf(body.context),
+                   body.stream == kNone ? kNone : streamOf(body.context, body.stream), body.correlation,
+                   body.event, body.recording});
+    return true;
+}
+
+bool Decoder::add(const wire::EventRecord& body) {
+    sink_.add(EventRecord{streamOf(body.context, body.stream), body.correlation, body.event, body.recording});
+    return true;
+}
+
+bool Decoder::add(const wire::Overhead& body, std::string_view text) {
+    sink_.add(Overhead{body.start, body.end, threadOf(body.tid), catalog_.intern(text)});
+    return true;
+}
+
+bool Decoder::add(const wire::Switch& body) {
+    sink_.add(ContextSwitch{body.time, contextOf(body.context), body.entered != 0});
+    return true;
+}
+
+}  // namespace slicescope

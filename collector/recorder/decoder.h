@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "collector/events/event_sink.h"
+#include "collector/wire/ring.h"
+
+namespace slicescope {
+
+struct AgentFailure {
+    wire::Failure::Kind kind{};
+    std::string message;
+};
+
+/// Feeds one process's messages to a sink. It believes no size, id or enumerator without checking.
+class Decoder {
+public:
+    Decoder(EventSink& sink, ProcessId process) : sink_(sink), catalog_(sink.catalog()), process_(process) {}
+
+    /// Returns false for a message that no agent would send.
+    bool decode(const wire::Message& message);
+
+    std::vector<AgentFailure> takeFailures() { return std::exchange(failures_, {}); }
+    /// NVTX ranges of which only one end has arrived.
+    std::size_t openRanges() const { return halfRanges_.size(); }
+    /// NVTX alone does not count.
+    bool sawCuda() const { return sawCuda_; }
+
+private:
+    struct HalfRange {
+        Range range;
+        bool isStart = false;
+    };
+
+    template <class Body>
+    bool decodeAs(std::string_view bytes);
+
+    bool add(const wire::CommandLine& body, std::string_view text);
+    bool add(const wire::Fact& body, std::string_view text);
+    bool add(const wire::Failure& body, std::string_view text);
+    bool add(const wire::KernelName& body, std::string_view text);
+    bool add(const wire::FunctionName& body, std::string_view text);
+    bool add(const wire::ThreadName& body, std::string_view text);
+    bool add(const wire::Device& body, std::string_view text);
+    bool add(const wire::Marker& body, std::string_view text);
+    bool add(const wire::Overhead& body, std::string_view text);
+    bool add(const wire::Context& body);
+    bool add(const wire::ContextFlags& body);
+    bool add(const wire::Stream& body);
+    bool add(const wire::Kernel& body);
+    bool add(const wire::Transfer& body);
+    bool add(const wire::Call& body);
+    bool add(const wire::Sync& body);
+    bool add(const wire::EventRecord& body);
+    bool add(const wire::Switch& body);
+
+    ContextId contextOf(std::uint32_t number) { return catalog_.contextOf(process_, number); }
+    StreamId streamOf(std::uint32_t context, std::uint32_t number) {
+        return catalog_.streamOf(contextOf(context), number);
+    }
+    ThreadId threadOf(std::uint32_t tid) { return catalog_.threadOf(process_, tid); }
+
+    EventSink& sink_;
+    Catalog& catalog_;
+    ProcessId process_;
+    /// With only the names filled in.
+    std::unordered_map<std::uint32_t, Launch> kernelNames_;
+    std::unordered_map<std::uint32_t, FunctionId> functions_;
+    std::map<std::uint32_t, GpuId> gpus_;
+    std::set<std::uint32_t> threadsNamedByNvtx_;
+    std::unordered_map<std::uint32_t, HalfRange> halfRanges_;
+    std::vector<AgentFailure> failures_;
+    bool sawCuda_ = false;
+};
+
+}  // namespace slicescope

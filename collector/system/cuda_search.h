@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+// Finds the CUDA driver and CUPTI. Each library is asked for its version in a child process, since
+// a CUPTI that does not fit the driver may crash.
+namespace slicescope {
+
+struct CudaLibrary {
+    std::string path;
+    /// What cuDriverGetVersion or cuptiGetVersion gives.
+    int version = 0;
+};
+
+std::optional<CudaLibrary> findDriver();
+/// Says what findDriver() looks for, and where.
+std::string explainMissingDriver();
+
+/// Empty unless the file is a libcupti that answers.
+std::optional<CudaLibrary> probeCupti(const std::string& path);
+/// Shell patterns for the folders that may hold a libcupti, the preferred ones first.
+std::vector<std::string> cuptiFolders();
+/// The newest CUPTI of the driver's major version or an older one.
+std::optional<CudaLibrary> findCupti(const CudaLibrary& driver, const std::vector<std::string>& folders);
+std::string explainMissingCupti(const CudaLibrary& driver, const std::vector<std::string>& folders);
+
+}  // namespace slicescope

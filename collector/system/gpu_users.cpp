@@ -1,0 +1,74 @@
+#include "collector/system/gpu_users.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "collector/system/processes.h"
+
+namespace slicescope {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool isGpuNode(std::string_view path) {
+    constexpr std::string_view kDiscrete = "/dev/nvidia";
+    if (path.starts_with(kDiscrete)) {
+        path.remove_prefix(kDiscrete.size());
+        return !path.empty() && path.find_first_not_of("0123456789") == std::string_view::npos;
+    }
+    return path.starts_with("/dev/nvgpu/") || (path.starts_with("/dev/nvhost-") && path.ends_with("gpu"));
+}
+
+/// Stops when `visit` returns false. Entries of /proc vanish at any time, which is no error.
+template <class Visit>
+void forEachEntry(const fs::path& folder, Visit visit) {
+    std::error_code gone;
+    for (fs::directory_iterator entry(folder, gone);
+         entry != fs::directory_iterator() && visit(entry->path());) {
+        entry.increment(gone);
+    }
+}
+
+}  // namespace
+
+void GpuUsers::sample() {
+    if (unvisited_.empty()) {
+        forEachEntry(proc_, [this](const fs::path& entry) {
+            if (const pid_t pid = std::atoi(entry.filename().c_str()); pid > 0 && !users_.contains(pid)) {
+                unvisited_.push_back(pid);
+            }
+            return true;
+        });
+    }
+    for (int budget = descriptorsPerSample_; budget > 0 && !unvisited_.empty(); unvisited_.pop_back()) {
+        if (const pid_t pid = unvisited_.back(); holdsGpu(pid, budget)) {
+            users_[pid] = {programNameOf(pid, proc_), ancestorsOf(pid, proc_)};
+        }
+    }
+}
+
+bool GpuUsers::holdsGpu(pid_t pid, int& budget) const {
+    bool found = false;
+    int visited = 0;
+    forEachEntry(proc_ / std::to_string(pid) / "fd", [&](const fs::path& descriptor) {
+        std::error_code closed;
+        found = isGpuNode(fs::read_symlink(descriptor, closed).native());
+        return ++visited < descriptorsPerSample_ && !found;
+    });
+    budget -= std::max(visited, 1);
+    return found;
+}
+
+std::string GpuUsers::listOthers(const std::set<pid_t>& recorded) const {
+    const auto isRecorded = [&](pid_t pid) { return recorded.contains(pid); };
+    std::string lines;
+    for (const auto& [pid, user] : users_) {
+        if (!isRecorded(pid) && std::ranges::none_of(user.ancestors, isRecorded)) {
+            lines += (lines.empty() ? "" : "\n") + std::to_string(pid) + " " +
+                     user.name.substr(0, user.name.find('\n'));
+        }
+    }
+    return lines;
+}
+
+}  // namespace slicescope

@@ -1,0 +1,104 @@
+#include "collector/system/processes.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+namespace slicescope {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string contentOf(const fs::path& path) {
+    std::ostringstream content;
+    content << std::ifstream(path).rdbuf();
+    return content.str();
+}
+
+std::string baseName(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+bool isInterpreter(const std::string& program) {
+    const std::string unversioned = program.substr(0, program.find_first_of("0123456789"));
+    return std::ranges::count(
+               std::initializer_list<std::string_view>{"python", "pypy", "julia", "node", "ruby"},
+               unversioned) > 0;
+}
+
+std::string shellWord(const std::string& word) {
+    const auto isPlain = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 ||
+               std::string_view("_-+=.,:/@%").find(static_cast<char>(letter)) != std::string_view::npos;
+    };
+    if (!word.empty() && std::ranges::all_of(word, isPlain)) {
+        return word;
+    }
+    std::string text = "'";
+    for (const char letter : word) {
+        text += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    }
+    return text + "'";
+}
+
+pid_t parentOf(pid_t pid, const fs::path& proc) {
+    // The line reads "PID (NAME) STATE PARENT", and NAME may hold anything.
+    const std::string line = contentOf(proc / std::to_string(pid) / "stat");
+    char state = 0;
+    pid_t parent = 0;
+    std::istringstream(line.substr(line.rfind(')') + 1)) >> state >> parent;
+    return parent;
+}
+
+}  // namespace
+
+std::vector<std::string> splitArguments(std::string_view cmdline) {
+    // A program that sets its own title leaves the rest of the space as NULs.
+    std::istringstream words{std::string(cmdline.substr(0, cmdline.find_last_not_of('\0') + 1))};
+    std::vector<std::string> arguments;
+    for (std::string word; std::getline(words, word, '\0');) {
+        arguments.push_back(word);
+    }
+    return arguments;
+}
+
+std::string programName(const std::vector<std::string>& arguments) {
+    std::string program = arguments.empty() ? "" : baseName(arguments.front());
+    for (std::size_t index = 1; index < arguments.size() && isInterpreter(program); ++index) {
+        const std::string& argument = arguments[index];
+        if (argument == "-c" || argument == "-e" || argument == "-") {
+            break;
+        }
+        if (argument == "-W" || argument == "-X") {
+            ++index;
+        } else if (!argument.starts_with('-')) {
+            return baseName(argument);
+        }
+    }
+    return program;
+}
+
+std::string commandText(const std::vector<std::string>& arguments) {
+    std::string text;
+    for (const std::string& argument : arguments) {
+        text += (text.empty() ? "" : " ") + shellWord(argument);
+    }
+    return text;
+}
+
+std::string programNameOf(pid_t pid, const fs::path& proc) {
+    return programName(splitArguments(contentOf(proc / std::to_string(pid) / "cmdline")));
+}
+
+std::vector<pid_t> ancestorsOf(pid_t pid, const fs::path& proc) {
+    std::vector<pid_t> ancestors;
+    // Pids that are reused while we read could form a loop.
+    while ((pid = parentOf(pid, proc)) > 0 && std::ranges::count(ancestors, pid) == 0) {
+        ancestors.push_back(pid);
+    }
+    return ancestors;
+}
+
+bool descendsFromThisProcess(pid_t pid) { return std::ranges::count(ancestorsOf(pid), getpid()) > 0; }
+
+}  // namespace slicescope

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace slicescope {
+
+/// Splits the content of /proc/PID/cmdline.
+std::vector<std::string> splitArguments(std::string_view cmdline);
+/// What a user would call the program: the script or module rather than its interpreter.
+std::string programName(const std::vector<std::string>& arguments);
+/// The arguments as one would type them into a shell.
+std::string commandText(const std::vector<std::string>& arguments);
+
+/// Empty if the process has gone.
+std::string programNameOf(pid_t pid, const std::filesystem::path& proc = "/proc");
+/// The parent, its parent, and so on.
+std::vector<pid_t> ancestorsOf(pid_t pid, const std::filesystem::path& proc = "/proc");
+bool descendsFromThisProcess(pid_t pid);
+
+}  // namespace slicescope

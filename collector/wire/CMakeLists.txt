@@ -1,0 +1,1 @@
+slicescope_library(wire ring.cpp socket.cpp)
