@@ -1,1 +1,14 @@
 slicescope_test(store events/events_test.cpp store/store_test.cpp USES slicescope_store)
+
+add_subdirectory(../doubles ${PROJECT_BINARY_DIR}/tests/doubles)
+slicescope_test(collector
+    agent/agent_test.cpp recorder/agent_link_test.cpp recorder/record_test.cpp system/system_test.cpp
+    wire/ring_test.cpp
+    USES slicescope_recorder SQLite::SQLite3)
+add_dependencies(collector_tests slicescope stand_in_program)
+
+option(SLICESCOPE_GPU_TESTS "Build the tests that need a GPU, and their workloads, which need nvcc" OFF)
+if(SLICESCOPE_GPU_TESTS)
+    add_subdirectory(../workloads ${PROJECT_BINARY_DIR}/tests/workloads)
+    add_subdirectory(../gpu ${PROJECT_BINARY_DIR}/tests/gpu)
+endif()

@@ -1,0 +1,324 @@
+// `slicescope record` from end to end: the real agent, ring, recorder and store, on stand-ins for CUDA.
+
+#include <gmock/gmock.h>
+
+#include <chrono>
+#include <csignal>
+
+#include "tests/support/files.h"
+#include "tests/support/query.h"
+#include "tests/support/shell.h"
+
+namespace slicescope {
+namespace {
+
+namespace fs = std::filesystem;
+using test::Outcome;
+using test::shellWord;
+using testing::AllOf;
+using testing::HasSubstr;
+
+std::string doubles(const std::string& path) { return test::buildPath("tests/doubles/" + path); }
+std::string newCupti() { return doubles("cupti-13.2/libcupti.so.13"); }
+std::string oldCupti() { return doubles("cupti-10.2/libcupti.so.10.2"); }
+
+class Record : public testing::Test {
+protected:
+    /// Runs in the test's folder, with `program` on the path.
+    Outcome run(const std::string& arguments) const {
+        return test::runShell("cd " + shellWord(folder.path()) + " && export PATH=" + shellWord(doubles("")) +
+                              ":\"$PATH\" LD_LIBRARY_PATH=" + shellWord(libraryPath) + " " + variables +
+                              " && exec " + shellWord(test::buildPath("bin/slicescope")) + " record " +
+                              arguments);
+    }
+    Outcome record(const std::string& arguments) const {
+        return run("-o trace.sscope " + (cupti.empty() ? "" : "--cupti " + shellWord(cupti)) + " " +
+                   arguments);
+    }
+    void expectRecords(const std::string& arguments, int status = 0) const {
+        const Outcome outcome = record(arguments);
+        EXPECT_EQ(outcome.status, status) << outcome.err;
+    }
+    void expectFails(const std::string& arguments, const testing::Matcher<std::string>& message,
+                     int status = 1) const {
+        const Outcome outcome = record(arguments);
+        EXPECT_EQ(outcome.status, status);
+        EXPECT_THAT(outcome.err, message);
+        EXPECT_THAT(test::runShell("ls " + shellWord(folder.path())).out, testing::Not(HasSubstr("sscope")));
+    }
+
+    std::string query(const std::string& sql) const { return test::query(folder / "trace.sscope", sql); }
+    std::string fact(const std::string& key) const {
+        return query("SELECT value FROM facts WHERE key = '" + key + "'");
+    }
+    std::string kernels() const { return query("SELECT count(*) FROM kernels WHERE end_ns > start_ns"); }
+    /// Whether the trace is complete, and the kinds of its problems.
+    std::string health() const {
+        return query("SELECT complete, (SELECT group_concat(kind) FROM problems) FROM trace");
+    }
+
+    /// A shell command that returns once the trace, as a reader sees it, has that many kernels.
+    static std::string awaitKernels(int count) {
+        return "until " + shellWord(test::buildPath("bin/slicescope")) +
+               " report --format json trace.sscope 2>&1 | grep -q '\"kernels\": *" + std::to_string(count) +
+               ",'; do sleep 0.1; done";
+    }
+
+    test::TempDir folder;
+    std::string cupti = newCupti();
+    std::string libraryPath = doubles("driver");
+    std::string variables;
+};
+
+class RecordWithEither : public Record, public testing::WithParamInterface<bool> {
+protected:
+    RecordWithEither() { cupti = isOld() ? oldCupti() : newCupti(); }
+    static bool isOld() { return GetParam(); }
+};
+
+INSTANTIATE_TEST_SUITE_P(Cupti, RecordWithEither, testing::Bool(),
+                         [](const auto& isOld) { return isOld.param ? "Of10_2" : "Of13_2"; });
+
+TEST_P(RecordWithEither, StoresEveryKindOfRecord) {
+    expectRecords("-- program init blocking launch=2 copy=4096 peer-copy=512 memset=64 record-event sync");
+    EXPECT_EQ(health(), "1|");
+    EXPECT_EQ(
+        query("SELECT name, symbol, gpu, stream, grid_x, grid_y, block_x, registers_per_thread, count(*) "
+              "FROM kernels"),
+        "scale(float*, int)|_Z5scalePfi|0|13|4|2|128|32|2");
+    EXPECT_EQ(query("SELECT direction, bytes, from_memory, to_memory FROM copies ORDER BY start_ns"),
+              "host_to_device|4096|pageable|device\npeer_to_peer|512|device|device");
+    EXPECT_EQ(query("SELECT bytes FROM memsets"), "64");
+    EXPECT_EQ(
+        query("SELECT group_concat(name, ' '), min(tid = pid) FROM calls"),
+        "cudaMalloc cudaLaunchKernel cudaLaunchKernel cudaMemcpy cudaMemcpyPeer cudaMemset cudaEventRecord "
+        "cudaEventSynchronize|1");
+    EXPECT_EQ(query("SELECT text FROM overhead_events JOIN strings ON id = name"), "JIT compilation");
+    EXPECT_EQ(query("SELECT number, kind, priority FROM streams ORDER BY number"), "7|3|\n13|2|-2");
+    EXPECT_EQ(query("SELECT number, gpu, scheduling FROM contexts"), "1|0|4");
+    EXPECT_EQ(query("SELECT uuid, name, integrated, sm_count, max_warps_per_sm, memory_bytes FROM gpus"),
+              "a0a1a2a3-a4a5-a6a7-a8a9-aaabacadaeaf|Stand-in GPU|1|16|48|8589934592");
+    EXPECT_EQ(query("SELECT name FROM threads"), "program");
+    EXPECT_EQ(fact("mps") + fact("exit_status") + fact("driver_version"), "no013000");
+
+    EXPECT_EQ(query("SELECT s.event, s.stream, s.recording, r.recording FROM sync_events s, record_events r"),
+              isOld() ? "3||0|0" : "3||44|44");
+    EXPECT_EQ(query("SELECT channel FROM kernel_events UNION SELECT channel FROM transfer_events"),
+              isOld() ? "" : "5");
+    EXPECT_EQ(query("SELECT gpu, entered FROM switches ORDER BY time_ns"), isOld() ? "" : "0|1\n0|0");
+    EXPECT_EQ(fact("switch_records"), isOld() ? "no" : "yes");
+    EXPECT_EQ(fact("selected_calls"), isOld() ? "no" : "yes");
+}
+
+TEST_P(RecordWithEither, GraphsAreRecordedNodeByNode) {
+    expectRecords("-- program init graph=3 graph=3");
+    EXPECT_EQ(query("SELECT count(*), count(DISTINCT correlation), count(DISTINCT graph_node) FROM kernels"),
+              isOld() ? "6|2|0" : "6|2|3");
+}
+
+TEST_P(RecordWithEither, TimesAreOnTheMonotonicClock) {
+    const auto now = [] { return std::chrono::steady_clock::now().time_since_epoch().count(); };
+    const auto before = now();
+    expectRecords("-- program init launch=1");
+    EXPECT_THAT(std::stoll(query("SELECT start_ns FROM kernels")),
+                AllOf(testing::Gt(before), testing::Lt(now())));
+    EXPECT_EQ(fact("clock"), "monotonic");
+}
+
+TEST_P(RecordWithEither, NvtxMayStartBeforeCuda) {
+    expectRecords(
+        "-- program push=outer name-thread=boss init push=inner launch=1 pop mark=here pop push=open");
+    EXPECT_EQ(query("SELECT name, is_mark, end_ns > start_ns FROM ranges ORDER BY start_ns"),
+              "outer|0|1\ninner|0|1\nhere|1|0");
+    EXPECT_EQ(query("SELECT name FROM threads"), "boss");
+    EXPECT_EQ(health(), "1|open_ranges");
+}
+
+TEST_F(Record, SeveralCommandsAndTheirChildrenShareOneTrace) {
+    const Outcome outcome = record(
+        "--run 'program init launch=3; program init launch=4' "
+        "--run 'program init launch=5 exit=7' --run 'exit 9'");
+    EXPECT_EQ(outcome.status, 7);
+    EXPECT_THAT(outcome.out, HasSubstr("Stand-in GPU"));
+    EXPECT_EQ(query("SELECT count(*) FROM kernels GROUP BY process ORDER BY 1"), "3\n4\n5");
+    EXPECT_EQ(query("SELECT count(*) FROM gpus"), "1");
+    EXPECT_EQ(query("SELECT name, command FROM processes JOIN facts ON process = id "
+                    "WHERE key = 'exit_status' AND value = '7'"),
+              "program|program init launch=5 exit=7");
+}
+
+TEST_F(Record, SwitchesMoveFromTheGpusClockToTheKernels) {
+    expectRecords("-- program init sleep=20 launch=1 sleep=20 sync");
+    EXPECT_EQ(query("SELECT entered, time_ns < start_ns FROM switches, kernels ORDER BY time_ns"),
+              "1|1\n0|0");
+}
+
+TEST_F(Record, SwitchesAreLeftOutIfTheGpusClockCannotBeRead) {
+    variables = "STAND_IN_NO_CONTROL_NODE=1";
+    expectRecords("-- program init launch=1 sync");
+    EXPECT_EQ(query("SELECT count(*) FROM switches"), "0");
+    EXPECT_EQ(fact("switch_records") + " " + fact("gpu_clock"), "no no");
+    EXPECT_EQ(health(), "1|");
+}
+
+TEST_F(Record, ArgumentsReachTheProgramUntouched) {
+    const Outcome outcome = record("-- printf '<%s>' report '[a,b]' --force -- ''");
+    EXPECT_EQ(outcome.out, "<report><[a,b]><--force><--><>");
+}
+
+TEST_F(Record, WaitsForAChildThatOutlivesItsParent) {
+    expectRecords("--run 'program init touch=ready sleep=400 launch=6 & program await=ready'");
+    EXPECT_EQ(kernels(), "6");
+}
+
+TEST_F(Record, AReusedNameAddressIsNotTrusted) {
+    expectRecords("--run " + shellWord("program init launch-named=f await=seen launch-named=g") + " --run " +
+                  shellWord(awaitKernels(1) + "; touch seen"));
+    EXPECT_EQ(query("SELECT k.name, c.name FROM kernels k JOIN calls c USING (correlation) ORDER BY 1"),
+              "f|cuLaunchKernel\ng|cuLaunchKernel");
+}
+
+TEST_F(Record, ALongKernelKeepsItsTimes) {
+    expectRecords("-- program init launch-long=350 sleep=400 launch-long=200");
+    EXPECT_EQ(kernels(), "2");
+}
+
+TEST_F(Record, AnEndlessKernelCostsOnlyItsOwnTimes) {
+    expectRecords("-- program init launch-long=3600000 launch=1000");
+    EXPECT_EQ(query("SELECT count(*), count(start_ns) FROM kernels"), "1001|1000");
+}
+
+TEST_F(Record, AForkedChildNeitherFlushesNorRepeats) {
+    expectRecords("-- program init launch=10 fork=exit=0 fork=mark=child launch=10");
+    EXPECT_EQ(kernels(), "20");
+    EXPECT_EQ(health(), "1|");
+}
+
+TEST_F(Record, CudaInAChildForkedAfterNvtxIsExplained) {
+    expectFails("-- program mark=early fork=init", HasSubstr("forked after its parent had used NVTX"));
+}
+
+TEST_F(Record, ASuddenEndKeepsWhatWasFlushed) {
+    for (const auto& [death, status] : {std::pair{"_exit=4", 4}, {"raise=9", 137}}) {
+        expectRecords(std::string("--run 'exec program init launch=100 await=seen ") + death + "' --run " +
+                          shellWord(awaitKernels(100) + "; touch seen"),
+                      status);
+        EXPECT_EQ(kernels(), "100");
+        EXPECT_EQ(health(), "0|truncated");
+        EXPECT_EQ(fact("exit_status"), std::to_string(status));
+        fs::remove(folder / "seen");
+        fs::remove(folder / "trace.sscope");
+    }
+}
+
+TEST_F(Record, SigtermFlushesAndThenEndsTheCommands) {
+    expectRecords(
+        "--run 'program init launch=100 touch=ready await=never; true' "
+        "--run 'program await=ready; kill -TERM $PPID'",
+        128 + SIGTERM);
+    EXPECT_EQ(kernels(), "100");
+    EXPECT_EQ(health(), "1|");
+}
+
+TEST_F(Record, TheProgramSurvivesTheRecorder) {
+    record("--run 'program init launch=100 await=killed sleep=250 launch=200000 && touch survived' --run " +
+           shellWord(awaitKernels(100) + "; kill -KILL $PPID; touch killed"));
+    EXPECT_EQ(test::runShell("timeout 60 " + shellWord(doubles("program")) + " " +
+                             shellWord("await=" + (folder / "survived").string()))
+                  .status,
+              0);
+    EXPECT_EQ(kernels(), "100");
+    EXPECT_EQ(health(), "0|");
+}
+
+TEST_F(Record, AStalledRecorderCostsRecordsThatAreAllCounted) {
+    expectRecords("--run 'kill -STOP $PPID; program init launch=150000; kill -CONT $PPID'");
+    EXPECT_EQ(health(), "0|dropped_records");
+    // Each launch is a kernel and a call, and `init` makes one call.
+    EXPECT_EQ(
+        query("SELECT (SELECT count(*) FROM kernel_events) + (SELECT count(*) FROM call_events) + count "
+              "FROM problems"),
+        "300001");
+}
+
+TEST_F(Record, CuptisOwnDropsAreCounted) {
+    variables = "STAND_IN_DROPPED=17";
+    expectRecords("-- program init launch=1");
+    EXPECT_EQ(query("SELECT kind, count FROM problems"), "dropped_records|17");
+}
+
+TEST_F(Record, PrefersTheNamedCuptiThenTheLoadedOneThenTheNewestThatFits) {
+    const auto versionUsed = [this](const std::string& steps) {
+        expectRecords("--force -- program " + steps + " push=step init launch=1 pop");
+        return fact("cupti_version") + " " + query("SELECT name FROM ranges");
+    };
+    const std::string loadOld = shellWord("load=" + oldCupti());
+    EXPECT_EQ(versionUsed(loadOld), "130201 step");
+    cupti = "";
+    libraryPath += ":" + doubles("cupti-13.2") + ":" + doubles("cupti-10.2");
+    EXPECT_EQ(versionUsed(loadOld), "12 step");
+    variables = "STAND_IN_DRIVER_VERSION=10020";
+    EXPECT_EQ(versionUsed(""), "12 step");
+    EXPECT_TRUE(fs::equivalent(fact("cupti_path"), oldCupti()));
+}
+
+TEST_F(Record, NoCuptiSaysWhereItLooked) {
+    cupti = "";
+    variables = "STAND_IN_DRIVER_VERSION=9000";
+    expectFails("-- program init launch=1",
+                AllOf(HasSubstr("no libcupti.so of CUDA 9 or older is in"), HasSubstr(doubles("driver")),
+                      HasSubstr("/usr/local/cuda*")));
+}
+
+TEST_F(Record, NoDriverSaysWhereItLooked) {
+    // The loader stops at the first file of that name, so this hides a real driver too.
+    test::writeFile(folder / "libcuda.so.1", "");
+    libraryPath = folder.path();
+    expectFails("-- true",
+                AllOf(HasSubstr("no NVIDIA driver"), HasSubstr("libcuda.so.1"), HasSubstr(libraryPath)));
+}
+
+TEST_F(Record, ABadCuptiIsRefusedBeforeAnythingRuns) {
+    cupti = "missing.so";
+    expectFails("-- touch ran", HasSubstr("--cupti missing.so is not a file"));
+    cupti = doubles("driver/libcuda.so.1");
+    expectFails("-- touch ran", HasSubstr("is not a CUPTI library"));
+    EXPECT_FALSE(fs::exists(folder / "ran"));
+}
+
+TEST_F(Record, ACuptiThatRefusesGivesTheRemedyAndLeavesTheProgramRunning) {
+    for (const auto& [error, remedy] : {std::pair{"35", "sudo slicescope"}, {"39", "Another profiler"}}) {
+        variables = std::string("STAND_IN_SUBSCRIBE_ERROR=") + error;
+        expectFails("-- program init push=step launch=1 pop touch=ran", HasSubstr(remedy));
+        EXPECT_TRUE(fs::remove(folder / "ran"));
+    }
+}
+
+TEST_F(Record, SaysWhyThereIsNothing) {
+    expectFails("", HasSubstr("slicescope record -- python"), 2);
+    expectFails("--", HasSubstr("slicescope record -- python"), 2);
+    expectFails("program init", HasSubstr("Put -- before the program"), 2);
+    expectFails("-- ./missing", HasSubstr("cannot start ./missing: No such file"));
+    expectFails("--run ./missing", HasSubstr("`./missing` could not start"), 127);
+    expectFails("-- program sleep=1", HasSubstr("`program sleep=1` never used CUDA"));
+    expectFails("-- program exit=5", HasSubstr("never used CUDA"), 5);
+    expectFails("-- program mark=only", HasSubstr("gave CUDA no work"));
+}
+
+TEST_F(Record, AnExistingFileNeedsForceAndSurvivesAnEmptyRecording) {
+    test::writeFile(folder / "trace.sscope", "precious");
+    EXPECT_THAT(record("-- program init launch=1").err, HasSubstr("--force"));
+    expectRecords("--force -- true", 1);
+    EXPECT_EQ(test::readFile(folder / "trace.sscope"), "precious");
+}
+
+TEST_F(Record, ChoosesAFreshName) {
+    for (int round = 0; round < 2; ++round) {
+        EXPECT_EQ(run("--cupti " + shellWord(cupti) + " -- program init launch=1").status, 0);
+    }
+    EXPECT_THAT(test::runShell("ls " + shellWord(folder.path())).out,
+                testing::MatchesRegex("(slicescope-[0-9]{8}-[0-9]{6}(-2)?\\.sscope\n){2}"));
+}
+
+}  // namespace
+}  // namespace slicescope

@@ -1,0 +1,95 @@
+// A stand-in for libcuda with one device. STAND_IN_DRIVER_VERSION sets the version that it reports.
+
+#include <cuda.h>
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <iterator>
+#include <numeric>
+
+#include "tests/doubles/operation.h"
+
+namespace {
+
+bool initialized = false;
+unsigned contextFlags = CU_CTX_SCHED_AUTO;
+slicescope::stand_in::Observer currentObserver = nullptr;
+
+CUresult check(CUdevice device) {
+    if (!initialized) {
+        return CUDA_ERROR_NOT_INITIALIZED;
+    }
+    return device == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+}  // namespace
+
+void slicescope::stand_in::standInObserve(Observer observer) { currentObserver = observer; }
+
+void slicescope::stand_in::standInPerform(const Operation& operation) {
+    if (currentObserver != nullptr) {
+        currentObserver(operation);
+    }
+}
+
+CUresult cuInit(unsigned /*flags*/) {
+    const char* const injection = std::getenv("CUDA_INJECTION64_PATH");
+    if (!initialized && injection != nullptr) {
+        void* const library = dlopen(injection, RTLD_NOW);
+        void* const entry = library != nullptr ? dlsym(library, "InitializeInjection") : nullptr;
+        if (entry == nullptr || reinterpret_cast<int (*)()>(entry)() != 1) {
+            return CUDA_ERROR_UNKNOWN;
+        }
+    }
+    initialized = true;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int* driverVersion) {
+    const char* const version = std::getenv("STAND_IN_DRIVER_VERSION");
+    *driverVersion = version != nullptr ? std::atoi(version) : 13000;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+    *device = ordinal;
+    return check(ordinal);
+}
+
+CUresult cuDeviceGetName(char* name, int len, CUdevice dev) {
+    std::strncpy(name, "Stand-in GPU", len);
+    return check(dev);
+}
+
+CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice dev) {
+    std::iota(std::begin(uuid->bytes), std::end(uuid->bytes),
+              static_cast<char>(slicescope::stand_in::kFirstUuidByte));
+    return check(dev);
+}
+
+CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice dev) {
+    *bytes = std::size_t{8} << 30;
+    return check(dev);
+}
+
+CUresult cuDeviceGetAttribute(int* pi, CUdevice_attribute attrib, CUdevice dev) {
+    switch (attrib) {
+        case CU_DEVICE_ATTRIBUTE_INTEGRATED: *pi = 1; break;
+        case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *pi = 16; break;
+        case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: *pi = 1536; break;
+        case CU_DEVICE_ATTRIBUTE_MPS_ENABLED: *pi = 0; break;
+        default: return CUDA_ERROR_INVALID_VALUE;
+    }
+    return check(dev);
+}
+
+CUresult cuCtxSetFlags(unsigned flags) {
+    contextFlags = flags;
+    return check(0);
+}
+
+CUresult cuCtxGetFlags(unsigned* flags) {
+    *flags = contextFlags;
+    return check(0);
+}

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cupti.h>
+
+#include <chrono>
+#include <cstdint>
+
+// What passes between the stand-in program, driver and CUPTI, in place of NVIDIA's private interfaces.
+namespace slicescope::stand_in {
+
+inline constexpr std::uint32_t kContext = 1;
+inline constexpr std::uint32_t kNullStream = 7;
+inline constexpr std::uint32_t kOwnStream = 13;
+inline constexpr int kOwnStreamPriority = -2;
+inline constexpr std::uint32_t kChannel = 5;
+inline constexpr std::uint32_t kEvent = 3;
+inline constexpr std::uint64_t kEventRecording = 44;
+
+inline constexpr std::uint8_t kFirstUuidByte = 0xA0;
+
+/// The GPU's own clock, which is neither the wall clock nor the monotonic one.
+inline std::uint64_t gpuTime() {
+    constexpr std::chrono::hours kLead(1000);
+    return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch() + kLead).count();
+}
+
+/// One API call, and what it makes the GPU do.
+struct Operation {
+    enum class Effect {
+        None,
+        CreateContext,
+        CreateStream,
+        Kernels,
+        Copy,
+        PeerCopy,
+        Memset,
+        RecordEvent,
+        Sync
+    };
+
+    CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_RUNTIME_API;
+    CUpti_CallbackId function = 0;
+    Effect effect = Effect::None;
+    const char* kernelName = nullptr;
+    /// More than 0 for a graph.
+    int graphNodes = 0;
+    /// How long the kernel runs on after the call.
+    std::int64_t nanoseconds = 0;
+    std::uint64_t bytes = 0;
+};
+
+using Observer = void (*)(const Operation& operation);
+
+extern "C" {
+void standInObserve(Observer observer);
+void standInPerform(const Operation& operation);
+}
+
+}  // namespace slicescope::stand_in

@@ -1,0 +1,134 @@
+// A CUDA program for the stand-in driver. Its arguments are its script: `init launch=100 sleep=300 exit=3`.
+
+#include <dlfcn.h>
+#include <nvtx3/nvToolsExt.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <string>
+
+#include "tests/doubles/operation.h"
+
+namespace slicescope::stand_in {
+namespace {
+
+using Effect = Operation::Effect;
+using Text = const std::string&;
+
+constexpr const char* kKernel = "_Z5scalePfi";
+constexpr auto kLaunch = CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_ptsz_v7000;
+
+void call(CUpti_CallbackId function, Effect effect, std::uint64_t bytes = 0) {
+    standInPerform({.function = function, .effect = effect, .bytes = bytes});
+}
+
+void initialize(Text /*unused*/) {
+    if (cuInit(0) != CUDA_SUCCESS) {
+        std::abort();
+    }
+    call(CUPTI_RUNTIME_TRACE_CBID_cudaMalloc_v3020, Effect::CreateContext);
+    call(CUPTI_RUNTIME_TRACE_CBID_cudaStreamCreateWithPriority_v5050, Effect::CreateStream);
+    call(CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020, Effect::None);
+}
+
+void launch(Text count) {
+    for (int left = std::stoi(count); left > 0; --left) {
+        standInPerform({.function = kLaunch, .effect = Effect::Kernels, .kernelName = kKernel});
+    }
+}
+
+void launchLong(Text milliseconds) {
+    standInPerform({.function = kLaunch,
+                    .effect = Effect::Kernels,
+                    .kernelName = "long",
+                    .nanoseconds = std::stoll(milliseconds) * 1'000'000});
+}
+
+/// Every name has the same address, as when one module is unloaded and another takes its place.
+void launchThroughDriver(Text name) {
+    static std::array<char, 64> storage;
+    std::snprintf(storage.data(), storage.size(), "%s", name.c_str());
+    standInPerform({CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, Effect::Kernels,
+                    storage.data()});
+}
+
+void launchGraph(Text nodes) {
+    standInPerform({.function = CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000,
+                    .effect = Effect::Kernels,
+                    .kernelName = kKernel,
+                    .graphNodes = std::stoi(nodes)});
+}
+
+/// The child does one step and exits in good order; its failure is the parent's.
+void forkAndWait(Text step);
+
+void awaitFile(Text path) {
+    while (access(path.c_str(), F_OK) != 0) {
+        usleep(10'000);
+    }
+}
+
+void perform(Text step) {
+    static const std::map<std::string, std::function<void(Text)>> kSteps{
+        {"init", initialize},
+        {"launch", launch},
+        {"launch-long", launchLong},
+        {"launch-named", launchThroughDriver},
+        {"graph", launchGraph},
+        {"copy",
+         [](Text bytes) {
+             call(CUPTI_RUNTIME_TRACE_CBID_cudaMemcpy_v3020, Effect::Copy, std::stoull(bytes));
+         }},
+        {"peer-copy",
+         [](Text bytes) {
+             call(CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyPeer_v4000, Effect::PeerCopy, std::stoull(bytes));
+         }},
+        {"memset",
+         [](Text bytes) {
+             call(CUPTI_RUNTIME_TRACE_CBID_cudaMemset_v3020, Effect::Memset, std::stoull(bytes));
+         }},
+        {"record-event",
+         [](Text) { call(CUPTI_RUNTIME_TRACE_CBID_cudaEventRecord_v3020, Effect::RecordEvent); }},
+        {"sync", [](Text) { call(CUPTI_RUNTIME_TRACE_CBID_cudaEventSynchronize_v3020, Effect::Sync); }},
+        {"blocking", [](Text) { cuCtxSetFlags(CU_CTX_SCHED_BLOCKING_SYNC); }},
+        {"push", [](Text name) { nvtxRangePushA(name.c_str()); }},
+        {"pop", [](Text) { nvtxRangePop(); }},
+        {"mark", [](Text name) { nvtxMarkA(name.c_str()); }},
+        {"name-thread", [](Text name) { nvtxNameOsThreadA(getpid(), name.c_str()); }},
+        {"load", [](Text library) { dlopen(library.c_str(), RTLD_NOW); }},
+        {"sleep", [](Text milliseconds) { usleep(std::stoi(milliseconds) * 1000); }},
+        {"touch", [](Text path) { std::fclose(std::fopen(path.c_str(), "w")); }},
+        {"await", awaitFile},
+        {"fork", forkAndWait},
+        {"exit", [](Text status) { std::exit(std::stoi(status)); }},
+        {"_exit", [](Text status) { _exit(std::stoi(status)); }},
+        {"raise", [](Text number) { std::raise(std::stoi(number)); }},
+    };
+    const std::size_t equals = step.find('=');
+    kSteps.at(step.substr(0, equals))(equals == std::string::npos ? "" : step.substr(equals + 1));
+}
+
+void forkAndWait(Text step) {
+    if (fork() == 0) {
+        perform(step);
+        std::exit(0);
+    }
+    if (int status = 0; wait(&status) < 0 || status != 0) {
+        std::abort();
+    }
+}
+
+}  // namespace
+}  // namespace slicescope::stand_in
+
+int main(int count, char** arguments) {
+    for (int index = 1; index < count; ++index) {
+        slicescope::stand_in::perform(arguments[index]);
+    }
+}

@@ -1,0 +1,151 @@
+// Records workloads on a real GPU, which nothing else may be using, and compares the trace with what
+// they say of themselves. SLICESCOPE_TEST_CUPTI names the libcupti to use.
+
+#include <gmock/gmock.h>
+#include <rapidjson/document.h>
+
+#include <map>
+#include <sstream>
+
+#include "tests/support/files.h"
+#include "tests/support/query.h"
+#include "tests/support/shell.h"
+
+namespace slicescope {
+namespace {
+
+using test::shellWord;
+using Truth = std::map<std::string, std::int64_t>;
+
+constexpr const char* kNeedsSwitches =
+    "no switch records: set SLICESCOPE_TEST_CUPTI to a libcupti of 13.2 or newer";
+
+class Gpu : public testing::Test {
+protected:
+    void record(const std::vector<std::string>& workloads) {
+        std::string line = slicescope + " record -o " + shellWord(trace);
+        if (const char* const cupti = std::getenv("SLICESCOPE_TEST_CUPTI")) {
+            line += " --cupti " + shellWord(cupti);
+        }
+        for (const std::string& workload : workloads) {
+            line += " --run " + shellWord(shellWord(test::buildPath("tests/workloads")) + "/" + workload +
+                                          " >>" + shellWord(folder / "truth"));
+        }
+        const test::Outcome outcome = test::runShell(line);
+        ASSERT_EQ(outcome.status, 0) << outcome.err;
+        std::istringstream lines(test::readFile(folder / "truth"));
+        for (std::string pid, key; lines >> pid >> key;) {
+            lines >> truths[pid][key];
+        }
+        ASSERT_EQ(truths.size(), workloads.size());
+        EXPECT_EQ(query("SELECT complete FROM trace"), "1");
+        EXPECT_EQ(query("SELECT message FROM problems"), "");
+    }
+
+    std::string query(const std::string& sql) const { return test::query(trace, sql); }
+
+    bool hasSwitches() const {
+        return query("SELECT DISTINCT value FROM facts WHERE key = 'switch_records'") == "yes";
+    }
+
+    /// Gives -1 for no row.
+    std::int64_t number(const std::string& pid, const std::string& value, const std::string& from,
+                        const std::string& condition = "end_ns >= start_ns") const {
+        const std::string text =
+            query("SELECT " + value + " FROM " + from + " WHERE pid = " + pid + " AND " + condition);
+        return text.empty() ? -1 : std::stoll(text);
+    }
+
+    Truth recordedOf(const std::string& pid) const {
+        Truth found{
+            {"kernels", number(pid, "count(*)", "kernels", "end_ns > start_ns AND name = 'increment(int*)'")},
+            {"graph_kernels", number(pid, "count(*)",
+                                     "kernels JOIN (SELECT process, correlation, name AS function "
+                                     "FROM calls) USING (process, correlation)",
+                                     "function = 'cudaGraphLaunch'")},
+            {"launch_calls", number(pid, "count(*)", "calls", "name LIKE '%LaunchKernel%'")},
+            {"memset", number(pid, "count(*)", "memsets")},
+            {"memset_bytes", number(pid, "sum(bytes)", "memsets")},
+            {"rounds", number(pid, "count(*)", "ranges", "name = 'round'")},
+            {"urgent_priority",
+             number(pid, "min(priority)", "streams JOIN stream_owners USING (id)", "kind = 2")},
+        };
+        for (const std::string direction : {"host_to_device", "device_to_host", "device_to_device"}) {
+            const std::string condition = "end_ns > start_ns AND direction = '" + direction + "'";
+            found[direction] = number(pid, "count(*)", "copies", condition);
+            found[direction + "_bytes"] = number(pid, "sum(bytes)", "copies", condition);
+        }
+        return found;
+    }
+
+    const std::string slicescope = shellWord(test::buildPath("bin/slicescope"));
+    test::TempDir folder;
+    const std::filesystem::path trace = folder / "trace.sscope";
+    std::map<std::string, Truth> truths;
+};
+
+TEST_F(Gpu, OneProcessIsRecordedExactly) {
+    ASSERT_NO_FATAL_FAILURE(record({"counted"}));
+    const auto& [pid, truth] = *truths.begin();
+    EXPECT_EQ(recordedOf(pid), truth);
+    EXPECT_EQ(query("SELECT name, is_mark, tid = pid FROM ranges WHERE name != 'round' ORDER BY start_ns"),
+              "main|0|1\ndone|1|1");
+    EXPECT_EQ(query("SELECT count(DISTINCT tid) FROM calls WHERE name = 'cudaLaunchKernel'"), "2");
+    EXPECT_EQ(query("SELECT DISTINCT scheduling FROM contexts JOIN stream_owners o ON o.context = number"),
+              "4");
+    EXPECT_EQ(query("SELECT length(uuid), sm_count > 0 FROM gpus"), "36|1");
+    EXPECT_EQ(query("SELECT count(*) - count(DISTINCT correlation) FROM calls"), "0");
+}
+
+TEST_F(Gpu, TwoProcessesAreRecordedExactly) {
+    ASSERT_NO_FATAL_FAILURE(record({"counted --rounds 300", "counted --rounds 500"}));
+    for (const auto& [pid, truth] : truths) {
+        EXPECT_EQ(recordedOf(pid), truth);
+    }
+    EXPECT_EQ(query("SELECT count(*) FROM gpus"), "1");
+}
+
+TEST_F(Gpu, AKernelOfManyFlushPeriodsKeepsItsTimes) {
+    ASSERT_NO_FATAL_FAILURE(record({"slice --kernel-us 1500000 --burst 1 --duration-ms 100"}));
+    const auto& [pid, truth] = *truths.begin();
+    const auto onGpu = static_cast<double>(truth.at("on_gpu_ns"));
+    EXPECT_NEAR(static_cast<double>(number(pid, "sum(duration_ns)", "kernels")), onGpu, 0.01 * onGpu);
+}
+
+TEST_F(Gpu, KernelsStartAndEndWithinTheirOwnStays) {
+    ASSERT_NO_FATAL_FAILURE(
+        record({"slice --kernel-us 100 --burst 500", "slice --kernel-us 100 --burst 500"}));
+    if (!hasSwitches()) {
+        GTEST_SKIP() << kNeedsSwitches;
+    }
+    // Counting a process's switches up and down in order, its kernels' edges all lie on the upper level.
+    EXPECT_EQ(
+        query("WITH moments (pid, time, step) AS (SELECT pid, time_ns, 2 * entered - 1 FROM switches "
+              "UNION ALL SELECT pid, start_ns, 0 FROM kernels UNION ALL SELECT pid, end_ns, 0 FROM kernels), "
+              "levels AS (SELECT pid, step, sum(step) OVER (PARTITION BY pid ORDER BY time) AS level FROM "
+              "moments) "
+              "SELECT min(CASE step WHEN 0 THEN level END) - min(level) FROM levels GROUP BY pid"),
+        "1\n1");
+}
+
+TEST_F(Gpu, TheMeasuredSliceAgreesWithTheWorkloadsOwnClock) {
+    ASSERT_NO_FATAL_FAILURE(record({"slice", "slice"}));
+    if (!hasSwitches()) {
+        GTEST_SKIP() << kNeedsSwitches;
+    }
+    rapidjson::Document report;
+    report.Parse(test::runShell(slicescope + " report --format json " + shellWord(trace)).out.c_str());
+    ASSERT_TRUE(report.IsObject());
+    const rapidjson::Value& slice = report["gpus"][0]["time_slice"];
+    ASSERT_STREQ(slice["source"].GetString(), "measured");
+    for (const auto& [pid, truth] : truths) {
+        // A stay also holds the restoring and saving, which the kernel cannot see.
+        const auto running = static_cast<double>(truth.at("running_ns"));
+        const double turn = (running + static_cast<double>(truth.at("away_ns"))) / 2;
+        EXPECT_NEAR(slice["slice_ns"].GetDouble(), running, 0.05 * running);
+        EXPECT_NEAR(slice["turn_ns"].GetDouble(), turn, 0.05 * turn);
+    }
+}
+
+}  // namespace
+}  // namespace slicescope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cuda_runtime.h>
+#include <nvtx3/nvToolsExt.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+namespace slicescope::workload {
+
+inline void check(cudaError_t result) {
+    if (result != cudaSuccess) {
+        std::fprintf(stderr, "CUDA failed: %s\n", cudaGetErrorString(result));
+        std::exit(1);
+    }
+}
+
+/// The number after `name` on the command line.
+inline long long option(char** arguments, const char* name, long long fallback) {
+    for (; *arguments != nullptr; ++arguments) {
+        if (std::strcmp(*arguments, name) == 0 && arguments[1] != nullptr) {
+            return std::atoll(arguments[1]);
+        }
+    }
+    return fallback;
+}
+
+/// Prints a line "PID KEY VALUE", so that several workloads can share one output.
+inline void tell(const char* key, long long value) {
+    std::printf("%d %s %lld\n", getpid(), key, value);
+    std::fflush(stdout);
+}
+
+class NvtxRange {
+public:
+    explicit NvtxRange(const char* name) { nvtxRangePushA(name); }
+    NvtxRange(const NvtxRange&) = delete;
+    NvtxRange& operator=(const NvtxRange&) = delete;
+    ~NvtxRange() { nvtxRangePop(); }
+};
+
+}  // namespace slicescope::workload
