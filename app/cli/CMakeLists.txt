@@ -1,6 +1,5 @@
 add_executable(slicescope
     command_line.cpp
-    duration.cpp
     main.cpp
     output.cpp
     record_command.cpp

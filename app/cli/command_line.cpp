@@ -4,9 +4,9 @@
 #include <CLI/CLI.hpp>
 
 #include "analysis/report/report.h"
-#include "app/cli/duration.h"
 #include "app/cli/record_command.h"
 #include "app/cli/report_command.h"
+#include "app/load/duration.h"
 
 namespace slicescope {
 namespace {

@@ -1,1 +1,1 @@
-slicescope_library(load load_trace.cpp USES slicescope_import slicescope_model)
+slicescope_library(load duration.cpp load_trace.cpp USES slicescope_import slicescope_model)

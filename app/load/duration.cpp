@@ -1,4 +1,4 @@
-#include "app/cli/duration.h"
+#include "app/load/duration.h"
 
 #include <charconv>
 #include <cmath>
