@@ -1,5 +1,7 @@
 slicescope_library(model
     call_links.cpp
+    lanes.cpp
+    lod_index.cpp
     names.cpp
     span.cpp
     trace.cpp

@@ -1,0 +1,117 @@
+#include "analysis/report/layout/picking.h"
+
+#include "analysis/report/layout/row_picture.h"
+
+namespace slicescope {
+namespace {
+
+constexpr int kReach = 3;
+
+EventRef eventAt(const TimelineRow& row, const Strip& strip, std::size_t position) {
+    return {row.content, strip.owner, strip.index.lane().indexAt(position)};
+}
+
+std::optional<std::size_t> positionOf(const Strip& strip, EventRef event, Nanos start) {
+    const Lane& lane = strip.index.lane();
+    for (auto at = strip.index.firstStartingFrom(start); at < lane.size() && lane[at].start == start; ++at) {
+        if (strip.owner == event.owner && lane.indexAt(at) == event.index) {
+            return at;
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Pick> pickAt(const Timeline& timeline, std::size_t row, const Viewport& viewport, int x) {
+    const TimelineRow& shown = timeline.rows()[row];
+    const Nanos time = viewport.timeAt(x + 0.5);
+    std::optional<Pick> best;
+    Nanos bestLength = -1;
+    for (const Strip& strip : shown.strips) {
+        const Lane& lane = strip.index.lane();
+        const std::size_t under = strip.index.firstReaching(time);
+        if (under < lane.size() && lane[under].contains(time) &&
+            lane[under].length() >= viewport.lengthOf(kColumnWidth)) {
+            return Pick{eventAt(shown, strip, under), row};
+        }
+        const LodIndex::Summary near =
+            strip.index.summarise(strip.index.firstReaching(viewport.timeAt(x - kReach)),
+                                  strip.index.firstStartingFrom(viewport.timeAt(x + kReach) + 1));
+        if (near.count > 0 && lane[near.longest].length() > bestLength) {
+            bestLength = lane[near.longest].length();
+            best = Pick{eventAt(shown, strip, near.longest), row};
+        }
+    }
+    return best;
+}
+
+std::optional<Pick> pickBeside(const Timeline& timeline, const Pick& from, bool later) {
+    const TimelineRow& row = timeline.rows()[from.row];
+    const Nanos start = timeline.timeOf(from.event).start;
+    std::optional<Pick> best;
+    Nanos bestDistance = 0;
+    for (const Strip& strip : row.strips) {
+        const std::optional<std::size_t> own = positionOf(strip, from.event, start);
+        const std::size_t here = own.value_or(strip.index.firstStartingFrom(start));
+        if (later ? here + (own ? 1 : 0) >= strip.index.lane().size() : here == 0) {
+            continue;
+        }
+        const std::size_t beside = later ? here + (own ? 1 : 0) : here - 1;
+        if (const Nanos distance = std::abs(strip.index.lane()[beside].start - start);
+            !best || distance < bestDistance) {
+            bestDistance = distance;
+            best = Pick{eventAt(row, strip, beside), from.row};
+        }
+    }
+    return best;
+}
+
+std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Span evidence) {
+    std::optional<Pick> best;
+    std::pair<Nanos, bool> bestRank;
+    for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
+        const TimelineRow& row = timeline.rows()[id];
+        if (row.process != process || row.content == Content::Demand || row.content == Content::Stays) {
+            continue;
+        }
+        const Strip& strip = row.strips.front();
+        const std::size_t position = strip.index.firstReaching(evidence.start);
+        if (position == strip.index.lane().size()) {
+            continue;
+        }
+        const Span span = strip.index.lane()[position];
+        const bool isKernel = row.content == Content::Kernels;
+        const bool holds = span.start <= evidence.start && evidence.end <= span.end;
+        const std::pair rank(span.length(), !isKernel);
+        if ((span == evidence || (isKernel && holds)) && (!best || rank < bestRank)) {
+            bestRank = rank;
+            best = Pick{eventAt(row, strip, position), id};
+        }
+    }
+    return best;
+}
+
+std::optional<Pick> pickLaunch(const Timeline& timeline, EventRef work) {
+    if (work.content != Content::Kernels && work.content != Content::Transfers) {
+        return std::nullopt;
+    }
+    const Trace& trace = timeline.analysis().trace;
+    const Tenant& tenant = trace.tenant(work.owner);
+    const Call* call = work.content == Content::Kernels ? tenant.callOf(tenant.kernels()[work.index])
+                                                        : tenant.callOf(tenant.transfers()[work.index]);
+    if (call == nullptr) {
+        return std::nullopt;
+    }
+    const EventRef event{Content::Calls, tenant.process(),
+                         static_cast<std::uint32_t>(call - trace.host(tenant.process()).calls().data())};
+    for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
+        const TimelineRow& row = timeline.rows()[id];
+        if (row.content == Content::Calls && positionOf(row.strips.front(), event, call->start)) {
+            return Pick{event, id};
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace slicescope

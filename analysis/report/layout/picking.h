@@ -1,0 +1,29 @@
+#pragma once
+
+#include "analysis/report/layout/timeline.h"
+#include "analysis/report/layout/viewport.h"
+
+// Finding events: under the pointer, next to another, or behind a table's row.
+namespace slicescope {
+
+/// An event and the row that shows it.
+struct Pick {
+    EventRef event;
+    std::size_t row = 0;
+
+    bool operator==(const Pick&) const = default;
+};
+
+/// The box at x, or else the longest event within a few pixels.
+std::optional<Pick> pickAt(const Timeline& timeline, std::size_t row, const Viewport& viewport, int x);
+
+/// The next event of the same row, or the one before.
+std::optional<Pick> pickBeside(const Timeline& timeline, const Pick& from, bool later);
+
+/// The process's event that has exactly this span, or else its shortest kernel that holds it.
+std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Span evidence);
+
+/// The call that issued a kernel or a transfer, if it was recorded.
+std::optional<Pick> pickLaunch(const Timeline& timeline, EventRef work);
+
+}  // namespace slicescope

@@ -1,0 +1,102 @@
+#include "analysis/report/layout/row_picture.h"
+
+#include "analysis/model/statistics.h"
+
+namespace slicescope {
+namespace {
+
+constexpr int kNarrowestLabel = 36;
+
+Nanos cellLengthOf(const Viewport& viewport) { return std::max<Nanos>(1, viewport.lengthOf(kColumnWidth)); }
+
+Ink inkOf(const Analysis& analysis, EventRef event) {
+    switch (event.content) {
+        case Content::Stays:
+            return analysis.sharing.gpus[event.owner].stays[event.index].guessed ? Ink::Uncertain
+                                                                                 : Ink::Solid;
+        case Content::Frames:
+        case Content::Ranges: return Ink::Tint;
+        case Content::Calls: {
+            const Call& call = analysis.trace.host(event.owner).calls()[event.index];
+            return analysis.trace.kindOf(call) == CallKind::Sync ? Ink::Wait : Ink::Call;
+        }
+        default: return Ink::Solid;
+    }
+}
+
+void extend(std::vector<Extent>& marks, Extent extent) {
+    if (!marks.empty() && extent.left <= marks.back().right) {
+        marks.back().right = std::max(marks.back().right, extent.right);
+    } else {
+        marks.push_back(extent);
+    }
+}
+
+/// Takes a step of at least a cell at a time, however many holes there are: short ones are summed up
+/// by cell, as short events are.
+void addHoles(RowPicture& picture, Shape shape, const SpanSet& held, Span range, const Viewport& viewport) {
+    const Nanos cellLength = cellLengthOf(viewport);
+    for (Nanos time = range.start; time < range.end;) {
+        const auto ahead = touching(held.spans(), {time, range.end});
+        if (!ahead.empty() && ahead.front().start <= time) {
+            time = ahead.front().end;
+            continue;
+        }
+        Span step{time, ahead.empty() ? range.end : ahead.front().start};
+        if (step.length() < cellLength) {
+            step = cellAround(time, cellLength).clippedTo(range);
+        }
+        shape.extent = extentOf(step, viewport);
+        picture.switchedOut.push_back({shape, fractionOf(held.coverage(step), step.length()), 1});
+        time = step.end;
+    }
+}
+
+void addMarks(RowPicture& picture, LodIndex::Tags tags, Extent extent) {
+    for (const auto& [tag, marks] :
+         {std::pair(kConcurrentTag, &picture.concurrent), std::pair(kInterleavedTag, &picture.interleaved),
+          std::pair(kLateTag, &picture.late)}) {
+        if ((tags & tag) != 0) {
+            extend(*marks, extent);
+        }
+    }
+}
+
+}  // namespace
+
+Extent extentOf(Span span, const Viewport& viewport) {
+    const int left = viewport.xOf(span.start);
+    return {left, std::max(left + 1, viewport.xOf(span.end))};
+}
+
+RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Viewport& viewport) {
+    const Analysis& analysis = timeline.analysis();
+    const Nanos cellLength = cellLengthOf(viewport);
+    const bool hatched = row.content == Content::Kernels || row.content == Content::Demand;
+    RowPicture picture;
+    // The processes on a GPU share its columns, one above the other.
+    std::unordered_map<Nanos, double> filled;
+    for (const Strip& strip : row.strips) {
+        for (const LodIndex::Sample& sample : strip.index.sample(viewport.range, cellLength)) {
+            const EventRef event{row.content, strip.owner, strip.index.lane().indexAt(sample.longest)};
+            const Shape shape{extentOf(sample.span, viewport), inkOf(analysis, event),
+                              timeline.colourOf(timeline.processOf(event))};
+            addMarks(picture, sample.tags, shape.extent);
+            if (sample.isCell) {
+                const double busy = fractionOf(sample.busy, cellLength);
+                const double top = row.content == Content::Stays ? filled[sample.span.start] += busy : busy;
+                picture.columns.push_back({shape, top - busy, top});
+                continue;
+            }
+            const bool labelled = shape.extent.width() >= kNarrowestLabel && row.content != Content::Demand;
+            picture.boxes.push_back({shape, labelled ? timeline.labelOf(event) : ""});
+            if (hatched) {
+                addHoles(picture, shape, analysis.sharing.tenants[strip.owner].held,
+                         sample.span.clippedTo(viewport.range), viewport);
+            }
+        }
+    }
+    return picture;
+}
+
+}  // namespace slicescope

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "analysis/report/layout/timeline.h"
+#include "analysis/report/layout/viewport.h"
+
+namespace slicescope {
+
+/// Events narrower than this many pixels are summed up into columns.
+inline constexpr int kColumnWidth = 2;
+
+/// How a shape is filled, given its process's colour.
+enum class Ink { Solid, Uncertain, Tint, Call, Wait };
+
+/// From `left` up to, but not including, `right`; never empty.
+struct Extent {
+    int left = 0;
+    int right = 0;
+
+    int width() const { return right - left; }
+    bool operator==(const Extent&) const = default;
+};
+
+struct Shape {
+    Extent extent;
+    Ink ink = Ink::Solid;
+    /// As Timeline::colourOf gives it.
+    std::uint32_t colour = kNone;
+};
+
+struct Box : Shape {
+    /// Empty where there is no room for one.
+    std::string label;
+};
+
+/// Filled between two shares of the row's height, which differ by how busy the time was.
+struct BusyColumn : Shape {
+    double from = 0;
+    double to = 0;
+};
+
+/// All there is to draw in a row. No list is longer than the viewport is wide, for each strip.
+struct RowPicture {
+    std::vector<BusyColumn> columns;
+    std::vector<Box> boxes;
+    /// The parts of boxes in which their process was off the GPU, from the top down.
+    std::vector<BusyColumn> switchedOut;
+    std::vector<Extent> concurrent;
+    std::vector<Extent> interleaved;
+    /// Frames that missed the deadline.
+    std::vector<Extent> late;
+};
+
+Extent extentOf(Span span, const Viewport& viewport);
+
+RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Viewport& viewport);
+
+}  // namespace slicescope

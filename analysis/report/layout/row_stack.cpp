@@ -1,0 +1,105 @@
+#include "analysis/report/layout/row_stack.h"
+
+#include "analysis/report/format.h"
+
+namespace slicescope {
+namespace {
+
+constexpr std::size_t kMostPinnedRows = 3;
+constexpr std::size_t kMostGroupsOpenAtFirst = 4;
+
+int paddingOf(Content content) {
+    switch (content) {
+        case Content::Stays: return 14;
+        case Content::Kernels: return 12;
+        case Content::Demand: return 7;
+        default: return 4;
+    }
+}
+
+std::string nounOf(Content content) {
+    switch (content) {
+        case Content::Frames: return "frame row";
+        case Content::Ranges: return "NVTX row";
+        case Content::Calls: return "call row";
+        case Content::Kernels: return "stream row";
+        default: return "copy row";
+    }
+}
+
+}  // namespace
+
+RowStack::RowStack(const Timeline& timeline, int textHeight) : timeline_(timeline), textHeight_(textHeight) {
+    if (timeline.groups().size() <= kMostGroupsOpenAtFirst) {
+        for (const RowGroup& group : timeline.groups()) {
+            open_.insert(group.heading);
+        }
+    }
+    arrange();
+}
+
+void RowStack::arrange() {
+    lines_.clear();
+    const auto add = [&](Line::Kind kind, std::size_t row) {
+        const int padding = kind == Line::Kind::More ? 2 : paddingOf(timeline_.rows()[row].content);
+        lines_.push_back({kind, row, height(), textHeight_ + padding, open_.contains(row)});
+    };
+    for (std::size_t row = 0; row < timeline_.gpuRows(); ++row) {
+        add(Line::Kind::Row, row);
+    }
+    for (const RowGroup& group : timeline_.groups()) {
+        add(Line::Kind::Heading, group.heading);
+        if (!open_.contains(group.heading)) {
+            continue;
+        }
+        for (const RowSection& section : group.sections) {
+            const bool open = open_.contains(section.first);
+            for (std::size_t at = 0; at < (open ? section.count : section.shownAtFirst); ++at) {
+                add(Line::Kind::Row, section.first + at);
+            }
+            if (const auto rest = static_cast<std::int64_t>(section.count - section.shownAtFirst); rest > 0) {
+                add(Line::Kind::More, section.first);
+                lines_.back().label = counted(
+                    rest, (open ? "fewer " : "more ") + nounOf(timeline_.rows()[section.first].content));
+            }
+        }
+    }
+}
+
+int RowStack::pinnedHeight() const {
+    const std::size_t rows = timeline_.gpuRows();
+    return rows == 0 || rows > kMostPinnedRows ? 0 : lines_[rows - 1].bottom();
+}
+
+std::span<const RowStack::Line> RowStack::between(int top, int bottom) const {
+    const auto first = std::ranges::upper_bound(lines_, top, {}, &Line::bottom);
+    return {first, std::ranges::lower_bound(first, lines_.end(), bottom, {}, &Line::top)};
+}
+
+const RowStack::Line* RowStack::lineOf(std::size_t row) const {
+    const auto found = std::ranges::find(lines_, row, &Line::row);
+    return found == lines_.end() ? nullptr : &*found;
+}
+
+void RowStack::toggle(std::size_t row) {
+    if (open_.erase(row) == 0) {
+        open_.insert(row);
+    }
+    arrange();
+}
+
+void RowStack::reveal(std::size_t row) {
+    for (const RowGroup& group : timeline_.groups()) {
+        for (const RowSection& section : group.sections) {
+            if (row >= section.first && row < section.first + section.count) {
+                open_.insert(group.heading);
+                if (row >= section.first + section.shownAtFirst) {
+                    open_.insert(section.first);
+                }
+            }
+        }
+    }
+    arrange();
+}
+
+}  // namespace slicescope
