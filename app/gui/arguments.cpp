@@ -1,0 +1,103 @@
+#include "app/gui/arguments.h"
+
+#include <charconv>
+
+#include "app/load/duration.h"
+
+namespace slicescope {
+namespace {
+
+Nanos timeOf(const std::string& flag, const std::string& text, Nanos least) {
+    const std::optional<Nanos> time = parseDuration(text);
+    if (!time || *time < least) {
+        throw UsageError(flag + ": '" + text + "' is not a usable time. Give a " +
+                         (least > 0 ? "positive " : "") +
+                         "number with ns, us, ms, s, min or h, such as 33ms.");
+    }
+    return *time;
+}
+
+std::pair<int, int> sizeOf(const std::string& text) {
+    int width = 0;
+    int height = 0;
+    const char* end = text.data() + text.size();
+    const char* cross = std::from_chars(text.data(), end, width).ptr;
+    if (*cross != 'x' || std::from_chars(cross + 1, end, height).ptr != end || width < 800 || height < 480 ||
+        std::max(width, height) > 8192) {
+        throw UsageError("--size: '" + text + "' is not a usable size. Give one from 800x480 to 8192x8192.");
+    }
+    return {width, height};
+}
+
+void check(const GuiArguments& arguments) {
+    if (arguments.from && arguments.to && *arguments.from >= *arguments.to) {
+        throw UsageError("--to: it must be later than --from.");
+    }
+    if (arguments.file.empty() && (!arguments.screenshot.empty() || arguments.from || arguments.to)) {
+        throw UsageError("--screenshot, --from and --to need a trace. Name its file too.");
+    }
+}
+
+}  // namespace
+
+const char* const kGuiHelp = R"(Shows in a window how CUDA programs shared the GPU.
+Usage: slicescope-gui [FILE] [OPTIONS]
+
+  FILE                A .sscope trace, or an Nsight Systems report or SQLite export
+  --from TIME         Show and select what comes later, from the trace's start
+  --to TIME           Show and select what comes earlier
+  --slice TIME        A time slice that you know, to use instead of an inferred one
+  --frame NAME        The NVTX range or kernel that marks a frame
+  --deadline TIME     Mark the frames that take longer
+  --size WxH          The window's size in pixels, such as 1280x720
+  --screenshot FILE   Save a PNG picture of the window and exit; needs no display
+  --force             Overwrite that picture
+  -h, --help          Print this and exit
+  --version           Print the version and exit
+)";
+
+GuiArguments parseGuiArguments(std::span<char* const> words) {
+    GuiArguments arguments;
+    for (auto next = words.begin(); next != words.end();) {
+        const std::string word = *next++;
+        const std::string flag = word.substr(0, word.find('='));
+        const auto value = [&] {
+            std::string text = flag != word          ? word.substr(flag.size() + 1)
+                               : next != words.end() ? *next++
+                                                     : "";
+            if (text.empty()) {
+                throw UsageError(flag + " needs a value. See --help.");
+            }
+            return text;
+        };
+        if (flag == "--from") {
+            arguments.from = timeOf(flag, value(), 0);
+        } else if (flag == "--to") {
+            arguments.to = timeOf(flag, value(), 1);
+        } else if (flag == "--slice") {
+            arguments.analysis.slice = timeOf(flag, value(), 1);
+        } else if (flag == "--deadline") {
+            arguments.analysis.deadline = timeOf(flag, value(), 1);
+        } else if (flag == "--frame") {
+            arguments.analysis.frameName = value();
+        } else if (flag == "--size") {
+            arguments.size = sizeOf(value());
+        } else if (flag == "--screenshot") {
+            arguments.screenshot = value();
+        } else if (word == "--force") {
+            arguments.force = true;
+        } else if (word == "--help" || word == "-h") {
+            arguments.help = true;
+        } else if (word == "--version") {
+            arguments.version = true;
+        } else if (word.starts_with('-')) {
+            throw UsageError(word + " is not an option. See --help.");
+        } else if (!std::exchange(arguments.file, word).empty()) {
+            throw UsageError(word + " is a second file. Give one trace at a time.");
+        }
+    }
+    check(arguments);
+    return arguments;
+}
+
+}  // namespace slicescope

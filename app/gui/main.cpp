@@ -1,0 +1,91 @@
+#include <QApplication>
+#include <QScreen>
+#include <cstdio>
+
+#include "app/gui/arguments.h"
+#include "app/load/load_trace.h"
+#include "collector/events/error.h"
+#include "ui/main_window.h"
+
+namespace slicescope {
+namespace {
+
+constexpr QSize kUsualSize(1600, 900);
+
+/// Qt aborts where it finds no display, so that is settled before it looks.
+void choosePlatform(const GuiArguments& arguments) {
+    if (!arguments.screenshot.empty()) {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        // The offscreen platform warns of each thing that only a real window can do.
+        qputenv("QT_LOGGING_RULES", "default.warning=false");
+    } else if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
+               qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
+        throw Error("There is no display. Add --screenshot OUT.png, or use: slicescope report FILE");
+    }
+}
+
+void checkScreenshotPath(const GuiArguments& arguments) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(arguments.file, arguments.screenshot, ignored)) {
+        throw Error(arguments.screenshot + " is the trace itself. Choose another name for the picture.");
+    }
+    if (!arguments.force && std::filesystem::exists(arguments.screenshot, ignored)) {
+        throw Error(arguments.screenshot + " exists. Choose another name, or add --force to overwrite it.");
+    }
+}
+
+void saveScreenshot(MainWindow& window, const std::string& path) {
+    window.waitUntilSettled();
+    if (!window.failure().isEmpty()) {
+        throw Error(window.failure().toStdString());
+    }
+    if (!window.grab().save(QString::fromStdString(path), "PNG")) {
+        throw Error("Cannot write " + path + ". Check that its folder exists and that you may write there.");
+    }
+}
+
+int run(const GuiArguments& arguments, char* program) {
+    if (arguments.help || arguments.version) {
+        std::fputs(arguments.help ? kGuiHelp : "slicescope-gui " SLICESCOPE_VERSION "\n", stdout);
+        return 0;
+    }
+    const bool onScreen = arguments.screenshot.empty();
+    if (!onScreen) {
+        checkScreenshotPath(arguments);
+    }
+    choosePlatform(arguments);
+    int words = 1;
+    const QApplication application(words, &program);
+    QApplication::setWindowIcon(QIcon(":/slicescope.png"));
+
+    MainWindow window([options = arguments.analysis](const std::filesystem::path& file) {
+        return analyse(loadTrace(file), options);
+    });
+    if (arguments.size) {
+        window.resize(arguments.size->first, arguments.size->second);
+    } else {
+        window.resize(onScreen ? kUsualSize.boundedTo(window.screen()->availableSize()) : kUsualSize);
+    }
+    window.show();
+    if (!arguments.file.empty()) {
+        window.open(arguments.file, {arguments.from, arguments.to});
+    }
+    if (onScreen) {
+        return QApplication::exec();
+    }
+    saveScreenshot(window, arguments.screenshot);
+    return 0;
+}
+
+}  // namespace
+}  // namespace slicescope
+
+int main(int argc, char** argv) {
+    using namespace slicescope;
+    try {
+        return run(parseGuiArguments(std::span(argv, argc).subspan(1)), argv[0]);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "slicescope-gui: %s\n", printable(error.what()).c_str());
+        return dynamic_cast<const UsageError*>(&error) != nullptr ? 2 : 1;
+    }
+}

@@ -1,0 +1,13 @@
+slicescope_library(ui
+    chart_view.cpp
+    main_window.cpp
+    report_tabs.cpp
+    side_panel.cpp
+    table_view.cpp
+    theme.cpp
+    timeline_painter.cpp
+    timeline_view.cpp
+    trace_page.cpp
+    USES slicescope_layout Qt6::Widgets)
+target_link_libraries(slicescope_ui PRIVATE qcustomplot)
+set_target_properties(slicescope_ui PROPERTIES AUTOMOC ON)

@@ -1,0 +1,217 @@
+// The only file that includes QCustomPlot, which is slow to compile.
+#include "ui/chart_view.h"
+
+#include <qcustomplot.h>
+
+#include <QComboBox>
+#include <QLabel>
+#include <QVBoxLayout>
+
+#include "ui/theme.h"
+
+namespace slicescope {
+namespace {
+
+constexpr std::size_t kMostLegendEntries = 6;
+constexpr std::size_t kMostDots = 300;
+
+void applyPalette(QCustomPlot& plot) {
+    const QColor paper = plot.palette().base().color();
+    const QColor text = plot.palette().text().color();
+    plot.setBackground(paper);
+    plot.setLocale(QLocale::c());
+    for (QCPAxis* axis : {plot.xAxis, plot.yAxis}) {
+        axis->setBasePen(blend(paper, text, 0.4F));
+        axis->setTickPen(blend(paper, text, 0.4F));
+        axis->setSubTicks(false);
+        axis->setTickLabelColor(text);
+        axis->setLabelColor(blend(paper, text, 0.7F));
+        axis->setLabelPadding(2);
+        axis->setNumberPrecision(9);
+        axis->setNumberFormat("g");
+        axis->grid()->setPen(blend(paper, text, 0.08F));
+        axis->grid()->setZeroLinePen(Qt::NoPen);
+    }
+    plot.yAxis->ticker()->setTickCount(3);
+    plot.axisRect()->setMinimumMargins({4, 4, 12, 2});
+    // Above the data, where it covers nothing.
+    plot.plotLayout()->insertRow(0);
+    plot.plotLayout()->addElement(0, 0, plot.legend);
+    plot.plotLayout()->setRowStretchFactor(0, 0.001);
+    plot.plotLayout()->setRowSpacing(0);
+    plot.legend->setVisible(true);
+    plot.legend->setFillOrder(QCPLayoutGrid::foColumnsFirst);
+    plot.legend->setWrap(3);
+    plot.legend->setMargins({8, 3, 4, 0});
+    plot.legend->setIconSize(16, 10);
+    plot.legend->setBorderPen(Qt::NoPen);
+    plot.legend->setBrush(Qt::NoBrush);
+    plot.legend->setTextColor(text);
+}
+
+QCPBars* addBars(QCustomPlot& plot, const ChartSeries& series, double width, const QColor& colour) {
+    auto* bars = new QCPBars(plot.xAxis, plot.yAxis);
+    bars->setWidth(width);
+    bars->setPen(Qt::NoPen);
+    bars->setBrush(colour);
+    bars->setStackingGap(0);
+    for (const ChartPoint& point : series.points) {
+        bars->addData(point.x, point.y);
+    }
+    return bars;
+}
+
+void addLine(QCustomPlot& plot, const ChartSeries& series, const QColor& colour) {
+    QCPGraph* graph = plot.addGraph();
+    const bool reference = series.style == ChartSeries::Style::Reference;
+    graph->setPen(reference ? QPen(plot.xAxis->labelColor(), 1, Qt::DashLine) : QPen(colour.darker(115)));
+    if (!reference && series.points.size() <= kMostDots) {
+        graph->setScatterStyle({QCPScatterStyle::ssDisc, colour.darker(115), 5});
+    }
+    for (const ChartPoint& point : series.points) {
+        graph->addData(point.x, point.y);
+    }
+}
+
+void addMark(QCustomPlot& plot, const ChartMark& mark, bool onX) {
+    const QColor colour = onX ? plot.palette().text().color() : QColor(kAlarm);
+    // Along the marked axis in its units, and across it from 0 at the top or left to 1.
+    const auto place = [onX](QCPItemPosition* position, double along, double across) {
+        position->setTypeX(onX ? QCPItemPosition::ptPlotCoords : QCPItemPosition::ptAxisRectRatio);
+        position->setTypeY(onX ? QCPItemPosition::ptAxisRectRatio : QCPItemPosition::ptPlotCoords);
+        position->setCoords(onX ? along : across, onX ? across : along);
+    };
+    auto* interval = new QCPItemRect(&plot);
+    interval->setPen(Qt::NoPen);
+    interval->setBrush(QColor(colour.red(), colour.green(), colour.blue(), 36));
+    place(interval->topLeft, mark.low, 0);
+    place(interval->bottomRight, mark.high, 1);
+
+    auto* line = new QCPItemLine(&plot);
+    line->setPen(QPen(colour, 1, Qt::DashLine));
+    place(line->start, mark.value, 0);
+    place(line->end, mark.value, 1);
+
+    auto* label = new QCPItemText(&plot);
+    label->setText(qt(mark.label));
+    label->setColor(colour);
+    label->setFont(plot.font());
+    label->setPadding({5, 0, 5, 0});
+    const bool roomAfter = onX && mark.value < plot.xAxis->range().center();
+    label->setPositionAlignment((roomAfter ? Qt::AlignLeft : Qt::AlignRight) |
+                                (onX ? Qt::AlignTop : Qt::AlignBottom));
+    place(label->position, roomAfter ? mark.high : mark.low, onX ? 0 : 1);
+}
+
+void fitAxes(QCustomPlot& plot, const Chart& chart) {
+    plot.rescaleAxes();
+    QCPRange x = plot.xAxis->range();
+    double top = plot.yAxis->range().upper;
+    if (chart.barWidth > 0) {
+        x = {0, std::max(x.upper, chart.mark ? chart.mark->high : 0) * 1.08};
+    } else {
+        x = {x.lower - 0.02 * x.size(), x.upper + 0.02 * x.size()};
+        top = std::max(top, chart.mark ? chart.mark->value : 0);
+    }
+    plot.xAxis->setRange(x);
+    plot.yAxis->setRange(0, 1.25 * top);
+}
+
+}  // namespace
+
+ChartView::ChartView(const QString& name, SharedDocument document, ShowEvidence showEvidence)
+    : document_(std::move(document)),
+      showEvidence_(std::move(showEvidence)),
+      choice_(new QComboBox),
+      plot_(new QCustomPlot),
+      message_(quietLabel()),
+      caption_(plainLabel()) {
+    caption_->setParent(this);
+    caption_->hide();
+    plot_->setObjectName(name);
+    plot_->setMinimumSize(160, 90);
+    plot_->setCursor(Qt::PointingHandCursor);
+    applyPalette(*plot_);
+    message_->setAlignment(Qt::AlignCenter);
+    choice_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(choice_);
+    layout->addWidget(plot_, 1);
+    layout->addWidget(message_, 1);
+    connect(choice_, &QComboBox::activated, this, [this] { draw(); });
+    connect(plot_, &QCustomPlot::mousePress, this,
+            [this](QMouseEvent* event) { showNearest(event->position()); });
+    setCharts({});
+}
+
+void ChartView::setCharts(std::vector<Chart> charts) {
+    charts_ = std::move(charts);
+    const int chosen = std::max(0, choice_->currentIndex());
+    choice_->clear();
+    for (const Chart& chart : charts_) {
+        choice_->addItem(qt(chart.title));
+    }
+    choice_->setCurrentIndex(std::min(chosen, choice_->count() - 1));
+    choice_->setVisible(charts_.size() > 1);
+    setHidden(charts_.empty());
+    if (!charts_.empty()) {
+        draw();
+    }
+}
+
+void ChartView::draw() {
+    const Chart& chart = charts_[choice_->currentIndex()];
+    caption_->setText(qt(chart.caption));
+    caption_->setVisible(!chart.caption.empty());
+    message_->setText(qt(chart.whyEmpty));
+    message_->setVisible(chart.series.empty());
+    plot_->setVisible(!chart.series.empty());
+    plot_->clearPlottables();
+    plot_->clearItems();
+    plot_->xAxis->setLabel(qt(chart.xTitle));
+    plot_->yAxis->setLabel(qt(chart.yTitle));
+    QCPBars* below = nullptr;
+    for (const ChartSeries& series : chart.series) {
+        const QColor colour = processColour(document_->timeline.colourOf(series.process));
+        plot_->setAutoAddPlottableToLegend(static_cast<std::size_t>(plot_->plottableCount()) <
+                                           kMostLegendEntries);
+        if (series.style == ChartSeries::Style::Bars) {
+            QCPBars* bars = addBars(*plot_, series, chart.barWidth, colour);
+            bars->moveAbove(std::exchange(below, bars));
+        } else {
+            addLine(*plot_, series, colour);
+        }
+        plot_->plottable()->setName(qt(series.name));
+    }
+    fitAxes(*plot_, chart);
+    if (chart.mark) {
+        addMark(*plot_, *chart.mark, chart.barWidth > 0);
+    }
+    plot_->replot(QCustomPlot::rpQueuedReplot);
+}
+
+void ChartView::showNearest(QPointF place) {
+    const Chart& chart = charts_[choice_->currentIndex()];
+    const ChartPoint* nearest = nullptr;
+    ProcessId process = kNone;
+    double least = 0;
+    for (const ChartSeries& series : chart.series) {
+        for (const ChartPoint& point : series.points) {
+            // Height only decides between points that are about equally near in x.
+            const double distance = std::abs(plot_->xAxis->coordToPixel(point.x) - place.x()) +
+                                    0.1 * std::abs(plot_->yAxis->coordToPixel(point.y) - place.y());
+            if (nearest == nullptr || distance < least) {
+                nearest = &point;
+                process = series.process;
+                least = distance;
+            }
+        }
+    }
+    if (nearest != nullptr) {
+        showEvidence_(nearest->evidence, process);
+    }
+}
+
+}  // namespace slicescope

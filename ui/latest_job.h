@@ -1,0 +1,58 @@
+#pragma once
+
+#include <QThreadPool>
+#include <functional>
+#include <memory>
+
+#include "analysis/model/names.h"
+
+namespace slicescope {
+
+/// Does work off the UI thread, where only the result of the latest request matters.
+class LatestJob {
+public:
+    LatestJob() {
+        // One more than the job that counts, so that it need not wait for a stale one.
+        pool_.setMaxThreadCount(2);
+    }
+
+    bool running() const { return running_; }
+
+    void discard() {
+        pool_.clear();
+        ++latest_;
+        running_ = false;
+    }
+
+    /// Unless it is discarded first, hands the UI thread the work's result, or else one line on why it
+    /// failed.
+    template <class Work, class Deliver>
+    void start(Work work, Deliver deliver, const std::function<void(const std::string&)>& fail) {
+        discard();
+        running_ = true;
+        pool_.start([this, number = latest_, work, deliver, fail] {
+            std::function<void()> outcome;
+            try {
+                auto result = std::make_shared<decltype(work())>(work());
+                outcome = [deliver, result] { deliver(std::move(*result)); };
+            } catch (const std::bad_alloc&) {
+                outcome = [fail] { fail("Out of memory. Use a machine with more, or a shorter trace."); };
+            } catch (const std::exception& error) {
+                outcome = [fail, line = printable(error.what())] { fail(line); };
+            }
+            QMetaObject::invokeMethod(&pool_, [this, number, outcome] {
+                if (number == latest_) {
+                    running_ = false;
+                    outcome();
+                }
+            });
+        });
+    }
+
+private:
+    std::uint64_t latest_ = 0;
+    bool running_ = false;
+    QThreadPool pool_;
+};
+
+}  // namespace slicescope

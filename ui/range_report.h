@@ -1,0 +1,20 @@
+#pragma once
+
+#include "analysis/report/layout/charts.h"
+#include "analysis/report/report.h"
+
+namespace slicescope {
+
+/// All that the window's panels and tabs show about a range, worked out off the UI thread.
+struct RangeReport {
+    RangeReport(const Analysis& analysis, Span range)
+        : report(buildReport(analysis, range)),
+          stays(stayCharts(analysis, range)),
+          latencies(latencyCharts(analysis, range)) {}
+
+    Report report;
+    std::vector<Chart> stays;
+    std::vector<Chart> latencies;
+};
+
+}  // namespace slicescope

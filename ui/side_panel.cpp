@@ -1,0 +1,179 @@
+#include "ui/side_panel.h"
+
+#include <QAbstractButton>
+#include <QAction>
+#include <QClipboard>
+#include <QGridLayout>
+#include <QGuiApplication>
+#include <QLabel>
+#include <QPainter>
+#include <QScrollArea>
+
+#include "analysis/report/format.h"
+#include "analysis/report/layout/details.h"
+#include "ui/theme.h"
+
+namespace slicescope {
+namespace {
+
+/// A button that holds wrapped text, with a stripe in a process's colour.
+class Card : public QAbstractButton {
+public:
+    explicit Card(const QColor& stripe) : stripe_(stripe) { setAttribute(Qt::WA_Hover); }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override {
+        QPainter painter(this);
+        const bool lit = isEnabled() && (underMouse() || hasFocus());
+        painter.fillRect(rect(), blend(palette().base().color(), stripe_, lit ? 0.25F : 0.1F));
+        painter.fillRect(0, 0, 4, height(), stripe_);
+    }
+
+private:
+    QColor stripe_;
+};
+
+QScrollArea* scrollArea(const QString& name) {
+    auto* area = new QScrollArea;
+    area->setObjectName(name);
+    area->setWidgetResizable(true);
+    area->setFrameShape(QFrame::NoFrame);
+    area->setBackgroundRole(QPalette::Base);
+    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    return area;
+}
+
+/// Replaces what the area showed.
+QVBoxLayout* freshPage(QScrollArea& area) {
+    auto* page = new QWidget;
+    auto* layout = new QVBoxLayout(page);
+    layout->setContentsMargins(10, 8, 10, 8);
+    area.setWidget(page);
+    return layout;
+}
+
+QLabel* selectable(QLabel* label) {
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    label->setAlignment(Qt::AlignTop);
+    return label;
+}
+
+/// Lets a C++ name wrap, though it has few spaces.
+QString breakable(const std::string& name) {
+    constexpr qsizetype kLongestRun = 24;
+    constexpr QChar kZeroWidthSpace(0x200b);
+    QString text;
+    qsizetype run = 0;
+    for (const QChar character : qt(name)) {
+        text += character;
+        run = character.isSpace() ? 0 : run + 1;
+        if (!character.isHighSurrogate() && (run >= kLongestRun || character == '_' || character == '<')) {
+            text += kZeroWidthSpace;
+            run = 0;
+        }
+    }
+    return text;
+}
+
+}  // namespace
+
+SidePanel::SidePanel(SharedDocument document, ShowEvidence showEvidence)
+    : QSplitter(Qt::Vertical),
+      document_(std::move(document)),
+      showEvidence_(std::move(showEvidence)),
+      answer_(scrollArea("answer")),
+      details_(scrollArea("details")) {
+    setMinimumWidth(240);
+    setChildrenCollapsible(false);
+    addWidget(answer_);
+    addWidget(details_);
+    setSizes({5000, 5000});
+    freshPage(*answer_)->addWidget(quietLabel("Working…"), 0, Qt::AlignTop);
+    showDetails(std::nullopt);
+}
+
+QWidget* SidePanel::findingCard(const Table& findings, const Row& row) {
+    const auto text = [&](std::string_view key, Unit unit = Unit::Text) {
+        return formatCell(findings.cell(row, key), unit, 0);
+    };
+    auto* card = new Card(processColour(document_->timeline.colourOf(row.process)));
+    card->setObjectName("finding");
+    card->setAccessibleName(qt(text("message")));
+    auto* layout = new QVBoxLayout(card);
+    layout->setContentsMargins(12, 6, 6, 6);
+    layout->setSpacing(3);
+    QString title = qt(text("id")).replace('_', ' ');
+    title = title.left(1).toUpper() + title.mid(1);
+    layout->addWidget(headingLabel(title + qt(" costs " + text("cost_ns", Unit::Duration))));
+    layout->addWidget(plainLabel(qt(text("message"))));
+    layout->addWidget(quietLabel(qt(text("advice"))));
+    if (row.evidence) {
+        card->setCursor(Qt::PointingHandCursor);
+        card->setToolTip("Click to see the worst instance");
+        connect(card, &Card::clicked, this, [this, evidence = *row.evidence, process = row.process] {
+            showEvidence_(evidence, process);
+        });
+    }
+    return card;
+}
+
+void SidePanel::showReport(const Report& report, std::optional<Span> range) {
+    QVBoxLayout* layout = freshPage(*answer_);
+    layout->addWidget(
+        headingLabel(range ? qt("In the selected " + formatDuration(range->length())) : "Who had the GPU"));
+    for (const std::string& paragraph : report.answer) {
+        layout->addWidget(selectable(plainLabel(qt(paragraph))));
+    }
+    if (const Table* findings = report.table("findings")) {
+        layout->addSpacing(4);
+        layout->addWidget(headingLabel("Findings"));
+        for (const Row& row : findings->rows) {
+            layout->addWidget(findingCard(*findings, row));
+        }
+        if (findings->rows.empty()) {
+            layout->addWidget(quietLabel(qt(findings->whyEmpty)));
+        }
+    }
+    layout->addStretch(1);
+}
+
+void SidePanel::showDetails(std::optional<EventRef> event) {
+    details_->setVisible(event.has_value());
+    QVBoxLayout* layout = freshPage(*details_);
+    if (!event) {
+        return;
+    }
+    const Details details = detailsOf(document_->timeline, *event);
+    auto* swatch = new QLabel;
+    swatch->setPixmap(processSwatch(document_->timeline.colourOf(details.process)));
+    auto* title = new QHBoxLayout;
+    title->addWidget(swatch);
+    title->addWidget(headingLabel(breakable(details.title)), 1);
+    layout->addLayout(title);
+
+    auto* facts = new QGridLayout;
+    facts->setVerticalSpacing(2);
+    facts->setColumnStretch(1, 1);
+    for (const auto& [name, value] : details.facts) {
+        const int row = facts->rowCount();
+        QLabel* label = quietLabel(qt(name));
+        label->setWordWrap(false);
+        label->setMinimumWidth(0);
+        facts->addWidget(label, row, 0, Qt::AlignTop);
+        facts->addWidget(selectable(plainLabel(qt(value))), row, 1);
+    }
+    layout->addLayout(facts);
+    if (!details.fullName.empty()) {
+        // The breaks would spoil a name that is selected and copied, so it is copied whole instead.
+        QLabel* name = quietLabel(breakable(details.fullName));
+        auto* copy = new QAction("Copy the full name", name);
+        connect(copy, &QAction::triggered, name,
+                [whole = qt(details.fullName)] { QGuiApplication::clipboard()->setText(whole); });
+        name->addAction(copy);
+        name->setContextMenuPolicy(Qt::ActionsContextMenu);
+        layout->addWidget(name);
+    }
+    layout->addStretch(1);
+}
+
+}  // namespace slicescope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <QColor>
+#include <QPixmap>
+#include <QString>
+#include <cstdint>
+#include <string>
+
+class QLabel;
+
+// How things look in every view, and how text from a trace is kept from being read as markup.
+namespace slicescope {
+
+/// Takes what Timeline::colourOf gives. Every colour carries dark text.
+QColor processColour(std::uint32_t place);
+QPixmap processSwatch(std::uint32_t place);
+QColor blend(const QColor& from, const QColor& to, float share);
+
+inline constexpr QRgb kTextOnColour = 0xff15181c;
+inline constexpr QRgb kAlarm = 0xffc0281c;
+
+inline QString qt(const std::string& text) { return QString::fromStdString(text); }
+
+/// Wraps, and shows whatever it is given as it is.
+QLabel* plainLabel(const QString& text = {});
+QLabel* headingLabel(const QString& text = {});
+/// For remarks, in a fainter colour.
+QLabel* quietLabel(const QString& text = {});
+/// A hidden strip across the window, for a failure or else a warning.
+QLabel* bannerLabel(bool failure);
+/// Qt takes a tooltip for markup if it looks like some, as C++ names do.
+QString plainTooltip(const QString& text);
+
+}  // namespace slicescope

@@ -1,0 +1,315 @@
+#include "ui/timeline_view.h"
+
+#include <QAction>
+#include <QMouseEvent>
+#include <QPainter>
+#include <QScrollBar>
+#include <QToolTip>
+#include <cmath>
+
+#include "analysis/report/layout/details.h"
+#include "ui/theme.h"
+
+namespace slicescope {
+namespace {
+
+constexpr double kZoomStep = 1.5;
+constexpr double kPanStep = 0.15;
+constexpr double kFitMargin = 0.01;
+constexpr int kLeastDrag = 4;
+constexpr double kWheelNotch = 120;
+
+}  // namespace
+
+TimelineView::TimelineView(SharedDocument document)
+    : document_(std::move(document)),
+      state_(document_->timeline, fontMetrics().height()),
+      bounds_(padded(document_->analysis.trace.span(), kFitMargin)),
+      scrollBar_(new QScrollBar(Qt::Vertical, this)) {
+    setAccessibleName("Timeline");
+    setFocusPolicy(Qt::StrongFocus);
+    setMouseTracking(true);
+    setAttribute(Qt::WA_OpaquePaintEvent);
+    setMinimumSize(480, 160);
+    connect(scrollBar_, &QScrollBar::valueChanged, this, [this](int value) {
+        state_.scroll = value;
+        update();
+    });
+    addActions();
+    state_.overviewport.range = confined(bounds_, bounds_);
+    showRange(padded(state_.timeline.openingRange(), kFitMargin));
+}
+
+void TimelineView::addActions() {
+    const auto add = [this](const char* name, const QList<QKeySequence>& keys,
+                            const std::function<void()>& act) {
+        auto* action = new QAction(name, this);
+        action->setShortcuts(keys);
+        connect(action, &QAction::triggered, this, act);
+        addAction(action);
+    };
+    const auto pan = [this](double share) {
+        showRange(state_.viewport.panned(share * state_.viewport.width));
+    };
+    add("Zoom in", {Qt::Key_W, Qt::Key_Plus, Qt::Key_Equal}, [this] { zoom(kZoomStep); });
+    add("Zoom out", {Qt::Key_S, Qt::Key_Minus}, [this] { zoom(1 / kZoomStep); });
+    add("Pan left", {Qt::Key_A}, [pan] { pan(-kPanStep); });
+    add("Pan right", {Qt::Key_D}, [pan] { pan(kPanStep); });
+    add("Fit the selection", {Qt::Key_F, Qt::Key_Z}, [this] { fit(); });
+    add("Fit the GPU's work", {Qt::Key_G},
+        [this] { jumpTo(padded(state_.timeline.openingRange(), kFitMargin)); });
+    add("Fit the whole trace", {Qt::Key_0}, [this] { jumpTo(bounds_); });
+    add("Back to the earlier view", {Qt::Key_Backspace}, [this] {
+        if (!earlierViews_.empty()) {
+            showRange(earlierViews_.back());
+            earlierViews_.pop_back();
+        }
+    });
+    add("Next event", {Qt::Key_Period}, [this] { step(true); });
+    add("Previous event", {Qt::Key_Comma}, [this] { step(false); });
+    add("Clear the selection", {Qt::Key_Escape}, [this] {
+        select(std::nullopt);
+        selectRange(std::nullopt);
+    });
+}
+
+void TimelineView::arrange() {
+    const int text = fontMetrics().height();
+    const int labels = fontMetrics().horizontalAdvance('0') * 26;
+    const int bar = scrollBar_->sizeHint().width();
+    const int plot = std::max(1, width() - labels - bar);
+    state_.overview = {labels, 2, plot, text + 2};
+    state_.ruler = {labels, state_.overview.bottom() + 1, plot, text + 8};
+    state_.legend = {0, height() - text - 8, width(), text + 8};
+    state_.rows = {labels, state_.ruler.bottom() + 1, plot, state_.legend.top() - state_.ruler.bottom() - 1};
+    state_.viewport.width = plot;
+    state_.overviewport.width = plot;
+
+    scrollBar_->setGeometry(width() - bar, state_.rows.top(), bar, state_.rows.height());
+    scrollBar_->setRange(0, std::max(0, state_.stack.height() - state_.rows.height()));
+    scrollBar_->setPageStep(state_.rows.height());
+    scrollBar_->setSingleStep(text + 4);
+    scrollBar_->setVisible(scrollBar_->maximum() > 0);
+    update();
+}
+
+void TimelineView::showRange(Span range) {
+    state_.viewport.range = confined(range, bounds_);
+    update();
+}
+
+void TimelineView::jumpTo(Span range) {
+    if (confined(range, bounds_) != state_.viewport.range) {
+        earlierViews_.push_back(state_.viewport.range);
+        showRange(range);
+    }
+}
+
+void TimelineView::centreOn(Nanos time) {
+    const Nanos length = state_.viewport.range.length();
+    showRange({time - length / 2, time - length / 2 + length});
+}
+
+void TimelineView::zoom(double factor) {
+    showRange(state_.viewport.zoomed(pointer_.value_or(state_.viewport.width / 2), factor));
+}
+
+void TimelineView::fit() {
+    if (state_.range && !state_.selected) {
+        jumpTo(padded(*state_.range, kFitMargin));
+    } else if (state_.selected) {
+        jumpTo(padded(state_.timeline.timeOf(state_.selected->event), 0.25));
+    } else {
+        jumpTo(padded(state_.timeline.openingRange(), kFitMargin));
+    }
+}
+
+void TimelineView::selectRange(std::optional<Span> range) {
+    state_.range = range;
+    update();
+    emit rangeChanged();
+}
+
+void TimelineView::select(const std::optional<Pick>& pick) {
+    state_.selected = pick;
+    state_.launch = pick ? pickLaunch(state_.timeline, pick->event) : std::nullopt;
+    state_.evidence.reset();
+    update();
+    emit selectionChanged();
+}
+
+void TimelineView::showEvidence(Span evidence, ProcessId process) {
+    const std::optional<Pick> pick = pickEvidence(state_.timeline, process, evidence);
+    select(pick);
+    state_.evidence = evidence;
+    jumpTo(padded(evidence, 0.75));
+
+    std::optional<std::size_t> row;
+    for (const RowGroup& group : state_.timeline.groups()) {
+        if (state_.timeline.rows()[group.heading].process == process) {
+            row = pick ? pick->row : group.heading;
+            state_.stack.reveal(pick || group.sections.empty() ? *row : group.sections.front().first);
+        }
+    }
+    arrange();
+    if (const RowStack::Line* line = row ? state_.stack.lineOf(*row) : nullptr) {
+        const int least = line->bottom() - state_.rows.height();
+        scrollBar_->setValue(
+            std::min(std::max(state_.scroll, least), line->top - state_.stack.pinnedHeight()));
+    }
+}
+
+void TimelineView::step(bool later) {
+    const auto next = state_.selected ? pickBeside(state_.timeline, *state_.selected, later) : std::nullopt;
+    if (!next) {
+        return;
+    }
+    select(next);
+    if (const Nanos start = state_.timeline.timeOf(next->event).start;
+        !state_.viewport.range.contains(start)) {
+        centreOn(start);
+    }
+}
+
+const RowStack::Line* TimelineView::lineAt(QPoint point) const {
+    int y = point.y() - state_.rows.top();
+    if (y < 0 || y >= state_.rows.height()) {
+        return nullptr;
+    }
+    y += y < state_.stack.pinnedHeight() ? 0 : state_.scroll;
+    const auto lines = state_.stack.between(y, y + 1);
+    return lines.empty() ? nullptr : &lines.front();
+}
+
+std::optional<Pick> TimelineView::pickUnder(QPoint point) const {
+    const RowStack::Line* line = lineAt(point);
+    if (line == nullptr || line->kind == RowStack::Line::Kind::More || !state_.rows.contains(point)) {
+        return std::nullopt;
+    }
+    return pickAt(state_.timeline, line->row, state_.viewport, point.x() - state_.rows.left());
+}
+
+QString TimelineView::tooltipAt(QPoint point) const {
+    if (const std::optional<Pick> pick = pickUnder(point)) {
+        return qt(tooltipOf(state_.timeline, pick->event));
+    }
+    const RowStack::Line* line = lineAt(point);
+    if (line == nullptr || line->kind == RowStack::Line::Kind::More || point.x() >= state_.rows.left()) {
+        return {};
+    }
+    const TimelineRow& row = state_.timeline.rows()[line->row];
+    return qt(row.label + "\n" + row.note).trimmed();
+}
+
+bool TimelineView::event(QEvent* event) {
+    if (event->type() == QEvent::Leave) {
+        pointer_.reset();
+    }
+    if (event->type() != QEvent::ToolTip) {
+        return QWidget::event(event);
+    }
+    const auto* help = static_cast<QHelpEvent*>(event);
+    const QString text = tooltipAt(help->pos());
+    QToolTip::showText(help->globalPos(), text.isEmpty() ? text : plainTooltip(text), this,
+                       QRect(help->pos() - QPoint(3, 3), QSize(7, 7)));
+    return true;
+}
+
+void TimelineView::paintEvent(QPaintEvent* /*event*/) {
+    QPainter painter(this);
+    paintTimeline(painter, palette(), state_);
+}
+
+void TimelineView::resizeEvent(QResizeEvent* /*event*/) { arrange(); }
+
+void TimelineView::wheelEvent(QWheelEvent* event) {
+    const QPointF notches = QPointF(event->angleDelta()) / kWheelNotch;
+    const bool sideways = std::abs(notches.x()) > std::abs(notches.y());
+    if (sideways || event->modifiers().testFlag(Qt::ShiftModifier)) {
+        showRange(state_.viewport.panned(-(sideways ? notches.x() : notches.y()) * kPanStep *
+                                         state_.viewport.width));
+    } else if (event->modifiers().testFlag(Qt::ControlModifier) ||
+               event->position().y() < state_.rows.top()) {
+        const double x =
+            std::clamp<double>(event->position().x() - state_.rows.left(), 0, state_.viewport.width);
+        showRange(state_.viewport.zoomed(x, std::pow(kZoomStep, notches.y())));
+    } else {
+        scrollBar_->setValue(state_.scroll - qRound(3 * notches.y() * scrollBar_->singleStep()));
+    }
+}
+
+void TimelineView::keyPressEvent(QKeyEvent* event) {
+    const double pan = kPanStep * state_.viewport.width;
+    switch (event->key()) {
+        case Qt::Key_Left: showRange(state_.viewport.panned(-pan)); break;
+        case Qt::Key_Right: showRange(state_.viewport.panned(pan)); break;
+        case Qt::Key_Up: scrollBar_->triggerAction(QScrollBar::SliderSingleStepSub); break;
+        case Qt::Key_Down: scrollBar_->triggerAction(QScrollBar::SliderSingleStepAdd); break;
+        case Qt::Key_PageUp: scrollBar_->triggerAction(QScrollBar::SliderPageStepSub); break;
+        case Qt::Key_PageDown: scrollBar_->triggerAction(QScrollBar::SliderPageStepAdd); break;
+        default: QWidget::keyPressEvent(event);
+    }
+}
+
+void TimelineView::mousePressEvent(QMouseEvent* event) {
+    pressedAt_ = event->pos();
+    viewportAtPress_ = state_.viewport;
+    const RowStack::Line* line = lineAt(pressedAt_);
+    const bool onLabel = pressedAt_.x() < state_.rows.left();
+    if (event->button() != Qt::LeftButton || event->modifiers().testFlag(Qt::ShiftModifier)) {
+        drag_ = Drag::Pan;
+        setCursor(Qt::ClosedHandCursor);
+    } else if (state_.overview.contains(pressedAt_)) {
+        drag_ = Drag::Overview;
+        mouseMoveEvent(event);
+    } else if (onLabel && line != nullptr && line->kind != RowStack::Line::Kind::Row) {
+        state_.stack.toggle(line->row);
+        arrange();
+    } else if (!onLabel && pressedAt_.y() < state_.legend.top()) {
+        drag_ = Drag::Click;
+    }
+}
+
+void TimelineView::mouseMoveEvent(QMouseEvent* event) {
+    const int x = std::clamp(event->pos().x() - state_.rows.left(), 0, state_.viewport.width);
+    const int moved = event->pos().x() - pressedAt_.x();
+    pointer_ = event->pos().x() < state_.rows.left() ? std::nullopt : std::optional(x);
+    if (drag_ == Drag::Click && std::abs(moved) >= kLeastDrag) {
+        drag_ = Drag::Range;
+        select(std::nullopt);
+    }
+    if (drag_ == Drag::Range) {
+        const Nanos anchor = viewportAtPress_.timeAt(pressedAt_.x() - state_.rows.left());
+        const Nanos time = state_.viewport.timeAt(x);
+        state_.range = Span{std::min(anchor, time), std::max(anchor + 1, time)};
+        update();
+    } else if (drag_ == Drag::Pan) {
+        showRange(viewportAtPress_.panned(-moved));
+    } else if (drag_ == Drag::Overview) {
+        centreOn(state_.overviewport.timeAt(x));
+    }
+}
+
+void TimelineView::mouseReleaseEvent(QMouseEvent* event) {
+    const Drag ended = std::exchange(drag_, Drag::None);
+    unsetCursor();
+    if (ended == Drag::Range) {
+        selectRange(state_.range);
+    } else if (ended == Drag::Click) {
+        select(pickUnder(event->pos()));
+        if (!state_.selected) {
+            selectRange(std::nullopt);
+        }
+    }
+}
+
+void TimelineView::mouseDoubleClickEvent(QMouseEvent* event) {
+    if (const std::optional<Pick> pick = pickUnder(event->pos()); pick && event->button() == Qt::LeftButton) {
+        select(pick);
+        fit();
+    } else {
+        mousePressEvent(event);
+    }
+}
+
+}  // namespace slicescope

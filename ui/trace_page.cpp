@@ -1,0 +1,92 @@
+#include "ui/trace_page.h"
+
+#include <QLabel>
+#include <QVBoxLayout>
+
+#include "analysis/report/format.h"
+#include "ui/report_tabs.h"
+#include "ui/side_panel.h"
+#include "ui/theme.h"
+#include "ui/timeline_view.h"
+
+namespace slicescope {
+namespace {
+
+QStringList warningsOf(const Report& report) {
+    QStringList lines;
+    if (!report.complete) {
+        lines << "This trace is incomplete, so its figures may be too low.";
+    }
+    for (const Problem& problem : report.problems) {
+        lines << qt(problem.message + (problem.count > 1 ? " (" + formatCount(problem.count) + ")" : ""));
+    }
+    return lines;
+}
+
+}  // namespace
+
+TracePage::TracePage(SharedDocument document)
+    : document_(std::move(document)), banner_(bannerLabel(false)), timeline_(new TimelineView(document_)) {
+    const ShowEvidence showEvidence = [this](Span evidence, ProcessId process) {
+        timeline_->showEvidence(evidence, process);
+    };
+    tabs_ = new ReportTabs(document_, showEvidence);
+    side_ = new SidePanel(document_, showEvidence);
+
+    // Sizes beyond any screen's are shared out in proportion.
+    auto* left = new QSplitter(Qt::Vertical);
+    left->addWidget(timeline_);
+    left->addWidget(tabs_);
+    left->setSizes({6400, 3600});
+    left->setCollapsible(0, false);
+    auto* whole = new QSplitter;
+    whole->addWidget(left);
+    whole->addWidget(side_);
+    whole->setSizes({7400, 2600});
+    whole->setCollapsible(0, false);
+
+    banner_->setObjectName("warnings");
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(banner_);
+    layout->addWidget(whole, 1);
+
+    connect(timeline_, &TimelineView::selectionChanged, this, [this] {
+        const std::optional<Pick>& selected = timeline_->state().selected;
+        side_->showDetails(selected ? std::optional(selected->event) : std::nullopt);
+    });
+    connect(timeline_, &TimelineView::rangeChanged, this, [this] {
+        if (timeline_->state().range != reportedRange_) {
+            report(timeline_->state().range);
+        }
+    });
+    report(std::nullopt);
+}
+
+bool TracePage::busy() const { return reportJob_.running() || tabs_->busy(); }
+
+void TracePage::report(std::optional<Span> range) {
+    reportedRange_ = range;
+    const Span span = range.value_or(kAllTime);
+    reportJob_.start([document = document_, span] { return RangeReport(document->analysis, span); },
+                     [this, range, span](const RangeReport& result) {
+                         showBanner(warningsOf(result.report));
+                         side_->showReport(result.report, range);
+                         tabs_->showReport(result, span);
+                     },
+                     [this](const std::string& line) { showBanner({qt(line)}); });
+}
+
+void TracePage::showBanner(const QStringList& lines) {
+    constexpr qsizetype kMostLines = 3;
+    QStringList shown = lines.mid(0, kMostLines);
+    if (lines.size() > kMostLines) {
+        shown.back() +=
+            qt(" `slicescope report` lists " + counted(lines.size() - kMostLines, "more problem") + ".");
+    }
+    banner_->setText(shown.join('\n'));
+    banner_->setVisible(!lines.empty());
+}
+
+}  // namespace slicescope
