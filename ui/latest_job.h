@@ -17,6 +17,8 @@ public:
     }
 
     bool running() const { return running_; }
+    /// Blocks until no work is under way, stale or not. Results still arrive through the event loop.
+    void waitForWork() { pool_.waitForDone(); }
 
     void discard() {
         pool_.clear();

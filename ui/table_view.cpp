@@ -168,7 +168,7 @@ void TableView::setTable(Table table) {
 }
 
 void TableView::fitColumns() {
-    const int widest = 32 * fontMetrics().horizontalAdvance('0');
+    const int widest = 28 * fontMetrics().horizontalAdvance('0');
     const int last = model_->columnCount() - 1;
     const bool endsInText =
         (model_->headerData(last, Qt::Horizontal, Qt::TextAlignmentRole).toInt() & Qt::AlignLeft) != 0;

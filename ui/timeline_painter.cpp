@@ -341,6 +341,18 @@ private:
 
 }  // namespace
 
+void TimelineState::arrange(QSize size, const QFontMetrics& metrics, int margin) {
+    const int text = metrics.height();
+    const int labels = 26 * metrics.horizontalAdvance('0');
+    const int width = std::max(1, size.width() - labels - margin);
+    overview = {labels, 2, width, text + 2};
+    ruler = {labels, overview.bottom() + 1, width, text + 8};
+    legend = {0, size.height() - text - 8, size.width(), text + 8};
+    rows = {labels, ruler.bottom() + 1, width, legend.top() - ruler.bottom() - 1};
+    viewport.width = width;
+    overviewport.width = width;
+}
+
 void paintTimeline(QPainter& painter, const QPalette& palette, const TimelineState& state) {
     TimelinePainter(painter, palette, state).paint();
 }

@@ -6,6 +6,7 @@
 #include "analysis/report/layout/picking.h"
 #include "analysis/report/layout/row_stack.h"
 
+class QFontMetrics;
 class QPainter;
 
 namespace slicescope {
@@ -14,6 +15,8 @@ namespace slicescope {
 struct TimelineState {
     TimelineState(const Timeline& shown, int textHeight) : timeline(shown), stack(shown, textHeight) {}
 
+    /// Divides a widget of that size, leaving a margin on the right for a scroll bar.
+    void arrange(QSize size, const QFontMetrics& metrics, int margin);
     /// Where a line of the stack is, given the scrolling.
     int topOf(const RowStack::Line& line) const {
         return rows.top() + line.top - (line.top < stack.pinnedHeight() ? 0 : scroll);

@@ -74,21 +74,12 @@ void TimelineView::addActions() {
 }
 
 void TimelineView::arrange() {
-    const int text = fontMetrics().height();
-    const int labels = fontMetrics().horizontalAdvance('0') * 26;
     const int bar = scrollBar_->sizeHint().width();
-    const int plot = std::max(1, width() - labels - bar);
-    state_.overview = {labels, 2, plot, text + 2};
-    state_.ruler = {labels, state_.overview.bottom() + 1, plot, text + 8};
-    state_.legend = {0, height() - text - 8, width(), text + 8};
-    state_.rows = {labels, state_.ruler.bottom() + 1, plot, state_.legend.top() - state_.ruler.bottom() - 1};
-    state_.viewport.width = plot;
-    state_.overviewport.width = plot;
-
+    state_.arrange(size(), fontMetrics(), bar);
     scrollBar_->setGeometry(width() - bar, state_.rows.top(), bar, state_.rows.height());
     scrollBar_->setRange(0, std::max(0, state_.stack.height() - state_.rows.height()));
     scrollBar_->setPageStep(state_.rows.height());
-    scrollBar_->setSingleStep(text + 4);
+    scrollBar_->setSingleStep(fontMetrics().height());
     scrollBar_->setVisible(scrollBar_->maximum() > 0);
     update();
 }

@@ -9,3 +9,6 @@ function(slicescope_benchmark name)
 endfunction()
 
 slicescope_benchmark(analysis slicescope_report)
+if(SLICESCOPE_GUI)
+    slicescope_benchmark(timeline slicescope_ui)
+endif()

@@ -1,11 +1,13 @@
 #include "analysis/report/layout/row_picture.h"
 
 #include "analysis/model/statistics.h"
+#include "analysis/report/format.h"
 
 namespace slicescope {
 namespace {
 
 constexpr int kNarrowestLabel = 36;
+constexpr int kNarrowestDoubleLabel = 170;
 
 Nanos cellLengthOf(const Viewport& viewport) { return std::max<Nanos>(1, viewport.lengthOf(kColumnWidth)); }
 
@@ -22,6 +24,18 @@ Ink inkOf(const Analysis& analysis, EventRef event) {
         }
         default: return Ink::Solid;
     }
+}
+
+std::string boxLabel(const Timeline& timeline, EventRef event, int width) {
+    if (width < kNarrowestLabel || event.content == Content::Demand) {
+        return {};
+    }
+    if (event.content != Content::Stays && event.content != Content::Frames) {
+        return timeline.labelOf(event);
+    }
+    // The colour and the row already say whose it is, so where room is short its length matters more.
+    const std::string length = formatDuration(timeline.timeOf(event).length());
+    return width < kNarrowestDoubleLabel ? length : timeline.labelOf(event) + ": " + length;
 }
 
 void extend(std::vector<Extent>& marks, Extent extent) {
@@ -88,8 +102,7 @@ RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Vie
                 picture.columns.push_back({shape, top - busy, top});
                 continue;
             }
-            const bool labelled = shape.extent.width() >= kNarrowestLabel && row.content != Content::Demand;
-            picture.boxes.push_back({shape, labelled ? timeline.labelOf(event) : ""});
+            picture.boxes.push_back({shape, boxLabel(timeline, event, shape.extent.width())});
             if (hatched) {
                 addHoles(picture, shape, analysis.sharing.tenants[strip.owner].held,
                          sample.span.clippedTo(viewport.range), viewport);

@@ -1,0 +1,1 @@
+slicescope_test(layout lod_index_test.cpp timeline_test.cpp USES slicescope_layout slicescope_test_scene)

@@ -1,0 +1,356 @@
+#include <gmock/gmock.h>
+#include <qtestkeyboard.h>
+#include <qtestmouse.h>
+#include <qtestsupport_widgets.h>
+
+#include <QAbstractButton>
+#include <QAbstractItemModelTester>
+#include <QApplication>
+#include <QClipboard>
+#include <QHeaderView>
+#include <QLabel>
+#include <QMimeData>
+#include <QTabBar>
+#include <QTabWidget>
+#include <QTableView>
+#include <QTextDocumentFragment>
+#include <QToolTip>
+#include <future>
+
+#include "app/load/load_trace.h"
+#include "collector/store/store_writer.h"
+#include "tests/support/files.h"
+#include "tests/support/matchers.h"
+#include "tests/support/simulator.h"
+#include "ui/main_window.h"
+#include "ui/theme.h"
+#include "ui/timeline_view.h"
+#include "ui/trace_page.h"
+
+namespace slicescope {
+namespace {
+
+using test::kMs;
+using test::kUs;
+using testing::HasSubstr;
+
+/// Process 1's first kernel is switched out from 103 to 105 ms, for process 2.
+void preemption(test::Scene& scene) {
+    scene.call(1, kMs, 90 * kMs, "cudaMalloc");
+    scene.stay(1, 101 * kMs, 103 * kMs).stay(2, 103 * kMs, 105 * kMs).stay(1, 105 * kMs, 110 * kMs);
+    scene.kernel(1, 102 * kMs, 107 * kMs, {.name = "conv", .launchedAt = 101 * kMs});
+    scene.kernel(1, 109 * kMs, 109 * kMs + 900 * kUs, {"relu"}).kernel(2, 103 * kMs, 105 * kMs, {"gemm"});
+    scene.range(2, 103 * kMs, 105 * kMs, "<b>bold</b>");
+}
+
+void contention(test::Scene& scene) {
+    const test::Program program{.kernels = {700 * kUs}, .burst = 12, .switchRecords = true, .nvtx = true};
+    simulate({.duration = 400 * kMs, .programs = {program, program}}, 1, scene);
+}
+
+class Window : public testing::Test {
+protected:
+    void SetUp() override {
+        window.resize(1280, 720);
+        window.show();
+        window.activateWindow();
+        ASSERT_TRUE(QTest::qWaitForWindowActive(&window));
+    }
+
+    std::filesystem::path write(const std::string& name, const std::function<void(test::Scene&)>& fill) {
+        StoreWriter writer(folder / name);
+        test::Scene scene(writer);
+        fill(scene);
+        writer.catalog().setComplete(true);
+        writer.finish();
+        return folder / name;
+    }
+
+    void open(const std::function<void(test::Scene&)>& fill) {
+        window.open(write("trace.sscope", fill));
+        window.waitUntilSettled();
+    }
+
+    TimelineView& timeline() { return window.page()->timeline(); }
+    const TimelineState& state() { return timeline().state(); }
+    Span view() { return state().viewport.range; }
+    Span selected() { return state().timeline.timeOf(state().selected.value().event); }
+
+    /// In the process's first row of that content.
+    QPoint pointAt(Nanos time, Content content = Content::Kernels, ProcessId process = 0) {
+        const auto line = std::ranges::find_if(state().stack.lines(), [&](const RowStack::Line& candidate) {
+            const TimelineRow& row = state().timeline.rows()[candidate.row];
+            return row.content == content && row.process == process;
+        });
+        return {state().rows.left() + state().viewport.xOf(time), state().topOf(*line) + line->height / 2};
+    }
+
+    void click(QWidget* widget, QPoint point = {}) {
+        QTest::mouseClick(widget, Qt::LeftButton, {}, point);
+        window.waitUntilSettled();
+    }
+
+    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
+        QTest::keyClick(window.focusWidget(), key, modifiers);
+        window.waitUntilSettled();
+    }
+
+    void drag(QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {}) {
+        QTest::mousePress(&timeline(), Qt::LeftButton, modifiers, from);
+        QMouseEvent move(QEvent::MouseMove, to, to, Qt::NoButton, Qt::LeftButton, modifiers);
+        QApplication::sendEvent(&timeline(), &move);
+        QTest::mouseRelease(&timeline(), Qt::LeftButton, modifiers, to);
+        window.waitUntilSettled();
+    }
+
+    void showTab(const QString& title) {
+        QTabBar* bar = window.findChild<QTabWidget*>("tabs")->tabBar();
+        for (int tab = 0; tab < bar->count(); ++tab) {
+            if (bar->tabText(tab).remove('&') == title) {
+                click(bar, bar->tabRect(tab).center());
+            }
+        }
+    }
+
+    /// All the text on show in the widget of that name.
+    std::string textOf(const QString& name) {
+        QString text;
+        for (const QLabel* label : window.findChild<QWidget*>(name)->findChildren<QLabel*>()) {
+            text += label->isVisible() ? label->text() + "\n" : "";
+        }
+        return text.toStdString();
+    }
+
+    QTableView& table(const QString& name) { return *window.findChild<QTableView*>(name); }
+
+    std::vector<std::string> column(const QString& name, int number) {
+        const QAbstractItemModel& model = *table(name).model();
+        std::vector<std::string> cells(model.rowCount());
+        for (int row = 0; row < model.rowCount(); ++row) {
+            cells[row] = model.index(row, number).data().toString().toStdString();
+        }
+        return cells;
+    }
+
+    void clickRow(const QString& name, int row) {
+        click(table(name).viewport(), table(name).visualRect(table(name).model()->index(row, 0)).center());
+    }
+
+    test::TempDir folder;
+    std::function<void(const std::filesystem::path&)> beforeLoading = [](const auto&) {};
+    MainWindow window{[this](const std::filesystem::path& file) {
+        beforeLoading(file);
+        return analyse(loadTrace(file));
+    }};
+};
+
+TEST_F(Window, OpensOnTheGpusWorkWithTheAnswerInView) {
+    open(preemption);
+    EXPECT_THAT(textOf("answer"), HasSubstr("app 1 and app 2 took turns"));
+    EXPECT_GT(view().start, 101 * kMs);
+    EXPECT_TRUE(view().contains(102 * kMs) && view().contains(109 * kMs));
+    EXPECT_FALSE(window.findChild<QLabel*>("warnings")->isVisible());
+}
+
+TEST_F(Window, PaintsKernelsInTheirProcesssColourAndHatchesWhatWasSwitchedOut) {
+    open(preemption);
+    const QImage image = timeline().grab().toImage();
+    const auto coloursAround = [&](QPoint point) {
+        std::set<QRgb> colours;
+        for (int step = 0; step < 16; ++step) {
+            colours.insert(image.pixel((point + QPoint(step, 0)) * image.devicePixelRatio()));
+        }
+        return colours;
+    };
+    EXPECT_THAT(coloursAround(pointAt(106 * kMs)), testing::ElementsAre(processColour(0).rgb()));
+    EXPECT_THAT(coloursAround(pointAt(104 * kMs, Content::Kernels, 1)),
+                testing::ElementsAre(processColour(1).rgb()));
+    EXPECT_GE(coloursAround(pointAt(104 * kMs)).size(), 2U);
+}
+
+TEST_F(Window, TheWheelZoomsAboutThePointerAndADragPans) {
+    open(preemption);
+    const Span before = view();
+    const QPoint point = pointAt(104 * kMs);
+    QWheelEvent wheel(point, point, {}, {0, 240}, Qt::NoButton, Qt::ControlModifier, Qt::NoScrollPhase,
+                      false);
+    QApplication::sendEvent(&timeline(), &wheel);
+    EXPECT_LT(view().length(), before.length() / 2);
+    EXPECT_NEAR(pointAt(104 * kMs).x(), point.x(), 2);
+
+    drag(point, point - QPoint(100, 0), Qt::ShiftModifier);
+    EXPECT_NEAR(pointAt(104 * kMs).x(), point.x() - 100, 2);
+    EXPECT_FALSE(state().range);
+}
+
+TEST_F(Window, KeysZoomPanFitAndGoBack) {
+    open(preemption);
+    press(Qt::Key_W);
+    const Span zoomed = view();
+    EXPECT_LT(zoomed.length(), 6 * kMs);
+    press(Qt::Key_A);
+    EXPECT_LT(view().start, zoomed.start);
+    press(Qt::Key_Right);
+    EXPECT_EQ(view(), zoomed);
+    press(Qt::Key_0);
+    EXPECT_TRUE(view().contains(kMs));
+    press(Qt::Key_Backspace);
+    EXPECT_EQ(view(), zoomed);
+}
+
+TEST_F(Window, AClickShowsDetailsAndKeysStepOn) {
+    open(preemption);
+    click(&timeline(), pointAt(104 * kMs));
+    EXPECT_THAT(textOf("details"), testing::AllOf(HasSubstr("conv"), HasSubstr("3.00 ms (measured)"),
+                                                  HasSubstr("app 2 (2.00 ms)")));
+    EXPECT_TRUE(state().launch);
+    press(Qt::Key_Period);
+    EXPECT_THAT(textOf("details"), HasSubstr("relu"));
+    press(Qt::Key_F);
+    EXPECT_LT(view().length(), 2 * kMs);
+    press(Qt::Key_Escape);
+    EXPECT_EQ(textOf("details"), "");
+}
+
+TEST_F(Window, NamesAreNeverReadAsMarkup) {
+    open(preemption);
+    const QPoint point = pointAt(104 * kMs, Content::Ranges, 1);
+    QHelpEvent hover(QEvent::ToolTip, point, timeline().mapToGlobal(point));
+    QApplication::sendEvent(&timeline(), &hover);
+    EXPECT_THAT(QTextDocumentFragment::fromHtml(QToolTip::text()).toPlainText().toStdString(),
+                HasSubstr("<b>bold</b>"));
+    click(&timeline(), point);
+    EXPECT_THAT(textOf("details"), HasSubstr("bold"));
+    for (const QLabel* label : window.page()->findChildren<QLabel*>()) {
+        EXPECT_TRUE(label->isWindow() || label->text().isEmpty() || label->textFormat() == Qt::PlainText);
+    }
+}
+
+TEST_F(Window, TablesFollowADraggedRange) {
+    open(preemption);
+    drag(pointAt(108 * kMs), pointAt(109 * kMs + 500 * kUs));
+    EXPECT_THAT(column("kernels", 1), testing::ElementsAre("relu"));
+    EXPECT_THAT(textOf("answer"), HasSubstr("In the selected 1.5"));
+    showTab("Overlaps");
+    EXPECT_THAT(textOf("tabs"), HasSubstr("No two kernels overlap"));
+    timeline().setFocus();
+    press(Qt::Key_Escape);
+    EXPECT_EQ(column("kernels", 1).size(), 3U);
+    EXPECT_EQ(column("overlaps", 1).size(), 1U);
+}
+
+TEST_F(Window, ATableSortsByValueJumpsAndCopies) {
+    open(preemption);
+    const QAbstractItemModelTester tester(table("kernels").model(),
+                                          QAbstractItemModelTester::FailureReportingMode::Fatal);
+    QHeaderView& header = *table("kernels").horizontalHeader();
+    click(header.viewport(), {header.sectionViewportPosition(3) + 20, 5});
+    EXPECT_THAT(column("kernels", 3), testing::ElementsAre("900 µs", "2.00 ms", "5.00 ms"));
+    clickRow("kernels", 0);
+    EXPECT_EQ(selected().start, 109 * kMs);
+    EXPECT_LT(view().length(), 3 * kMs);
+    press(Qt::Key_Down);
+    press(Qt::Key_Return);
+    EXPECT_EQ(selected().start, 103 * kMs);
+    press(Qt::Key_C, Qt::ControlModifier);
+    EXPECT_THAT(QApplication::clipboard()->text().toStdString(), HasSubstr("gemm\t1\t2.00 ms"));
+}
+
+TEST_F(Window, OverlapsAreListedOnDemandAndUnfoldTheirKernel) {
+    open(preemption);
+    const QPoint heading(40, pointAt(0, Content::Demand).y());
+    const std::size_t lines = state().stack.lines().size();
+    click(&timeline(), heading);
+    EXPECT_LT(state().stack.lines().size(), lines);
+    EXPECT_THAT(column("overlaps", 0), testing::IsEmpty());
+    showTab("Overlaps");
+    clickRow("overlaps", 0);
+    EXPECT_EQ(state().evidence, (Span{103 * kMs, 105 * kMs}));
+    EXPECT_EQ(selected(), (Span{102 * kMs, 107 * kMs}));
+    EXPECT_EQ(state().stack.lines().size(), lines);
+}
+
+TEST_F(Window, TheTimeSlicesTabGivesTheEstimateAndLeadsToAStay) {
+    open(contention);
+    showTab("Time slices");
+    EXPECT_THAT(textOf("tabs"), HasSubstr("The time slice is 2.00 ms"));
+    EXPECT_THAT(column("wait_matrix", 0), testing::ElementsAre("app 1", "app 2"));
+    auto* plot = window.findChild<QWidget*>("stays");
+    click(plot, {plot->width() - 15, plot->height() / 2});
+    EXPECT_THAT(state().evidence.value().length(), test::within(0.05, 2 * kMs));
+}
+
+TEST_F(Window, LostDataShowsAsABanner) {
+    open([](test::Scene& scene) { scene.kernel(1, kMs, 2 * kMs).kernel(1, 0, 0); });
+    const auto* banner = window.findChild<QLabel*>("warnings");
+    EXPECT_TRUE(banner->isVisible());
+    EXPECT_THAT(banner->text().toStdString(), HasSubstr("without a usable time"));
+}
+
+TEST_F(Window, ATraceWithNoEventsSaysSo) {
+    open([](test::Scene& scene) { scene.process(1); });
+    press(Qt::Key_W);
+    drag(state().rows.center(), state().rows.center() + QPoint(50, 0));
+    EXPECT_THAT(textOf("answer"), HasSubstr("holds no kernel"));
+}
+
+TEST_F(Window, ABadFileGetsItsLineAndTheOpenTraceStays) {
+    open(preemption);
+    window.open(folder / "missing.sscope");
+    window.waitUntilSettled();
+    EXPECT_THAT(window.failure().toStdString(), HasSubstr("missing.sscope"));
+    EXPECT_EQ(column("kernels", 1).size(), 3U);
+}
+
+TEST_F(Window, ADroppedFileReplacesTheOpenOne) {
+    open(contention);
+    QMimeData data;
+    data.setUrls({QUrl::fromLocalFile(qt(write("dropped.sscope", preemption)))});
+    QDragEnterEvent enter({50, 50}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QApplication::sendEvent(&window, &enter);
+    QDropEvent drop({50, 50}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QApplication::sendEvent(&window, &drop);
+    window.waitUntilSettled();
+    EXPECT_THAT(column("kernels", 1), testing::Contains("conv"));
+    press(Qt::Key_0);
+    EXPECT_TRUE(view().contains(kMs));
+}
+
+TEST_F(Window, ASlowLoadDoesNotHoldUpTheNext) {
+    std::promise<void> started;
+    std::promise<void> release;
+    beforeLoading = [&, gate = release.get_future().share()](const std::filesystem::path& file) {
+        if (file.filename() == "slow.sscope") {
+            started.set_value();
+            gate.wait();
+        }
+    };
+    window.open(write("slow.sscope", contention));
+    started.get_future().wait();
+    open(preemption);
+    EXPECT_THAT(window.windowTitle().toStdString(), HasSubstr("trace.sscope"));
+    release.set_value();
+}
+
+TEST(LatestJob, DeliversOnlyTheLatestResult) {
+    LatestJob job;
+    std::vector<int> delivered;
+    const auto deliver = [&](int number) { delivered.push_back(number); };
+    job.start([] { return 1; }, deliver, {});
+    // Its result is on its way to this thread by the time that it becomes stale.
+    job.waitForWork();
+    job.start([] { return 2; }, deliver, {});
+    job.waitForWork();
+    QApplication::processEvents();
+    EXPECT_THAT(delivered, testing::ElementsAre(2));
+}
+
+}  // namespace
+}  // namespace slicescope
+
+int main(int argc, char** argv) {
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    testing::InitGoogleTest(&argc, argv);
+    const QApplication application(argc, argv);
+    return RUN_ALL_TESTS();
+}
