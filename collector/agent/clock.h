@@ -15,8 +15,6 @@ inline Nanos readClock(clockid_t clock) {
     return Nanos{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
 }
 
-inline Nanos readWallClock() { return readClock(CLOCK_REALTIME); }
-
 /// Another clock, read between two readings of the monotonic clock.
 struct ClockSample {
     Nanos before = 0;
@@ -24,11 +22,11 @@ struct ClockSample {
     Nanos after = 0;
 
     /// The tightest of a few, since a thread can be preempted in the middle of one.
-    template <class ReadOther>
-    static ClockSample take(ReadOther readOther) {
+    static ClockSample take(clockid_t clock) {
         ClockSample best;
         for (int attempt = 0; attempt < 5; ++attempt) {
-            const ClockSample sample{readClock(CLOCK_MONOTONIC), readOther(), readClock(CLOCK_MONOTONIC)};
+            const ClockSample sample{readClock(CLOCK_MONOTONIC), readClock(clock),
+                                     readClock(CLOCK_MONOTONIC)};
             best = attempt == 0 || sample.width() < best.width() ? sample : best;
         }
         return best;

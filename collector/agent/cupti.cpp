@@ -28,13 +28,28 @@ const char* findLoadedCupti() {
     return found;
 }
 
-void* openCupti() {
+/// Goes by the file's name, since asking a CUPTI that cannot start for its version may crash.
+void checkFits(const std::string& path, int driverVersion) {
+    constexpr std::string_view kBeforeVersion = ".so.";
+    // Toolkits also name their copy by year, as libcupti.so.2025.3.1.
+    constexpr int kFirstYear = 2000;
+    const std::size_t suffix = path.rfind(kBeforeVersion);
+    const int major = suffix != std::string::npos ? std::atoi(&path[suffix + kBeforeVersion.size()]) : 0;
+    if (major > driverVersion / 1000 && major < kFirstYear) {
+        throw Failure(Failure::Kind::Cupti, path + " is too new for this driver, which is of CUDA " +
+                                                std::to_string(driverVersion / 1000) +
+                                                ". Update the driver, or name an older copy with --cupti.");
+    }
+}
+
+void* openCupti(int driverVersion) {
     for (const char* path :
          std::initializer_list<const char*>{secure_getenv(wire::kCuptiVariable), findLoadedCupti(),
                                             secure_getenv(wire::kFallbackCuptiVariable)}) {
         if (path == nullptr || *path == '\0') {
             continue;
         }
+        checkFits(path, driverVersion);
         if (void* const library = dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE)) {
             return library;
         }
@@ -60,7 +75,7 @@ const char* remedyFor(CUptiResult result) {
 
 }  // namespace
 
-Cupti::Cupti() : library_(openCupti()) {
+Cupti::Cupti(int driverVersion) : library_(openCupti(driverVersion)) {
     const decltype(&cuptiGetVersion) getVersion = required("cuptiGetVersion");
     check(getVersion(&version_), "cuptiGetVersion");
 }

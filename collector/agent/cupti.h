@@ -23,7 +23,7 @@ public:
     /// Takes the copy that the user named, else the one that the program has loaded, else the one
     /// that the recorder found. Throws Failure. The driver must be loaded: without one, CUPTI 13.2
     /// overflows the stack in its first call.
-    Cupti();
+    explicit Cupti(int driverVersion);
 
     std::string path() const;
     std::uint32_t version() const { return version_; }

@@ -59,13 +59,18 @@ std::optional<GpuTimer> GpuTimer::open(const wire::Uuid& uuid) {
 }
 
 std::optional<ClockSample> GpuTimer::sample() const {
-    bool answered = true;
-    const ClockSample tightest = ClockSample::take([&] {
-        const std::optional<rm::GetTime> time = ask<rm::GetTime>();
-        answered &= time.has_value();
-        return static_cast<Nanos>(time.value_or(rm::GetTime{}).nanoseconds);
-    });
-    return answered ? std::optional(tightest) : std::nullopt;
+    const Nanos before = readClock(CLOCK_MONOTONIC);
+    const std::optional<rm::GetTimes> answer = ask<rm::GetTimes>();
+    const Nanos after = readClock(CLOCK_MONOTONIC);
+    if (!answer) {
+        return std::nullopt;
+    }
+    // The driver's own reading of the CPU's clock leaves out the wait for its lock. In a sandbox, it
+    // may be of a clock that we do not share.
+    const rm::GetTimes::Pair& pair = answer->pairs[0];
+    const Nanos exact = pair.cpu - ClockSample::take(CLOCK_MONOTONIC_RAW).offset();
+    return exact >= before && exact <= after ? ClockSample{exact, pair.gpu, exact}
+                                             : ClockSample{before, pair.gpu, after};
 }
 
 }  // namespace slicescope::agent

@@ -64,10 +64,18 @@ struct GetUuid {
     std::array<std::uint8_t, 256> bytes{};
 };
 
-/// NV2080_CTRL_CMD_TIMER_GET_TIME
-struct GetTime {
-    static constexpr std::uint32_t kCommand = 0x20800403;
-    std::uint64_t nanoseconds = 0;
+/// NV2080_CTRL_CMD_TIMER_GET_GPU_CPU_TIME_CORRELATION_INFO
+struct GetTimes {
+    static constexpr std::uint32_t kCommand = 0x20800406;
+    /// On Linux, CLOCK_MONOTONIC_RAW.
+    static constexpr std::uint8_t kPlatformClock = 3;
+    struct Pair {
+        std::int64_t cpu = 0;
+        std::int64_t gpu = 0;
+    };
+    std::uint8_t cpuClock = kPlatformClock;
+    std::uint8_t count = 1;
+    std::array<Pair, 16> pairs{};
 };
 
 }  // namespace slicescope::agent::resource_manager

@@ -42,7 +42,7 @@ private:
     const wire::Descriptor& socket_;
     Outbox& outbox_;
     Driver driver_;
-    Cupti cupti_;
+    Cupti cupti_{driver_.version()};
     CallTable calls_{cupti_};
     Activity activity_{cupti_, calls_};
     Describer describer_{cupti_, driver_, outbox_};

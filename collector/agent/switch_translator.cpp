@@ -4,17 +4,30 @@ namespace slicescope::agent {
 namespace {
 
 constexpr std::size_t kMaxWaiting = std::size_t{1} << 16;
+constexpr std::size_t kRemembered = std::size_t{1} << 13;
 /// Far more than the error of a conversion, and far less than lies between the two clocks.
 constexpr Nanos kSlack = 10'000'000'000;
 
 }  // namespace
 
 void SwitchTranslator::add(const SwitchRecord& record) {
-    if (waiting_.size() == kMaxWaiting) {
-        outbox_.countDropped(1);
-    } else if (record.operation == SwitchRecord::kStart || record.operation == SwitchRecord::kEnd) {
-        waiting_.push_back(record);
+    const bool isKnown = record.operation == SwitchRecord::kStart || record.operation == SwitchRecord::kEnd;
+    if (!isKnown || isRepeat(record)) {
+        return;
     }
+    if (waiting_.size() < kMaxWaiting) {
+        waiting_.push_back(record);
+    } else {
+        outbox_.countDropped(1);
+    }
+}
+
+/// Now and then CUPTI delivers the switches of one flush twice.
+bool SwitchTranslator::isRepeat(const SwitchRecord& record) {
+    if (latest_.size() > kRemembered) {
+        latest_.erase(latest_.begin());
+    }
+    return !latest_.emplace(record.timestamp, record.contextId, record.operation).second;
 }
 
 void SwitchTranslator::send() {

@@ -2,6 +2,8 @@
 
 #include <map>
 #include <optional>
+#include <set>
+#include <tuple>
 #include <vector>
 
 #include "collector/agent/describer.h"
@@ -11,7 +13,7 @@
 namespace slicescope::agent {
 
 /// Sends context switches. CUPTI converts every other time for us, but leaves theirs on the GPU's own
-/// clock (seen in 13.2 to 13.5), which is only roughly the wall clock, and drifts.
+/// clock (seen in 13.1 to 13.5), which is only roughly the wall clock, and drifts.
 class SwitchTranslator {
 public:
     SwitchTranslator(Describer& describer, Outbox& outbox) : describer_(describer), outbox_(outbox) {}
@@ -26,6 +28,7 @@ private:
         DriftingClockConverter converter;
     };
 
+    bool isRepeat(const SwitchRecord& record);
     const std::optional<GpuClock>& clockOf(const wire::Uuid& gpu);
     Nanos timeOf(const SwitchRecord& record, const GpuClock& clock) const;
 
@@ -33,6 +36,8 @@ private:
     Outbox& outbox_;
     const Nanos startedAt_ = readClock(CLOCK_MONOTONIC);
     std::vector<SwitchRecord> waiting_;
+    /// Time, context and operation.
+    std::set<std::tuple<std::uint64_t, std::uint32_t, std::uint32_t>> latest_;
     /// Empty for a GPU whose clock cannot be read.
     std::map<wire::Uuid, std::optional<GpuClock>> clocks_;
 };

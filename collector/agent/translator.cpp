@@ -35,13 +35,13 @@ Translator::Translator(const Cupti& cupti, const CallTable& calls, Describer& de
       outbox_(outbox),
       sentFunctions_(calls.functions().size()) {
     if (!timesAreMonotonic) {
-        converter_.emplace(ClockSample::take(readWallClock));
+        converter_.emplace(ClockSample::take(CLOCK_REALTIME));
     }
 }
 
 void Translator::translate(const std::vector<Buffer>& buffers) {
     if (converter_) {
-        converter_->observe(ClockSample::take(readWallClock));
+        converter_->observe(ClockSample::take(CLOCK_REALTIME));
     }
     for (const Buffer& buffer : buffers) {
         CUpti_Activity* record = nullptr;

@@ -143,6 +143,13 @@ void emitKernels(const Operation& operation) {
     }
 }
 
+/// On the GPU's clock, and twice, as the real one sometimes does.
+void emitSwitch(std::uint32_t operation) {
+    const SwitchRecord record{SwitchRecord::kKind, kContext, gpuTime(), operation};
+    emit(record);
+    emit(record);
+}
+
 void emitEffect(const Operation& operation) {
     switch (operation.effect) {
         case Effect::None: return;
@@ -151,7 +158,7 @@ void emitEffect(const Operation& operation) {
             emit(CUpti_ActivityOverhead3{
                 CUPTI_ACTIVITY_KIND_OVERHEAD, CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER,
                 CUPTI_ACTIVITY_OBJECT_THREAD, thisThread(), state.now(), state.now()});
-            return emit(SwitchRecord{SwitchRecord::kKind, kContext, gpuTime(), SwitchRecord::kStart});
+            return emitSwitch(SwitchRecord::kStart);
         case Effect::CreateStream:
             return emit(CUpti_ActivityStream{CUPTI_ACTIVITY_KIND_STREAM, kContext, kOwnStream,
                                              static_cast<std::uint32_t>(kOwnStreamPriority),
@@ -175,7 +182,7 @@ void emitEffect(const Operation& operation) {
                                                  .eventId = kEvent,
                                                  .cudaEventSyncId = kEventRecording});
         case Effect::Sync:
-            emit(SwitchRecord{SwitchRecord::kKind, kContext, gpuTime(), SwitchRecord::kEnd});
+            emitSwitch(SwitchRecord::kEnd);
             return emit(CUpti_ActivitySynchronization2{
                 CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE,
                 state.now(), state.now(), state.correlation, kContext, CUPTI_SYNCHRONIZATION_INVALID_VALUE,

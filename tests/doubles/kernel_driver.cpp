@@ -15,6 +15,7 @@
 #include <numeric>
 #include <string_view>
 
+#include "collector/agent/clock.h"
 #include "collector/agent/resource_manager.h"
 #include "tests/doubles/operation.h"
 
@@ -43,8 +44,9 @@ void answer(rm::Allocation& request) {
 
 void answer(rm::Control& request) {
     const bool isOurs = instances.at(request.object) == kOurInstance;
-    if (request.command == rm::GetTime::kCommand) {
-        static_cast<rm::GetTime*>(request.parameters)->nanoseconds = isOurs ? gpuTime() : 1;
+    if (request.command == rm::GetTimes::kCommand) {
+        static_cast<rm::GetTimes*>(request.parameters)->pairs[0] = {
+            agent::readClock(CLOCK_MONOTONIC_RAW), isOurs ? static_cast<Nanos>(gpuTime()) : 1};
     } else if (isOurs) {
         auto& bytes = static_cast<rm::GetUuid*>(request.parameters)->bytes;
         std::iota(bytes.begin(), bytes.end(), kFirstUuidByte);

@@ -18,7 +18,7 @@ using test::shellWord;
 using Truth = std::map<std::string, std::int64_t>;
 
 constexpr const char* kNeedsSwitches =
-    "no switch records: set SLICESCOPE_TEST_CUPTI to a libcupti of 13.2 or newer";
+    "no switch records: set SLICESCOPE_TEST_CUPTI to a libcupti of 13.1 or newer";
 
 class Gpu : public testing::Test {
 protected:
@@ -118,14 +118,19 @@ TEST_F(Gpu, KernelsStartAndEndWithinTheirOwnStays) {
     if (!hasSwitches()) {
         GTEST_SKIP() << kNeedsSwitches;
     }
-    // Counting a process's switches up and down in order, its kernels' edges all lie on the upper level.
-    EXPECT_EQ(
-        query("WITH moments (pid, time, step) AS (SELECT pid, time_ns, 2 * entered - 1 FROM switches "
-              "UNION ALL SELECT pid, start_ns, 0 FROM kernels UNION ALL SELECT pid, end_ns, 0 FROM kernels), "
-              "levels AS (SELECT pid, step, sum(step) OVER (PARTITION BY pid ORDER BY time) AS level FROM "
-              "moments) "
-              "SELECT min(CASE step WHEN 0 THEN level END) - min(level) FROM levels GROUP BY pid"),
-        "1\n1");
+    // Each stay is widened by the error of CUPTI's kernel times, which is well below a switch.
+    EXPECT_EQ(query(R"sql(
+        WITH moments (pid, time, entered) AS (
+            SELECT pid, time_ns + iif(entered, -25000, 25000), entered FROM switches
+            UNION ALL SELECT pid, start_ns, NULL FROM kernels
+            UNION ALL SELECT pid, end_ns, NULL FROM kernels),
+        placed AS (
+            SELECT entered, max(iif(entered = 1, time, 0)) OVER earlier
+                          > max(iif(entered = 0, time, 0)) OVER earlier AS is_inside
+            FROM moments WINDOW earlier AS (PARTITION BY pid ORDER BY time))
+        SELECT count(*) > 0, sum(NOT is_inside) FROM placed WHERE entered IS NULL)sql"),
+              "1|0");
+    EXPECT_EQ(query("SELECT count(*) FROM switches GROUP BY pid, time_ns HAVING count(*) > 1"), "");
 }
 
 TEST_F(Gpu, TheMeasuredSliceAgreesWithTheWorkloadsOwnClock) {

@@ -262,6 +262,13 @@ TEST_F(Record, PrefersTheNamedCuptiThenTheLoadedOneThenTheNewestThatFits) {
     EXPECT_TRUE(fs::equivalent(fact("cupti_path"), oldCupti()));
 }
 
+TEST_F(Record, ALoadedCuptiThatIsNewerThanTheDriverIsLeftAlone) {
+    cupti = "";
+    variables = "STAND_IN_DRIVER_VERSION=12060";
+    expectFails("-- program " + shellWord("load=" + newCupti()) + " init launch=1",
+                HasSubstr("too new for this driver"));
+}
+
 TEST_F(Record, NoCuptiSaysWhereItLooked) {
     cupti = "";
     variables = "STAND_IN_DRIVER_VERSION=9000";
