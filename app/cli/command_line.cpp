@@ -59,6 +59,14 @@ void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
     command.add_flag("--force", arguments.force, "Overwrite the output file");
     addDuration(command, "--from", arguments.from, 0, "Leave out what comes earlier, from the trace's start");
     addDuration(command, "--to", arguments.to, 1, "Leave out what comes later");
+    addDuration(command, "--slice", arguments.analysis.slice, 1,
+                "A time slice that you know, used where none is measured");
+    command
+        .add_option("--frame", arguments.analysis.frameName,
+                    "The NVTX range, or part of a kernel's name, that marks each frame")
+        ->type_name("NAME");
+    addDuration(command, "--deadline", arguments.analysis.deadline, 1,
+                "Count and list frames that take longer");
     command.callback([&] {
         if (arguments.from && arguments.to && *arguments.from >= *arguments.to) {
             throw CLI::ValidationError("--to", "it must be later than --from.");
