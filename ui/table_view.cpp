@@ -5,6 +5,7 @@
 #include <QHeaderView>
 #include <QKeyEvent>
 #include <QLabel>
+#include <QStyledItemDelegate>
 #include <QTableView>
 #include <QVBoxLayout>
 #include <numeric>
@@ -13,6 +14,20 @@
 #include "ui/theme.h"
 
 namespace slicescope {
+
+namespace {
+
+/// Without a grid, a number would run into the name to its right.
+class PaddedCells : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    QString displayText(const QVariant& value, const QLocale& /*locale*/) const override {
+        return ' ' + value.toString() + ' ';
+    }
+};
+
+}  // namespace
 
 class TableModel : public QAbstractTableModel {
 public:
@@ -49,7 +64,7 @@ public:
         if (role == Qt::TextAlignmentRole) {
             return alignmentOf(section);
         }
-        return role == Qt::DisplayRole ? qt(columnAt(section).title) : QVariant();
+        return role == Qt::DisplayRole ? qt(' ' + columnAt(section).title + ' ') : QVariant();
     }
 
     QVariant data(const QModelIndex& index, int role) const override {
@@ -111,6 +126,7 @@ TableView::TableView(const QString& name, SharedDocument document, const ShowEvi
     grid_->setModel(model_);
     grid_->setFrameShape(QFrame::NoFrame);
     grid_->setShowGrid(false);
+    grid_->setItemDelegate(new PaddedCells(this));
     grid_->setWordWrap(false);
     grid_->setAlternatingRowColors(true);
     grid_->setTabKeyNavigation(false);
@@ -168,15 +184,15 @@ void TableView::setTable(Table table) {
 }
 
 void TableView::fitColumns() {
-    const int widest = 28 * fontMetrics().horizontalAdvance('0');
+    const int widest = std::max(26 * fontMetrics().horizontalAdvance('0'), window()->width() / 6);
     const int last = model_->columnCount() - 1;
     const bool endsInText =
         (model_->headerData(last, Qt::Horizontal, Qt::TextAlignmentRole).toInt() & Qt::AlignLeft) != 0;
     grid_->horizontalHeader()->setStretchLastSection(false);
     grid_->resizeColumnsToContents();
     for (int column = 0; column <= last; ++column) {
-        grid_->setColumnWidth(column,
-                              std::min(grid_->columnWidth(column) + 4, column == last ? widest / 2 : widest));
+        grid_->setColumnWidth(
+            column, std::min(grid_->columnWidth(column), column == last && endsInText ? widest / 3 : widest));
     }
     grid_->horizontalHeader()->setStretchLastSection(endsInText);
 }

@@ -12,7 +12,9 @@ namespace {
 using Line = RowStack::Line;
 
 constexpr int kMarkHeight = 3;
+constexpr int kNarrowestHatching = 5;
 constexpr int kIndent = 22;
+constexpr QRgb kLaunchColour = 0xff8a3ffc;
 
 QRect rectOf(Extent extent, const QRect& band) {
     return {band.left() + extent.left, band.top(), extent.width(), band.height()};
@@ -46,7 +48,7 @@ public:
 private:
     QColor shade(float share) const { return blend(paper_, text_, share); }
 
-    static QColor colourOf(const Shape& shape) {
+    static QColor fillOf(const Shape& shape) {
         switch (shape.ink) {
             case Ink::Call: return {0xa9, 0xb1, 0xbc};
             case Ink::Wait: return {0xdc, 0xdf, 0xe4};
@@ -56,6 +58,22 @@ private:
         }
         return processColour(shape.colour);
     }
+
+    struct Tones {
+        QColor fill;
+        QColor backdrop;
+    };
+
+    /// Mixing them anew for each of thousands of columns would cost more than filling those.
+    const Tones& tonesOf(const Shape& shape) {
+        const auto [known, isNew] = tones_.try_emplace({shape.ink, shape.colour});
+        if (isNew) {
+            known->second = {fillOf(shape), blend(fillOf(shape), paper_, 0.55F)};
+        }
+        return known->second;
+    }
+
+    const QColor& colourOf(const Shape& shape) { return tonesOf(shape).fill; }
 
     void write(const QRect& place, const QString& text, const QColor& colour,
                Qt::Alignment side = Qt::AlignLeft) {
@@ -72,12 +90,17 @@ private:
         }
     }
 
-    void hatch(const QRect& place, const QColor& colour) {
+    void hatch(const QRect& place, const Tones& tones) {
         if (place.isEmpty()) {
             return;
         }
-        painter_.fillRect(place, blend(colour, Qt::white, 0.85F));
-        painter_.fillRect(place, QBrush(colour.darker(115), Qt::BDiagPattern));
+        // In a sliver, the lines would be only noise.
+        if (place.width() < kNarrowestHatching) {
+            painter_.fillRect(place, tones.backdrop);
+            return;
+        }
+        painter_.fillRect(place, blend(tones.fill, Qt::white, 0.85F));
+        painter_.fillRect(place, QBrush(tones.fill.darker(115), Qt::BDiagPattern));
     }
 
     void markConcurrent(const QRect& place) { painter_.fillRect(place, shade(0.85F)); }
@@ -91,30 +114,54 @@ private:
         }
     }
 
-    void paintColumn(const BusyColumn& column, const QRect& band) {
-        const int from = qRound(column.from * band.height());
-        const int to = std::clamp(qRound(column.to * band.height()), from + 1, band.height() + 1);
-        fillShape(QRect(band.left() + column.extent.left, band.bottom() + 1 - std::min(to, band.height()),
-                        column.extent.width(), to - from),
-                  column);
+    static QRect filledPartOf(const BusyColumn& column, const QRect& band) {
+        const int to = std::clamp(qRound(column.to * band.height()), 1, band.height());
+        const int from = std::min(qRound(column.from * band.height()), to - 1);
+        return {band.left() + column.extent.left, band.bottom() + 1 - to, column.extent.width(), to - from};
+    }
+
+    /// Neighbours that look the same are filled as one, since a fill's cost hardly depends on its width.
+    template <class PlaceOf, class Fill>
+    static void fillRuns(std::span<const BusyColumn> columns, PlaceOf placeOf, Fill fill) {
+        for (auto next = columns.begin(); next != columns.end();) {
+            const BusyColumn& first = *next;
+            QRect run = placeOf(first);
+            for (++next; next != columns.end() && next->ink == first.ink && next->colour == first.colour;
+                 ++next) {
+                const QRect place = placeOf(*next);
+                if (place.topLeft() != run.topRight() + QPoint(1, 0) || place.height() != run.height()) {
+                    break;
+                }
+                run.setRight(place.right());
+            }
+            fill(run, first);
+        }
+    }
+
+    void paintColumns(std::span<const BusyColumn> columns, const QRect& band) {
+        // A pale backdrop keeps a lone short event visible, however little of its column it fills.
+        fillRuns(
+            columns, [&](const BusyColumn& column) { return rectOf(column.extent, band); },
+            [this](const QRect& run, const Shape& shape) {
+                painter_.fillRect(run, tonesOf(shape).backdrop);
+            });
+        fillRuns(
+            columns, [&](const BusyColumn& column) { return filledPartOf(column, band); },
+            [this](const QRect& run, const Shape& shape) { fillShape(run, shape); });
     }
 
     void paintPicture(const RowPicture& picture, const QRect& band) {
-        // A pale backdrop keeps a lone short event visible, however little of its column it fills.
-        for (const BusyColumn& column : picture.columns) {
-            painter_.fillRect(rectOf(column.extent, band), blend(colourOf(column), paper_, 0.55F));
-        }
-        for (const BusyColumn& column : picture.columns) {
-            paintColumn(column, band);
-        }
+        paintColumns(picture.columns, band);
         for (const Box& box : picture.boxes) {
             fillShape(rectOf(box.extent, band), box);
         }
-        for (const BusyColumn& part : picture.switchedOut) {
-            QRect place = rectOf(part.extent, band);
-            place.setHeight(qRound((part.to - part.from) * band.height()));
-            hatch(place, colourOf(part));
-        }
+        fillRuns(
+            picture.switchedOut,
+            [&](const BusyColumn& part) {
+                return rectOf(part.extent,
+                              {band.left(), band.top(), 0, qRound((part.to - part.from) * band.height())});
+            },
+            [this](const QRect& run, const Shape& shape) { hatch(run, tonesOf(shape)); });
         for (const Box& box : picture.boxes) {
             const QRect place = rectOf(box.extent, band);
             if (place.width() > 5) {
@@ -154,18 +201,35 @@ private:
         painter_.setClipping(false);
     }
 
+    /// Where the ruler gives the selected range's length; empty if no range is in view.
+    QRect rangeTag() const {
+        const QRect& ruler = state_.ruler;
+        const QRect visible = state_.range
+                                  ? rectOf(extentOf(*state_.range, state_.viewport), ruler).intersected(ruler)
+                                  : QRect();
+        if (visible.isEmpty()) {
+            return {};
+        }
+        const int width = metrics_.horizontalAdvance(qt(formatDuration(state_.range->length()))) + 14;
+        const int left = std::min(visible.center().x() - width / 2, ruler.right() - width);
+        return {std::max(ruler.left(), left), ruler.top(), width, ruler.height()};
+    }
+
     void paintRuler() {
         const QRect& ruler = state_.ruler;
+        const Span whole = state_.timeline.analysis().trace.span();
         write({8, ruler.top(), ruler.left() - 16, ruler.height()},
-              qt("In view: " + formatDuration(state_.viewport.range.length())), shade(0.65F));
+              qt("In view: " + formatDuration(state_.viewport.range.clippedTo(whole).length())),
+              shade(0.65F));
         const int spacing = metrics_.horizontalAdvance("00.000000000 s");
-        for (const Tick& tick :
-             rulerTicks(state_.viewport, state_.timeline.analysis().trace.span().start, spacing)) {
+        for (const Tick& tick : rulerTicks(state_.viewport, whole.start, spacing)) {
             const int x = ruler.left() + tick.x;
             painter_.fillRect(x, ruler.top() + 6, 1, ruler.height() - 6, shade(0.4F));
             painter_.fillRect(x, state_.rows.top(), 1, state_.rows.height(), shade(0.07F));
-            if (x + 4 + metrics_.horizontalAdvance(qt(tick.label)) <= ruler.right()) {
-                write({x + 4, ruler.top(), 2 * spacing, ruler.height()}, qt(tick.label), shade(0.8F));
+            const QRect place(x + 4, ruler.top(), metrics_.horizontalAdvance(qt(tick.label)) + 2,
+                              ruler.height());
+            if (ruler.contains(place) && !place.intersects(rangeTag())) {
+                write(place, qt(tick.label), shade(0.8F));
             }
         }
         painter_.fillRect(0, ruler.bottom(), ruler.right() + 1, 1, shade(0.2F));
@@ -196,10 +260,6 @@ private:
         const int top = state_.topOf(line);
         QRect place(row.content == Content::Stays ? 8 : kIndent, top, 0, line.height);
         place.setRight(state_.rows.left() - 8);
-        if (line.kind == Line::Kind::More) {
-            write(place, qt("Show " + line.label), accent_);
-            return;
-        }
         if (line.kind == Line::Kind::Heading) {
             painter_.fillRect(0, top, state_.rows.right() + 1, line.height, shade(0.06F));
             painter_.fillRect(0, top, state_.rows.right() + 1, 1, shade(0.2F));
@@ -207,6 +267,10 @@ private:
         }
         if (row.process != kNone) {
             painter_.fillRect(0, top, 4, line.height, processColour(state_.timeline.colourOf(row.process)));
+        }
+        if (line.kind == Line::Kind::More) {
+            write(place, qt("Show " + line.label), accent_);
+            return;
         }
         const QFont usual = painter_.font();
         QFont font = usual;
@@ -254,12 +318,11 @@ private:
         painter_.setPen(QPen(text_, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
         painter_.drawRect(*selected);
         if (const std::optional<QRect> launch = placeOf(state_.launch)) {
-            painter_.setPen(text_);
+            painter_.setPen(QColor(kLaunchColour));
             painter_.drawRect(*launch);
-            const int y = selected->top() - kMarkHeight - 1;
-            const std::array path{QPoint(launch->left(), launch->bottom()), QPoint(launch->left(), y),
-                                  QPoint(selected->left(), y), selected->topLeft()};
-            painter_.drawPolyline(path.data(), 4);
+            const std::array path{launch->bottomRight(), QPoint(selected->left(), launch->bottom()),
+                                  selected->topLeft()};
+            painter_.drawPolyline(path.data(), 3);
         }
     }
 
@@ -288,14 +351,9 @@ private:
         painter_.fillRect(place.left(), place.top(), 1, place.height(), accent_);
         painter_.fillRect(place.right(), place.top(), 1, place.height(), accent_);
         painter_.fillRect(place.left(), state_.ruler.bottom() - 2, place.width(), 3, accent_);
-        if (const QRect visible = place.intersected(state_.ruler); !visible.isEmpty()) {
-            const QString length = qt(formatDuration(state_.range->length()));
-            QRect tag(0, 0, metrics_.horizontalAdvance(length) + 14, visible.height());
-            tag.moveCenter(visible.center());
-            tag.moveLeft(
-                std::max(state_.ruler.left(), std::min(tag.left(), state_.ruler.right() - tag.width())));
+        if (const QRect tag = rangeTag(); !tag.isEmpty()) {
             painter_.fillRect(tag, accent_);
-            write(tag, length, Qt::white, Qt::AlignHCenter);
+            write(tag, qt(formatDuration(state_.range->length())), Qt::white, Qt::AlignHCenter);
         }
     }
 
@@ -313,17 +371,16 @@ private:
         };
         const Shape sample{{}, Ink::Solid, 0};
         fillShape(entry("on the GPU"), sample);
-        hatch(entry("switched out"), colourOf(sample));
+        hatch(entry("switched out"), tonesOf(sample));
         QRect swatch = entry("concurrent");
         fillShape(swatch, sample);
         markConcurrent({swatch.left(), swatch.top() - kMarkHeight, swatch.width(), kMarkHeight - 1});
         swatch = entry("interleaved");
         fillShape(swatch, sample);
         markInterleaved({swatch.left(), swatch.bottom() + 1, swatch.width(), kMarkHeight});
-        swatch = entry("busy share");
-        painter_.fillRect(swatch, blend(colourOf(sample), paper_, 0.55F));
-        paintColumn({{{0, 11}, Ink::Solid, 0}, 0, 0.3}, swatch);
-        paintColumn({{{11, 22}, Ink::Solid, 0}, 0, 0.7}, swatch);
+        const std::array<BusyColumn, 2> columns{
+            {{{{0, 11}, Ink::Solid, 0}, 0, 0.3}, {{{11, 22}, Ink::Solid, 0}, 0, 0.7}}};
+        paintColumns(columns, entry("busy share"));
         fillShape(entry("order unknown"), {{}, Ink::Uncertain, 0});
         fillShape(entry("unrecorded"), {{}, Ink::Solid, kNone});
         if (state_.timeline.analysis().options.deadline) {
@@ -337,6 +394,7 @@ private:
     QColor paper_;
     QColor text_;
     QColor accent_;
+    std::map<std::pair<Ink, std::uint32_t>, Tones> tones_;
 };
 
 }  // namespace
@@ -349,6 +407,7 @@ void TimelineState::arrange(QSize size, const QFontMetrics& metrics, int margin)
     ruler = {labels, overview.bottom() + 1, width, text + 8};
     legend = {0, size.height() - text - 8, size.width(), text + 8};
     rows = {labels, ruler.bottom() + 1, width, legend.top() - ruler.bottom() - 1};
+    stack.unfoldToFill(rows.height());
     viewport.width = width;
     overviewport.width = width;
 }

@@ -81,7 +81,29 @@ const RowStack::Line* RowStack::lineOf(std::size_t row) const {
     return found == lines_.end() ? nullptr : &*found;
 }
 
+void RowStack::unfoldToFill(int height) {
+    if (foldedByHand_) {
+        return;
+    }
+    std::erase_if(open_,
+                  [this](std::size_t row) { return timeline_.rows()[row].content != Content::Demand; });
+    arrange();
+    int room = height - this->height();
+    for (const RowGroup& group : timeline_.groups()) {
+        for (const RowSection& section : group.sections) {
+            const int needed = static_cast<int>(section.count - section.shownAtFirst) *
+                               (textHeight_ + paddingOf(timeline_.rows()[section.first].content));
+            if (open_.contains(group.heading) && needed <= room) {
+                open_.insert(section.first);
+                room -= needed;
+            }
+        }
+    }
+    arrange();
+}
+
 void RowStack::toggle(std::size_t row) {
+    foldedByHand_ = true;
     if (open_.erase(row) == 0) {
         open_.insert(row);
     }
@@ -89,6 +111,7 @@ void RowStack::toggle(std::size_t row) {
 }
 
 void RowStack::reveal(std::size_t row) {
+    foldedByHand_ = true;
     for (const RowGroup& group : timeline_.groups()) {
         for (const RowSection& section : group.sections) {
             if (row >= section.first && row < section.first + section.count) {

@@ -40,6 +40,8 @@ public:
     /// Null if the row is folded away.
     const Line* lineOf(std::size_t row) const;
 
+    /// Unfolds the long sections that fit into the height, until toggle() or reveal() takes over.
+    void unfoldToFill(int height);
     /// Folds or unfolds the Heading or More line that has this row.
     void toggle(std::size_t row);
     /// Unfolds whatever hides the row.
@@ -52,6 +54,7 @@ private:
     int textHeight_;
     /// The rows of the Heading and More lines that are unfolded.
     std::set<std::size_t> open_;
+    bool foldedByHand_ = false;
     std::vector<Line> lines_;
 };
 

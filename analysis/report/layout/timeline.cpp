@@ -225,6 +225,9 @@ void Timeline::addGroup(ProcessId process, std::size_t roominess) {
     addSection(Content::Calls, threadTracks(trace, process, trace.host(process).calls(), "CUDA calls"), 2);
     addSection(Content::Kernels, streamTracks(analysis_, process), 4);
     addSection(Content::Transfers, transferTracks(trace, process), 1);
+    if (group.sections.empty()) {
+        rows_.back().note = "stays only";
+    }
     groups_.push_back(std::move(group));
 }
 

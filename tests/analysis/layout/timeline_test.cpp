@@ -224,6 +224,11 @@ TEST(RowStack, ManyStreamsDoNotBuryTheNextProcess) {
                 testing::Contains(testing::Field(&RowStack::Line::label, "196 more stream rows")));
     EXPECT_EQ(stack.lineOf(busiest + 100), nullptr);
 
+    stack.unfoldToFill(10'000);
+    EXPECT_NE(stack.lineOf(busiest + 100), nullptr);
+    stack.unfoldToFill(1000);
+    EXPECT_EQ(stack.lineOf(busiest + 100), nullptr);
+
     stack.toggle(timeline.groups()[0].heading);
     EXPECT_EQ(stack.lineOf(busiest), nullptr);
     stack.reveal(busiest + 100);
