@@ -17,6 +17,7 @@ function(fetch_qcustomplot result)
     foreach(pool IN ITEMS http://deb.debian.org/debian/pool/main http://archive.ubuntu.com/ubuntu/pool/universe)
         # EXPECTED_HASH would end the configuration at the first mirror that fails.
         file(DOWNLOAD ${pool}/q/qcustomplot/${name} ${staging}/${name} INACTIVITY_TIMEOUT 30 STATUS ignored)
+        file(TOUCH ${staging}/${name})
         file(SHA256 ${staging}/${name} found)
         if(found STREQUAL digest)
             file(ARCHIVE_EXTRACT INPUT ${staging}/${name} DESTINATION ${staging}/unpacked)

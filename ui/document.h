@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <memory>
+
 #include "analysis/report/layout/timeline.h"
 
 namespace slicescope {

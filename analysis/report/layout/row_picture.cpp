@@ -66,6 +66,34 @@ void addHoles(RowPicture& picture, Shape shape, const SpanSet& held, Span range,
     }
 }
 
+/// The colours of the MPS clients that hold the GPU together in a stay; empty if it is one process's.
+std::vector<std::uint32_t> coloursSharing(const Timeline& timeline, EventRef event) {
+    const Analysis& analysis = timeline.analysis();
+    std::vector<std::uint32_t> colours;
+    const TenantId holder = analysis.sharing.gpus[event.owner].stays[event.index].tenant;
+    for (const TenantId id : analysis.trace.tenantsOn(event.owner)) {
+        if (analysis.sharing.tenants[id].group == holder) {
+            colours.push_back(timeline.colourOf(analysis.trace.tenant(id).process()));
+        }
+    }
+    return colours.size() > 1 ? colours : std::vector<std::uint32_t>();
+}
+
+/// Divides the column into a band for each colour, if there are any.
+void addColumn(RowPicture& picture, BusyColumn column, std::span<const std::uint32_t> colours) {
+    if (colours.empty()) {
+        picture.columns.push_back(column);
+        return;
+    }
+    const double band = fractionOf(column.to - column.from, colours.size());
+    for (const std::uint32_t colour : colours) {
+        column.colour = colour;
+        column.to = column.from + band;
+        picture.columns.push_back(column);
+        column.from = column.to;
+    }
+}
+
 void addMarks(RowPicture& picture, LodIndex::Tags tags, Extent extent) {
     for (const auto& [tag, marks] :
          {std::pair(kConcurrentTag, &picture.concurrent), std::pair(kInterleavedTag, &picture.interleaved),
@@ -91,6 +119,10 @@ RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Vie
     // The processes on a GPU share its columns, one above the other.
     std::unordered_map<Nanos, double> filled;
     for (const Strip& strip : row.strips) {
+        const auto sharers =
+            row.content == Content::Stays
+                ? coloursSharing(timeline, {row.content, strip.owner, strip.index.lane().indexAt(0)})
+                : std::vector<std::uint32_t>();
         for (const LodIndex::Sample& sample : strip.index.sample(viewport.range, cellLength)) {
             const EventRef event{row.content, strip.owner, strip.index.lane().indexAt(sample.longest)};
             const Shape shape{extentOf(sample.span, viewport), inkOf(analysis, event),
@@ -99,7 +131,11 @@ RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Vie
             if (sample.isCell) {
                 const double busy = fractionOf(sample.busy, cellLength);
                 const double top = row.content == Content::Stays ? filled[sample.span.start] += busy : busy;
-                picture.columns.push_back({shape, top - busy, top});
+                addColumn(picture, {shape, top - busy, top}, sharers);
+                continue;
+            }
+            if (!sharers.empty()) {
+                addColumn(picture, {shape, 0, 1}, sharers);
                 continue;
             }
             picture.boxes.push_back({shape, boxLabel(timeline, event, shape.extent.width())});

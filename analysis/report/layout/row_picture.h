@@ -38,7 +38,7 @@ struct BusyColumn : Shape {
     double to = 0;
 };
 
-/// All there is to draw in a row. No list is longer than the viewport is wide, for each strip.
+/// All there is to draw in a row. Its size follows the viewport's width, not the number of events.
 struct RowPicture {
     std::vector<BusyColumn> columns;
     std::vector<Box> boxes;

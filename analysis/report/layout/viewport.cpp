@@ -10,6 +10,7 @@ namespace slicescope {
 namespace {
 
 constexpr Nanos kShortestView = 20;
+constexpr double kLongestView = 1e18;
 constexpr Nanos kSecond = 1'000'000'000;
 
 Nanos roundStepFrom(Nanos least) {
@@ -51,7 +52,7 @@ Nanos Viewport::lengthOf(double pixels) const {
 
 Span Viewport::zoomed(double x, double factor) const {
     const double wanted = static_cast<double>(range.length()) / factor;
-    const Nanos length = std::llround(std::clamp<double>(wanted, kShortestView, kAllTime.end));
+    const Nanos length = std::llround(std::clamp<double>(wanted, kShortestView, kLongestView));
     const Nanos start = timeAt(x) - scaled(length, x / width);
     return {start, start + length};
 }

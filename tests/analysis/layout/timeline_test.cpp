@@ -152,6 +152,19 @@ TEST(Timeline, UnrecordedAndGuessedStaysLookDifferent) {
     EXPECT_THAT(picture.boxes[1].label, HasSubstr("unrecorded"));
 }
 
+TEST(Timeline, AStayOfMpsClientsShowsEachOfThem) {
+    test::Scene scene;
+    Analysis analysis = analyse(scene.kernel(1, kMs, 4 * kMs).kernel(2, kMs, 4 * kMs).finish());
+    analysis.sharing.tenants[1].group = 0;
+    analysis.sharing.gpus[0].stays = {{kMs, 4 * kMs, 0}};
+    const Timeline timeline(analysis);
+    const RowPicture picture = draw(timeline, Content::Stays, {{0, 4 * kMs}, 1000});
+    ASSERT_EQ(picture.columns.size(), 2U);
+    EXPECT_EQ(picture.columns[1].colour, 1U);
+    EXPECT_DOUBLE_EQ(picture.columns[1].from, 0.5);
+    EXPECT_EQ(fact(detailsOf(timeline, {Content::Stays}), "Together with"), "app 2");
+}
+
 TEST(Timeline, ZoomedOutARowShowsHowBusyItWasAndKeepsItsOneLongKernel) {
     test::Scene scene;
     for (Nanos time = kMs; time < 101 * kMs; time += 4 * kUs) {
