@@ -6,7 +6,7 @@ namespace slicescope {
 
 Analysis analyse(Trace trace, AnalysisOptions options) {
     Analysis analysis{std::move(trace), std::move(options)};
-    analysis.sharing = analyseSharing(analysis.trace);
+    analysis.sharing = analyseSharing(analysis.trace, analysis.options.slice);
     return analysis;
 }
 

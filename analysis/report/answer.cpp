@@ -121,16 +121,17 @@ std::string describeTimeSlice(const TimeSlice& slice) {
     if (slice.source == Source::Given) {
         return fmt::format("The time slice is taken to be {}. {}", formatDuration(slice.slice), slice.reason);
     }
+    const bool split = slice.reason == kDeadTimeIsSplit;
     const std::string low = formatDuration(slice.low);
     const std::string high = formatDuration(slice.high);
     std::string text = fmt::format("The time slice is {}{}, {} over {}.", formatDuration(slice.slice),
                                    low == high ? "" : fmt::format(" ({} to {})", low, high),
-                                   slice.source == Source::Measured ? "measured by the GPU's switch records"
-                                                                    : "inferred from kernel times",
+                                   slice.source == Source::Inferred ? "inferred from kernel times"
+                                   : split ? "measured by a kernel that watched the clock"
+                                           : "measured by the GPU's switch records",
                                    counted(slice.samples, "stay"));
     if (slice.switchCost) {
-        text += fmt::format(" A switch takes {}{}, which makes a turn {}.",
-                            slice.source == Source::Measured ? "" : "about ",
+        text += fmt::format(" A switch takes {}{}, which makes a turn {}.", split ? "about " : "",
                             formatDuration(*slice.switchCost), formatDuration(*slice.turn()));
     }
     return text;

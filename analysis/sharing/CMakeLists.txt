@@ -2,6 +2,16 @@ slicescope_library(sharing
     concurrency.cpp
     demand.cpp
     edges.cpp
+    inference/consensus.cpp
+    inference/grant_lengths.cpp
+    inference/hand_overs.cpp
+    inference/outsiders.cpp
+    inference/replay.cpp
+    inference/residency.cpp
+    inference/sightings.cpp
+    inference/slice_estimate.cpp
+    inference/usual_durations.cpp
+    inference/visits.cpp
     kernel_totals.cpp
     losses.cpp
     measured_slice.cpp

@@ -33,7 +33,7 @@ bool wasFirstGrant(const Trace& trace, const Sharing& sharing, std::span<const T
     return !rivalIsVisible && sharing.tenants[stay.tenant].held.coverage(away) == 0;
 }
 
-TimeSlice summarise(Samples samples) {
+TimeSlice summarise(Samples samples, bool probed) {
     TimeSlice result{.samples = std::ssize(samples.slices)};
     if (result.samples < kLeastSliceSamples) {
         return result;
@@ -48,6 +48,11 @@ TimeSlice summarise(Samples samples) {
     result.reason =
         "The median of the stays that the GPU's switch records show cut for a waiting rival; 8 in "
         "10 lie in the interval.";
+    if (probed) {
+        result.low -= result.switchCost.value_or(0);
+        result.high += result.switchCost.value_or(0);
+        result.reason = kDeadTimeIsSplit;
+    }
     return result;
 }
 
@@ -79,10 +84,10 @@ void measureTimeSlice(const Trace& trace, GpuId gpu, std::span<const RecordedSta
         if (samples.slices.size() >= kEnoughToDiffer) {
             medians.push_back(median(samples.slices));
         }
-        sharing.tenants[tenant].timeSlice = summarise(std::move(samples));
+        sharing.tenants[tenant].timeSlice = summarise(std::move(samples), isProbeTrace(trace));
     }
     TimeSlice& whole = sharing.gpus[gpu].timeSlice;
-    whole = summarise(std::move(pooled));
+    whole = summarise(std::move(pooled), isProbeTrace(trace));
     if (whole.known() && !medians.empty() &&
         std::ranges::max(medians) > scaled(std::ranges::min(medians), 1.1)) {
         whole = {.samples = whole.samples, .reason = kSlicesDiffer};

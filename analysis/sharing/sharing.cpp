@@ -2,37 +2,12 @@
 
 #include "analysis/sharing/concurrency.h"
 #include "analysis/sharing/demand.h"
+#include "analysis/sharing/inference/residency.h"
 #include "analysis/sharing/measured_slice.h"
 #include "analysis/sharing/overlaps.h"
 
 namespace slicescope {
 namespace {
-
-/// Without switch records, all that is certain is that a tenant ran within its own kernels.
-void assumeKernelsRanThrough(const Trace& trace, std::span<const TenantId> tenants, Sharing& sharing,
-                             std::vector<Stay>& stays) {
-    for (const TenantId id : tenants) {
-        TenantSharing& tenant = sharing.tenants[id];
-        if (tenant.source != Source::Measured) {
-            forEachBusySpan(trace.tenant(id).kernels(), kAllTime,
-                            [&](Span busy) { tenant.held.append(busy); });
-            for (const Span& span : tenant.held.spans()) {
-                stays.push_back({span.start, span.end, tenant.group, true});
-            }
-        }
-    }
-}
-
-/// The clocks of two processes differ slightly, which can make their stays overlap.
-void sortAndTrim(std::vector<Stay>& stays) {
-    std::ranges::stable_sort(stays, {}, &Stay::start);
-    Nanos free = kAllTime.start;
-    for (Stay& stay : stays) {
-        stay.start = std::max(stay.start, free);
-        free = std::max(free, stay.end);
-    }
-    std::erase_if(stays, [](const Stay& stay) { return stay.end <= stay.start; });
-}
 
 void flagPreempted(std::span<const Kernel> kernels, TenantSharing& tenant) {
     auto stays = tenant.held.spans();
@@ -63,20 +38,38 @@ Verdict judge(const Trace& trace, std::span<const TenantId> tenants, const Shari
     return grouped ? Verdict::Concurrent : Verdict::TookTurns;
 }
 
-std::string whyNoSlice(const GpuSharing& gpu) {
-    switch (gpu.verdict) {
+std::string whyNoSlice(const TimeSlice& slice, Verdict verdict) {
+    switch (verdict) {
         case Verdict::Unknown: return "No kernel ran on this GPU.";
-        case Verdict::SingleProcess: return "One process had the GPU to itself, so no slice ran out.";
+        case Verdict::SingleProcess: return "No kernel was seen to be switched out, so no slice ran out.";
         case Verdict::TookTurns: return "Each process left the GPU before its slice ran out.";
         case Verdict::Concurrent: return "The processes ran at the same time, so there were no turns.";
         case Verdict::TimeSliced: break;
     }
-    return "Only " + std::to_string(gpu.timeSlice.samples) +
-           " stays were cut at the end of their first grant, and " + std::to_string(kLeastSliceSamples) +
-           " are needed. Record for longer with both programs busy.";
+    return !slice.reason.empty()
+               ? slice.reason
+               : "It takes " + std::to_string(kLeastSliceSamples) +
+                     " stays that are seen to be cut at the end of their first grant, and the trace has " +
+                     std::to_string(slice.samples) + ".";
 }
 
-void analyseGpu(const Trace& trace, GpuId id, Sharing& sharing) {
+/// Says why a slice is unknown, and what would settle it.
+void explain(TimeSlice& slice, Verdict verdict) {
+    // Overruns that were not put down to a rival are no ground for a slice either.
+    if (slice.source == Source::Inferred && verdict != Verdict::TimeSliced) {
+        slice = {};
+    }
+    if (slice.known() || (slice.reason == kSlicesDiffer && verdict == Verdict::TimeSliced)) {
+        return;
+    }
+    slice.reason = whyNoSlice(slice, verdict);
+    if (verdict == Verdict::TimeSliced || verdict == Verdict::TookTurns) {
+        slice.reason +=
+            " `slicescope probe` measures it on that GPU in a few seconds; pass the result as --slice.";
+    }
+}
+
+void analyseGpu(const Trace& trace, GpuId id, std::optional<Nanos> givenSlice, Sharing& sharing) {
     const std::vector<TenantId> tenants = trace.tenantsOn(id);
     const std::vector<RecordedStay> recorded = readRecordedStays(trace, tenants, sharing);
     for (const TenantId tenant : tenants) {
@@ -86,27 +79,26 @@ void analyseGpu(const Trace& trace, GpuId id, Sharing& sharing) {
     flagOverlaps(trace, tenants, sharing);
     measureTimeSlice(trace, id, recorded, sharing);
 
-    GpuSharing& gpu = sharing.gpus[id];
-    gpu.stays.assign(recorded.begin(), recorded.end());
-    assumeKernelsRanThrough(trace, tenants, sharing, gpu.stays);
-    sortAndTrim(gpu.stays);
+    inference::completeResidency(trace, id, recorded, givenSlice, sharing);
     for (const TenantId tenant : tenants) {
         flagPreempted(trace.tenant(tenant).kernels(), sharing.tenants[tenant]);
     }
+    GpuSharing& gpu = sharing.gpus[id];
     gpu.verdict = judge(trace, tenants, sharing);
-    if (gpu.timeSlice.reason.empty()) {
-        gpu.timeSlice.reason = whyNoSlice(gpu);
+    explain(gpu.timeSlice, gpu.verdict);
+    for (const TenantId tenant : tenants) {
+        explain(sharing.tenants[tenant].timeSlice, gpu.verdict);
     }
 }
 
 }  // namespace
 
-Sharing analyseSharing(const Trace& trace) {
+Sharing analyseSharing(const Trace& trace, std::optional<Nanos> givenSlice) {
     Sharing sharing;
     sharing.gpus.resize(trace.catalog().gpus().size());
     sharing.tenants.resize(trace.tenants().size());
     for (GpuId gpu = 0; gpu < sharing.gpus.size(); ++gpu) {
-        analyseGpu(trace, gpu, sharing);
+        analyseGpu(trace, gpu, givenSlice, sharing);
     }
     return sharing;
 }

@@ -28,6 +28,10 @@ inline constexpr std::int64_t kLeastSliceSamples = 20;
 
 inline constexpr const char* kSlicesDiffer = "The processes have different slices, so each is given its own.";
 
+inline constexpr const char* kDeadTimeIsSplit =
+    "Kernels show the turn, but not how much of a switch's dead time lies inside the stay. The interval runs "
+    "from none of it to all, and the slice takes half.";
+
 struct TimeSlice {
     Source source = Source::None;
     /// These three are set unless the source is None.

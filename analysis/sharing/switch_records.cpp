@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "analysis/model/statistics.h"
+
 namespace slicescope {
 namespace {
 
@@ -38,6 +40,22 @@ void closeOpenEnds(std::vector<RecordedStay>& stays, Span bounds) {
     }
 }
 
+/// The probe's kernels see only when they ran. A stay also holds the restoring and saving of their
+/// context, taken as half of the dead time, as in inference.
+void widenToStays(std::vector<RecordedStay>& stays) {
+    std::vector<Nanos> deadTimes;
+    for (std::size_t index = 1; index < stays.size(); ++index) {
+        if (stays[index].tenant != stays[index - 1].tenant) {
+            deadTimes.push_back(std::max<Nanos>(0, stays[index].start - stays[index - 1].end));
+        }
+    }
+    const Nanos margin = deadTimes.empty() ? 0 : quantile(deadTimes, 0.25) / 4;
+    for (RecordedStay& stay : stays) {
+        stay.start -= margin;
+        stay.end += margin;
+    }
+}
+
 /// Records that were lost, or began late, would otherwise show a process running off the GPU.
 bool accountsForKernels(const SpanSet& held, std::span<const Kernel> kernels) {
     constexpr Nanos kClockError = 50'000;
@@ -71,6 +89,9 @@ std::vector<RecordedStay> readRecordedStays(const Trace& trace, std::span<const 
         pairSwitches(trace.tenant(id), id, stays);
     }
     closeOpenEnds(stays, trace.gpuSpan());
+    if (isProbeTrace(trace)) {
+        widenToStays(stays);
+    }
     std::map<TenantId, std::vector<RecordedStay*>> byTenant;
     for (RecordedStay& stay : stays) {
         byTenant[stay.tenant].push_back(&stay);

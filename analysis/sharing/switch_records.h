@@ -11,6 +11,11 @@ struct RecordedStay : Stay {
     bool cut = false;
 };
 
+/// Its switches are not the hardware's, but what kernels saw of the GPU's clock.
+inline bool isProbeTrace(const Trace& trace) {
+    return trace.catalog().fact(kNone, "switch_source") == "kernel_clock";
+}
+
 /// Pairs up the switch records of one GPU's tenants, in order of time. Sets `source` and `held` for
 /// each tenant whose records account for its kernels, and leaves out the others.
 std::vector<RecordedStay> readRecordedStays(const Trace& trace, std::span<const TenantId> tenants,

@@ -2,6 +2,7 @@ slicescope_test(analysis
     import/nsys_export_test.cpp
     model/model_test.cpp
     report/report_test.cpp
+    sharing/inference_test.cpp
     sharing/measured_test.cpp
     sharing/overlaps_test.cpp
     USES slicescope_load slicescope_report slicescope_test_scene)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "analysis/sharing/inference/usual_durations.h"
+
+// Noticing a rival that is not in the trace, by the time for which nobody else can have held the GPU.
+// Gaps under `shortest` are put down to switches and to error.
+namespace slicescope::inference {
+
+/// Whether kernels overran in a way that only a rival explains: by like amounts, in different kernels,
+/// with their neighbours at the usual speed. Kernels also vary with their data and the GPU's clock.
+/// The stays are those of a replay that allowed holes.
+bool holesShowARival(const Evidence& evidence, const UsualDurations& usual, std::span<const Stay> stays,
+                     Nanos shortest);
+
+/// The stays of unrecorded rivals, in the gaps between the given ones where a tenant waited.
+/// `rivalIsKnown` lowers the proof needed for waits between kernels.
+std::vector<Stay> findOutsiderStays(const Evidence& evidence, std::span<const Stay> stays, Nanos shortest,
+                                    Nanos switchCost, bool rivalIsKnown);
+
+}  // namespace slicescope::inference

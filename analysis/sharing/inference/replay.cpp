@@ -1,0 +1,241 @@
+#include "analysis/sharing/inference/replay.h"
+
+#include <numeric>
+
+#include "analysis/model/statistics.h"
+
+namespace slicescope::inference {
+namespace {
+
+struct Player {
+    bool busy = false;
+    /// What its one kernel in flight still needs, if that is known.
+    std::optional<Usual> needs;
+    /// Its place in the round: the lowest is next.
+    std::uint64_t lastServed = 0;
+};
+
+/// All times here are those between which kernels run; emit() widens them to stays.
+class Replay {
+public:
+    Replay(const Evidence& evidence, const UsualDurations& usual, const Schedule& schedule)
+        : evidence_(evidence),
+          usual_(usual),
+          schedule_(schedule),
+          dead_(schedule.deadTime),
+          players_(evidence.sharing.tenants.size()) {}
+
+    std::vector<Stay> run() {
+        SightingStream stream(evidence_, dead_ / 4);
+        while (const auto sighting = stream.next()) {
+            if (!last_) {
+                since_ = sighting->time;
+            } else if (!continuesStay(*sighting, stream.busyGroups())) {
+                handOver(*sighting, stream.busyGroups());
+            }
+            last_ = sighting;
+            Player& player = players_[sighting->group];
+            player.busy = sighting->busy && sighting->edge;
+            player.lastServed = ++served_;
+            const Usual usual = player.busy ? usual_.of(*sighting) : Usual{};
+            // With a rival waiting, a baseline longer than a grant may itself hold an absence.
+            const bool trusted =
+                usual.known() && (usual.most < runTime(sighting->group) || evidence_.tenants.size() == 1);
+            player.needs = trusted ? std::optional(usual) : std::nullopt;
+        }
+        if (last_) {
+            emit({since_, last_->time}, last_->group, false);
+        }
+        return std::move(stays_);
+    }
+
+private:
+    struct Hidden {
+        TenantId group = 0;
+        Nanos length = 0;
+    };
+
+    Nanos runTime(TenantId group) const { return schedule_.runTime[group]; }
+    bool isMeasured(TenantId group) const {
+        return evidence_.sharing.tenants[group].source == Source::Measured;
+    }
+
+    /// A stay with no edge in it is a whole grant, which a kernel near its end cannot fill.
+    bool canHide(TenantId group) const { return !players_[group].needs; }
+
+    bool continuesStay(const Sighting& next, std::span<const TenantId> busy) const {
+        if (next.group != last_->group) {
+            return false;
+        }
+        if (!next.edge) {
+            return next.wasBusy;
+        }
+        const Nanos silence = next.time - last_->time;
+        if (silence < kShortestAbsence) {
+            return true;
+        }
+        if (!next.wasBusy) {
+            return false;
+        }
+        const std::optional<Usual>& needs = players_[next.group].needs;
+        const Nanos unexplained = silence - (needs ? needs->most : 0);
+        for (const TenantId rival : busy) {
+            if (rival != next.group && unexplained > (needs ? runTime(rival) / 2 : runTime(rival) + dead_)) {
+                return false;
+            }
+        }
+        return !(schedule_.allowHoles && needs && needs->showsAbsence(silence));
+    }
+
+    /// When the holder's kernels stopped running, if nothing later corrects it.
+    Nanos expiry() const {
+        const Player& holder = players_[last_->group];
+        if (!holder.busy) {
+            return last_->time;
+        }
+        const Nanos grant = runTime(last_->group);
+        const Nanos grants = std::max<Nanos>(1, (last_->time - since_ + scaled(grant, 0.7)) / grant);
+        return std::clamp(since_ + grants * grant, last_->time, latestExpiry());
+    }
+
+    Nanos latestExpiry() const {
+        const Player& holder = players_[last_->group];
+        return !holder.busy ? last_->time : holder.needs ? last_->time + holder.needs->most : kAllTime.end;
+    }
+
+    /// Between which times the next group's kernels began to run, if its sighting bounds that.
+    std::optional<Span> arrivalWindow(const Sighting& next, Nanos left) const {
+        if (!next.wasBusy || !next.edge) {
+            return Span{next.time, next.time};
+        }
+        const std::optional<Usual>& needs = players_[next.group].needs;
+        if (!needs) {
+            return std::nullopt;
+        }
+        const Nanos done = next.group == last_->group ? left - last_->time : 0;
+        return Span{next.time - (needs->most - done), next.time - std::max<Nanos>(0, needs->least - done)};
+    }
+
+    std::optional<TenantId> nextInRound(std::span<const TenantId> busy, TenantId holder,
+                                        TenantId arriving) const {
+        std::optional<TenantId> next;
+        for (const TenantId group : busy) {
+            if (group != holder && (canHide(group) || group == arriving) &&
+                (!next || players_[group].lastServed < players_[*next].lastServed)) {
+                next = group;
+            }
+        }
+        return next;
+    }
+
+    /// The whole grants that fit between the holder's leaving and the next sighting.
+    std::vector<Hidden> planHidden(const Sighting& next, std::span<const TenantId> busy, Nanos left,
+                                   std::optional<Nanos> arrival) {
+        // Bounds the work for a kernel of hours; the stays are then stretched to fit.
+        const std::size_t most = schedule_.rough ? 16 * busy.size() : 1U << 16U;
+        Nanos round = 0;
+        for (const TenantId group : busy) {
+            round += canHide(group) ? runTime(group) + dead_ : 0;
+        }
+        std::vector<Hidden> plan;
+        TenantId holder = last_->group;
+        for (Nanos free = left + dead_; plan.size() < most || holder == next.group;) {
+            const auto group = nextInRound(busy, holder, arrival ? kNone : next.group);
+            const Nanos room = arrival.value_or(next.time) - free;
+            const bool mustLeave = holder == next.group && plan.empty() && next.wasBusy;
+            if (!group || (*group == next.group && room <= (runTime(*group) + round) / 2) ||
+                (room < runTime(*group) / 2 && !mustLeave)) {
+                break;
+            }
+            plan.push_back({*group, runTime(*group)});
+            players_[*group].lastServed = ++served_;
+            free += runTime(*group) + dead_;
+            holder = *group;
+        }
+        return plan;
+    }
+
+    void handOver(const Sighting& next, std::span<const TenantId> busy) {
+        const TenantId holder = last_->group;
+        Nanos left = std::min(expiry(), std::max(last_->time, next.time - dead_));
+        const std::optional<Span> window = arrivalWindow(next, left);
+        const std::vector<Hidden> plan =
+            planHidden(next, busy, left,
+                       window ? std::optional(std::midpoint(window->start, window->end)) : std::nullopt);
+        Nanos planned = 0;
+        for (const Hidden& hidden : plan) {
+            planned += hidden.length + dead_;
+        }
+        Nanos arrival = left + dead_ + planned;
+        if (window) {
+            arrival = std::clamp(arrival, window->start, window->end);
+        } else if (!plan.empty()) {
+            arrival = std::max(arrival, next.time - runTime(next.group));
+        }
+        const Nanos latest = next.wasBusy ? next.time - 1 : next.time;
+        arrival = std::clamp(arrival, std::min(last_->time + dead_, latest), latest);
+
+        // Within one kernel of known duration, moving the cut would move the return just as far.
+        const bool cutIsFree = holder != next.group || !players_[holder].needs;
+        if (cutIsFree) {
+            left = std::clamp(arrival - dead_ - planned, last_->time, latestExpiry());
+        }
+        if (const Nanos hole = arrival - dead_ - left; plan.empty() && hole > 0 && !busy.empty()) {
+            if (hole < kShortestAbsence && !isMeasured(holder)) {
+                left += hole;
+            } else if (!schedule_.allowHoles) {
+                (next.wasBusy ? arrival : left) += next.wasBusy ? -hole : players_[holder].busy ? hole : 0;
+            }
+        }
+        emit({since_, left}, holder, false);
+        if (std::optional<Usual>& needs = players_[holder].needs) {
+            const Nanos done = left - last_->time;
+            needs = {std::max<Nanos>(0, needs->least - done), std::max<Nanos>(0, needs->most - done)};
+        }
+        emitHidden(plan, {left + dead_, arrival}, planned);
+        since_ = arrival;
+    }
+
+    void emitHidden(std::span<const Hidden> plan, Span room, Nanos planned) {
+        const double stretch = fractionOf(std::max<Nanos>(0, room.length()), planned);
+        for (Nanos done = 0; const Hidden& hidden : plan) {
+            const Nanos start = room.start + scaled(done, stretch);
+            done += hidden.length + dead_;
+            if (const Span span{start, room.start + scaled(done, stretch) - dead_}; !span.empty()) {
+                emit(span, hidden.group, schedule_.rough || std::abs(stretch - 1) > 0.25);
+            }
+        }
+    }
+
+    void emit(Span running, TenantId group, bool guessed) {
+        if (isMeasured(group)) {
+            return;
+        }
+        // A stay also holds the restoring and saving of its context, taken as half of the dead time.
+        const Stay stay{running.start - dead_ / 4, running.end + dead_ / 4, group, guessed};
+        if (!stays_.empty() && stays_.back().tenant == group && stay.start <= stays_.back().end + dead_) {
+            stays_.back().end = stay.end;
+        } else {
+            stays_.push_back(stay);
+        }
+    }
+
+    const Evidence& evidence_;
+    const UsualDurations& usual_;
+    const Schedule& schedule_;
+    Nanos dead_;
+    std::vector<Player> players_;
+    std::uint64_t served_ = 0;
+    std::optional<Sighting> last_;
+    /// When the holder's kernels began to run.
+    Nanos since_ = 0;
+    std::vector<Stay> stays_;
+};
+
+}  // namespace
+
+std::vector<Stay> replay(const Evidence& evidence, const UsualDurations& usual, const Schedule& schedule) {
+    return Replay(evidence, usual, schedule).run();
+}
+
+}  // namespace slicescope::inference

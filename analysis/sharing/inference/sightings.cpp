@@ -1,0 +1,59 @@
+#include "analysis/sharing/inference/sightings.h"
+
+namespace slicescope::inference {
+
+std::optional<int> busyRivals(const Evidence& evidence, TenantId group, Span span) {
+    std::vector<TenantId> busy;
+    for (const TenantId id : evidence.tenants) {
+        const TenantSharing& rival = evidence.sharing.tenants[id];
+        const Nanos wanted = rival.group == group ? 0 : rival.demand.coverage(span);
+        if (wanted > 0 && wanted < span.length()) {
+            return std::nullopt;
+        }
+        if (wanted > 0 && std::ranges::find(busy, rival.group) == busy.end()) {
+            busy.push_back(rival.group);
+        }
+    }
+    return static_cast<int>(busy.size());
+}
+
+SightingStream::SightingStream(const Evidence& evidence, Nanos inset)
+    : sharing_(evidence.sharing),
+      edges_(evidence.trace, evidence.unmeasured),
+      nextEdge_(edges_.next()),
+      stays_(evidence.recorded),
+      inset_(inset),
+      inFlight_(evidence.sharing.tenants.size()) {}
+
+Nanos SightingStream::nextRecordedTime() const {
+    const Span stay = spanOf(stays_.front());
+    const Nanos inset = std::min(inset_, stay.length() / 2);
+    const Nanos time = insideStay_ ? stay.end - inset : stay.start + inset;
+    return latest_ ? std::max(time, latest_->time) : time;
+}
+
+std::optional<Sighting> SightingStream::next() {
+    if (latest_ && latest_->edge && latest_->busy != latest_->wasBusy) {
+        if (latest_->busy) {
+            busyGroups_.push_back(latest_->group);
+        } else {
+            std::erase(busyGroups_, latest_->group);
+        }
+    }
+    if (!stays_.empty() && (!nextEdge_ || nextRecordedTime() < nextEdge_->time)) {
+        latest_ = {nextRecordedTime(), stays_.front().tenant, insideStay_, !insideStay_};
+        stays_ = stays_.subspan(insideStay_ ? 1 : 0);
+        insideStay_ = !insideStay_;
+    } else if (nextEdge_) {
+        const TenantId group = sharing_.tenants[nextEdge_->tenant].group;
+        const bool wasBusy = inFlight_[group] > 0;
+        inFlight_[group] += nextEdge_->isStart ? 1 : -1;
+        latest_ = {nextEdge_->time, group, wasBusy, inFlight_[group] > 0, nextEdge_};
+        nextEdge_ = edges_.next();
+    } else {
+        latest_.reset();
+    }
+    return latest_;
+}
+
+}  // namespace slicescope::inference

@@ -1,0 +1,170 @@
+#include "analysis/sharing/inference/slice_estimate.h"
+
+#include "analysis/model/statistics.h"
+#include "analysis/sharing/inference/grant_lengths.h"
+
+namespace slicescope::inference {
+namespace {
+
+/// A figure is used only if the evidence leaves no more than this open on either side of it.
+constexpr double kMostDoubt = 0.025;
+
+constexpr const char* kNoCommonLength = "The stays that were cut have no common length.";
+
+/// A grant is renewed while nobody waits; measured_slice.cpp has the same two tests.
+std::optional<Grant> asGrant(const Evidence& evidence, TenantId group, const Visit& visit) {
+    const Nanos halfWay = visit.seen.start + (visit.least() - std::min(visit.mostBefore, visit.least())) / 2;
+    const bool rivalWaited = std::ranges::any_of(evidence.tenants, [&](TenantId id) {
+        const TenantSharing& rival = evidence.sharing.tenants[id];
+        return rival.group != group && rival.demand.contains(halfWay) &&
+               rival.demand.contains(visit.seen.end);
+    });
+    const Grant grant{visit, busyRivals(evidence, group, visit.silentSpan())};
+    const bool longAbsence = grant.busyRivals == 0 && visit.cutKernel.known() &&
+                             visit.silence - visit.cutKernel.most >= scaled(visit.least(), 0.9);
+    return rivalWaited || longAbsence ? std::optional(grant) : std::nullopt;
+}
+
+bool isSharp(const Consensus& consensus, double doubt = kMostDoubt) {
+    return std::max(consensus.best - consensus.open.least, consensus.open.most - consensus.best) <=
+           scaled(consensus.best, doubt);
+}
+
+struct Estimate {
+    TimeSlice slice;
+    /// The rivals' turns were not as long as these grants.
+    bool rivalsDiffer = false;
+};
+
+TimeSlice inferred(Nanos runTime, Nanos deadTime, Bounds interval, std::int64_t samples) {
+    return {Source::Inferred,
+            runTime + deadTime / 2,
+            std::min(interval.least, runTime),
+            std::max(interval.most, runTime + deadTime),
+            deadTime - deadTime / 2,
+            samples,
+            kDeadTimeIsSplit};
+}
+
+/// A turn is the run time plus the dead time, and the evidence must fix two of the three.
+Estimate estimate(std::span<const Grant> grants, const HandOvers& handOvers, bool turnsMayBeEqual) {
+    const auto samples = std::ssize(grants);
+    const auto unknown = [&](const char* reason) { return Estimate{{.samples = samples, .reason = reason}}; };
+    if (samples < kLeastSliceSamples) {
+        return unknown("");
+    }
+    const Consensus run = findRunTime(grants);
+    if (run.open.most < kShortestAbsence || !haveCommonLength(grants, run.best)) {
+        return unknown(kNoCommonLength);
+    }
+    // A loose bound on the dead time will do while half of it is a small part of the slice.
+    const std::optional<Closest> closest = handOvers.closestAfterCut;
+    const bool deadIsKnown = closest && closest->gap <= run.best / (closest->isTight ? 4 : 9);
+    // Saving a context takes longer for some kernels than for those that came closest.
+    const Nanos gap = closest ? closest->gap : run.best;
+    const Bounds dead{handOvers.leastDeadTime() / 2,
+                      std::min({scaled(gap, 1.7), gap + run.best / 20,
+                                scaled(run.best, closest && !closest->isTight ? 0.14 : 0.3)})};
+
+    const std::optional<Consensus> turn = turnsMayBeEqual ? findTurn(grants, run.best) : std::nullopt;
+    const bool rivalsDiffer =
+        turn && !turn->open.meets({run.open.least + dead.least, run.open.most + dead.most}, 0.01);
+    if (turn && !rivalsDiffer && isSharp(*turn)) {
+        if (isSharp(run)) {
+            const Nanos difference =
+                std::clamp(turn->best - run.best, dead.least, std::max(dead.least, dead.most));
+            return {
+                inferred(turn->best - difference, difference, {run.open.least, turn->open.most}, samples)};
+        }
+        // The turn is the mean over all processes, so these grants must also be close to it.
+        if (deadIsKnown && isSharp(run, 3 * kMostDoubt)) {
+            return {inferred(turn->best - closest->gap, closest->gap,
+                             {turn->open.least - dead.most, turn->open.most}, samples)};
+        }
+    }
+    if (!isSharp(run)) {
+        return unknown("The kernels are too long, or too irregular, to show where turns begin and end.");
+    }
+    if (!deadIsKnown) {
+        return unknown("No hand-over shows how long a switch takes.");
+    }
+    return {inferred(run.best, closest->gap, {run.open.least, run.open.most + dead.most}, samples),
+            rivalsDiffer};
+}
+
+/// Errs on the short side, where a replay shares a doubtful stretch evenly.
+std::optional<Nanos> roughTurn(const CutVisits& visits) {
+    std::vector<Nanos> leasts;
+    std::vector<Nanos> mosts;
+    for (const std::vector<Visit>& ofGroup : visits.byGroup) {
+        std::ranges::transform(ofGroup, std::back_inserter(leasts), &Visit::least);
+        std::ranges::transform(ofGroup, std::back_inserter(mosts), &Visit::most);
+    }
+    if (mosts.empty()) {
+        return std::nullopt;
+    }
+    const Nanos least = quantile(leasts, 0.9);
+    const Nanos most = quantile(mosts, 0.1);
+    return std::clamp(most, least, std::max(scaled(least, 1.3), most / 8));
+}
+
+/// One slice for all groups, if their grants allow it.
+TimeSlice estimateCommon(const std::vector<std::vector<Grant>>& grants, const HandOvers& handOvers) {
+    std::vector<Grant> pooled;
+    Bounds agreed{0, kAllTime.end / 2};
+    bool allAreSharp = true;
+    for (const std::vector<Grant>& ofGroup : grants) {
+        if (!ofGroup.empty()) {
+            const Consensus own = findRunTime(ofGroup);
+            agreed = {std::max(agreed.least, own.open.least), std::min(agreed.most, own.open.most)};
+            allAreSharp = allAreSharp && isSharp(own);
+            pooled.insert(pooled.end(), ofGroup.begin(), ofGroup.end());
+        }
+    }
+    if (agreed.least > scaled(agreed.most, 1 + kJitter) && std::ssize(pooled) >= kLeastSliceSamples) {
+        return {.samples = std::ssize(pooled), .reason = kSlicesDiffer};
+    }
+    const Estimate common = estimate(pooled, handOvers, true);
+    if (common.rivalsDiffer && !allAreSharp) {
+        return {.samples = std::ssize(pooled),
+                .reason =
+                    "The absences are not whole turns: the processes have different slices or priorities, "
+                    "or an unrecorded one took part."};
+    }
+    return common.slice;
+}
+
+}  // namespace
+
+SliceEstimates estimateSlices(const Evidence& evidence, const HandOvers& handOvers,
+                              const UsualDurations& usual) {
+    const CutVisits visits = findCutVisits(evidence, handOvers, usual);
+    SliceEstimates estimates{.own = std::vector<TimeSlice>(visits.byGroup.size()),
+                             .roughTurn = roughTurn(visits)};
+    if (visits.waitsForBlocks) {
+        estimates.common.reason =
+            "This GPU seems to switch only between thread blocks, so stays overrun the slice by varying "
+            "amounts.";
+        std::ranges::fill(estimates.own, estimates.common);
+        return estimates;
+    }
+    std::vector<std::vector<Grant>> grants(visits.byGroup.size());
+    for (TenantId group = 0; group < grants.size(); ++group) {
+        for (const Visit& visit : visits.byGroup[group]) {
+            if (const auto grant = asGrant(evidence, group, visit)) {
+                grants[group].push_back(*grant);
+            }
+        }
+    }
+    estimates.common = estimateCommon(grants, handOvers);
+    for (TenantId group = 0; group < grants.size(); ++group) {
+        const TimeSlice own = estimate(grants[group], handOvers, estimates.common.known()).slice;
+        estimates.own[group] = own.known() && estimates.common.known() ? estimates.common : own;
+    }
+    if (estimates.common.reason == kSlicesDiffer && std::ranges::none_of(estimates.own, &TimeSlice::known)) {
+        estimates.common.reason = kNoCommonLength;
+    }
+    return estimates;
+}
+
+}  // namespace slicescope::inference

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "analysis/sharing/inference/visits.h"
+
+namespace slicescope::inference {
+
+struct SliceEstimates {
+    /// For the GPU as a whole, where all groups agree.
+    TimeSlice common;
+    /// By group, where its own stays are enough for one. It is the common one if there is such.
+    std::vector<TimeSlice> own;
+    /// A length that a turn is unlikely to exceed, for placing stays when there is no estimate.
+    std::optional<Nanos> roughTurn;
+};
+
+/// Bounds the time for which kernels run in one grant, and adds half of a switch's dead time: kernel
+/// times cannot show how much of that lies inside the stay. docs/time-slices.md has the method.
+SliceEstimates estimateSlices(const Evidence& evidence, const HandOvers& handOvers,
+                              const UsualDurations& usual);
+
+}  // namespace slicescope::inference

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "analysis/sharing/inference/hand_overs.h"
+
+namespace slicescope::inference {
+
+/// How long a kernel takes when nothing interrupts it. Both are 0 if that is unknown, and they are
+/// equal for a kernel that always takes the same time.
+struct Usual {
+    Nanos least = 0;
+    Nanos most = 0;
+
+    bool known() const { return least > 0; }
+    /// Whether a launch took too much longer for mere variation.
+    bool showsAbsence(Nanos duration) const {
+        return known() && duration - most >= std::max(kShortestAbsence, most / 10);
+    }
+};
+
+/// Judges each kernel by nearby launches of the same kernel. One that took much longer than they did
+/// was switched out for the difference.
+class UsualDurations {
+public:
+    UsualDurations(const Evidence& evidence, const HandOvers& handOvers);
+
+    /// Unknown if the kernel ran beside another, is rare, or is never seen uninterrupted.
+    Usual of(TenantId tenant, std::uint32_t kernel) const {
+        const Nanos least = tenants_[tenant].shortest[kernel];
+        return {least, least + least * tenants_[tenant].spread[kernel] / kSpreadUnits};
+    }
+    Usual of(const Sighting& sighting) const {
+        return sighting.edge ? of(sighting.edge->tenant, sighting.edge->kernel) : Usual{};
+    }
+    /// By how much an interrupted kernel typically overruns; 0 if none does.
+    Nanos typicalAbsence(TenantId tenant) const { return tenants_[tenant].typicalAbsence; }
+
+private:
+    class Estimator;
+    static constexpr Nanos kSpreadUnits = 16;
+
+    /// Five bytes a kernel: 32 bits hold four seconds, and a longer kernel is of no use here.
+    struct OfTenant {
+        std::vector<std::uint32_t> shortest;
+        std::vector<std::uint8_t> spread;
+        Nanos typicalAbsence = 0;
+    };
+    std::vector<OfTenant> tenants_;
+};
+
+}  // namespace slicescope::inference

@@ -1,0 +1,167 @@
+#include "analysis/sharing/inference/visits.h"
+
+#include "analysis/model/statistics.h"
+
+namespace slicescope::inference {
+namespace {
+
+/// A stay's start may lie any time before a sighting that no absence is known to precede.
+constexpr Nanos kUnbounded = Nanos{1} << 50;
+
+/// What lies between two sightings of one group.
+struct Silence {
+    Span span;
+    bool inKernel = false;
+    /// Of the one kernel that fills it, if known.
+    Usual usual;
+    /// From the first to the last sighting of other groups within it.
+    std::optional<Span> rivalsSeen;
+    bool rivalInFlight = false;
+};
+
+enum class Reading { Held, Absent, Doubtful };
+
+Reading read(const Silence& silence, Nanos typicalAbsence) {
+    const Nanos length = silence.span.length();
+    if (silence.rivalsSeen) {
+        return Reading::Absent;
+    }
+    if (length < kShortestAbsence) {
+        return Reading::Held;
+    }
+    if (!silence.inKernel) {
+        return silence.rivalInFlight && length >= typicalAbsence / 2 ? Reading::Absent : Reading::Doubtful;
+    }
+    // A rival that shows no edge stays for a whole slice, so a far shorter excess is not one.
+    if (silence.usual.showsAbsence(length) && length - silence.usual.most >= typicalAbsence / 8) {
+        return Reading::Absent;
+    }
+    return !silence.rivalInFlight || length < scaled(typicalAbsence, 0.85) ? Reading::Held
+                                                                           : Reading::Doubtful;
+}
+
+/// Cuts one group's sightings into visits.
+class Follower {
+public:
+    void rivalSeenAt(Nanos time) { firstRival_ = firstRival_.value_or(time); }
+    const std::optional<Sighting>& last() const { return last_; }
+    std::optional<Nanos> firstRival() const { return firstRival_; }
+
+    void see(const Sighting& sighting) {
+        if (!last_) {
+            open_ = {.seen = {sighting.time, sighting.time}, .mostBefore = kUnbounded};
+        }
+        open_.seen.end = sighting.time;
+        last_ = sighting;
+        firstRival_.reset();
+    }
+
+    void breakAt(const Silence& silence, Reading reading, Nanos deadTime) {
+        const Span span = silence.span;
+        Nanos mostAfter = span.length();
+        Nanos mostBefore = reading == Reading::Absent ? span.length() : kUnbounded;
+        if (silence.rivalsSeen) {
+            mostAfter = std::max<Nanos>(0, silence.rivalsSeen->start - span.start - deadTime);
+            mostBefore = std::max<Nanos>(0, span.end - silence.rivalsSeen->end - deadTime);
+        }
+        if (reading == Reading::Absent && silence.usual.known()) {
+            mostAfter = std::min(mostAfter, silence.usual.most);
+            mostBefore = std::min(mostBefore, silence.usual.most);
+        }
+        if (reading == Reading::Absent && silence.inKernel) {
+            visits.push_back({open_.seen, open_.mostBefore, mostAfter, span.length(), silence.usual});
+        } else if (reading == Reading::Absent) {
+            // A context is restored because it has a kernel ready, which then starts at once.
+            mostBefore = 0;
+        }
+        open_ = {.seen = {span.end, span.end}, .mostBefore = mostBefore};
+    }
+
+    std::vector<Visit> visits;
+
+private:
+    std::optional<Sighting> last_;
+    std::optional<Nanos> firstRival_;
+    Visit open_;
+};
+
+/// A launch needs some time to reach the GPU, so one that only just preceded the time does not count.
+bool wasQueuedAt(const Evidence& evidence, const Edge& edge, Nanos time) {
+    const Tenant& tenant = evidence.trace.tenant(edge.tenant);
+    const Call* launch = tenant.callOf(tenant.kernels()[edge.kernel]);
+    return launch != nullptr && launch->end + kShortestAbsence / 2 < time &&
+           evidence.sharing.tenants[edge.tenant].demand.contains(time);
+}
+
+/// Counts where stays ended while the group still had work, against where its time went.
+class CutPlaces {
+public:
+    void count(const Silence& silence, Reading reading, bool nextWasQueued) {
+        if (reading == Reading::Held) {
+            (silence.inKernel ? timeInKernels_ : timeBetween_) += silence.span.length();
+            kernels_ += silence.inKernel ? 1 : 0;
+        } else if (reading == Reading::Absent && silence.inKernel) {
+            ++inKernel_;
+        } else if (reading == Reading::Absent && nextWasQueued) {
+            ++between_;
+        }
+    }
+
+    /// Any GPU lets a kernel finish that has microseconds left. It matters once that grace, estimated
+    /// from the surplus of cuts between kernels, is a noticeable part of a stay.
+    bool avoidKernels() const {
+        const std::int64_t cuts = between_ + inKernel_;
+        const double surplus =
+            fractionOf(between_, cuts) - fractionOf(timeBetween_, timeBetween_ + timeInKernels_);
+        const double kernelsPerStay = fractionOf(kernels_, cuts);
+        return between_ >= kLeastSliceSamples / 2 && surplus > std::clamp(0.02 * kernelsPerStay, 0.05, 0.5);
+    }
+
+private:
+    Nanos timeInKernels_ = 0;
+    Nanos timeBetween_ = 0;
+    std::int64_t kernels_ = 0;
+    std::int64_t inKernel_ = 0;
+    std::int64_t between_ = 0;
+};
+
+}  // namespace
+
+CutVisits findCutVisits(const Evidence& evidence, const HandOvers& handOvers, const UsualDurations& usual) {
+    const Nanos deadTime = handOvers.leastDeadTime();
+    std::vector<Follower> followers(evidence.sharing.tenants.size());
+    std::vector<CutPlaces> places(followers.size());
+    std::optional<Sighting> previous;
+    SightingStream stream(evidence);
+    while (const auto sighting = stream.next()) {
+        if (previous && previous->group != sighting->group) {
+            followers[previous->group].rivalSeenAt(sighting->time);
+        }
+        Follower& follower = followers[sighting->group];
+        if (const auto& last = follower.last(); last && sighting->edge) {
+            Silence silence{.span = {last->time, sighting->time},
+                            .inKernel = sighting->wasBusy,
+                            .usual = sighting->wasBusy ? usual.of(*sighting) : Usual{},
+                            .rivalInFlight = stream.busyGroups().size() > (sighting->wasBusy ? 1U : 0U)};
+            if (const auto firstRival = follower.firstRival()) {
+                silence.rivalsSeen = Span{*firstRival, previous->time};
+            }
+            const Reading reading = read(silence, usual.typicalAbsence(sighting->edge->tenant));
+            places[sighting->group].count(
+                silence, reading,
+                reading == Reading::Absent && wasQueuedAt(evidence, *sighting->edge, last->time));
+            if (reading != Reading::Held) {
+                follower.breakAt(silence, reading, deadTime);
+            }
+        }
+        follower.see(*sighting);
+        previous = sighting;
+    }
+    CutVisits visits{.waitsForBlocks = std::ranges::any_of(places, &CutPlaces::avoidKernels)};
+    for (Follower& follower : followers) {
+        visits.byGroup.push_back(std::move(follower.visits));
+    }
+    return visits;
+}
+
+}  // namespace slicescope::inference

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "analysis/sharing/inference/usual_durations.h"
+
+namespace slicescope::inference {
+
+/// One stay of a group that ended in mid-kernel, as far as its kernel edges show it. The time for
+/// which its kernels ran is `seen.length()`, plus up to `mostBefore`, plus up to `mostAfter`.
+struct Visit {
+    /// From its first edge to its last.
+    Span seen;
+    Nanos mostBefore = 0;
+    Nanos mostAfter = 0;
+    /// From its last edge to the group's next.
+    Nanos silence = 0;
+    /// Of the kernel that was cut: the part of the silence that was spent running.
+    Usual cutKernel;
+
+    Nanos least() const { return seen.length(); }
+    Nanos most() const { return seen.length() + mostBefore + mostAfter; }
+    Span silentSpan() const { return {seen.end, seen.end + silence}; }
+};
+
+struct CutVisits {
+    /// By group, in order of time.
+    std::vector<std::vector<Visit>> byGroup;
+    /// Stays ended between two queued kernels far more often than the time between kernels explains.
+    /// The GPU then lets a thread block finish first, and stays overrun by varying amounts.
+    bool waitsForBlocks = false;
+};
+
+CutVisits findCutVisits(const Evidence& evidence, const HandOvers& handOvers, const UsualDurations& usual);
+
+}  // namespace slicescope::inference

@@ -1,0 +1,232 @@
+#include "analysis/sharing/inference/consensus.h"
+#include "analysis/sharing/sharing.h"
+#include "analysis/sharing/usage.h"
+#include "tests/analysis/sharing/random_machine.h"
+#include "tests/support/matchers.h"
+
+namespace slicescope {
+namespace {
+
+using test::kMs;
+using test::kUs;
+using test::Machine;
+using test::Program;
+using test::RandomMachine;
+using test::within;
+
+struct Played {
+    explicit Played(const Machine& machine, std::uint32_t seed = 1,
+                    std::optional<Nanos> givenSlice = std::nullopt) {
+        test::Scene scene;
+        truths = simulate(machine, seed, scene);
+        trace = scene.finish();
+        sharing = analyseSharing(trace, givenSlice);
+        usage = measureUsage(trace, sharing, kAllTime);
+    }
+
+    const TimeSlice& slice() const { return sharing.gpus.at(0).timeSlice; }
+    const test::ProgramTruth& truthOf(TenantId id) const {
+        return truths.at(trace.catalog().processes()[trace.tenant(id).process()].pid - 1);
+    }
+    Nanos lostToUnrecorded(TenantId id) const {
+        return usage[id].waitedFor.contains(kNone) ? usage[id].waitedFor.at(kNone).total() : 0;
+    }
+
+    std::vector<test::ProgramTruth> truths;
+    Trace trace;
+    Sharing sharing;
+    std::vector<Usage> usage;
+};
+
+/// Every slice that is given, for the GPU or for a process, must be within 4% of what switch records show.
+void expectRightOrUnknown(const Played& run) {
+    for (TenantId id = 0; id < run.usage.size(); ++id) {
+        const std::vector<Nanos>& slices = run.truthOf(id).slices;
+        for (const TimeSlice* slice : {&run.slice(), &run.sharing.tenants[id].timeSlice}) {
+            if (slice->known() && std::ssize(slices) >= kLeastSliceSamples) {
+                EXPECT_THAT(slice->slice, within(0.04, median(slices))) << "tenant " << id;
+            }
+            EXPECT_NE(slice->reason, "");
+        }
+    }
+}
+
+constexpr std::uint32_t kRuns = 60;
+
+/// Returns the share of the processes that were given a slice of their own.
+template <class Change>
+double playRandomMachines(Change change) {
+    int known = 0;
+    int all = 0;
+    for (std::uint32_t seed = 0; seed < kRuns; ++seed) {
+        SCOPED_TRACE("seed " + std::to_string(seed));
+        RandomMachine random(seed);
+        Machine machine = random.draw();
+        change(machine, random);
+        const Played run(machine, seed);
+        expectRightOrUnknown(run);
+        for (const TenantSharing& tenant : run.sharing.tenants) {
+            known += tenant.timeSlice.known() ? 1 : 0;
+            ++all;
+        }
+    }
+    return fractionOf(known, all);
+}
+
+TEST(Inference, FindsTheSliceAndGpuTimeOfRandomMachines) {
+    int known = 0;
+    int intervalHolds = 0;
+    for (std::uint32_t seed = 0; seed < kRuns; ++seed) {
+        SCOPED_TRACE("seed " + std::to_string(seed));
+        const Machine machine = RandomMachine(seed).draw();
+        const Played run(machine, seed);
+        expectRightOrUnknown(run);
+        for (TenantId id = 0; id < run.usage.size(); ++id) {
+            EXPECT_THAT(run.usage[id].onGpu,
+                        within(run.slice().known() ? 0.04 : 0.10, run.truthOf(id).onGpu));
+            EXPECT_EQ(run.lostToUnrecorded(id), 0);
+        }
+        if (run.slice().known()) {
+            ++known;
+            intervalHolds += run.slice().low <= machine.slice && machine.slice <= run.slice().high ? 1 : 0;
+            EXPECT_THAT(*run.slice().turn(), within(0.04, machine.slice + machine.switchCost));
+        }
+    }
+    EXPECT_GE(10 * known, 9 * kRuns);
+    EXPECT_GE(10 * intervalHolds, 9 * kRuns);
+}
+
+TEST(Inference, NeedsNoLaunchCalls) {
+    EXPECT_GT(playRandomMachines([](Machine& machine, RandomMachine&) { machine.launchCalls = false; }), 0.5);
+}
+
+TEST(Inference, GivesEachProcessItsOwnSlice) {
+    const auto change = [](Machine& machine, RandomMachine& random) {
+        for (Program& program : machine.programs) {
+            program.slice = scaled(machine.slice, std::pow(2, random.uniform(0, 1.5)));
+        }
+    };
+    EXPECT_GT(playRandomMachines(change), 0.5);
+}
+
+TEST(Inference, CopesWithAHighPriorityProcess) {
+    EXPECT_GT(playRandomMachines(
+                  [](Machine& machine, RandomMachine&) { machine.programs.back().highPriority = true; }),
+              0.5);
+}
+
+TEST(Inference, CopesWithAnUnrecordedRival) {
+    EXPECT_GT(playRandomMachines(
+                  [](Machine& machine, RandomMachine&) { machine.programs.back().recorded = false; }),
+              0.5);
+}
+
+TEST(Inference, CopesWithChangingClocks) {
+    const auto change = [](Machine& machine, RandomMachine& random) {
+        machine.clockChangesEvery = scaled(machine.slice, random.uniform(10, 200));
+    };
+    EXPECT_GT(playRandomMachines(change), 0.5);
+}
+
+TEST(Inference, MostlyDeclinesWhereTheGpuSwitchesOnlyBetweenBlocks) {
+    const auto change = [](Machine& machine, RandomMachine& random) {
+        machine.block = scaled(machine.slice, random.uniform(0.02, 0.5));
+    };
+    EXPECT_LT(playRandomMachines(change), 0.1);
+}
+
+TEST(Inference, InventsNoRivalForAProcessAlone) {
+    for (std::uint32_t seed = 0; seed < kRuns; ++seed) {
+        RandomMachine random(seed);
+        Machine machine = random.draw();
+        machine.programs.resize(1);
+        machine.clockChangesEvery = scaled(machine.slice, random.uniform(2, 100));
+        const Played run(machine, seed);
+        EXPECT_EQ(run.sharing.gpus[0].verdict, Verdict::SingleProcess) << seed;
+        EXPECT_EQ(run.usage[0].onGpu, run.usage[0].wall) << seed;
+    }
+}
+
+const Program kShortKernels{.kernels = {150 * kUs, 60 * kUs, 240 * kUs}, .burst = 60};
+const Program kLongKernels{.kernels = {10 * kMs, 4 * kMs, 16 * kMs}, .burst = 6};
+
+TEST(Inference, DoesNotMistakeABurstPeriodForTheSlice) {
+    const Played run({.programs = {kShortKernels, {.kernels = {500 * kUs}, .burst = 1, .period = 9 * kMs}}});
+    EXPECT_EQ(run.sharing.gpus[0].verdict, Verdict::TimeSliced);
+    EXPECT_FALSE(run.slice().known());
+    EXPECT_THAT(run.usage[0].onGpu, within(0.04, run.truths[0].onGpu));
+}
+
+TEST(Inference, AdmitsThatLongKernelsHideTheSliceAndTakesAGivenOne) {
+    const Machine machine{.programs = {kLongKernels, kLongKernels}};
+    const Played unaided(machine);
+    EXPECT_THAT(unaided.slice().reason, testing::HasSubstr("slicescope probe"));
+    EXPECT_TRUE(std::ranges::any_of(unaided.sharing.gpus[0].stays, &Stay::guessed));
+
+    const Played told(machine, 1, machine.slice);
+    EXPECT_EQ(told.slice().source, Source::Given);
+    EXPECT_THAT(told.usage[0].onGpu, within(0.04, told.truths[0].onGpu));
+}
+
+TEST(Inference, SaysWhenAGivenSliceContradictsTheKernels) {
+    const Played run({.programs = {kShortKernels, kShortKernels}}, 1, 5 * kMs);
+    EXPECT_THAT(run.slice().reason, testing::HasSubstr("contradict"));
+}
+
+TEST(Inference, UsesRecordsWhereAProcessHasThem) {
+    Machine machine{.programs = {kLongKernels, kLongKernels}};
+    machine.programs[0].switchRecords = true;
+    const Played run(machine);
+    EXPECT_EQ(run.slice().source, Source::Measured);
+    EXPECT_EQ(run.sharing.tenants[0].source, Source::Measured);
+    EXPECT_EQ(run.sharing.tenants[1].source, Source::Inferred);
+    EXPECT_THAT(run.usage[0].onGpu, within(0.001, run.truths[0].onGpu));
+    EXPECT_THAT(run.usage[1].onGpu, within(0.04, run.truths[1].onGpu));
+}
+
+TEST(Inference, NoticesACompositor) {
+    const Program compositor{.kernels = {700 * kUs}, .burst = 1, .period = 16 * kMs, .recorded = false};
+    for (const bool records : {false, true}) {
+        Machine machine{.programs = {kShortKernels, compositor}};
+        machine.programs[0].switchRecords = records;
+        const Played run(machine);
+        EXPECT_THAT(run.usage[0].onGpu, within(0.02, run.truths[0].onGpu));
+        EXPECT_GE(run.lostToUnrecorded(0), run.truths[1].onGpu);
+        EXPECT_FALSE(run.slice().known());
+    }
+}
+
+TEST(Inference, SuspectsARivalBehindRegularGapsInQueuedWork) {
+    test::Scene scene;
+    for (Nanos start = 10 * kMs; start < 100 * kMs; start += 3 * kMs) {
+        scene.kernel(1, start, start + kMs, {.launchedAt = kMs});
+    }
+    const Trace trace = scene.finish();
+    EXPECT_EQ(measureUsage(trace, analyseSharing(trace), kAllTime)[0].waitedFor.at(kNone).queued,
+              29 * (2 * kMs));
+}
+
+TEST(Consensus, IsAsCloseToAllObservationsAsAnyLength) {
+    std::mt19937 random(4);
+    for (int round = 0; round < 200; ++round) {
+        std::vector<inference::Bounds> observations(1 + random() % 12);
+        for (inference::Bounds& bounds : observations) {
+            bounds.least = static_cast<Nanos>(random() % 60);
+            bounds.most = bounds.least + static_cast<Nanos>(random() % 40);
+        }
+        const auto distance = [&](Nanos length) {
+            Nanos sum = 0;
+            for (const auto& [least, most] : observations) {
+                sum += std::abs(length - std::clamp(length, least, most));
+            }
+            return sum;
+        };
+        const Nanos best = distance(inference::findConsensus(observations).best);
+        for (Nanos length = 0; length < 100; ++length) {
+            ASSERT_LE(best, distance(length));
+        }
+    }
+}
+
+}  // namespace
+}  // namespace slicescope
