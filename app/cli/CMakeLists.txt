@@ -2,9 +2,10 @@ add_executable(slicescope
     command_line.cpp
     main.cpp
     output.cpp
+    probe_command.cpp
     record_command.cpp
     report_command.cpp)
 slicescope_options(slicescope)
-target_link_libraries(slicescope PRIVATE slicescope_load slicescope_recorder slicescope_report slicescope_store
-    CLI11::CLI11)
+target_link_libraries(slicescope PRIVATE slicescope_load slicescope_probe slicescope_recorder slicescope_report
+    slicescope_store CLI11::CLI11)
 target_compile_definitions(slicescope PRIVATE SLICESCOPE_VERSION="${PROJECT_VERSION}")

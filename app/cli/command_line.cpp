@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "analysis/report/report.h"
+#include "app/cli/probe_command.h"
 #include "app/cli/record_command.h"
 #include "app/cli/report_command.h"
 #include "app/load/duration.h"
@@ -75,6 +76,19 @@ void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
     });
 }
 
+void addProbe(CLI::App& app, ProbeArguments& arguments, int& status) {
+    CLI::App& command = *app.add_subcommand("probe", "Measure this GPU's time slice, with no application");
+    command.add_option("--device", arguments.options.device, "The GPU, as CUDA numbers them (default: 0)")
+        ->type_name("N");
+    command.add_flag("--short-blocks", arguments.options.shortBlocks,
+                     "Run many short blocks, as on a GPU that preempts only between blocks");
+    command.add_option("--format", arguments.format, "The output's format (default: text)")
+        ->check(CLI::IsMember({"text", "json"}));
+    command.add_option("-o,--output", arguments.output, "Also save the trace")->type_name("FILE");
+    command.add_flag("--force", arguments.force, "Overwrite the output file");
+    command.callback([&] { status = runProbe(arguments); });
+}
+
 }  // namespace
 
 int runCommandLine(int argc, char** argv) {
@@ -86,6 +100,8 @@ int runCommandLine(int argc, char** argv) {
     addRecord(app, record, status);
     ReportArguments report;
     addReport(app, report, status);
+    ProbeArguments probing;
+    addProbe(app, probing, status);
     // CLI11 would take a program's `report` for our subcommand, and its `[a,b]` for a list.
     if (argc > 1 && argv[1] == std::string_view("record")) {
         char** const dashes = std::find(argv, argv + argc, std::string_view("--"));

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <memory>
 
+#include "collector/events/uuid.h"
 #include "collector/system/processes.h"
 
 namespace slicescope {
@@ -23,21 +24,6 @@ std::string demangle(const std::string& symbol) {
     const std::unique_ptr<char, decltype(&std::free)> name(
         abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
     return name ? name.get() : symbol;
-}
-
-std::string uuidText(const wire::Uuid& bytes) {
-    if (bytes == wire::Uuid{}) {
-        return "";
-    }
-    constexpr std::string_view kDigits = "0123456789abcdef";
-    std::string text;
-    for (const std::uint8_t byte : bytes) {
-        text += {kDigits[byte / 16], kDigits[byte % 16]};
-    }
-    for (const std::size_t position : {8, 13, 18, 23}) {
-        text.insert(position, 1, '-');
-    }
-    return text;
 }
 
 /// A newer CUPTI may have values that we do not.

@@ -7,6 +7,11 @@ slicescope_test(collector
     USES slicescope_recorder SQLite::SQLite3)
 add_dependencies(collector_tests slicescope stand_in_program)
 
+slicescope_test(probe probe/probe_command_test.cpp probe/stretches_test.cpp
+    USES slicescope_probe SQLite::SQLite3 LABEL collector)
+target_include_directories(probe_tests SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+add_dependencies(probe_tests slicescope stand_in_cuda)
+
 option(SLICESCOPE_GPU_TESTS "Build the tests that need a GPU, and their workloads, which need nvcc" OFF)
 if(SLICESCOPE_GPU_TESTS)
     add_subdirectory(../workloads ${PROJECT_BINARY_DIR}/tests/workloads)

@@ -13,7 +13,7 @@ function(stand_in_library target folder name version source)
 endfunction()
 
 stand_in_library(stand_in_cuda driver cuda 1 cuda.cpp)
-target_sources(stand_in_cuda PRIVATE kernel_driver.cpp)
+target_sources(stand_in_cuda PRIVATE execution.cpp kernel_driver.cpp)
 stand_in_library(stand_in_cupti_13 cupti-13.2 cupti 13 cupti.cpp stand_in_cuda)
 stand_in_library(stand_in_cupti_10 cupti-10.2 cupti 10.2 cupti.cpp stand_in_cuda)
 target_compile_definitions(stand_in_cupti_10 PRIVATE STAND_IN_CUDA_10)

@@ -9,6 +9,10 @@
 #include <numeric>
 
 #include "tests/doubles/operation.h"
+#include "tests/doubles/settings.h"
+
+using slicescope::stand_in::hasFault;
+using slicescope::stand_in::setting;
 
 namespace {
 
@@ -47,8 +51,7 @@ CUresult cuInit(unsigned /*flags*/) {
 }
 
 CUresult cuDriverGetVersion(int* driverVersion) {
-    const char* const version = std::getenv("STAND_IN_DRIVER_VERSION");
-    *driverVersion = version != nullptr ? std::atoi(version) : 13000;
+    *driverVersion = setting("STAND_IN_DRIVER_VERSION", 13000);
     return CUDA_SUCCESS;
 }
 
@@ -76,9 +79,13 @@ CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice dev) {
 CUresult cuDeviceGetAttribute(int* pi, CUdevice_attribute attrib, CUdevice dev) {
     switch (attrib) {
         case CU_DEVICE_ATTRIBUTE_INTEGRATED: *pi = 1; break;
-        case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *pi = 16; break;
+        case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *pi = slicescope::stand_in::kSmCount; break;
         case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: *pi = 1536; break;
         case CU_DEVICE_ATTRIBUTE_MPS_ENABLED: *pi = 0; break;
+        case CU_DEVICE_ATTRIBUTE_COMPUTE_PREEMPTION_SUPPORTED: *pi = setting("STAND_IN_PREEMPTION", 1); break;
+        case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
+            *pi = hasFault("exclusive") ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS : CU_COMPUTEMODE_DEFAULT;
+            break;
         default: return CUDA_ERROR_INVALID_VALUE;
     }
     return check(dev);

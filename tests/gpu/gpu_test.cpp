@@ -44,6 +44,12 @@ protected:
 
     std::string query(const std::string& sql) const { return test::query(trace, sql); }
 
+    rapidjson::Document json(const std::string& arguments) const {
+        rapidjson::Document document;
+        document.Parse(test::runShell(slicescope + " " + arguments + " --format json").out.c_str());
+        return document;
+    }
+
     bool hasSwitches() const {
         return query("SELECT DISTINCT value FROM facts WHERE key = 'switch_records'") == "yes";
     }
@@ -138,8 +144,7 @@ TEST_F(Gpu, TheMeasuredSliceAgreesWithTheWorkloadsOwnClock) {
     if (!hasSwitches()) {
         GTEST_SKIP() << kNeedsSwitches;
     }
-    rapidjson::Document report;
-    report.Parse(test::runShell(slicescope + " report --format json " + shellWord(trace)).out.c_str());
+    const rapidjson::Document report = json("report " + shellWord(trace));
     ASSERT_TRUE(report.IsObject());
     const rapidjson::Value& slice = report["gpus"][0]["time_slice"];
     ASSERT_STREQ(slice["source"].GetString(), "measured");
@@ -149,6 +154,30 @@ TEST_F(Gpu, TheMeasuredSliceAgreesWithTheWorkloadsOwnClock) {
         const double turn = (running + static_cast<double>(truth.at("away_ns"))) / 2;
         EXPECT_NEAR(slice["slice_ns"].GetDouble(), running, 0.05 * running);
         EXPECT_NEAR(slice["turn_ns"].GetDouble(), turn, 0.05 * turn);
+    }
+}
+
+TEST_F(Gpu, TheProbeAgreesWithTheSwitchRecords) {
+    ASSERT_NO_FATAL_FAILURE(record({"slice", "slice"}));
+    if (!hasSwitches()) {
+        GTEST_SKIP() << kNeedsSwitches;
+    }
+    const rapidjson::Document report = json("report " + shellWord(trace));
+    ASSERT_TRUE(report.IsObject());
+    const rapidjson::Value& recorded = report["gpus"][0]["time_slice"];
+    for (const std::string mode : {"", "--short-blocks"}) {
+        SCOPED_TRACE("probe " + mode);
+        const rapidjson::Document probe = json("probe " + mode);
+        ASSERT_TRUE(probe.IsObject());
+        const rapidjson::Value& probed = probe["gpus"][0]["time_slice"];
+        ASSERT_STREQ(probed["source"].GetString(), "measured");
+        for (const char* const key : {"slice_ns", "turn_ns"}) {
+            EXPECT_NEAR(probed[key].GetDouble(), recorded[key].GetDouble(), 0.05 * recorded[key].GetDouble());
+        }
+        ASSERT_EQ(probe["probe_contexts"].Size(), 2);
+        for (const rapidjson::Value& context : probe["probe_contexts"].GetArray()) {
+            EXPECT_EQ(std::to_string(context["sm_count"].GetInt()), query("SELECT sm_count FROM gpus"));
+        }
     }
 }
 

@@ -1,0 +1,169 @@
+#include "collector/probe/workers.h"
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstring>
+#include <memory>
+#include <string>
+#include <thread>
+
+#include "collector/events/error.h"
+
+namespace slicescope::probe {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+void pauseBriefly() { std::this_thread::sleep_for(std::chrono::milliseconds(1)); }
+
+enum class Stage { Preparing, Ready, Started, Finished, Failed };
+
+/// Shared between a child and its parent. A change of stage publishes the rest.
+struct Mailbox {
+    std::atomic<Stage> stage = Stage::Preparing;
+    std::array<char, 1024> failure{};
+    Observation observation;
+};
+
+struct Unmap {
+    void operator()(Mailbox* mailbox) const { munmap(mailbox, sizeof(Mailbox)); }
+};
+
+[[noreturn]] void throwCannotStart() {
+    throw Error(std::string("cannot start the probe's processes: ") + std::strerror(errno) +
+                ". Free some memory, or raise the limit on processes.");
+}
+
+/// Ends with _exit, because the parent's buffers and exit handlers are not the child's to run.
+[[noreturn]] void runChild(pid_t parent, const Work& work, Mailbox& mailbox) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) {
+        _exit(1);
+    }
+    try {
+        work(mailbox.observation, [&mailbox] {
+            mailbox.stage = Stage::Ready;
+            while (mailbox.stage == Stage::Ready) {
+                pauseBriefly();
+            }
+        });
+        mailbox.stage = Stage::Finished;
+    } catch (const std::exception& error) {
+        std::string_view(error.what()).copy(mailbox.failure.data(), mailbox.failure.size() - 1);
+        mailbox.stage = Stage::Failed;
+    }
+    _exit(0);
+}
+
+class Worker {
+public:
+    explicit Worker(const Work& work) {
+        void* const memory =
+            mmap(nullptr, sizeof(Mailbox), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        if (memory == MAP_FAILED) {
+            throwCannotStart();
+        }
+        mailbox_.reset(new (memory) Mailbox);
+        const pid_t parent = getpid();
+        pid_ = fork();
+        if (pid_ < 0) {
+            throwCannotStart();
+        }
+        if (pid_ == 0) {
+            runChild(parent, work, *mailbox_);
+        }
+    }
+    Worker(const Worker&) = delete;
+    Worker& operator=(const Worker&) = delete;
+
+    ~Worker() {
+        if (!hasEnded()) {
+            kill(pid_, SIGKILL);
+        }
+        // A process that is stuck in the driver dies only when it comes out, which may be never.
+        const auto deadline = Clock::now() + std::chrono::seconds(5);
+        while (!hasEnded() && Clock::now() < deadline) {
+            pauseBriefly();
+        }
+    }
+
+    /// Throws Error if it never will.
+    bool hasReached(Stage wanted) {
+        const bool ended = hasEnded();
+        const Stage stage = mailbox_->stage;
+        if (stage == Stage::Failed) {
+            throw Error(mailbox_->failure.data());
+        }
+        if (ended && stage != Stage::Finished) {
+            throw Error(name() + " ended early: " +
+                        (WIFSIGNALED(status_) ? strsignal(WTERMSIG(status_))
+                                              : "status " + std::to_string(WEXITSTATUS(status_))) +
+                        ". Look in dmesg for a driver error or a lack of memory, and try again.");
+        }
+        return stage >= wanted;
+    }
+
+    void start() { mailbox_->stage = Stage::Started; }
+    std::string name() const { return "the probe's process " + std::to_string(pid_); }
+    const Observation& observation() const { return mailbox_->observation; }
+
+private:
+    bool hasEnded() {
+        // An error means that it is gone too: where SIGCHLD is ignored, children are reaped for us.
+        ended_ = ended_ || waitpid(pid_, &status_, WNOHANG) != 0;
+        return ended_;
+    }
+
+    std::unique_ptr<Mailbox, Unmap> mailbox_;
+    pid_t pid_ = -1;
+    bool ended_ = false;
+    int status_ = 0;
+};
+
+using Workers = std::vector<std::unique_ptr<Worker>>;
+
+void awaitStage(const Workers& workers, Stage stage, std::chrono::seconds patience) {
+    const auto deadline = Clock::now() + patience;
+    for (;; pauseBriefly()) {
+        const Worker* late = nullptr;
+        // All are asked, so that one's failure is not hidden behind another's delay.
+        for (const auto& worker : workers) {
+            late = worker->hasReached(stage) ? late : worker.get();
+        }
+        if (late == nullptr) {
+            return;
+        }
+        if (Clock::now() > deadline) {
+            throw Error(late->name() + " hangs: it did not " +
+                        (stage == Stage::Ready ? "set up CUDA" : "finish its kernels") + " within " +
+                        std::to_string(patience.count()) +
+                        " s. Stop the GPU's other users, look in dmesg for a driver error, and try again.");
+        }
+    }
+}
+
+}  // namespace
+
+std::vector<Observation> runWorkers(std::size_t count, const Work& work, Patience patience) {
+    Workers workers(count);
+    std::ranges::generate(workers, [&] { return std::make_unique<Worker>(work); });
+    awaitStage(workers, Stage::Ready, patience.toStart);
+    for (const auto& worker : workers) {
+        worker->start();
+    }
+    awaitStage(workers, Stage::Finished, patience.toFinish);
+    std::vector<Observation> observations;
+    observations.reserve(count);
+    for (const auto& worker : workers) {
+        observations.push_back(worker->observation());
+    }
+    return observations;
+}
+
+}  // namespace slicescope::probe

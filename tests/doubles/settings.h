@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdlib>
+#include <string_view>
+
+// How a test steers the stand-in driver.
+namespace slicescope::stand_in {
+
+inline constexpr int kSmCount = 16;
+
+inline int setting(const char* variable, int fallback) {
+    const char* const value = std::getenv(variable);
+    return value != nullptr ? std::atoi(value) : fallback;
+}
+
+inline bool hasFault(std::string_view name) {
+    const char* const fault = std::getenv("STAND_IN_FAULT");
+    return fault != nullptr && name == fault;
+}
+
+}  // namespace slicescope::stand_in
