@@ -34,6 +34,13 @@ struct FrameSeries {
     Origin origin = Origin::Nvtx;
     /// Sorted by start.
     std::vector<Frame> frames;
+    TenantId tenant = 0;
 };
+
+/// Finds each process's iterations: repeated outermost NVTX ranges, and in streams that have none,
+/// repeated launches. If `wanted` is not empty, it names the range, or else is part of the name of the
+/// kernel, that begins a frame. A tenant's busiest series comes first.
+std::vector<FrameSeries> findFrames(const Trace& trace, const Sharing& sharing,
+                                    const std::string& wanted = {});
 
 }  // namespace slicescope

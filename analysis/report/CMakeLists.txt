@@ -1,11 +1,15 @@
 slicescope_library(report
     analysis.cpp
+    advice.cpp
     answer.cpp
+    blame_tables.cpp
+    findings.cpp
     format.cpp
+    frame_tables.cpp
     json_writer.cpp
     memory_tables.cpp
     report.cpp
     sharing_tables.cpp
     text_writer.cpp
-    USES slicescope_sharing slicescope_memory fmt::fmt)
+    USES slicescope_sharing slicescope_frames slicescope_memory fmt::fmt)
 target_include_directories(slicescope_report SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})

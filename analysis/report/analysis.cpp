@@ -1,12 +1,19 @@
 #include "analysis/report/analysis.h"
 
 #include "analysis/sharing/sharing.h"
+#include "collector/events/error.h"
 
 namespace slicescope {
 
 Analysis analyse(Trace trace, AnalysisOptions options) {
     Analysis analysis{std::move(trace), std::move(options)};
     analysis.sharing = analyseSharing(analysis.trace, analysis.options.slice);
+    const std::string& wanted = analysis.options.frameName;
+    analysis.frames = findFrames(analysis.trace, analysis.sharing, wanted);
+    if (analysis.frames.empty() && !wanted.empty()) {
+        throw Error("no NVTX range that launches GPU work is named '" + wanted +
+                    "', and no kernel's name contains it. Leave --frame out to have frames found.");
+    }
     return analysis;
 }
 

@@ -22,6 +22,7 @@ struct Analysis {
     std::vector<FrameSeries> frames;
 };
 
+/// Throws Error if the options name a frame that the trace does not have.
 Analysis analyse(Trace trace, AnalysisOptions options = {});
 
 }  // namespace slicescope

@@ -29,13 +29,9 @@ public:
             key(table.name);
             write(table);
         }
-        // The format promises these keys whether or not anything fills them.
-        for (const char* name : {"frames", "gaps", "findings"}) {
-            if (report.table(name) == nullptr) {
-                key(name);
-                write(Table{});
-            }
-        }
+        // The format promises this key, though no analysis fills it.
+        key("gaps");
+        write(Table{});
         json_.EndObject();
     }
 

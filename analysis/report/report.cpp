@@ -2,6 +2,9 @@
 
 #include "analysis/model/names.h"
 #include "analysis/report/answer.h"
+#include "analysis/report/blame_tables.h"
+#include "analysis/report/findings.h"
+#include "analysis/report/frame_tables.h"
 #include "analysis/report/memory_tables.h"
 #include "analysis/report/sharing_tables.h"
 
@@ -15,13 +18,19 @@ struct TableMaker {
 };
 
 constexpr std::array kTableMakers{
+    TableMaker{"findings", findingsTable},
     TableMaker{"gpus", gpusTable},
     TableMaker{"processes", processesTable},
     TableMaker{"waits", waitsTable},
+    TableMaker{"blame", blameTable},
+    TableMaker{"frames", framesTable},
+    TableMaker{"deadline_misses", deadlineMissesTable},
     TableMaker{"kernels", kernelsTable},
     TableMaker{"copies", copiesTable},
     TableMaker{"unified_memory", unifiedMemoryTable},
     TableMaker{"overlaps", overlapsTable, false},
+    TableMaker{"footprints", footprintsTable, false},
+    TableMaker{"frame_times", frameTimesTable, false},
 };
 
 EventCounts countEvents(const Trace& trace, Span range) {

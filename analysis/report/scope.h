@@ -35,6 +35,15 @@ struct Scope {
         return tenant == kNone ? "an unrecorded process" : trace.processLabel(trace.tenant(tenant).process());
     }
 
+    /// The `process` and `pid` cells of a tenant, which are unknown for kNone.
+    std::pair<Cell, Cell> identify(TenantId tenant) const {
+        if (tenant == kNone) {
+            return {};
+        }
+        const ProcessId process = trace.tenant(tenant).process();
+        return {std::int64_t{process}, trace.catalog().processes()[process].pid};
+    }
+
     const Analysis& analysis;
     const Trace& trace;
     const Sharing& sharing;

@@ -36,23 +36,16 @@ void add(Usage& sum, const Usage& part) {
     sum.preempted += part.preempted;
     sum.wall += part.wall;
     sum.onGpu += part.onGpu;
+    sum.held += part.held;
+    sum.guessed += part.guessed;
     sum.waitedFor.insert(part.waitedFor.begin(), part.waitedFor.end());
 }
 
-/// The `process` and `pid` of a rival, which are unknown for one that was not recorded.
-std::pair<Cell, Cell> identify(const Trace& trace, TenantId rival) {
-    if (rival == kNone) {
-        return {};
-    }
-    const ProcessId process = trace.tenant(rival).process();
-    return {std::int64_t{process}, trace.catalog().processes()[process].pid};
-}
-
-std::shared_ptr<const Table> waitedForList(const Trace& trace, const Usage& usage) {
+std::shared_ptr<const Table> waitedForList(const Scope& scope, const Usage& usage) {
     auto list = std::make_shared<Table>();
     list->columns = {{"process"}, {"pid"}, {"ns"}, {"in_kernels_ns"}, {"queued_ns"}};
     for (const auto& [rival, wait] : usage.waitedFor) {
-        const auto [process, pid] = identify(trace, rival);
+        const auto [process, pid] = scope.identify(rival);
         list->rows.push_back({{process, pid, wait.total(), wait.inKernels, wait.queued}});
     }
     return list;
@@ -64,12 +57,12 @@ Row processesRow(const Scope& scope, ProcessId id) {
     TimeSlice slice{.reason = "It ran no kernel."};
     // A process on several GPUs is described by the one that it used most.
     Nanos mostWall = -1;
-    Nanos held = 0;
+
     bool hasWork = false;
     for (TenantId tenant = 0; tenant < scope.usage.size(); ++tenant) {
         if (const Tenant& work = scope.trace.tenant(tenant); work.process() == id) {
             hasWork = hasWork || !work.kernels().empty() || !work.transfers().empty();
-            held += scope.sharing.tenants[tenant].held.coverage(scope.range);
+
             add(usage, scope.usage[tenant]);
             if (scope.usage[tenant].wall > mostWall) {
                 mostWall = scope.usage[tenant].wall;
@@ -88,7 +81,7 @@ Row processesRow(const Scope& scope, ProcessId id) {
     const auto ifTraced = [&](std::int64_t value) { return traced ? Cell(value) : Cell(); };
     Row row{{std::int64_t{id}, process.pid, printable(process.name), printable(process.command),
              ifTraced(usage.kernels), ifTraced(usage.preempted), ifTraced(usage.wall), ifTraced(usage.onGpu),
-             ifTraced(lost), held, nameOf(source), waitedForList(scope.trace, usage)},
+             ifTraced(lost), usage.held, usage.guessed, nameOf(source), waitedForList(scope, usage)},
             id};
     addTimeSliceCells(row, slice);
     return row;
@@ -152,6 +145,7 @@ Table processesTable(const Scope& scope) {
                  {"kernel_on_gpu_ns", "On GPU", Duration},
                  {"lost_ns", "Lost", Duration},
                  {"held_ns", "Held the GPU", Duration, WhereThereIsRoom},
+                 {"guessed_ns", "Of that, guessed", Duration, WhereThereIsRoom},
                  {"source", "Source"},
                  {"waited_for", "", Text, JsonOnly}}};
     table.whyEmpty = "No process used CUDA.";
@@ -176,7 +170,7 @@ Table waitsTable(const Scope& scope) {
     for (TenantId id = 0; id < scope.usage.size(); ++id) {
         const Tenant& tenant = scope.trace.tenant(id);
         for (const auto& [rival, wait] : scope.usage[id].waitedFor) {
-            const auto [process, pid] = identify(scope.trace, rival);
+            const auto [process, pid] = scope.identify(rival);
             table.rows.push_back(
                 scope.processRow(tenant.process(),
                                  {std::int64_t{tenant.gpu()}, process, pid, scope.tenantLabel(rival),
@@ -229,7 +223,7 @@ Table overlapsTable(const Scope& scope) {
     };
     const Overlaps overlaps = listOverlaps(scope.trace, scope.sharing, scope.range, kMostRows);
     for (const Overlap& overlap : overlaps.longest) {
-        const auto [process, pid] = identify(scope.trace, overlap.second.tenant);
+        const auto [process, pid] = scope.identify(overlap.second.tenant);
         table.rows.push_back(scope.processRow(
             scope.trace.tenant(overlap.first.tenant).process(),
             {nameAt(overlap.first), process, pid, nameAt(overlap.second),

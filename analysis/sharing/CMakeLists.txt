@@ -1,7 +1,9 @@
 slicescope_library(sharing
+    blame.cpp
     concurrency.cpp
     demand.cpp
     edges.cpp
+    footprint.cpp
     inference/consensus.cpp
     inference/grant_lengths.cpp
     inference/hand_overs.cpp

@@ -50,4 +50,26 @@ std::vector<KernelTotal> totalKernels(const Trace& trace, const Sharing& sharing
     return totals;
 }
 
+std::vector<ShapeTotal> totalShapes(const Trace& trace, const Sharing& sharing, Span range) {
+    std::vector<ShapeTotal> totals;
+    for (TenantId id = 0; id < trace.tenants().size(); ++id) {
+        // Interning the launches again, without their graph nodes, merges those that differ only there.
+        Catalog shapes;
+        const std::size_t first = totals.size();
+        SpanSet::Cursor held(sharing.tenants[id].held);
+        for (const Kernel& kernel : startingIn(trace.tenant(id).kernels(), range)) {
+            Launch launch = trace.launchOf(kernel);
+            launch.graphNode = 0;
+            const std::size_t row = first + shapes.intern(launch);
+            if (row == totals.size()) {
+                totals.push_back({.tenant = id, .launch = launch, .example = spanOf(kernel)});
+            }
+            ++totals[row].count;
+            totals[row].onGpu += held.coverage(spanOf(kernel));
+        }
+    }
+    std::ranges::stable_sort(totals, std::greater(), &ShapeTotal::onGpu);
+    return totals;
+}
+
 }  // namespace slicescope

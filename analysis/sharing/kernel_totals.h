@@ -20,4 +20,16 @@ struct KernelTotal {
 /// For the kernels that start in the range, the largest total first.
 std::vector<KernelTotal> totalKernels(const Trace& trace, const Sharing& sharing, Span range);
 
+/// All launches of one kernel with one shape by one tenant, in or outside graphs.
+struct ShapeTotal {
+    TenantId tenant = 0;
+    Launch launch;
+    std::int64_t count = 0;
+    Nanos onGpu = 0;
+    Span example;
+};
+
+/// For the kernels that start in the range, the most on-GPU time first.
+std::vector<ShapeTotal> totalShapes(const Trace& trace, const Sharing& sharing, Span range);
+
 }  // namespace slicescope

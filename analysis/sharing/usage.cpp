@@ -23,19 +23,31 @@ Usage measureTenant(const Trace& trace, const Sharing& sharing, TenantId id, Spa
         usage.wall += busy.length();
         usage.onGpu += held.coverage(busy);
     });
+    usage.held = tenant.held.coverage(range);
+    for (const Stay& stay : touching(std::span(sharing.gpus[trace.tenant(id).gpu()].stays), range)) {
+        usage.guessed +=
+            stay.guessed && stay.tenant == tenant.group ? spanOf(stay).clippedTo(range).length() : 0;
+    }
+    usage.waitedFor = measureWaits(trace, sharing, id, range);
+    return usage;
+}
+
+}  // namespace
+
+std::map<TenantId, Wait> measureWaits(const Trace& trace, const Sharing& sharing, TenantId tenant,
+                                      Span range) {
+    std::map<TenantId, Wait> waits;
     Span unbroken;
-    forEachLoss(trace, sharing, id, range, [&](const Loss& loss) {
-        Wait& wait = usage.waitedFor[loss.rival];
+    forEachLoss(trace, sharing, tenant, range, [&](const Loss& loss) {
+        Wait& wait = waits[loss.rival];
         (loss.inKernel ? wait.inKernels : wait.queued) += loss.span.length();
         unbroken = {unbroken.end == loss.span.start ? unbroken.start : loss.span.start, loss.span.end};
         if (unbroken.length() > wait.longest.length()) {
             wait.longest = unbroken;
         }
     });
-    return usage;
+    return waits;
 }
-
-}  // namespace
 
 std::vector<Usage> measureUsage(const Trace& trace, const Sharing& sharing, Span range) {
     std::vector<Usage> usages;

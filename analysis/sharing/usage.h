@@ -27,12 +27,19 @@ struct Usage {
     Nanos wall = 0;
     /// The part of `wall` within its stays.
     Nanos onGpu = 0;
+    /// Its stays, with or without a kernel running, and the part of them that is guessed.
+    Nanos held = 0;
+    Nanos guessed = 0;
     /// By rival; kNone is a process that is not in the trace.
     std::map<TenantId, Wait> waitedFor;
 };
 
 /// By TenantId.
 std::vector<Usage> measureUsage(const Trace& trace, const Sharing& sharing, Span range);
+
+/// Usage::waitedFor alone.
+std::map<TenantId, Wait> measureWaits(const Trace& trace, const Sharing& sharing, TenantId tenant,
+                                      Span range);
 
 /// For how much of the range any kernel was in flight on the GPU.
 Nanos busyTime(const Trace& trace, GpuId gpu, Span range);

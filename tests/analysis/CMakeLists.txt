@@ -1,8 +1,11 @@
 slicescope_test(analysis
+    frames/frames_test.cpp
     import/nsys_export_test.cpp
     model/model_test.cpp
+    report/findings_test.cpp
     report/report_test.cpp
+    sharing/footprint_test.cpp
     sharing/inference_test.cpp
     sharing/measured_test.cpp
     sharing/overlaps_test.cpp
-    USES slicescope_load slicescope_report slicescope_test_scene)
+    USES slicescope_load slicescope_report slicescope_test_scene cuda_headers)

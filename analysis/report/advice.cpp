@@ -1,0 +1,104 @@
+#include "analysis/report/advice.h"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "analysis/model/names.h"
+#include "analysis/model/statistics.h"
+#include "analysis/report/format.h"
+#include "analysis/sharing/footprint.h"
+
+namespace slicescope {
+namespace {
+
+/// The share of the GPU that a tenant's kernels fill while they run, judged by a sample of them.
+std::optional<double> fillOf(const Scope& scope, TenantId id) {
+    constexpr std::size_t kSample = 20'011;
+    const Tenant& tenant = scope.trace.tenant(id);
+    const auto kernels = startingIn(tenant.kernels(), scope.range);
+    double filled = 0;
+    Nanos time = 0;
+    for (const Kernel& kernel : kernels.last(std::min(kernels.size(), kSample))) {
+        const Footprint fit =
+            footprintOf(scope.trace.launchOf(kernel), scope.trace.catalog().gpus()[tenant.gpu()]);
+        const Nanos ran = fit.known ? scope.sharing.tenants[id].held.coverage(spanOf(kernel)) : 0;
+        filled += std::min(1.0, fit.waves) * static_cast<double>(ran);
+        time += ran;
+    }
+    return time > 0 ? std::optional(fractionOf(filled, time)) : std::nullopt;
+}
+
+/// On Jetson, MPS came with CUDA 12.5 in JetPack 6.1, for Orin (compute capability 8.7) and later.
+std::string mpsAdvice(const Scope& scope, const Tenant& tenant) {
+    constexpr int kFirstJetsonDriver = 12050;
+    const Gpu& gpu = scope.trace.catalog().gpus()[tenant.gpu()];
+    const std::string enable =
+        "MPS does the same for separate processes: start nvidia-cuda-mps-control -d before them";
+    if (!gpu.integrated.has_value()) {
+        return enable + ", if the platform has it.";
+    }
+    if (!*gpu.integrated) {
+        return enable + ".";
+    }
+    if (gpu.computeMajor > 0 && gpu.computeMajor < 8) {
+        return "Jetsons before Orin have no MPS.";
+    }
+    const long driver =
+        std::strtol(scope.trace.catalog().fact(tenant.process(), "driver_version").c_str(), nullptr, 10);
+    if (driver >= kFirstJetsonDriver) {
+        return enable + ".";
+    }
+    return driver > 0 ? "MPS would do the same for separate processes, but needs JetPack 6.1 or newer."
+                      : enable + " (Orin has it from JetPack 6.1).";
+}
+
+}  // namespace
+
+std::string adviseOnSharing(const Scope& scope, TenantId victim, TenantId rival) {
+    const Wait& wait = scope.usage[victim].waitedFor.at(rival);
+    std::string advice;
+    if (wait.queued > wait.inKernels) {
+        advice = fmt::format(
+            "Its launches wait for {} to use up a slice. A process leaves the GPU as soon as it has nothing "
+            "queued, "
+            "so have that one work in shorter bursts, with a synchronisation after each. Or run",
+            scope.tenantLabel(rival));
+    } else {
+        advice = "Run";
+    }
+    advice += " both in one process, on separate streams, with the higher priority for the urgent one. ";
+    advice += mpsAdvice(scope, scope.trace.tenant(victim));
+    const auto own = fillOf(scope, victim);
+    const auto other = fillOf(scope, rival);
+    if (own && other && std::min(*own, *other) > 0.8) {
+        advice += " Both fill the SMs by themselves, so that changes who waits, but adds little throughput.";
+    } else if (own && other) {
+        advice += fmt::format(
+            " By their launch shapes, one of the two fills only {} of the SMs, so they could overlap.",
+            formatPercent(std::min(*own, *other)));
+    }
+    return advice;
+}
+
+std::string adviseOnOutsider(const Scope& scope, TenantId victim) {
+    std::vector<std::string> suspects;
+    std::istringstream lines(scope.trace.catalog().fact(kNone, "other_gpu_users"));
+    for (std::string pid, name; lines >> pid && std::getline(lines >> std::ws, name);) {
+        suspects.push_back(printable(fmt::format("{} {}", name, pid)));
+    }
+    std::string advice =
+        suspects.empty()
+            ? "The trace names no other user of the GPU. Look for a compositor or another CUDA program: "
+              "sudo fuser -v /dev/nvidia* /dev/nvgpu/*/*."
+            : fmt::format("Suspects, which had the GPU open: {}.", listed(suspects));
+    advice += " Stop it, or record it too.";
+    const auto& waits = scope.usage[victim].waitedFor;
+    if (scope.sharing.tenants[victim].source == Source::Inferred && waits.contains(kNone) &&
+        waits.at(kNone).inKernels == 0) {
+        advice += " A stream that waits for another engine, such as a DLA or a decoder, looks the same.";
+    }
+    return advice;
+}
+
+}  // namespace slicescope

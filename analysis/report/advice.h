@@ -1,0 +1,14 @@
+#pragma once
+
+#include "analysis/report/scope.h"
+
+namespace slicescope {
+
+/// What to do about the time that a tenant loses to a recorded rival, given how it loses it, how full
+/// their kernels keep the GPU, and what the platform offers.
+std::string adviseOnSharing(const Scope& scope, TenantId victim, TenantId rival);
+
+/// Who an unrecorded rival may be, and how to find out.
+std::string adviseOnOutsider(const Scope& scope, TenantId victim);
+
+}  // namespace slicescope
