@@ -72,7 +72,9 @@ std::string adviseOnSharing(const Scope& scope, TenantId victim, TenantId rival)
     const auto own = fillOf(scope, victim);
     const auto other = fillOf(scope, rival);
     if (own && other && std::min(*own, *other) > 0.8) {
-        advice += " Both fill the SMs by themselves, so that changes who waits, but adds little throughput.";
+        advice +=
+            "  By their launch shapes, both fill the SMs, so that changes who waits but adds little "
+            "throughput.";
     } else if (own && other) {
         advice += fmt::format(
             " By their launch shapes, one of the two fills only {} of the SMs, so they could overlap.",

@@ -1,6 +1,7 @@
 #include "analysis/report/analysis.h"
 
 #include "analysis/sharing/sharing.h"
+#include "analysis/sharing/switch_records.h"
 #include "collector/events/error.h"
 
 namespace slicescope {
@@ -8,6 +9,10 @@ namespace slicescope {
 Analysis analyse(Trace trace, AnalysisOptions options) {
     Analysis analysis{std::move(trace), std::move(options)};
     analysis.sharing = analyseSharing(analysis.trace, analysis.options.slice);
+    // The probe's launches repeat, but each runs for a fixed time by the clock, alone or not.
+    if (isProbeTrace(analysis.trace)) {
+        return analysis;
+    }
     const std::string& wanted = analysis.options.frameName;
     analysis.frames = findFrames(analysis.trace, analysis.sharing, wanted);
     if (analysis.frames.empty() && !wanted.empty()) {

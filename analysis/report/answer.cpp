@@ -89,8 +89,7 @@ std::string describeSlices(const Scope& scope, GpuId gpu) {
 
 std::string describeLosses(const Scope& scope, GpuId gpu) {
     std::vector<std::pair<Nanos, std::string>> sentences;
-    Nanos guessed = 0;
-    Nanos held = 0;
+    Usage all;
     for (const TenantId id : scope.trace.tenantsOn(gpu)) {
         const Usage& usage = scope.usage[id];
         Nanos lost = 0;
@@ -99,8 +98,8 @@ std::string describeLosses(const Scope& scope, GpuId gpu) {
             lost += wait.total();
             parts.push_back(fmt::format("{} to {}", formatDuration(wait.total()), scope.tenantLabel(rival)));
         }
-        guessed += usage.guessed;
-        held += usage.held;
+        all.guessed += usage.guessed;
+        all.held += usage.held;
         if (lost > 0) {
             sentences.emplace_back(lost, fmt::format("{} ran for {} and lost {}.", scope.tenantLabel(id),
                                                      formatDuration(usage.onGpu), listed(parts)));
@@ -113,11 +112,11 @@ std::string describeLosses(const Scope& scope, GpuId gpu) {
          std::span(sentences).first(std::min(sentences.size(), kMostSentences))) {
         text += (text.empty() ? "" : " ") + sentence;
     }
-    if (guessed > held / 20) {
+    if (all.isRough()) {
         text += fmt::format(
             " These figures are rough: for {} of the time, no kernel shows who had the GPU, and it was "
             "shared out evenly.",
-            formatPercent(fractionOf(guessed, held)));
+            formatPercent(fractionOf(all.guessed, all.held)));
     }
     return text;
 }

@@ -6,6 +6,7 @@
 #include "analysis/report/advice.h"
 #include "analysis/report/format.h"
 #include "analysis/report/frame_tables.h"
+#include "analysis/sharing/switch_records.h"
 
 namespace slicescope {
 namespace {
@@ -115,7 +116,7 @@ std::optional<Finding> findLoss(const Scope& scope, TenantId id, const Steady& s
 Table findingsTable(const Scope& scope) {
     std::vector<Finding> findings;
     for (TenantId id = 0; id < scope.usage.size(); ++id) {
-        if (scope.usage[id].waitedFor.empty()) {
+        if (scope.usage[id].waitedFor.empty() || isProbeTrace(scope.trace)) {
             continue;
         }
         const Steady steady = steadyPartOf(scope, id);

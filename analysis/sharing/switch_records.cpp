@@ -46,7 +46,9 @@ void widenToStays(std::vector<RecordedStay>& stays) {
     std::vector<Nanos> deadTimes;
     for (std::size_t index = 1; index < stays.size(); ++index) {
         if (stays[index].tenant != stays[index - 1].tenant) {
-            deadTimes.push_back(std::max<Nanos>(0, stays[index].start - stays[index - 1].end));
+            // A longer gap holds a third process's stay.
+            deadTimes.push_back(std::clamp<Nanos>(stays[index].start - stays[index - 1].end, 0,
+                                                  spanOf(stays[index]).length() / 3));
         }
     }
     const Nanos margin = deadTimes.empty() ? 0 : quantile(deadTimes, 0.25) / 4;

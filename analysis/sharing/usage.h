@@ -32,6 +32,9 @@ struct Usage {
     Nanos guessed = 0;
     /// By rival; kNone is a process that is not in the trace.
     std::map<TenantId, Wait> waitedFor;
+
+    /// So much is guessed that the times deserve a warning.
+    bool isRough() const { return guessed > held / 20; }
 };
 
 /// By TenantId.

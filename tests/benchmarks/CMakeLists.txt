@@ -8,6 +8,7 @@ function(slicescope_benchmark name)
     target_link_libraries(${name}_benchmark PRIVATE ${ARGN} slicescope_test_scene benchmark::benchmark_main)
 endfunction()
 
+slicescope_benchmark(accuracy slicescope_sharing fmt::fmt)
 slicescope_benchmark(analysis slicescope_report)
 if(SLICESCOPE_GUI)
     slicescope_benchmark(timeline slicescope_ui)

@@ -3,10 +3,12 @@
 
 #include <gmock/gmock.h>
 #include <rapidjson/document.h>
+#include <rapidjson/pointer.h>
 
 #include <map>
 #include <sstream>
 
+#include "collector/store/sqlite.h"
 #include "tests/support/files.h"
 #include "tests/support/query.h"
 #include "tests/support/shell.h"
@@ -154,6 +156,25 @@ TEST_F(Gpu, TheMeasuredSliceAgreesWithTheWorkloadsOwnClock) {
         const double turn = (running + static_cast<double>(truth.at("away_ns"))) / 2;
         EXPECT_NEAR(slice["slice_ns"].GetDouble(), running, 0.05 * running);
         EXPECT_NEAR(slice["turn_ns"].GetDouble(), turn, 0.05 * turn);
+    }
+}
+
+TEST_F(Gpu, InferenceAgreesWithTheSwitchRecords) {
+    ASSERT_NO_FATAL_FAILURE(record({"slice --kernel-us 100 --burst 300", "slice --kernel-us 400 --burst 50",
+                                    "slice --kernel-us 8000 --burst 6"}));
+    if (!hasSwitches()) {
+        GTEST_SKIP() << kNeedsSwitches;
+    }
+    const rapidjson::Document measured = json("report " + shellWord(trace));
+    sqlite::Database(trace, sqlite::Database::Access::Write).execute("DELETE FROM switch_events");
+    const rapidjson::Document inferred = json("report " + shellWord(trace));
+    ASSERT_TRUE(measured.IsObject() && inferred.IsObject());
+    ASSERT_STREQ(inferred["gpus"][0]["time_slice"]["source"].GetString(), "inferred");
+    for (const char* figure :
+         {"/gpus/0/time_slice/slice_ns", "/gpus/0/time_slice/turn_ns", "/processes/0/kernel_on_gpu_ns",
+          "/processes/1/kernel_on_gpu_ns", "/processes/2/kernel_on_gpu_ns"}) {
+        const double truth = rapidjson::Pointer(figure).Get(measured)->GetDouble();
+        EXPECT_NEAR(rapidjson::Pointer(figure).Get(inferred)->GetDouble(), truth, 0.04 * truth) << figure;
     }
 }
 

@@ -30,13 +30,14 @@ public:
         while (const auto sighting = stream.next()) {
             if (!last_) {
                 since_ = sighting->time;
+                serve(sighting->group, {});
             } else if (!continuesStay(*sighting, stream.busyGroups())) {
                 handOver(*sighting, stream.busyGroups());
             }
             last_ = sighting;
             Player& player = players_[sighting->group];
             player.busy = sighting->busy && sighting->edge;
-            player.lastServed = ++served_;
+
             const Usual usual = player.busy ? usual_.of(*sighting) : Usual{};
             // With a rival waiting, a baseline longer than a grant may itself hold an absence.
             const bool trusted =
@@ -45,6 +46,12 @@ public:
         }
         if (last_) {
             emit({since_, last_->time}, last_->group, false);
+        }
+        // Priorities, or a rival that is not in the trace, leave it open whose the hidden stays were.
+        if (outOfTurn_ > served_ / 25) {
+            for (const std::size_t index : hidden_) {
+                stays_[index].guessed = true;
+            }
         }
         return std::move(stays_);
     }
@@ -58,6 +65,15 @@ private:
     Nanos runTime(TenantId group) const { return schedule_.runTime[group]; }
     bool isMeasured(TenantId group) const {
         return evidence_.sharing.tenants[group].source == Source::Measured;
+    }
+
+    /// In a round robin, nobody is served twice while another waits.
+    void serve(TenantId group, std::span<const TenantId> busy) {
+        const auto wasPassedOver = [&](TenantId other) {
+            return players_[other].lastServed < players_[group].lastServed;
+        };
+        outOfTurn_ += std::ranges::any_of(busy, wasPassedOver) ? 1 : 0;
+        players_[group].lastServed = ++served_;
     }
 
     /// A stay with no edge in it is a whole grant, which a kernel near its end cannot fill.
@@ -137,6 +153,10 @@ private:
         for (const TenantId group : busy) {
             round += canHide(group) ? runTime(group) + dead_ : 0;
         }
+        // With the slice known, a hidden stay must fit even if the holder left at once and the next came
+        // late.
+        const bool exact = schedule_.allowHoles && !schedule_.rough;
+        const Nanos leeway = left - last_->time + next.time - arrival.value_or(next.time);
         std::vector<Hidden> plan;
         TenantId holder = last_->group;
         for (Nanos free = left + dead_; plan.size() < most || holder == next.group;) {
@@ -144,11 +164,12 @@ private:
             const Nanos room = arrival.value_or(next.time) - free;
             const bool mustLeave = holder == next.group && plan.empty() && next.wasBusy;
             if (!group || (*group == next.group && room <= (runTime(*group) + round) / 2) ||
-                (room < runTime(*group) / 2 && !mustLeave)) {
+                (!mustLeave &&
+                 (room < runTime(*group) / 2 || (exact && room + leeway < scaled(runTime(*group), 0.9))))) {
                 break;
             }
             plan.push_back({*group, runTime(*group)});
-            players_[*group].lastServed = ++served_;
+            serve(*group, busy);
             free += runTime(*group) + dead_;
             holder = *group;
         }
@@ -193,16 +214,23 @@ private:
             needs = {std::max<Nanos>(0, needs->least - done), std::max<Nanos>(0, needs->most - done)};
         }
         emitHidden(plan, {left + dead_, arrival}, planned);
+        if (plan.empty() || plan.back().group != next.group) {
+            serve(next.group, busy);
+        }
         since_ = arrival;
     }
 
     void emitHidden(std::span<const Hidden> plan, Span room, Nanos planned) {
-        const double stretch = fractionOf(std::max<Nanos>(0, room.length()), planned);
+        double stretch = fractionOf(std::max<Nanos>(0, room.length()), planned);
+        if (schedule_.allowHoles && !schedule_.rough && stretch > 1) {
+            stretch = 1;
+        }
         for (Nanos done = 0; const Hidden& hidden : plan) {
             const Nanos start = room.start + scaled(done, stretch);
             done += hidden.length + dead_;
             if (const Span span{start, room.start + scaled(done, stretch) - dead_}; !span.empty()) {
                 emit(span, hidden.group, schedule_.rough || std::abs(stretch - 1) > 0.25);
+                hidden_.push_back(stays_.size() - 1);
             }
         }
     }
@@ -226,6 +254,9 @@ private:
     Nanos dead_;
     std::vector<Player> players_;
     std::uint64_t served_ = 0;
+    std::uint64_t outOfTurn_ = 0;
+    /// Where in stays_ those are that no sighting supports.
+    std::vector<std::size_t> hidden_;
     std::optional<Sighting> last_;
     /// When the holder's kernels began to run.
     Nanos since_ = 0;

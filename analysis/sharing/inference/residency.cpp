@@ -62,6 +62,11 @@ void adoptEstimates(const Evidence& evidence, const SliceEstimates& estimates, T
     if (common.known() && std::ranges::any_of(evidence.tenants, contradicts)) {
         common = {.samples = common.samples, .reason = kSlicesDiffer};
     }
+    for (const TenantId id : evidence.unmeasured) {
+        if (TimeSlice& own = sharing.tenants[id].timeSlice; own.known() && common.known()) {
+            own = common;
+        }
+    }
 }
 
 Schedule scheduleFor(const Evidence& evidence, const TimeSlice& common, const HandOvers& handOvers,

@@ -158,8 +158,7 @@ SliceEstimates estimateSlices(const Evidence& evidence, const HandOvers& handOve
     }
     estimates.common = estimateCommon(grants, handOvers);
     for (TenantId group = 0; group < grants.size(); ++group) {
-        const TimeSlice own = estimate(grants[group], handOvers, estimates.common.known()).slice;
-        estimates.own[group] = own.known() && estimates.common.known() ? estimates.common : own;
+        estimates.own[group] = estimate(grants[group], handOvers, estimates.common.known()).slice;
     }
     if (estimates.common.reason == kSlicesDiffer && std::ranges::none_of(estimates.own, &TimeSlice::known)) {
         estimates.common.reason = kNoCommonLength;

@@ -7,7 +7,7 @@ namespace slicescope::inference {
 struct SliceEstimates {
     /// For the GPU as a whole, where all groups agree.
     TimeSlice common;
-    /// By group, where its own stays are enough for one. It is the common one if there is such.
+    /// By group, where its own stays are enough for one.
     std::vector<TimeSlice> own;
     /// A length that a turn is unlikely to exceed, for placing stays when there is no estimate.
     std::optional<Nanos> roughTurn;

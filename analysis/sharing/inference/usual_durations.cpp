@@ -160,7 +160,8 @@ private:
         constexpr Nanos kWidest = std::numeric_limits<std::uint8_t>::max();
         std::vector<Nanos> ofRole(roles_.count);
         forEachOverrun(false, [&](std::uint32_t role, Nanos least, Nanos overrun) {
-            if (!steady[role] && (absence == 0 || overrun < scaled(absence, 0.6))) {
+            if (!steady[role] && overrun <= 2 * least + kTimerError &&
+                (absence == 0 || overrun < scaled(absence, 0.6))) {
                 ofRole[role] = std::max(ofRole[role], overrun * kSpreadUnits / least + 2);
             }
         });

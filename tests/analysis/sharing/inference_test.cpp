@@ -1,8 +1,7 @@
 #include "analysis/sharing/inference/consensus.h"
-#include "analysis/sharing/sharing.h"
-#include "analysis/sharing/usage.h"
-#include "tests/analysis/sharing/random_machine.h"
 #include "tests/support/matchers.h"
+#include "tests/support/played.h"
+#include "tests/support/random_machine.h"
 
 namespace slicescope {
 namespace {
@@ -10,33 +9,11 @@ namespace {
 using test::kMs;
 using test::kUs;
 using test::Machine;
+using test::Played;
 using test::Program;
 using test::RandomMachine;
+using test::Twist;
 using test::within;
-
-struct Played {
-    explicit Played(const Machine& machine, std::uint32_t seed = 1,
-                    std::optional<Nanos> givenSlice = std::nullopt) {
-        test::Scene scene;
-        truths = simulate(machine, seed, scene);
-        trace = scene.finish();
-        sharing = analyseSharing(trace, givenSlice);
-        usage = measureUsage(trace, sharing, kAllTime);
-    }
-
-    const TimeSlice& slice() const { return sharing.gpus.at(0).timeSlice; }
-    const test::ProgramTruth& truthOf(TenantId id) const {
-        return truths.at(trace.catalog().processes()[trace.tenant(id).process()].pid - 1);
-    }
-    Nanos lostToUnrecorded(TenantId id) const {
-        return usage[id].waitedFor.contains(kNone) ? usage[id].waitedFor.at(kNone).total() : 0;
-    }
-
-    std::vector<test::ProgramTruth> truths;
-    Trace trace;
-    Sharing sharing;
-    std::vector<Usage> usage;
-};
 
 /// Every slice that is given, for the GPU or for a process, must be within 4% of what switch records show.
 void expectRightOrUnknown(const Played& run) {
@@ -54,16 +31,12 @@ void expectRightOrUnknown(const Played& run) {
 constexpr std::uint32_t kRuns = 60;
 
 /// Returns the share of the processes that were given a slice of their own.
-template <class Change>
-double playRandomMachines(Change change) {
+double playRandomMachines(Twist twist) {
     int known = 0;
     int all = 0;
     for (std::uint32_t seed = 0; seed < kRuns; ++seed) {
         SCOPED_TRACE("seed " + std::to_string(seed));
-        RandomMachine random(seed);
-        Machine machine = random.draw();
-        change(machine, random);
-        const Played run(machine, seed);
+        const Played run(RandomMachine(seed).draw(twist), seed);
         expectRightOrUnknown(run);
         for (const TenantSharing& tenant : run.sharing.tenants) {
             known += tenant.timeSlice.known() ? 1 : 0;
@@ -96,52 +69,27 @@ TEST(Inference, FindsTheSliceAndGpuTimeOfRandomMachines) {
     EXPECT_GE(10 * intervalHolds, 9 * kRuns);
 }
 
-TEST(Inference, NeedsNoLaunchCalls) {
-    EXPECT_GT(playRandomMachines([](Machine& machine, RandomMachine&) { machine.launchCalls = false; }), 0.5);
-}
+TEST(Inference, NeedsNoLaunchCalls) { EXPECT_GT(playRandomMachines(Twist::NoLaunchCalls), 0.5); }
 
-TEST(Inference, GivesEachProcessItsOwnSlice) {
-    const auto change = [](Machine& machine, RandomMachine& random) {
-        for (Program& program : machine.programs) {
-            program.slice = scaled(machine.slice, std::pow(2, random.uniform(0, 1.5)));
-        }
-    };
-    EXPECT_GT(playRandomMachines(change), 0.5);
-}
+TEST(Inference, MixesWithSwitchRecords) { EXPECT_GT(playRandomMachines(Twist::OneHasRecords), 0.5); }
 
-TEST(Inference, CopesWithAHighPriorityProcess) {
-    EXPECT_GT(playRandomMachines(
-                  [](Machine& machine, RandomMachine&) { machine.programs.back().highPriority = true; }),
-              0.5);
-}
+TEST(Inference, GivesEachProcessItsOwnSlice) { EXPECT_GT(playRandomMachines(Twist::OwnSlices), 0.5); }
 
-TEST(Inference, CopesWithAnUnrecordedRival) {
-    EXPECT_GT(playRandomMachines(
-                  [](Machine& machine, RandomMachine&) { machine.programs.back().recorded = false; }),
-              0.5);
-}
+TEST(Inference, CopesWithAHighPriorityProcess) { EXPECT_GT(playRandomMachines(Twist::HighPriority), 0.5); }
 
-TEST(Inference, CopesWithChangingClocks) {
-    const auto change = [](Machine& machine, RandomMachine& random) {
-        machine.clockChangesEvery = scaled(machine.slice, random.uniform(10, 200));
-    };
-    EXPECT_GT(playRandomMachines(change), 0.5);
-}
+TEST(Inference, CopesWithChangingClocks) { EXPECT_GT(playRandomMachines(Twist::ChangingClocks), 0.5); }
+
+TEST(Inference, CopesWithACompositor) { EXPECT_GT(playRandomMachines(Twist::Compositor), 0.5); }
+
+TEST(Inference, CopesWithAnUnrecordedRival) { EXPECT_GT(playRandomMachines(Twist::UnrecordedRival), 0.5); }
 
 TEST(Inference, MostlyDeclinesWhereTheGpuSwitchesOnlyBetweenBlocks) {
-    const auto change = [](Machine& machine, RandomMachine& random) {
-        machine.block = scaled(machine.slice, random.uniform(0.02, 0.5));
-    };
-    EXPECT_LT(playRandomMachines(change), 0.1);
+    EXPECT_LT(playRandomMachines(Twist::BetweenBlocks), 0.1);
 }
 
 TEST(Inference, InventsNoRivalForAProcessAlone) {
     for (std::uint32_t seed = 0; seed < kRuns; ++seed) {
-        RandomMachine random(seed);
-        Machine machine = random.draw();
-        machine.programs.resize(1);
-        machine.clockChangesEvery = scaled(machine.slice, random.uniform(2, 100));
-        const Played run(machine, seed);
+        const Played run(RandomMachine(seed).draw(Twist::Alone), seed);
         EXPECT_EQ(run.sharing.gpus[0].verdict, Verdict::SingleProcess) << seed;
         EXPECT_EQ(run.usage[0].onGpu, run.usage[0].wall) << seed;
     }
@@ -182,6 +130,14 @@ TEST(Inference, UsesRecordsWhereAProcessHasThem) {
     EXPECT_EQ(run.sharing.tenants[1].source, Source::Inferred);
     EXPECT_THAT(run.usage[0].onGpu, within(0.001, run.truths[0].onGpu));
     EXPECT_THAT(run.usage[1].onGpu, within(0.04, run.truths[1].onGpu));
+}
+
+TEST(Inference, MarksHiddenStaysAsGuessedUnderPriorities) {
+    Machine machine{.programs = {kShortKernels, kLongKernels, kLongKernels}};
+    EXPECT_EQ(Played(machine).usage[2].guessed, 0);
+    machine.programs[2].highPriority = true;
+    const Usage usage = Played(machine).usage[2];
+    EXPECT_GT(usage.guessed, usage.held / 2);
 }
 
 TEST(Inference, NoticesACompositor) {

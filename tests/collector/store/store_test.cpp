@@ -7,6 +7,7 @@
 #include "collector/store/store_writer.h"
 #include "tests/support/collecting_sink.h"
 #include "tests/support/files.h"
+#include "tests/support/query.h"
 
 namespace slicescope {
 namespace {
@@ -54,11 +55,7 @@ protected:
     }
     void readBack() { readTraceStore(sqlite::Database(path, Access::Read), read); }
     void change(const std::string& sql) { sqlite::Database(path, Access::Write).execute(sql); }
-    std::string select(const std::string& sql) {
-        const sqlite::Database database(path, Access::Write);
-        sqlite::Statement row(database, sql);
-        return row.step() ? std::string(row.text(0)) : "no row";
-    }
+    std::string select(const std::string& sql) const { return test::query(path, sql); }
 
     test::TempDir folder;
     std::filesystem::path path = folder / "a trace? 100% é#.sscope";
@@ -95,6 +92,23 @@ TEST_F(Store, DescriptionsComeBackAsWritten) {
     EXPECT_EQ(catalog.fact(0, "cupti_version"), "24");
     EXPECT_EQ(catalog.problems().at(0).count, 3);
     EXPECT_TRUE(catalog.complete());
+}
+
+TEST_F(Store, TheSampleOfFormatOneOpensWhole) {
+    writeOneOfEach();
+    const std::filesystem::path fresh = std::exchange(path, folder / "converted");
+    StoreWriter converted(path);
+    readTraceStore(sqlite::Database(test::sourcePath("tests/data/format-1.sscope"), Access::Read), converted);
+    converted.finish();
+    for (const char* view :
+         {"kernels", "copies", "memsets", "calls", "ranges", "switches", "gpus", "processes", "threads",
+          "contexts", "streams", "facts", "problems", "record_events"}) {
+        const std::string all = std::string("SELECT * FROM ") + view;
+        EXPECT_NE(test::query(path, all), "") << view;
+        EXPECT_EQ(test::query(path, all), test::query(fresh, all)) << view;
+    }
+    EXPECT_EQ(select("SELECT (SELECT count(*) FROM sync_events) + (SELECT count(*) FROM overhead_events)"),
+              "2");
 }
 
 TEST_F(Store, ViewsAreReadable) {

@@ -7,13 +7,27 @@
 
 namespace slicescope::test {
 
+/// A departure from the plain round robin, such as a Jetson may show.
+enum class Twist {
+    None,
+    NoLaunchCalls,
+    OneHasRecords,
+    OwnSlices,
+    HighPriority,
+    BetweenBlocks,
+    ChangingClocks,
+    Compositor,
+    UnrecordedRival,
+    Alone,
+};
+
 /// Draws machines with 2 to 6 processes. The first two are always busy, and the first has some kernels
 /// shorter than a slice; the rest is chance.
 class RandomMachine {
 public:
     explicit RandomMachine(std::uint32_t seed) : random_(seed) {}
 
-    Machine draw() {
+    Machine draw(Twist twist = Twist::None) {
         Machine machine{.slice = logUniform(500 * kUs, 50 * kMs)};
         machine.switchCost = std::clamp(scaled(machine.slice, uniform(0.01, 0.05)), 20 * kUs, 400 * kUs);
         machine.saveOrRestore = scaled(machine.switchCost, uniform(0.25, 0.75));
@@ -23,14 +37,14 @@ public:
         for (int index = 0; index < count; ++index) {
             machine.programs.push_back(drawProgram(machine, index));
         }
+        apply(twist, machine);
         return machine;
     }
 
+private:
     double uniform(double low, double high) {
         return low + (high - low) * fractionOf(random_(), std::mt19937::max());
     }
-
-private:
     bool chance(double odds) { return uniform(0, 1) < odds; }
     int between(int low, int high) { return low + static_cast<int>(random_() % (high - low + 1)); }
     Nanos logUniform(Nanos low, Nanos high) {
@@ -57,6 +71,36 @@ private:
                             scaled(machine.duration, uniform(0.7, 1))};
         }
         return program;
+    }
+
+    void apply(Twist twist, Machine& machine) {
+        const auto slices = [&](double low, double high) {
+            return scaled(machine.slice, uniform(low, high));
+        };
+        switch (twist) {
+            case Twist::None: break;
+            case Twist::NoLaunchCalls: machine.launchCalls = false; break;
+            case Twist::OneHasRecords: machine.programs.back().switchRecords = true; break;
+            case Twist::HighPriority: machine.programs.back().highPriority = true; break;
+            case Twist::BetweenBlocks: machine.block = slices(0.02, 0.5); break;
+            case Twist::ChangingClocks: machine.clockChangesEvery = slices(10, 200); break;
+            case Twist::UnrecordedRival: machine.programs.back().recorded = false; break;
+            case Twist::Compositor:
+                machine.programs.push_back({.kernels = {slices(0.2, 0.8)},
+                                            .burst = 1,
+                                            .period = 16 * machine.slice,
+                                            .recorded = false});
+                break;
+            case Twist::OwnSlices:
+                for (Program& program : machine.programs) {
+                    program.slice = scaled(machine.slice, std::pow(2, uniform(0, 1.5)));
+                }
+                break;
+            case Twist::Alone:
+                machine.programs.resize(1);
+                machine.clockChangesEvery = slices(2, 100);
+                break;
+        }
     }
 
     std::mt19937 random_;
