@@ -20,4 +20,27 @@ SpanSet demandOf(const Tenant& tenant) {
     return demand;
 }
 
+bool wasNextInQueue(const Trace& trace, const Tenant& tenant, std::size_t kernel, Nanos time) {
+    // A launch needs some time to reach the GPU.
+    constexpr Nanos kOnItsWay = 100'000;
+    constexpr std::ptrdiff_t kMostCallsBetween = 64;
+    if (kernel == 0 || kernel >= tenant.kernels().size()) {
+        return false;
+    }
+    const Kernel& before = tenant.kernels()[kernel - 1];
+    const Kernel& next = tenant.kernels()[kernel];
+    const Call* from = tenant.callOf(before);
+    const Call* to = tenant.callOf(next);
+    if (before.stream != next.stream || from == nullptr || to == nullptr || to < from ||
+        to - from > kMostCallsBetween || to->end + kOnItsWay > time) {
+        return false;
+    }
+    const auto holdsUpAStream = [&](const Call& call) {
+        return &call != from && call.thread == to->thread && trace.kindOf(call) != CallKind::Other &&
+               trace.kindOf(call) != CallKind::EventRecord && trace.kindOf(call) != CallKind::Query;
+    };
+    return std::none_of(from, to, holdsUpAStream) &&
+           startingIn(tenant.transfers(), {before.start, next.start}).empty();
+}
+
 }  // namespace slicescope

@@ -31,4 +31,9 @@ void forEachReadyKernel(const Tenant& tenant, Visit visit) {
 /// When the tenant had a kernel running or ready to start.
 SpanSet demandOf(const Tenant& tenant);
 
+/// Whether the kernel was queued right behind the one before it by the given time, with nothing else to
+/// wait for. A stay that ends between two such kernels was cut as surely as one that ends inside a
+/// kernel: the GPU lets a kernel finish that has only microseconds left.
+bool wasNextInQueue(const Trace& trace, const Tenant& tenant, std::size_t kernel, Nanos time);
+
 }  // namespace slicescope

@@ -4,8 +4,8 @@
 
 namespace slicescope {
 
-/// Sets the time slice of one GPU, and of each of its tenants, from recorded stays that were cut in
-/// mid-kernel at the end of their first grant.
+/// Sets the time slice of one GPU, and of each of its tenants, from recorded stays that were cut
+/// at the end of their first grant.
 void measureTimeSlice(const Trace& trace, GpuId gpu, std::span<const RecordedStay> stays, Sharing& sharing);
 
 }  // namespace slicescope

@@ -42,9 +42,13 @@ std::string whyNoSlice(const TimeSlice& slice, Verdict verdict) {
     switch (verdict) {
         case Verdict::Unknown: return "No kernel ran on this GPU.";
         case Verdict::SingleProcess: return "No kernel was seen to be switched out, so no slice ran out.";
-        case Verdict::TookTurns: return "Each process left the GPU before its slice ran out.";
+
         case Verdict::Concurrent: return "The processes ran at the same time, so there were no turns.";
+        case Verdict::TookTurns:
         case Verdict::TimeSliced: break;
+    }
+    if (verdict == Verdict::TookTurns && slice.samples == 0 && slice.reason.empty()) {
+        return "No stay was seen to be cut short, so no slice is known to have run out.";
     }
     return !slice.reason.empty()
                ? slice.reason
@@ -55,15 +59,16 @@ std::string whyNoSlice(const TimeSlice& slice, Verdict verdict) {
 
 /// Says why a slice is unknown, and what would settle it.
 void explain(TimeSlice& slice, Verdict verdict) {
+    const bool hadTurns = verdict == Verdict::TimeSliced || verdict == Verdict::TookTurns;
     // Overruns that were not put down to a rival are no ground for a slice either.
-    if (slice.source == Source::Inferred && verdict != Verdict::TimeSliced) {
+    if (slice.source == Source::Inferred && !hadTurns) {
         slice = {};
     }
-    if (slice.known() || (slice.reason == kSlicesDiffer && verdict == Verdict::TimeSliced)) {
+    if (slice.known() || (slice.reason == kSlicesDiffer && hadTurns)) {
         return;
     }
     slice.reason = whyNoSlice(slice, verdict);
-    if (verdict == Verdict::TimeSliced || verdict == Verdict::TookTurns) {
+    if (hadTurns) {
         slice.reason +=
             " `slicescope probe` measures it on that GPU in a few seconds; pass the result as --slice.";
     }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/model/statistics.h"
+#include "analysis/sharing/demand.h"
 
 namespace slicescope {
 namespace {
@@ -72,13 +73,16 @@ bool accountsForKernels(const SpanSet& held, std::span<const Kernel> kernels) {
     return !held.empty() && outside * 50 <= kernels.size();
 }
 
-void markCuts(std::span<const Kernel> kernels, std::span<RecordedStay* const> stays) {
+void markCuts(const Trace& trace, const Tenant& tenant, std::span<RecordedStay* const> stays) {
+    const auto kernels = tenant.kernels();
+    std::size_t next = 0;
     Nanos busyUntil = kAllTime.start;
     for (RecordedStay* stay : stays) {
-        for (; !kernels.empty() && kernels.front().start < stay->end; kernels = kernels.subspan(1)) {
-            busyUntil = std::max(busyUntil, kernels.front().end);
+        for (; next < kernels.size() && kernels[next].start < stay->end; ++next) {
+            busyUntil = std::max(busyUntil, kernels[next].end);
         }
-        stay->cut = busyUntil > stay->end;
+        stay->cut = busyUntil > stay->end ||
+                    (busyUntil > stay->start && wasNextInQueue(trace, tenant, next, busyUntil));
     }
 }
 
@@ -106,7 +110,7 @@ std::vector<RecordedStay> readRecordedStays(const Trace& trace, std::span<const 
         if (accountsForKernels(held, trace.tenant(id).kernels())) {
             sharing.tenants[id].source = Source::Measured;
             sharing.tenants[id].held = std::move(held);
-            markCuts(trace.tenant(id).kernels(), own);
+            markCuts(trace, trace.tenant(id), own);
         }
     }
     std::erase_if(stays,

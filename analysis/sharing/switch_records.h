@@ -7,7 +7,7 @@ namespace slicescope {
 struct RecordedStay : Stay {
     /// Both of its ends were recorded.
     bool whole = false;
-    /// A kernel of the tenant was in flight when it ended.
+    /// A kernel of the tenant was in flight, or next in its queue, when it ended.
     bool cut = false;
 };
 

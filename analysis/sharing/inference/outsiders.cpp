@@ -7,14 +7,15 @@
 namespace slicescope::inference {
 namespace {
 
+bool isLike(Nanos length, Nanos usual) { return std::abs(length - usual) <= usual / 6; }
+
 /// A rival's stays are alike, being its slice or its usual burst. Chance delays are not.
 bool areAlike(std::vector<Nanos> lengths, std::size_t leastCount) {
     if (lengths.size() < leastCount) {
         return false;
     }
     const Nanos middle = quantile(lengths, 0.5);
-    const auto alike =
-        std::ranges::count_if(lengths, [&](Nanos length) { return std::abs(length - middle) <= middle / 6; });
+    const auto alike = std::ranges::count_if(lengths, [&](Nanos length) { return isLike(length, middle); });
     return 2 * alike > std::ssize(lengths);
 }
 
@@ -67,7 +68,8 @@ bool waitsOnlyForThisGpu(const Trace& trace, const Tenant& tenant) {
 bool holesShowARival(const Evidence& evidence, const UsualDurations& usual, std::span<const Stay> stays,
                      Nanos shortest) {
     std::vector<Nanos> lengths;
-    std::map<StringId, std::size_t> byName;
+    // The name of the kernel that each fell into, or kNone between two.
+    std::vector<StringId> places;
     for (const TenantId id : evidence.unmeasured) {
         const auto kernels = evidence.trace.tenant(id).kernels();
         const SpanSet copying = unionOf(evidence.trace.tenant(id).transfers());
@@ -80,12 +82,29 @@ bool holesShowARival(const Evidence& evidence, const UsualDurations& usual, std:
             const auto index = across.find(gap);
             if (index && copying.coverage(gap) == 0 && (ranAsUsual(*index - 1) || ranAsUsual(*index + 1))) {
                 lengths.push_back(gap.length());
-                ++byName[evidence.trace.launchOf(kernels[*index]).name];
+                places.push_back(evidence.trace.launchOf(kernels[*index]).name);
+            } else if (!index && copying.coverage(gap) == 0 &&
+                       evidence.sharing.tenants[id].demand.coverage(gap) > scaled(gap.length(), 0.9)) {
+                lengths.push_back(gap.length());
+                places.push_back(kNone);
             }
         });
     }
-    const auto isNearlyAll = [&](const auto& entry) { return 10 * entry.second > 9 * lengths.size(); };
-    return areAlike(lengths, 10) && std::ranges::none_of(byName, isNearlyAll);
+    if (!areAlike(lengths, 10)) {
+        return false;
+    }
+    // One kernel may simply have two durations.
+    const Nanos usualLength = median(lengths);
+    std::map<StringId, std::size_t> byPlace;
+    std::size_t alike = 0;
+    std::size_t inOnePlace = 0;
+    for (std::size_t index = 0; index < lengths.size(); ++index) {
+        if (isLike(lengths[index], usualLength)) {
+            ++alike;
+            inOnePlace = std::max(inOnePlace, ++byPlace[places[index]]);
+        }
+    }
+    return alike - inOnePlace >= 2 + alike / 50;
 }
 
 std::vector<Stay> findOutsiderStays(const Evidence& evidence, std::span<const Stay> stays, Nanos shortest,

@@ -6,7 +6,7 @@
 // Gaps under `shortest` are put down to switches and to error.
 namespace slicescope::inference {
 
-/// Whether kernels overran in a way that only a rival explains: by like amounts, in different kernels,
+/// Whether kernels overran in a way that only a rival explains: by like amounts, in different places,
 /// with their neighbours at the usual speed. Kernels also vary with their data and the GPU's clock.
 /// The stays are those of a replay that allowed holes.
 bool holesShowARival(const Evidence& evidence, const UsualDurations& usual, std::span<const Stay> stays,

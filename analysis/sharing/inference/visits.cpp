@@ -1,6 +1,7 @@
 #include "analysis/sharing/inference/visits.h"
 
 #include "analysis/model/statistics.h"
+#include "analysis/sharing/demand.h"
 
 namespace slicescope::inference {
 namespace {
@@ -17,6 +18,8 @@ struct Silence {
     /// From the first to the last sighting of other groups within it.
     std::optional<Span> rivalsSeen;
     bool rivalInFlight = false;
+    /// It lies between two kernels, of which the second was ready all along.
+    bool nextWasQueued = false;
 };
 
 enum class Reading { Held, Absent, Doubtful };
@@ -71,6 +74,9 @@ public:
         if (reading == Reading::Absent && silence.inKernel) {
             visits.push_back({open_.seen, open_.mostBefore, mostAfter, span.length(), silence.usual});
         } else if (reading == Reading::Absent) {
+            if (silence.nextWasQueued) {
+                visits.push_back({open_.seen, open_.mostBefore, 0, span.length(), {1, 1}});
+            }
             // A context is restored because it has a kernel ready, which then starts at once.
             mostBefore = 0;
         }
@@ -85,24 +91,16 @@ private:
     Visit open_;
 };
 
-/// A launch needs some time to reach the GPU, so one that only just preceded the time does not count.
-bool wasQueuedAt(const Evidence& evidence, const Edge& edge, Nanos time) {
-    const Tenant& tenant = evidence.trace.tenant(edge.tenant);
-    const Call* launch = tenant.callOf(tenant.kernels()[edge.kernel]);
-    return launch != nullptr && launch->end + kShortestAbsence / 2 < time &&
-           evidence.sharing.tenants[edge.tenant].demand.contains(time);
-}
-
 /// Counts where stays ended while the group still had work, against where its time went.
 class CutPlaces {
 public:
-    void count(const Silence& silence, Reading reading, bool nextWasQueued) {
+    void count(const Silence& silence, Reading reading) {
         if (reading == Reading::Held) {
             (silence.inKernel ? timeInKernels_ : timeBetween_) += silence.span.length();
             kernels_ += silence.inKernel ? 1 : 0;
         } else if (reading == Reading::Absent && silence.inKernel) {
             ++inKernel_;
-        } else if (reading == Reading::Absent && nextWasQueued) {
+        } else if (reading == Reading::Absent && silence.nextWasQueued) {
             ++between_;
         }
     }
@@ -114,7 +112,7 @@ public:
         const double surplus =
             fractionOf(between_, cuts) - fractionOf(timeBetween_, timeBetween_ + timeInKernels_);
         const double kernelsPerStay = fractionOf(kernels_, cuts);
-        return between_ >= kLeastSliceSamples / 2 && surplus > std::clamp(0.02 * kernelsPerStay, 0.05, 0.5);
+        return between_ >= kLeastSliceSamples / 2 && surplus > std::max(0.02 * kernelsPerStay, 0.05);
     }
 
 private:
@@ -147,9 +145,11 @@ CutVisits findCutVisits(const Evidence& evidence, const HandOvers& handOvers, co
                 silence.rivalsSeen = Span{*firstRival, previous->time};
             }
             const Reading reading = read(silence, usual.typicalAbsence(sighting->edge->tenant));
-            places[sighting->group].count(
-                silence, reading,
-                reading == Reading::Absent && wasQueuedAt(evidence, *sighting->edge, last->time));
+            silence.nextWasQueued =
+                reading == Reading::Absent && !silence.inKernel &&
+                wasNextInQueue(evidence.trace, evidence.trace.tenant(sighting->edge->tenant),
+                               sighting->edge->kernel, last->time);
+            places[sighting->group].count(silence, reading);
             if (reading != Reading::Held) {
                 follower.breakAt(silence, reading, deadTime);
             }

@@ -4,7 +4,7 @@
 
 namespace slicescope::inference {
 
-/// One stay of a group that ended in mid-kernel, as far as its kernel edges show it. The time for
+/// One stay of a group that was cut with work left, as far as its kernel edges show it. The time for
 /// which its kernels ran is `seen.length()`, plus up to `mostBefore`, plus up to `mostAfter`.
 struct Visit {
     /// From its first edge to its last.
@@ -13,7 +13,8 @@ struct Visit {
     Nanos mostAfter = 0;
     /// From its last edge to the group's next.
     Nanos silence = 0;
-    /// Of the kernel that was cut: the part of the silence that was spent running.
+    /// Of the kernel that was cut: the part of the silence that was spent running. A nanosecond if the
+    /// cut fell between two kernels.
     Usual cutKernel;
 
     Nanos least() const { return seen.length(); }

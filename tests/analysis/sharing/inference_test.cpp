@@ -98,6 +98,15 @@ TEST(Inference, InventsNoRivalForAProcessAlone) {
 const Program kShortKernels{.kernels = {150 * kUs, 60 * kUs, 240 * kUs}, .burst = 60};
 const Program kLongKernels{.kernels = {10 * kMs, 4 * kMs, 16 * kMs}, .burst = 6};
 
+TEST(Inference, FindsTheSliceOfKernelsTooShortToBeCut) {
+    for (const bool records : {false, true}) {
+        const Program tiny{.kernels = {20 * kUs, 12 * kUs}, .burst = 800, .switchRecords = records};
+        const Played run({.block = 25 * kUs, .duration = 400 * kMs, .programs = {tiny, tiny}});
+        EXPECT_EQ(run.sharing.gpus[0].verdict, Verdict::TookTurns);
+        EXPECT_THAT(run.slice().slice, within(0.02, 2 * kMs));
+    }
+}
+
 TEST(Inference, DoesNotMistakeABurstPeriodForTheSlice) {
     const Played run({.programs = {kShortKernels, {.kernels = {500 * kUs}, .burst = 1, .period = 9 * kMs}}});
     EXPECT_EQ(run.sharing.gpus[0].verdict, Verdict::TimeSliced);
@@ -150,6 +159,17 @@ TEST(Inference, NoticesACompositor) {
         EXPECT_GE(run.lostToUnrecorded(0), run.truths[1].onGpu);
         EXPECT_FALSE(run.slice().known());
     }
+}
+
+TEST(Inference, AKernelWithTwoDurationsIsNoRival) {
+    test::Scene scene;
+    Nanos start = kMs;
+    for (int launch = 0; launch < 2000; ++launch) {
+        const Nanos end = start + 150 * kUs + (launch % 14 == 0 ? 2400 * kUs : 0);
+        scene.kernel(1, start, end, {.launchedAt = kUs});
+        start = end + kUs;
+    }
+    EXPECT_EQ(analyseSharing(scene.finish()).gpus[0].verdict, Verdict::SingleProcess);
 }
 
 TEST(Inference, SuspectsARivalBehindRegularGapsInQueuedWork) {

@@ -57,6 +57,17 @@ TEST(Measured, RenewedStaysAreNoSamples) {
     EXPECT_THAT(gpu.timeSlice.reason, testing::HasSubstr("It takes 20 stays"));
 }
 
+TEST(Measured, LeavingToWaitForAnEventIsNoCut) {
+    Scene scene;
+    scene.kernel(2, kMs, 200 * kMs);
+    for (Nanos at = 2 * kMs; at < 190 * kMs; at += 3 * kMs) {
+        const Nanos launched = at / 1000;
+        scene.call(1, launched - 20, launched - 10, "cudaStreamWaitEvent");
+        scene.kernel(1, at, at + 500 * kUs, {.launchedAt = launched}).stay(1, at - kUs, at + 550 * kUs);
+    }
+    EXPECT_EQ(analyseSharing(scene.finish()).tenants[0].timeSlice.samples, 0);
+}
+
 TEST(Measured, GivesEachProcessItsOwnSliceWhereTheyDiffer) {
     Machine machine{.programs = {busy(300 * kUs), busy(400 * kUs)}};
     machine.programs[1].slice = 5 * kMs;
