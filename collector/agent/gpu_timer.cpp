@@ -59,9 +59,21 @@ std::optional<GpuTimer> GpuTimer::open(const wire::Uuid& uuid) {
 }
 
 std::optional<ClockSample> GpuTimer::sample() const {
-    const Nanos before = readClock(CLOCK_MONOTONIC);
-    const std::optional<rm::GetTimes> answer = ask<rm::GetTimes>();
-    const Nanos after = readClock(CLOCK_MONOTONIC);
+    // The tightest of a few: a request that is held up would shift all switches until the next flush.
+    constexpr int kAttempts = 3;
+    std::optional<rm::GetTimes> answer;
+    Nanos before = 0;
+    Nanos after = 0;
+    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+        const Nanos asked = readClock(CLOCK_MONOTONIC);
+        const std::optional<rm::GetTimes> times = ask<rm::GetTimes>();
+        const Nanos answered = readClock(CLOCK_MONOTONIC);
+        if (times && (!answer || answered - asked < after - before)) {
+            answer = times;
+            before = asked;
+            after = answered;
+        }
+    }
     if (!answer) {
         return std::nullopt;
     }
