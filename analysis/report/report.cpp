@@ -74,6 +74,16 @@ Report buildReport(const Analysis& analysis, Span range, const std::vector<std::
     for (const Problem& problem : analysis.trace.catalog().problems()) {
         report.problems.push_back({printable(problem.kind), problem.count, printable(problem.message)});
     }
+    for (TenantId id = 0; const TenantSharing& tenant : analysis.sharing.tenants) {
+        if (tenant.kernelsOutsideRecords > 0) {
+            report.problems.push_back(
+                {"missing_switches", tenant.kernelsOutsideRecords,
+                 "Kernels of " + scope.tenantLabel(id) + " start outside its recorded stays, so " +
+                     (tenant.source == Source::Measured ? "their time on the GPU is understated."
+                                                        : "its stays were inferred instead.")});
+        }
+        ++id;
+    }
     report.answer = composeAnswer(scope);
     for (const TableMaker& maker : kTableMakers) {
         if (std::ranges::find(tableNames, maker.name) != tableNames.end()) {

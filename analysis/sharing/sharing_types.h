@@ -61,6 +61,8 @@ struct KernelFlags {
 struct TenantSharing {
     /// Where `held` comes from: Measured or Inferred.
     Source source = Source::Inferred;
+    /// Kernels that start outside its recorded stays. With more than a few, the records are not used.
+    std::int64_t kernelsOutsideRecords = 0;
     /// The lowest id among the tenants that run concurrently with this one, itself included.
     TenantId group = 0;
     /// When it held the GPU. A kernel's on-GPU time is `held.coverage(spanOf(kernel))`.

@@ -59,18 +59,17 @@ void widenToStays(std::vector<RecordedStay>& stays) {
     }
 }
 
-/// Records that were lost, or began late, would otherwise show a process running off the GPU.
-bool accountsForKernels(const SpanSet& held, std::span<const Kernel> kernels) {
+std::int64_t countStartsOutside(const SpanSet& held, std::span<const Kernel> kernels) {
     constexpr Nanos kClockError = 50'000;
     auto stays = held.spans();
-    std::size_t outside = 0;
+    std::int64_t outside = 0;
     for (const Kernel& kernel : kernels) {
         while (!stays.empty() && stays.front().end + kClockError < kernel.start) {
             stays = stays.subspan(1);
         }
         outside += stays.empty() || kernel.start + kClockError < stays.front().start ? 1 : 0;
     }
-    return !held.empty() && outside * 50 <= kernels.size();
+    return outside;
 }
 
 void markCuts(const Trace& trace, const Tenant& tenant, std::span<RecordedStay* const> stays) {
@@ -107,7 +106,10 @@ std::vector<RecordedStay> readRecordedStays(const Trace& trace, std::span<const 
         for (const RecordedStay* stay : own) {
             held.append(spanOf(*stay));
         }
-        if (accountsForKernels(held, trace.tenant(id).kernels())) {
+        // Records that were lost, or began late, would show a process running off the GPU.
+        const auto kernels = trace.tenant(id).kernels();
+        sharing.tenants[id].kernelsOutsideRecords = countStartsOutside(held, kernels);
+        if (!held.empty() && 50 * sharing.tenants[id].kernelsOutsideRecords <= std::ssize(kernels)) {
             sharing.tenants[id].source = Source::Measured;
             sharing.tenants[id].held = std::move(held);
             markCuts(trace, trace.tenant(id), own);

@@ -68,6 +68,8 @@ TEST_F(ReportCommand, JsonHasEveryPromisedKey) {
              {"/processes/0", "id pid name kernels kernel_wall_ns kernel_on_gpu_ns preempted_kernels source"},
              {"/processes/0/waited_for/0", "process pid ns"},
              {"/kernels/0", "process pid name count total_ns on_gpu_ns p50_ns p99_ns max_ns"},
+             {"/frames/0", "process pid name count p50_ns p99_ns max_ns alone_p50_ns"},
+             {"/findings/0", "id process pid cost_ns start_ns end_ns message advice"},
              {"/copies/0", "process pid direction count bytes total_ns"},
              {"/unified_memory/0",
               "process pid gpu source host_to_device_bytes device_to_host_bytes cpu_faults "

@@ -67,6 +67,13 @@ TEST(Report, AProcessSeenOnlyInSwitchRecordsHasUnknownKernels) {
     EXPECT_EQ(processes.cell(processes.rows.at(1), "held_ns"), Cell(kMs));
 }
 
+TEST(Report, WarnsOfKernelsThatTheSwitchRecordsMiss) {
+    const Report report =
+        buildReport(analyse(Scene().stay(1, kMs, 2 * kMs).kernel(1, 5 * kMs, 6 * kMs).finish()));
+    EXPECT_EQ(report.problems.at(0).kind, "missing_switches");
+    EXPECT_THAT(report.problems.at(0).message, HasSubstr("inferred instead"));
+}
+
 TEST(JsonReport, NestsDottedKeysAndWritesUnknownAsNull) {
     const Table table{.columns = {{"a"}, {"b.c"}, {"b.d"}, {"e"}}, .rows = {{{1, Cell(), "\"", 0.5}}}};
     std::string json = jsonOf(table);
