@@ -32,18 +32,30 @@ Span spanOf(const Event& event) {
     return {event.start, event.end};
 }
 
+/// Of events sorted by start, those that start before the time. Quickest when they are few, as most
+/// answers are: it doubles its reach from the front before it bisects.
+template <class Event>
+std::span<const Event> startingBefore(std::span<const Event> events, Nanos time) {
+    std::size_t reach = 1;
+    while (reach < events.size() && events[reach].start < time) {
+        reach *= 2;
+    }
+    const auto near = events.first(std::min(reach, events.size()));
+    return {events.begin(), std::ranges::lower_bound(near, time, {}, &Event::start)};
+}
+
 /// Of events sorted by start, those that start in the range.
 template <class Event>
 std::span<const Event> startingIn(std::span<const Event> events, Span range) {
-    const auto first = std::ranges::lower_bound(events, range.start, {}, &Event::start);
-    return {first, std::ranges::lower_bound(first, events.end(), range.end, {}, &Event::start)};
+    return startingBefore<Event>(
+        {std::ranges::lower_bound(events, range.start, {}, &Event::start), events.end()}, range.end);
 }
 
 /// Of sorted events that do not overlap each other, those that reach into the range.
 template <class Event>
 std::span<const Event> touching(std::span<const Event> events, Span range) {
-    const auto first = std::ranges::upper_bound(events, range.start, {}, &Event::end);
-    return {first, std::ranges::lower_bound(first, events.end(), range.end, {}, &Event::start)};
+    return startingBefore<Event>(
+        {std::ranges::upper_bound(events, range.start, {}, &Event::end), events.end()}, range.end);
 }
 
 /// Visits the union of events that are sorted by start, clipped to the range, without storing it.

@@ -57,7 +57,7 @@ void forEachLoss(const Trace& trace, const Sharing& sharing, TenantId victim, Sp
     Nanos busyUntil = kAllTime.start;
     for (const Span& wanted : touching(tenant.demand.spans(), range)) {
         // No kernel reaches into a stretch of demand from before it.
-        kernels = startingIn(kernels, {wanted.start, kAllTime.end});
+        kernels = kernels.subspan(startingBefore(kernels, wanted.start).size());
         tenant.held.forEachHole(wanted.clippedTo(range), [&](Span absence) {
             for (; !kernels.empty() && kernels.front().start <= absence.start; kernels = kernels.subspan(1)) {
                 busyUntil = std::max(busyUntil, kernels.front().end);
