@@ -26,19 +26,18 @@ QSplitter* sideBySide(QWidget* left, int leftShare, QWidget* right) {
 ReportTabs::ReportTabs(SharedDocument document, ShowEvidence showEvidence)
     : document_(std::move(document)),
       showEvidence_(std::move(showEvidence)),
-      overlaps_(new TableView("overlaps", document_, showEvidence_)),
       matrix_(new TableView("wait_matrix", document_, showEvidence_)),
       stays_(new ChartView("stays", document_, showEvidence_)),
       latencies_(new ChartView("latencies", document_, showEvidence_)) {
     setObjectName("tabs");
     setDocumentMode(true);
     addTab(addTable("kernels"), "&Kernels");
-    addTab(overlaps_, "&Overlaps");
+    addTab(addTable("overlaps"), "&Overlaps");
     addTab(timeSlicesPage(), "&Time slices");
     addTab(addTable("copies"), "&Copies");
     addTab(framesPage(), "F&rames");
     addTab(addTable("footprints"), "&SM footprint");
-    connect(this, &QTabWidget::currentChanged, this, [this] { listOverlapsIfShown(); });
+    connect(this, &QTabWidget::currentChanged, this, [this] { buildShownTable(); });
 }
 
 TableView* ReportTabs::addTable(const std::string& name) {
@@ -50,6 +49,7 @@ QWidget* ReportTabs::timeSlicesPage() {
     waits->setDocumentMode(true);
     waits->addTab(matrix_, "Who waited for whom");
     waits->addTab(addTable("blame"), "Behind which kernels");
+    connect(waits, &QTabWidget::currentChanged, this, [this] { buildShownTable(); });
 
     auto* page = new QWidget;
     auto* layout = new QVBoxLayout(page);
@@ -64,29 +64,36 @@ QWidget* ReportTabs::timeSlicesPage() {
 QWidget* ReportTabs::framesPage() { return sideBySide(latencies_, 40, addTable("frames")); }
 
 void ReportTabs::showReport(const RangeReport& report, Span range) {
+    tableJob_.discard();
+    range_ = range;
     for (const auto& [name, view] : tables_) {
         if (const Table* table = report.report.table(name)) {
             view->setTable(*table);
+        } else {
+            view->setMessage("Working…");
+            due_.insert(name);
         }
     }
     matrix_->setTable(waitMatrix(document_->analysis.trace, *report.report.table("waits")));
     stays_->setCharts(report.stays);
     latencies_->setCharts(report.latencies);
-    overlapsJob_.discard();
-    overlaps_->setMessage("Working…");
-    overlapsDue_ = range;
-    listOverlapsIfShown();
+    buildShownTable();
 }
 
-void ReportTabs::listOverlapsIfShown() {
-    if (currentWidget() != overlaps_ || !overlapsDue_) {
+void ReportTabs::buildShownTable() {
+    const auto shown = std::ranges::find_if(
+        due_, [this](const std::string& name) { return tables_[name]->isVisibleTo(this); });
+    if (shown == due_.end()) {
         return;
     }
-    const Span range = *std::exchange(overlapsDue_, std::nullopt);
-    overlapsJob_.start(
-        [document = document_, range] { return buildReport(document->analysis, range, {"overlaps"}); },
-        [this](Report report) { overlaps_->setTable(std::move(report.tables.front())); },
-        [this](const std::string& line) { overlaps_->setMessage(qt(line)); });
+    const std::string& name = *shown;
+    tableJob_.start([document = document_, range = range_,
+                     name] { return buildReport(document->analysis, range, {name}).tables.at(0); },
+                    [this, name](Table table) {
+                        due_.erase(name);
+                        tables_[name]->setTable(std::move(table));
+                    },
+                    [this, name](const std::string& line) { tables_[name]->setMessage(qt(line)); });
 }
 
 }  // namespace slicescope

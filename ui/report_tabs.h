@@ -2,6 +2,7 @@
 
 #include <QTabWidget>
 #include <map>
+#include <set>
 
 #include "ui/document.h"
 #include "ui/latest_job.h"
@@ -18,25 +19,25 @@ public:
     ReportTabs(SharedDocument document, ShowEvidence showEvidence);
 
     void showReport(const RangeReport& report, Span range);
-    bool busy() const { return overlapsJob_.running(); }
+    bool busy() const { return tableJob_.running(); }
 
 private:
     /// For the report's table of that name.
     TableView* addTable(const std::string& name);
     QWidget* timeSlicesPage();
     QWidget* framesPage();
-    void listOverlapsIfShown();
+    void buildShownTable();
 
     SharedDocument document_;
     ShowEvidence showEvidence_;
     std::map<std::string, TableView*> tables_;
-    TableView* overlaps_;
     TableView* matrix_;
     ChartView* stays_;
     ChartView* latencies_;
-    /// Listing overlaps is dear, so it waits until their tab is shown.
-    std::optional<Span> overlapsDue_;
-    LatestJob overlapsJob_;
+    /// The tables that a usual report leaves out are dear, so each waits until its tab is shown.
+    std::set<std::string> due_;
+    Span range_;
+    LatestJob tableJob_;
 };
 
 }  // namespace slicescope

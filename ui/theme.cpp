@@ -54,6 +54,7 @@ QLabel* quietLabel(const QString& text) {
     const QColor quiet = blend(palette.text().color(), palette.base().color(), 0.35F);
     palette.setColor(QPalette::WindowText, quiet);
     palette.setColor(QPalette::Text, quiet);
+    palette.setColor(QPalette::ButtonText, quiet);
     label->setPalette(palette);
     return label;
 }

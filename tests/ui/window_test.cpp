@@ -17,6 +17,7 @@
 #include <QToolTip>
 #include <future>
 
+#include "analysis/report/report.h"
 #include "app/load/load_trace.h"
 #include "collector/store/store_writer.h"
 #include "tests/support/files.h"
@@ -278,6 +279,27 @@ TEST_F(Window, TheTimeSlicesTabGivesTheEstimateAndLeadsToAStay) {
     auto* plot = window.findChild<QWidget*>("stays");
     click(plot, {plot->width() - 15, plot->height() / 2});
     EXPECT_THAT(state().evidence.value().length(), test::within(0.05, 2 * kMs));
+}
+
+TEST_F(Window, AClickOnAFindingShowsItsEvidence) {
+    open(contention);
+    const Report report = buildReport(state().timeline.analysis());
+    const Span evidence = report.table("findings")->rows.at(0).evidence.value();
+    EXPECT_THAT(textOf("answer"), HasSubstr("Time slicing costs"));
+    click(window.findChild<QAbstractButton*>("finding"));
+    EXPECT_EQ(evidence.clippedTo(view()), evidence);
+    EXPECT_LT(view().length(), 3 * evidence.length());
+}
+
+TEST_F(Window, AClickOnTheLatencyChartSelectsAFrame) {
+    open(contention);
+    showTab("Frames");
+    EXPECT_EQ(column("frames", 0).size(), 2U);
+    click(window.findChild<QWidget*>("latencies"));
+    EXPECT_EQ(state().selected.value().event.content, Content::Frames);
+    EXPECT_THAT(textOf("details"), HasSubstr("(estimated)"));
+    showTab("SM footprint");
+    EXPECT_THAT(textOf("tabs"), HasSubstr("Derived"));
 }
 
 TEST_F(Window, LostDataShowsAsABanner) {

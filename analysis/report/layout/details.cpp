@@ -5,6 +5,7 @@
 #include "analysis/model/names.h"
 #include "analysis/report/format.h"
 #include "analysis/report/sharing_tables.h"
+#include "analysis/sharing/footprint.h"
 #include "analysis/sharing/losses.h"
 
 namespace slicescope {
@@ -174,6 +175,17 @@ private:
                 stream.priority.value_or(0) != 0 ? fmt::format(", priority {}", *stream.priority) : ""));
     }
 
+    void addFootprint(const Footprint& footprint) {
+        if (!footprint.known) {
+            add("SMs", "unknown: the trace lacks the shape or the GPU's limits");
+            return;
+        }
+        add("SMs", fmt::format("{} of {}, {:.2f} waves (derived)", footprint.smsReached,
+                               trace_.catalog().gpus()[tenant().gpu()].smCount, footprint.waves));
+        add("Occupancy",
+            fmt::format("{}, set by {} (derived)", formatPercent(footprint.occupancy), footprint.limitedBy));
+    }
+
     void addKernel() {
         const Kernel& kernel = tenant().kernels()[event_.index];
         const Launch& launch = trace_.launchOf(kernel);
@@ -188,6 +200,7 @@ private:
         add("Registers", fmt::format("{} a thread", launch.registersPerThread));
         add("Shared memory",
             formatBytes(std::int64_t{launch.staticSharedBytes} + launch.dynamicSharedBytes) + " a block");
+        addFootprint(footprintOf(launch, trace_.catalog().gpus()[tenant().gpu()]));
         addStream(kernel.stream);
         setFullName(launch.name);
     }

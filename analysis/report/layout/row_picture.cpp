@@ -7,6 +7,7 @@ namespace slicescope {
 namespace {
 
 constexpr int kNarrowestLabel = 36;
+constexpr int kNarrowestLength = 56;
 constexpr int kNarrowestDoubleLabel = 170;
 
 Nanos cellLengthOf(const Viewport& viewport) { return std::max<Nanos>(1, viewport.lengthOf(kColumnWidth)); }
@@ -32,6 +33,9 @@ std::string boxLabel(const Timeline& timeline, EventRef event, int width) {
     }
     if (event.content != Content::Stays && event.content != Content::Frames) {
         return timeline.labelOf(event);
+    }
+    if (width < kNarrowestLength) {
+        return {};
     }
     // The colour and the row already say whose it is, so where room is short its length matters more.
     const std::string length = formatDuration(timeline.timeOf(event).length());

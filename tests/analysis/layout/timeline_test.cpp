@@ -98,6 +98,7 @@ TEST_F(TwoProcesses, AKernelsDetailsSayForWhomItWaited) {
     EXPECT_EQ(fact(details, "Waited for"), "app 2 (2.00 ms)");
     EXPECT_EQ(fact(details, "Issued by"), "cudaLaunchKernel");
     EXPECT_EQ(fact(details, "Queued"), "500 µs");
+    EXPECT_EQ(fact(details, "SMs"), "16 of 16, 0.67 waves (derived)");
     EXPECT_EQ(fact(details, "Grid"), "64 × 1 × 1");
     EXPECT_EQ(pickLaunch(timeline, pick->event).value().row, rowOf(timeline, Content::Calls));
 }
