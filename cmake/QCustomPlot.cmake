@@ -2,6 +2,7 @@
 # QCustomPlot is GPL, so only slicescope-gui and its tests may link it.
 
 option(SLICESCOPE_BUILD_QCUSTOMPLOT "Build QCustomPlot from source even if the system has a Qt 6 build" OFF)
+set(SLICESCOPE_QCUSTOMPLOT_ARCHIVE "" CACHE FILEPATH "The pinned source archive, instead of fetching it")
 
 function(fetch_qcustomplot result)
     set(version 2.1.0+dfsg1)
@@ -14,28 +15,34 @@ function(fetch_qcustomplot result)
     message(STATUS "Fetching the source of QCustomPlot ${version}")
     set(name qcustomplot_${version}.orig.tar.gz)
     set(staging ${folder}.partial)
-    foreach(pool IN ITEMS http://deb.debian.org/debian/pool/main http://archive.ubuntu.com/ubuntu/pool/universe)
-        # EXPECTED_HASH would end the configuration at the first mirror that fails.
-        file(DOWNLOAD ${pool}/q/qcustomplot/${name} ${staging}/${name} INACTIVITY_TIMEOUT 30 STATUS ignored)
-        file(TOUCH ${staging}/${name})
-        file(SHA256 ${staging}/${name} found)
-        if(found STREQUAL digest)
-            file(ARCHIVE_EXTRACT INPUT ${staging}/${name} DESTINATION ${staging}/unpacked)
-            file(GLOB unpacked ${staging}/unpacked/*)
-            # The header shows moc a class in place of its namespace, which Qt 6.2's moc cannot follow.
-            file(READ ${unpacked}/qcustomplot.h header)
-            string(REPLACE "#ifndef Q_MOC_RUN" "#if 1" header "${header}")
-            file(WRITE ${unpacked}/qcustomplot.h "${header}")
-            file(REMOVE_RECURSE ${folder})
-            file(RENAME ${unpacked} ${folder})
-            file(REMOVE_RECURSE ${staging})
-            return()
-        endif()
-    endforeach()
     file(REMOVE_RECURSE ${staging})
-    message(FATAL_ERROR
-        "No QCustomPlot for Qt 6: ${name} could not be fetched with the expected SHA-256. Go online once, "
-        "or set -DSLICESCOPE_GUI=OFF to build without the window.")
+    file(MAKE_DIRECTORY ${staging})
+    if(SLICESCOPE_QCUSTOMPLOT_ARCHIVE)
+        file(COPY_FILE ${SLICESCOPE_QCUSTOMPLOT_ARCHIVE} ${staging}/${name})
+    else()
+        # The user's own mirror keeps the sources of all releases in one folder, beside the packages.
+        execute_process(COMMAND apt-get download --print-uris libqcustomplot-dev OUTPUT_VARIABLE package)
+        if(package MATCHES "^'([^']+)/")
+            execute_process(COMMAND /usr/lib/apt/apt-helper download-file ${CMAKE_MATCH_1}/${name} ${staging}/${name}
+                            OUTPUT_QUIET ERROR_QUIET)
+        endif()
+    endif()
+    file(TOUCH ${staging}/${name})
+    file(SHA256 ${staging}/${name} found)
+    if(NOT found STREQUAL digest)
+        message(FATAL_ERROR
+            "No QCustomPlot for Qt 6: ${name} could not be had with the expected SHA-256. Run `apt-get update` "
+            "online, or name that file with -DSLICESCOPE_QCUSTOMPLOT_ARCHIVE, or set -DSLICESCOPE_GUI=OFF.")
+    endif()
+    file(ARCHIVE_EXTRACT INPUT ${staging}/${name} DESTINATION ${staging}/unpacked)
+    file(GLOB unpacked ${staging}/unpacked/*)
+    # The header shows moc a class in place of its namespace, which Qt 6.2's moc cannot follow.
+    file(READ ${unpacked}/qcustomplot.h header)
+    string(REPLACE "#ifndef Q_MOC_RUN" "#if 1" header "${header}")
+    file(WRITE ${unpacked}/qcustomplot.h "${header}")
+    file(REMOVE_RECURSE ${folder})
+    file(RENAME ${unpacked} ${folder})
+    file(REMOVE_RECURSE ${staging})
 endfunction()
 
 if(NOT SLICESCOPE_BUILD_QCUSTOMPLOT)
