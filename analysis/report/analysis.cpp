@@ -1,5 +1,6 @@
 #include "analysis/report/analysis.h"
 
+#include "analysis/report/format.h"
 #include "analysis/sharing/sharing.h"
 #include "analysis/sharing/switch_records.h"
 #include "collector/events/error.h"
@@ -7,6 +8,11 @@
 namespace slicescope {
 
 Analysis analyse(Trace trace, AnalysisOptions options) {
+    constexpr Span kUsableSlices{100'000, 10'000'000'000};
+    if (options.slice && !kUsableSlices.contains(*options.slice)) {
+        throw Error("--slice " + formatDuration(*options.slice) +
+                    " is no GPU's time slice. Give one from 100us to under 10s.");
+    }
     Analysis analysis{std::move(trace), std::move(options)};
     analysis.sharing = analyseSharing(analysis.trace, analysis.options.slice);
     // The probe's launches repeat, but each runs for a fixed time by the clock, alone or not.

@@ -22,7 +22,7 @@ struct Analysis {
     std::vector<FrameSeries> frames;
 };
 
-/// Throws Error if the options name a frame that the trace does not have.
+/// Throws Error for an absurd slice, or a frame name that the trace does not have.
 Analysis analyse(Trace trace, AnalysisOptions options = {});
 
 }  // namespace slicescope

@@ -1,6 +1,7 @@
 #include "analysis/report/blame_tables.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/model/names.h"
 #include "analysis/sharing/blame.h"

@@ -1,6 +1,7 @@
 #include "analysis/report/format.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -3,6 +3,7 @@ slicescope_test(analysis
     import/nsys_export_test.cpp
     model/model_test.cpp
     report/findings_test.cpp
+    report/invariants_test.cpp
     report/report_test.cpp
     sharing/footprint_test.cpp
     sharing/inference_test.cpp

@@ -1,6 +1,7 @@
 #include "analysis/report/layout/details.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/model/names.h"
 #include "analysis/report/format.h"

@@ -67,6 +67,9 @@ private:
         return evidence_.sharing.tenants[group].source == Source::Measured;
     }
 
+    /// Hidden stays are neither squeezed in nor stretched, and what is left over is a hole.
+    bool keepsToGrants() const { return schedule_.allowHoles && !schedule_.rough; }
+
     /// In a round robin, nobody is served twice while another waits.
     void serve(TenantId group, std::span<const TenantId> busy) {
         const auto wasPassedOver = [&](TenantId other) {
@@ -153,19 +156,20 @@ private:
         for (const TenantId group : busy) {
             round += canHide(group) ? runTime(group) + dead_ : 0;
         }
-        // With the slice known, a hidden stay must fit even if the holder left at once and the next came
-        // late.
-        const bool exact = schedule_.allowHoles && !schedule_.rough;
+        // The room to be gained if the holder left at once and the next came late.
         const Nanos leeway = left - last_->time + next.time - arrival.value_or(next.time);
         std::vector<Hidden> plan;
         TenantId holder = last_->group;
         for (Nanos free = left + dead_; plan.size() < most || holder == next.group;) {
             const auto group = nextInRound(busy, holder, arrival ? kNone : next.group);
             const Nanos room = arrival.value_or(next.time) - free;
+            if (!group || (*group == next.group && room <= (runTime(*group) + round) / 2)) {
+                break;
+            }
             const bool mustLeave = holder == next.group && plan.empty() && next.wasBusy;
-            if (!group || (*group == next.group && room <= (runTime(*group) + round) / 2) ||
-                (!mustLeave &&
-                 (room < runTime(*group) / 2 || (exact && room + leeway < scaled(runTime(*group), 0.9))))) {
+            const bool fits = room >= runTime(*group) / 2 &&
+                              (!keepsToGrants() || room + leeway >= scaled(runTime(*group), 0.9));
+            if (!fits && !mustLeave) {
                 break;
             }
             plan.push_back({*group, runTime(*group)});
@@ -201,11 +205,14 @@ private:
         if (cutIsFree) {
             left = std::clamp(arrival - dead_ - planned, last_->time, latestExpiry());
         }
+        // A context lingers a little before it leaves. A longer hole goes to whoever is in mid-kernel.
         if (const Nanos hole = arrival - dead_ - left; plan.empty() && hole > 0 && !busy.empty()) {
             if (hole < kShortestAbsence && !isMeasured(holder)) {
                 left += hole;
-            } else if (!schedule_.allowHoles) {
-                (next.wasBusy ? arrival : left) += next.wasBusy ? -hole : players_[holder].busy ? hole : 0;
+            } else if (!schedule_.allowHoles && next.wasBusy) {
+                arrival -= hole;
+            } else if (!schedule_.allowHoles && players_[holder].busy) {
+                left += hole;
             }
         }
         emit({since_, left}, holder, false);
@@ -222,7 +229,7 @@ private:
 
     void emitHidden(std::span<const Hidden> plan, Span room, Nanos planned) {
         double stretch = fractionOf(std::max<Nanos>(0, room.length()), planned);
-        if (schedule_.allowHoles && !schedule_.rough && stretch > 1) {
+        if (keepsToGrants() && stretch > 1) {
             stretch = 1;
         }
         for (Nanos done = 0; const Hidden& hidden : plan) {
