@@ -189,6 +189,7 @@ std::string describe(const WorkList& list, const Draft& draft) {
 DraftSeries join(const WorkList& list, const std::vector<const Pattern*>& parts) {
     const Pattern& leader = leaderOf(list, parts);
     std::vector<Draft> drafts;
+    drafts.reserve(leader.bursts.size());
     for (const Lane burst : leader.bursts) {
         drafts.push_back({startOf(list, burst), {burst.begin(), burst.end()}});
     }

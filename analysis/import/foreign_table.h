@@ -24,7 +24,8 @@ void forEachRow(const sqlite::Database& database, const std::string& table,
         selection += selection.empty() ? "" : ",";
         selection += present.contains(name) ? '"' + name + '"' : "NULL";
     }
-    for (sqlite::Statement row(database, "SELECT " + selection + " FROM " + table); row.step();) {
+    sqlite::Statement row(database, "SELECT " + selection + " FROM " + table);
+    while (row.step()) {
         visit(row);
     }
 }

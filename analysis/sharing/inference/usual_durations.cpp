@@ -129,6 +129,7 @@ private:
             score[role] += overrun <= least / 25 + kTimerError ? 1 : overrun <= least / 2 ? -2 : 0;
         });
         std::vector<bool> steady;
+        steady.reserve(score.size());
         for (const std::int64_t points : score) {
             steady.push_back(points > 0);
         }
