@@ -67,7 +67,8 @@ std::string adviseOnSharing(const Scope& scope, TenantId victim, TenantId rival)
     } else {
         advice = "Run";
     }
-    advice += " both in one process, on separate streams, with the higher priority for the urgent one. ";
+    advice += scope.usage[victim].waitedFor.size() > 1 ? " them" : " both";
+    advice += " in one process, on separate streams, with the higher priority for the urgent one. ";
     advice += mpsAdvice(scope, scope.trace.tenant(victim));
     const auto own = fillOf(scope, victim);
     const auto other = fillOf(scope, rival);
@@ -76,9 +77,10 @@ std::string adviseOnSharing(const Scope& scope, TenantId victim, TenantId rival)
             "  By their launch shapes, both fill the SMs, so that changes who waits but adds little "
             "throughput.";
     } else if (own && other) {
-        advice += fmt::format(
-            " By their launch shapes, one of the two fills only {} of the SMs, so they could overlap.",
-            formatPercent(std::min(*own, *other)));
+        const double least = std::min(*own, *other);
+        advice +=
+            fmt::format(" By their launch shapes, one of the two fills {} of the SMs, so they could overlap.",
+                        least < 0.01 ? "under 1%" : "only " + formatPercent(least));
     }
     return advice;
 }
