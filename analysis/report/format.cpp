@@ -30,7 +30,7 @@ std::string formatBytes(std::int64_t bytes) {
 std::string formatCount(std::int64_t count) {
     std::string digits = std::to_string(count);
     for (auto at = std::ssize(digits) - 3; at > (count < 0 ? 1 : 0); at -= 3) {
-        digits.insert(at, ",");
+        digits.insert(at, 1, ',');
     }
     return digits;
 }
