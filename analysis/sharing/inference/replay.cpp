@@ -207,11 +207,10 @@ private:
         }
         // A context lingers a little before it leaves. A longer hole goes to whoever is in mid-kernel.
         if (const Nanos hole = arrival - dead_ - left; plan.empty() && hole > 0 && !busy.empty()) {
-            if (hole < kShortestAbsence && !isMeasured(holder)) {
-                left += hole;
-            } else if (!schedule_.allowHoles && next.wasBusy) {
+            const bool lingered = hole < kShortestAbsence && !isMeasured(holder);
+            if (!lingered && !schedule_.allowHoles && next.wasBusy) {
                 arrival -= hole;
-            } else if (!schedule_.allowHoles && players_[holder].busy) {
+            } else if (lingered || (!schedule_.allowHoles && players_[holder].busy)) {
                 left += hole;
             }
         }
