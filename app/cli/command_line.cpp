@@ -8,6 +8,7 @@
 #include "app/cli/record_command.h"
 #include "app/cli/report_command.h"
 #include "app/load/duration.h"
+#include "collector/events/error.h"
 
 namespace slicescope {
 namespace {
@@ -15,11 +16,10 @@ namespace {
 void addDuration(CLI::App& command, const std::string& flag, std::optional<Nanos>& target, Nanos least,
                  const std::string& help) {
     const auto store = [&target, flag, least](const std::string& text) {
-        target = parseDuration(text);
-        if (!target || *target < least) {
-            throw CLI::ValidationError(flag, "'" + text + "' is not a usable time. Give a " +
-                                                 (least > 0 ? "positive " : "") +
-                                                 "number with ns, us, ms, s, min or h, such as 33ms.");
+        try {
+            target = requireDuration(text, least);
+        } catch (const Error& error) {
+            throw CLI::ValidationError(flag, error.what());
         }
     };
     command.add_option_function<std::string>(flag, store, help)->type_name("TIME");

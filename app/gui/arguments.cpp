@@ -3,18 +3,17 @@
 #include <charconv>
 
 #include "app/load/duration.h"
+#include "collector/events/error.h"
 
 namespace slicescope {
 namespace {
 
 Nanos timeOf(const std::string& flag, const std::string& text, Nanos least) {
-    const std::optional<Nanos> time = parseDuration(text);
-    if (!time || *time < least) {
-        throw UsageError(flag + ": '" + text + "' is not a usable time. Give a " +
-                         (least > 0 ? "positive " : "") +
-                         "number with ns, us, ms, s, min or h, such as 33ms.");
+    try {
+        return requireDuration(text, least);
+    } catch (const Error& error) {
+        throw UsageError(flag + ": " + error.what());
     }
-    return *time;
 }
 
 std::pair<int, int> sizeOf(const std::string& text) {

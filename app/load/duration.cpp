@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "collector/events/error.h"
+
 namespace slicescope {
 
 std::optional<Nanos> parseDuration(std::string_view text) {
@@ -20,6 +22,15 @@ std::optional<Nanos> parseDuration(std::string_view text) {
     }
     const double nanos = amount * unit->second;
     return nanos >= 0 && nanos < 1e18 ? std::optional<Nanos>(std::llround(nanos)) : std::nullopt;
+}
+
+Nanos requireDuration(const std::string& text, Nanos least) {
+    const std::optional<Nanos> time = parseDuration(text);
+    if (!time || *time < least) {
+        throw Error("'" + text + "' is not a usable time. Give a " + (least > 0 ? "positive " : "") +
+                    "number with ns, us, ms, s, min or h, such as 33ms.");
+    }
+    return *time;
 }
 
 }  // namespace slicescope
