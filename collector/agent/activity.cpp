@@ -86,9 +86,9 @@ void Activity::promiseZeroedBuffers(bool on) const {
     }
 }
 
-void Activity::stopSwitches() {
+bool Activity::handOverSwitches() {
     const std::lock_guard lock(mutex_);
-    disable(switches_);
+    return !std::exchange(switches_, {}).empty();
 }
 
 bool Activity::enable(CUpti_ActivityKind kind, Kinds& enabled) const {

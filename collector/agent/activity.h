@@ -22,8 +22,9 @@ public:
     void pause();
     /// For good.
     void stop();
-    /// Afterwards, so that the last kernels still lie within a stay.
-    void stopSwitches();
+    /// Switches are stopped afterwards, so that the last kernels still lie within a stay. Returns whether
+    /// they are on, and leaves it to the caller to turn them off.
+    bool handOverSwitches();
 
     bool usesMonotonicClock() const { return usesMonotonicClock_; }
     bool recordsCalls() const { return recordsCalls_; }

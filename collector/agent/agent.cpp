@@ -5,11 +5,10 @@
 #include <sys/eventfd.h>
 
 #include <array>
-#include <csignal>
-#include <thread>
 
 #include "collector/agent/failure.h"
 #include "collector/agent/gpu_drain.h"
+#include "collector/agent/threads.h"
 #include "collector/events/tegra_rights.h"
 #include "collector/wire/socket.h"
 
@@ -24,21 +23,6 @@ constexpr int kInitPollMs = 10;
 
 std::atomic<Agent*> current;
 std::atomic<bool> isForkedFromCupti;
-
-/// The new thread blocks all signals, which are meant for the program's own threads.
-template <class Function>
-void startThread(Function function) {
-    struct BlockedSignals {
-        BlockedSignals() {
-            sigset_t all;
-            sigfillset(&all);
-            pthread_sigmask(SIG_SETMASK, &all, &before);
-        }
-        ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-        sigset_t before{};
-    } const blocked;
-    std::thread(function).detach();
-}
 
 void noteInJournal(AllocationJournal* journal, const MemoryCallback& callback,
                    const CUpti_CallbackData& call) noexcept {
@@ -162,7 +146,7 @@ bool Agent::begin(const std::shared_ptr<Connection>& connection) {
     if (started && started->hasStarted()) {
         return true;
     }
-    if (started) {
+    if (started && !subscription_.load()->isStuck()) {
         subscription_.load()->close();
     }
     end(*connection);
@@ -204,6 +188,11 @@ void Agent::startSession(const std::shared_ptr<Connection>& connection) {
 }
 
 Subscription& Agent::subscribe(const Instructions& instructions, const Driver& driver) {
+    if (subscription_ != nullptr && subscription_.load()->isStuck()) {
+        throw Error(
+            "its CUPTI has hung since the end of an earlier recording. Restart the program to record it "
+            "again.");
+    }
     // Two copies of CUPTI cannot be initialised at once, so one that had to stay is used again.
     if (subscription_ == nullptr || !subscription_.load()->reclaim()) {
         const LoadedCupti loaded = loadCupti(instructions, driver.version());

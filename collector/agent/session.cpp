@@ -1,9 +1,7 @@
 #include "collector/agent/session.h"
 
-#include <chrono>
-#include <thread>
-
 #include "collector/agent/failure.h"
+#include "collector/agent/threads.h"
 
 namespace slicescope::agent {
 namespace {
@@ -17,18 +15,6 @@ constexpr auto kSettleTime = 1s;
 /// How long a detach waits for a synchronisation, and then for any call.
 constexpr auto kFinalizePatience = 500ms;
 constexpr int kSilentPeriodsOfADisplacement = 3;
-
-template <class Condition>
-bool awaitFor(std::chrono::milliseconds patience, Condition isMet) {
-    const auto deadline = std::chrono::steady_clock::now() + patience;
-    while (!isMet()) {
-        if (std::chrono::steady_clock::now() >= deadline) {
-            return false;
-        }
-        std::this_thread::sleep_for(5ms);
-    }
-    return true;
-}
 
 }  // namespace
 
@@ -52,7 +38,7 @@ void Session::start(CUpti_BuffersCallbackRequestFunc onBufferWanted,
     } catch (const std::exception&) {
         memory_.stop();
         activity_.stop();
-        activity_.stopSwitches();
+        stopSwitches();
         throw;
     }
     nextFlush_ = readClock(CLOCK_MONOTONIC) + kFlushPeriod;
@@ -101,7 +87,15 @@ void Session::detach(const std::atomic<bool>& isExiting) {
     outbox().sendFact("detach", "flushing");
     const bool gpuIsDone = flushForTheLastTime();
     outbox().sendFact("detach", "stopping_switches");
-    activity_.stopSwitches();
+    stopSwitches();
+    if (subscription_.isStuck()) {
+        translateDelivered();
+        outbox().sendFact("detach", "cupti_stuck");
+        outbox().send(wire::Notice{},
+                      "CUPTI hung as it turned its switch records off, and stays loaded. The program runs "
+                      "on, and only the last switches may be missing.");
+        return;
+    }
     flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     buffers_.releaseSpares();
     outbox().sendFact("detach", "releasing");
@@ -118,6 +112,12 @@ void Session::detach(const std::atomic<bool>& isExiting) {
         outbox().sendFact("detach", "cupti_stays");
         outbox().send(wire::Notice{}, "CUPTI stays loaded, because " + cause +
                                           ". It records nothing, but launches may stay a little slower.");
+    }
+}
+
+void Session::stopSwitches() {
+    if (activity_.handOverSwitches()) {
+        subscription_.stopSwitches();
     }
 }
 

@@ -45,6 +45,7 @@ public:
 
 private:
     void followSchedule();
+    void stopSwitches();
     void translateDelivered();
     void flush(std::uint32_t flags);
     /// Returns whether all the work that was launched has ended.

@@ -3,6 +3,9 @@
 #include <chrono>
 #include <thread>
 
+#include "collector/agent/switch_record.h"
+#include "collector/agent/threads.h"
+
 namespace slicescope::agent {
 
 bool Subscription::reclaim() {
@@ -70,6 +73,18 @@ void Subscription::awaitLastCallback() const {
         std::this_thread::sleep_for(kGrace);
         quiet = users_ == 0 ? quiet + 1 : 0;
     }
+}
+
+void Subscription::stopSwitches() {
+    // It usually takes a tenth of a second.
+    constexpr std::chrono::seconds kPatience(2);
+    isStoppingSwitches_ = true;
+    startThread([this] {
+        cupti_.disable(SwitchRecord::kKind);
+        cupti_.flushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+        isStoppingSwitches_ = false;
+    });
+    awaitFor(kPatience, [this] { return !isStoppingSwitches_; });
 }
 
 void Subscription::finalizeAfterNextWait() { state_ = State::FinalizePending; }

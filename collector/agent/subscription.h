@@ -33,6 +33,11 @@ public:
     /// Leaves CUPTI initialised, and free for another tool.
     void close();
 
+    /// Turns the switch records off, and has the last of them delivered. Now and then CUPTI never returns
+    /// from that, so a thread is spent on it. While that thread is stuck, CUPTI must be left alone.
+    void stopSwitches();
+    bool isStuck() const { return isStoppingSwitches_; }
+
     /// CUPTI may only be finalised by a thread of the program as it leaves an API call. The first asks
     /// this of one that has waited for the GPU, where it costs least, and the second of any.
     void finalizeAfterNextWait();
@@ -78,6 +83,7 @@ private:
     std::atomic<State> state_ = State::Uninitialized;
     std::atomic<bool> sawGraphs_ = false;
     std::atomic<bool> servesNvtx_ = false;
+    std::atomic<bool> isStoppingSwitches_ = false;
     std::atomic<int> users_ = 0;
 };
 

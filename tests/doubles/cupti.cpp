@@ -2,11 +2,13 @@
 // and fewer functions. It aborts where the real one would crash or hang. STAND_IN_SUBSCRIBE_ERROR and
 // STAND_IN_DROP_COUNT_ERROR make those calls fail with that code, and STAND_IN_DROPPED makes it claim to
 // have dropped that many records. STAND_IN_COUNTER_ERROR and STAND_IN_COUNTER_ENABLE_ERROR fail the two steps
-// to memory counters.
+// to memory counters. With STAND_IN_FAULT=stuck-switches, turning switch records off never returns.
 
 #include <cstdlib>
 
+#include "collector/agent/switch_record.h"
 #include "tests/doubles/cupti_state.h"
+#include "tests/doubles/settings.h"
 
 namespace slicescope::stand_in {
 namespace {
@@ -194,7 +196,12 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
     return sizeOf(kind) > 0 ? setMember(state.kinds, kind, true) : CUPTI_ERROR_INVALID_KIND;
 }
 
-CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) { return setMember(state.kinds, kind, false); }
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+    while (kind == slicescope::agent::SwitchRecord::kKind && hasFault("stuck-switches")) {
+        pause();
+    }
+    return setMember(state.kinds, kind, false);
+}
 
 CUptiResult cuptiActivityFlushAll(std::uint32_t flag) {
     if (getpid() != state.owner) {

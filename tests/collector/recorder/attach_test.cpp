@@ -269,6 +269,16 @@ TEST_F(Dormant, TwentyCyclesBesideGraphsLeaveCuptiLoadedAndSaySo) {
     expectEndsWell(*target);
 }
 
+TEST_F(Dormant, ACuptiThatHangsInTheDetachCostsNeitherTheTraceNorTheProgram) {
+    variables = "STAND_IN_FAULT=stuck-switches";
+    const auto target = run(kBusy);
+    EXPECT_THAT(attachBriefly(*target).err, HasSubstr("CUPTI hung"));
+    EXPECT_EQ(health() + " " + fact("detach"), "1|late_attach cupti_stuck");
+    EXPECT_NE(kernels(), "0");
+    EXPECT_THAT(attachBriefly(*target).err, HasSubstr("Restart the program"));
+    expectEndsWell(*target);
+}
+
 TEST_F(Dormant, AProgramThatNeverWaitsIsDetachedAtALaunch) {
     const auto target = run("init touch=ready loop=launch=1,sleep=1");
     attachBriefly(*target);

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <chrono>
+#include <csignal>
+#include <thread>
+
+namespace slicescope::agent {
+
+/// The new thread blocks all signals, which are meant for the program's own threads.
+template <class Function>
+void startThread(Function function) {
+    struct BlockedSignals {
+        BlockedSignals() {
+            sigset_t all;
+            sigfillset(&all);
+            pthread_sigmask(SIG_SETMASK, &all, &before);
+        }
+        ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+        sigset_t before{};
+    } const blocked;
+    std::thread(function).detach();
+}
+
+/// Returns whether the condition was met in time.
+template <class Condition>
+bool awaitFor(std::chrono::milliseconds patience, Condition isMet) {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while (!isMet()) {
+        if (std::chrono::steady_clock::now() >= deadline) {
+            return false;
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+    return true;
+}
+
+}  // namespace slicescope::agent
