@@ -1,6 +1,6 @@
 enable_language(CUDA)
 
-foreach(workload counted launcher shared slice storm)
+foreach(workload counted launcher shared slice stalls storm)
     add_executable(workload_${workload} ${workload}.cu)
     target_include_directories(workload_${workload} PRIVATE ${PROJECT_SOURCE_DIR})
     target_link_libraries(workload_${workload} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

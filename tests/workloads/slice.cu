@@ -26,12 +26,6 @@ struct Log {
     long long away[kMaxSamples];
 };
 
-__device__ long long gpuClock() {
-    long long time;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
-    return time;
-}
-
 __global__ void watchClock(Log* log, long long nanoseconds, bool startsBurst) {
     long long seenAt = startsBurst ? gpuClock() : log->seenAt;
     long long returnedAt = startsBurst ? 0 : log->returnedAt;

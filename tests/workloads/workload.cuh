@@ -37,6 +37,12 @@ inline void tell(const char* key, long long value) {
 
 inline long long now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
 
+__device__ inline long long gpuClock() {
+    long long time;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+    return time;
+}
+
 /// How a test tells a workload to go on, with no signal to disturb it.
 inline bool inputHasEnded() {
     pollfd input{STDIN_FILENO, POLLIN, 0};
