@@ -114,8 +114,7 @@ Nanos FrameTimer::gainIfAlone(const Issued& frame, std::optional<Nanos> hostTime
         }
         takeLossesBefore(item.span.start);
         if (item.call != nullptr) {
-            // A blocking copy is issued when its call begins, and is over before that returns.
-            const Nanos issued = item.call->end <= item.span.start ? item.call->end : item.call->start;
+            const Nanos issued = item.launched();
             const Nanos slack = std::max<Nanos>(0, item.span.start - issued - kLaunchLatency);
             gain = std::min(gain, host.at(issued) +
                                       scaled(std::max<Nanos>(0, issued - frame.span.start), quicker) + slack);

@@ -13,6 +13,8 @@ slicescope_library(report
     findings.cpp
     format.cpp
     frame_tables.cpp
+    gap_findings.cpp
+    gap_tables.cpp
     job_tables.cpp
     json_writer.cpp
     live_table.cpp
@@ -22,7 +24,11 @@ slicescope_library(report
     report.cpp
     sharing_findings.cpp
     sharing_tables.cpp
+    stall_answer.cpp
+    stall_names.cpp
+    stream_findings.cpp
+    stream_tables.cpp
     text_writer.cpp
     unified_memory.cpp
-    USES slicescope_sharing slicescope_frames slicescope_memory slicescope_chip slicescope_compare fmt::fmt)
+    USES slicescope_sharing slicescope_stalls slicescope_memory slicescope_chip slicescope_compare fmt::fmt)
 target_include_directories(slicescope_report SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})

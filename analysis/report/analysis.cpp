@@ -4,6 +4,7 @@
 #include "analysis/report/format.h"
 #include "analysis/sharing/sharing.h"
 #include "analysis/sharing/switch_records.h"
+#include "analysis/stalls/stalls.h"
 #include "collector/events/error.h"
 
 namespace slicescope {
@@ -19,6 +20,7 @@ Analysis analyse(Trace trace, AnalysisOptions options) {
     analysis.memory = analyseMemory(analysis.trace, analysis.options.coherencyCost);
     // The probe's launches repeat, but each runs for a fixed time by the clock, alone or not.
     if (isProbeTrace(analysis.trace)) {
+        analysis.stalls.resize(analysis.trace.tenants().size());
         return analysis;
     }
     const std::string& wanted = analysis.options.frameName;
@@ -27,6 +29,7 @@ Analysis analyse(Trace trace, AnalysisOptions options) {
         throw Error("no NVTX range that launches GPU work is named '" + wanted +
                     "', and no kernel's name contains it. Leave --frame out to have frames found.");
     }
+    analysis.stalls = analyseStalls(analysis.trace, analysis.sharing, analysis.frames);
     return analysis;
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/frames/frames.h"
 #include "analysis/memory/memory_types.h"
 #include "analysis/sharing/sharing_types.h"
+#include "analysis/stalls/stall_types.h"
 
 namespace slicescope {
 
@@ -25,6 +26,8 @@ struct Analysis {
     std::vector<FrameSeries> frames;
     /// By ProcessId.
     std::vector<ProcessMemory> memory;
+    /// By TenantId.
+    std::vector<TenantStalls> stalls;
 };
 
 /// Throws Error for an absurd slice, or a frame name that the trace does not have.

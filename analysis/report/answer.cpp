@@ -8,6 +8,7 @@
 #include "analysis/report/chip_answer.h"
 #include "analysis/report/format.h"
 #include "analysis/report/sharing_tables.h"
+#include "analysis/report/stall_answer.h"
 #include "analysis/report/unified_memory.h"
 
 namespace slicescope {
@@ -164,6 +165,7 @@ std::vector<std::string> composeAnswer(const Scope& scope) {
         }
     }
     const bool hasKernels = !paragraphs.empty();
+    std::ranges::move(describeStalls(scope), std::back_inserter(paragraphs));
     std::ranges::move(describeChip(scope), std::back_inserter(paragraphs));
     if (!hasKernels) {
         paragraphs.emplace_back("The trace holds no kernel, so it cannot tell how the GPU was shared.");

@@ -1,34 +1,50 @@
 #include "analysis/report/findings.h"
 
 #include "analysis/report/chip_findings.h"
+#include "analysis/report/gap_findings.h"
 #include "analysis/report/memory_findings.h"
 #include "analysis/report/sharing_findings.h"
+#include "analysis/report/stream_findings.h"
 
 namespace slicescope {
+namespace {
 
-Table findingsTable(const Scope& scope) {
+std::vector<Finding> findAll(const Scope& scope) {
     std::vector<Finding> findings;
-    for (const auto find : {
-             sharingFindings,
-             memoryFindings,
-             chipFindings,
-         }) {
+    for (const auto find : {sharingFindings, memoryFindings, chipFindings, streamFindings}) {
         std::ranges::move(find(scope), std::back_inserter(findings));
     }
+    std::ranges::move(gapFindings(scope, findings), std::back_inserter(findings));
+    for (Finding& finding : findings) {
+        const auto series = std::ranges::find(scope.analysis.frames, finding.process, &FrameSeries::process);
+        if (!finding.frames && series != scope.analysis.frames.end()) {
+            finding.frames = estimateFrames(scope, series->tenant, finding.cost);
+        }
+    }
     std::ranges::stable_sort(findings, std::greater(), &Finding::cost);
+    return findings;
+}
+
+}  // namespace
+
+Table findingsTable(const Scope& scope) {
     Table table = Scope::processTable("findings", "Findings",
                                       {{"id", "Finding"},
                                        {"cost_ns", "Cost", Unit::Duration},
                                        {"start_ns", "", Unit::Time, Shown::JsonOnly},
                                        {"end_ns", "", Unit::Time, Shown::JsonOnly},
                                        {"message", "Message"},
-                                       {"advice", "Advice"}});
-    table.whyEmpty = "Nothing was seen to cost a process as much as 2% of its run.";
-    for (const Finding& finding : findings) {
-        table.rows.push_back(scope.processRow(finding.process,
-                                              {finding.id, finding.cost, finding.worst.start,
-                                               finding.worst.end, finding.message, finding.advice},
-                                              finding.worst));
+                                       {"advice", "Advice"},
+                                       {"frame_ns", "", Unit::Duration, Shown::JsonOnly},
+                                       {"fixed_frame_ns", "", Unit::Duration, Shown::JsonOnly}});
+    table.whyEmpty = "Nothing found: no known cause cost a process as much as 2% of its run.";
+    for (const Finding& finding : findAll(scope)) {
+        table.rows.push_back(scope.processRow(
+            finding.process,
+            {finding.id, finding.cost, finding.worst.start, finding.worst.end, finding.message,
+             finding.advice, finding.frames ? Cell(finding.frames->now) : Cell(),
+             finding.frames ? Cell(finding.frames->fixed) : Cell()},
+            finding.worst));
     }
     return table;
 }

@@ -29,9 +29,6 @@ public:
         member("format_version", 1);
         writeTrace(report);
         writeMembers({report.answer, report.tables});
-        // The format promises this key, though no analysis fills it.
-        key("gaps");
-        write(Table{});
         json_.EndObject();
     }
 

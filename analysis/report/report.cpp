@@ -7,9 +7,11 @@
 #include "analysis/report/chip_tables.h"
 #include "analysis/report/findings.h"
 #include "analysis/report/frame_tables.h"
+#include "analysis/report/gap_tables.h"
 #include "analysis/report/job_tables.h"
 #include "analysis/report/memory_tables.h"
 #include "analysis/report/sharing_tables.h"
+#include "analysis/report/stream_tables.h"
 #include "analysis/report/unified_memory.h"
 
 namespace slicescope {
@@ -29,6 +31,10 @@ constexpr std::array kTableMakers{
     TableMaker{"blame", blameTable},
     TableMaker{"frames", framesTable},
     TableMaker{"deadline_misses", deadlineMissesTable},
+    TableMaker{"gaps", gapsTable},
+    TableMaker{"holds", holdsTable},
+    TableMaker{"pipelines", pipelinesTable},
+    TableMaker{"streams", streamsTable},
     TableMaker{"kernels", kernelsTable},
     TableMaker{"copies", copiesTable},
     TableMaker{"unified_memory", unifiedMemoryTable},
@@ -43,6 +49,8 @@ constexpr std::array kTableMakers{
     TableMaker{"overlaps", overlapsTable, false},
     TableMaker{"footprints", footprintsTable, false},
     TableMaker{"frame_times", frameTimesTable, false},
+    TableMaker{"gap_list", gapListTable, false},
+    TableMaker{"hold_list", holdListTable, false},
 };
 
 EventCounts countEvents(const Trace& trace, Span range) {

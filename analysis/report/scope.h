@@ -3,6 +3,7 @@
 #include "analysis/report/analysis.h"
 #include "analysis/report/table.h"
 #include "analysis/sharing/usage.h"
+#include "analysis/stalls/stalls.h"
 
 namespace slicescope {
 
@@ -13,7 +14,11 @@ struct Scope {
           trace(whole.trace),
           sharing(whole.sharing),
           range(within),
-          usage(measureUsage(trace, sharing, range)) {}
+          usage(measureUsage(trace, sharing, range)) {
+        for (TenantId id = 0; id < usage.size(); ++id) {
+            stalls.push_back(totalStalls(trace, sharing, id, analysis.stalls[id], range));
+        }
+    }
 
     /// Starts a table whose rows are each about one process.
     static Table processTable(std::string name, std::string title, std::initializer_list<Column> columns) {
@@ -53,6 +58,7 @@ struct Scope {
     Span range;
     /// By TenantId.
     std::vector<Usage> usage;
+    std::vector<StallTotals> stalls;
 };
 
 }  // namespace slicescope

@@ -97,6 +97,10 @@ std::optional<Finding> findLoss(const Scope& scope, TenantId id, const Steady& s
                     certain ? "" : "what seems to be ", listed(names), scope.tenantLabel(id),
                     formatDuration(finding.cost), formatPercent(share),
                     formatDuration(finding.worst.length()), describeFrames(scope, steady));
+    if (const auto summary =
+            steady.series != nullptr ? summariseFrames(scope, *steady.series) : std::nullopt) {
+        finding.frames = {summary->p50, summary->aloneP50};
+    }
     const TenantId worstRival = rivals.front().second;
     finding.advice =
         kind == Rival::Traced  ? adviseOnSharing(scope, id, worstRival)

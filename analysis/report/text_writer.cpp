@@ -197,7 +197,7 @@ std::string textOf(const Report& report) {
                         "Warning: ");
     }
     for (const Table& table : report.tables) {
-        if (!table.rows.empty()) {
+        if (!table.rows.empty() || (table.name == "findings" && report.counts.kernels > 0)) {
             text += '\n' + sectionOf(table, kSummaryRows, report.traceSpan.start);
         }
     }

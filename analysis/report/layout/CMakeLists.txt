@@ -3,9 +3,11 @@ slicescope_library(layout
     charts.cpp
     chip_details.cpp
     details.cpp
+    gap_bars.cpp
     picking.cpp
     row_picture.cpp
     row_stack.cpp
+    stall_details.cpp
     timeline.cpp
     tracks.cpp
     viewport.cpp

@@ -7,6 +7,7 @@
 #include "analysis/report/format.h"
 #include "analysis/report/job_tables.h"
 #include "analysis/report/layout/chip_details.h"
+#include "analysis/report/layout/stall_details.h"
 #include "analysis/report/sharing_tables.h"
 #include "analysis/sharing/footprint.h"
 #include "analysis/sharing/losses.h"
@@ -29,7 +30,8 @@ std::string shortened(std::string text) {
 class Describer {
 public:
     Describer(const Timeline& timeline, EventRef event)
-        : analysis_(timeline.analysis()),
+        : timeline_(timeline),
+          analysis_(timeline.analysis()),
           trace_(analysis_.trace),
           event_(event),
           span_(timeline.timeOf(event)),
@@ -65,6 +67,10 @@ public:
             case Content::Jobs: details_.facts = factsOf(trace_, trace_.jobs()[event_.index]); break;
             case Content::Samples:
                 details_.facts = factsOf(trace_, trace_.samples(event_.owner)[event_.index]);
+                break;
+            case Content::Gaps:
+                details_.title = "Gap: " + details_.title;
+                details_.facts = factsOf(trace_, tenant(), timeline_.gapOf(event_));
                 break;
             case Content::Chip: break;
         }
@@ -181,6 +187,8 @@ private:
         } else {
             add("Queued", formatDuration(span_.start - call->end));
         }
+        std::ranges::move(factsOf(trace_, tenant(), holdOf(analysis_, event_)),
+                          std::back_inserter(details_.facts));
     }
 
     void addStream(StreamId id) {
@@ -260,6 +268,7 @@ private:
         }
     }
 
+    const Timeline& timeline_;
     const Analysis& analysis_;
     const Trace& trace_;
     EventRef event_;

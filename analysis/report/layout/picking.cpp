@@ -1,6 +1,7 @@
 #include "analysis/report/layout/picking.h"
 
 #include "analysis/report/layout/row_picture.h"
+#include "analysis/report/layout/stall_details.h"
 
 namespace slicescope {
 namespace {
@@ -27,6 +28,30 @@ std::optional<Pick> pickSample(const Timeline& timeline, std::size_t row, std::p
         return std::nullopt;
     }
     return Pick{{Content::Samples, counter, static_cast<std::uint32_t>(index)}, row};
+}
+
+std::optional<Pick> pickOf(const Timeline& timeline, EventRef event) {
+    for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
+        const TimelineRow& row = timeline.rows()[id];
+        if (row.content == event.content &&
+            positionOf(row.strips.front(), event, timeline.timeOf(event).start)) {
+            return Pick{event, id};
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Pick> pickHeldUntil(const Timeline& timeline, ProcessId process, Nanos time) {
+    for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
+        if (const TimelineRow& row = timeline.rows()[id]; row.process == process && isWork(row.content)) {
+            const Strip& strip = row.strips.front();
+            const std::size_t position = strip.index.firstStartingFrom(time);
+            if (position < strip.index.lane().size() && strip.index.lane()[position].start == time) {
+                return Pick{eventAt(row, strip, position), id};
+            }
+        }
+    }
+    return std::nullopt;
 }
 
 std::ptrdiff_t nearestSample(std::span<const Sample> samples, Nanos time) {
@@ -91,7 +116,7 @@ std::optional<Pick> pickBeside(const Timeline& timeline, const Pick& from, bool 
 
 std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Span evidence) {
     std::optional<Pick> best;
-    std::pair<Nanos, bool> bestRank;
+    std::tuple<Nanos, bool, bool> bestRank;
     for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
         const TimelineRow& row = timeline.rows()[id];
         const bool isDla = row.process == kNone && row.content == Content::Jobs;
@@ -107,35 +132,33 @@ std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Sp
         const Span span = strip.index.lane()[position];
         const bool isKernel = row.content == Content::Kernels;
         const bool holds = span.start <= evidence.start && evidence.end <= span.end;
-        const std::pair rank(span.length(), !isKernel);
+        const std::tuple rank(span.length(), !isKernel, row.content == Content::Gaps);
         if ((span == evidence || (isKernel && holds)) && (!best || rank < bestRank)) {
             bestRank = rank;
             best = Pick{eventAt(row, strip, position), id};
         }
     }
-    return best;
+    return best ? best : pickHeldUntil(timeline, process, evidence.end);
 }
 
 std::optional<Pick> pickLaunch(const Timeline& timeline, EventRef work) {
-    if (work.content != Content::Kernels && work.content != Content::Transfers) {
+    if (!isWork(work.content)) {
         return std::nullopt;
     }
     const Trace& trace = timeline.analysis().trace;
     const Tenant& tenant = trace.tenant(work.owner);
-    const Call* call = work.content == Content::Kernels ? tenant.callOf(tenant.kernels()[work.index])
-                                                        : tenant.callOf(tenant.transfers()[work.index]);
+    const Call* call = frames::workOf(trace, tenant, workIdOf(trace, work)).call;
     if (call == nullptr) {
         return std::nullopt;
     }
-    const EventRef event{Content::Calls, tenant.process(),
-                         static_cast<std::uint32_t>(call - trace.host(tenant.process()).calls().data())};
-    for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
-        const TimelineRow& row = timeline.rows()[id];
-        if (row.content == Content::Calls && positionOf(row.strips.front(), event, call->start)) {
-            return Pick{event, id};
-        }
-    }
-    return std::nullopt;
+    return pickOf(timeline, {Content::Calls, tenant.process(),
+                             static_cast<std::uint32_t>(call - trace.host(tenant.process()).calls().data())});
+}
+
+std::optional<Pick> pickBlocker(const Timeline& timeline, EventRef work) {
+    const WorkId blocker = isWork(work.content) ? holdOf(timeline.analysis(), work).blocker : kNone;
+    return blocker == kNone ? std::nullopt
+                            : pickOf(timeline, eventOf(timeline.analysis().trace, work.owner, blocker));
 }
 
 }  // namespace slicescope

@@ -20,10 +20,14 @@ std::optional<Pick> pickAt(const Timeline& timeline, std::size_t row, const View
 /// The next event of the same row, or the one before.
 std::optional<Pick> pickBeside(const Timeline& timeline, const Pick& from, bool later);
 
-/// The process's event that has exactly this span, or else its shortest kernel that holds it.
+/// The process's event that has exactly this span, or its shortest kernel that holds it, or else the work
+/// that was held until its end.
 std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Span evidence);
 
 /// The call that issued a kernel or a transfer, if it was recorded.
 std::optional<Pick> pickLaunch(const Timeline& timeline, EventRef work);
+
+/// The work that held a kernel or a transfer, if any did.
+std::optional<Pick> pickBlocker(const Timeline& timeline, EventRef work);
 
 }  // namespace slicescope

@@ -29,8 +29,14 @@ Ink inkOf(const Analysis& analysis, EventRef event) {
             const Call& call = analysis.trace.host(event.owner).calls()[event.index];
             return analysis.trace.kindOf(call) == CallKind::Sync ? Ink::Wait : Ink::Call;
         }
+        case Content::Gaps: return Ink::Gap;
         default: return Ink::Solid;
     }
+}
+
+std::uint32_t colourOf(const Timeline& timeline, EventRef event) {
+    return event.content == Content::Gaps ? static_cast<std::uint32_t>(timeline.gapOf(event).cause)
+                                          : timeline.colourOf(timeline.processOf(event));
 }
 
 std::string boxLabel(const Timeline& timeline, EventRef event, int width) {
@@ -164,7 +170,7 @@ RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Vie
         for (const LodIndex::Sample& sample : strip.index.sample(viewport.range, cellLength)) {
             const EventRef event{row.content, strip.owner, strip.index.lane().indexAt(sample.longest)};
             const Shape shape{extentOf(sample.span, viewport), inkOf(analysis, event),
-                              timeline.colourOf(timeline.processOf(event))};
+                              colourOf(timeline, event)};
             addMarks(picture, sample.tags, shape.extent);
             if (sample.isCell) {
                 const double busy = fractionOf(sample.busy, cellLength);

@@ -9,7 +9,7 @@ namespace slicescope {
 inline constexpr int kColumnWidth = 2;
 
 /// How a shape is filled, given its process's colour.
-enum class Ink { Solid, Uncertain, Tint, Call, Wait, Level };
+enum class Ink { Solid, Uncertain, Tint, Call, Wait, Level, Gap };
 
 /// From `left` up to, but not including, `right`; never empty.
 struct Extent {
@@ -23,7 +23,7 @@ struct Extent {
 struct Shape {
     Extent extent;
     Ink ink = Ink::Solid;
-    /// As Timeline::colourOf gives it.
+    /// As Timeline::colourOf gives it, but for a gap, its cause.
     std::uint32_t colour = kNone;
 };
 

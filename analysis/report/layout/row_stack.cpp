@@ -26,6 +26,7 @@ std::string nounOf(Content content) {
         case Content::Calls: return "call row";
         case Content::Kernels: return "stream row";
         case Content::Transfers: return "copy row";
+        case Content::Gaps: return "gap row";
         case Content::Jobs: return "job row";
         case Content::Samples: return "counter";
         default: return "memory row";

@@ -10,6 +10,7 @@
 #include "analysis/report/layout/tracks.h"
 #include "analysis/report/memory_tables.h"
 #include "analysis/report/quantities.h"
+#include "analysis/report/stall_names.h"
 
 namespace slicescope {
 namespace {
@@ -64,7 +65,7 @@ std::size_t shownOf(std::size_t rows, std::size_t room) { return rows > room + 1
 
 }  // namespace
 
-Timeline::Timeline(const Analysis& analysis) : analysis_(analysis) {
+Timeline::Timeline(const Analysis& analysis) : analysis_(analysis), gaps_(analysis.trace.tenants().size()) {
     const Catalog& catalog = analysis.trace.catalog();
     for (GpuId gpu = 0; gpu < catalog.gpus().size(); ++gpu) {
         if (!analysis.trace.tenantsOn(gpu).empty()) {
@@ -98,6 +99,7 @@ void Timeline::addGroup(ProcessId process, std::size_t roominess) {
     addSection(Content::Frames, frameTracks(analysis_, process), 2 * roominess);
     addSection(Content::Ranges, rangeTracks(trace, process), 2 * roominess);
     addSection(Content::Calls, callTracks(trace, process), 2 * roominess);
+    addSection(Content::Gaps, gapTracks(analysis_, process, gaps_), 2);
     addSection(Content::Kernels, streamTracks(analysis_, process), 4 * roominess);
     addSection(Content::Transfers, transferTracks(trace, process), roominess);
     addSection(Content::HandOvers, handOverTracks(analysis_, process), 1);
@@ -181,6 +183,7 @@ Span Timeline::timeOf(EventRef event) const {
         case Content::Jobs: return spanOf(trace.jobs()[index]);
         case Content::Samples: return {trace.samples(owner)[index].time, trace.samples(owner)[index].time};
         case Content::Chip: return trace.span();
+        case Content::Gaps: return spanOf(gapOf(event));
         case Content::Transfers: break;
     }
     return spanOf(trace.tenant(owner).transfers()[index]);
@@ -230,6 +233,7 @@ std::string Timeline::labelOf(EventRef event) const {
         }
         case Content::Samples: return counterLabel(trace.catalog().counters()[owner]);
         case Content::Chip: return "";
+        case Content::Gaps: return std::string(nameOf(gapOf(event).cause).title);
         case Content::Transfers: break;
     }
     return inWords(nameOf(trace.tenant(owner).transfers()[index].kind));

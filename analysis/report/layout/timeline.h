@@ -21,6 +21,7 @@ enum class Content {
     /// A tenant.
     Kernels,
     Transfers,
+    Gaps,
     /// A process.
     HandOvers,
     Memory,
@@ -96,6 +97,7 @@ public:
     /// The GPU's work, or everything where there is none.
     Span openingRange() const;
 
+    const Gap& gapOf(EventRef event) const { return gaps_[event.owner][event.index]; }
     Span timeOf(EventRef event) const;
     /// kNone for the stay of an unrecorded process, and for what belongs to the chip.
     ProcessId processOf(EventRef event) const;
@@ -110,6 +112,8 @@ private:
     void closeSection(std::size_t first, std::size_t room);
 
     const Analysis& analysis_;
+    /// By TenantId.
+    std::vector<std::vector<Gap>> gaps_;
     std::vector<TimelineRow> rows_;
     std::vector<RowGroup> groups_;
     std::vector<std::uint32_t> colours_;

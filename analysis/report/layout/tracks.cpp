@@ -6,7 +6,9 @@
 #include <set>
 
 #include "analysis/model/names.h"
+#include "analysis/report/format.h"
 #include "analysis/report/layout/chip_details.h"
+#include "analysis/stalls/gaps.h"
 
 namespace slicescope {
 namespace {
@@ -128,6 +130,29 @@ std::vector<Track> frameTracks(const Analysis& analysis, ProcessId process) {
         };
         if (series.process == process && !series.frames.empty()) {
             tracks.push_back({"Frames", series.name, id, indexed(lanesOf(std::span(series.frames)), tagsOf)});
+        }
+    }
+    return tracks;
+}
+
+std::vector<Track> gapTracks(const Analysis& analysis, ProcessId process, std::span<std::vector<Gap>> gaps) {
+    constexpr std::size_t kMostGaps = 2'000'000;
+    std::vector<Track> tracks;
+    for (const TenantId id : tenantsOf(analysis.trace, process)) {
+        Nanos shortest = 0;
+        forEachGap(analysis.trace, analysis.sharing, id, analysis.stalls[id], kAllTime, [&](const Gap& gap) {
+            if (gap.end - gap.start >= shortest) {
+                gaps[id].push_back(gap);
+            }
+            while (gaps[id].size() >= kMostGaps) {
+                shortest = std::max<Nanos>(1000, 2 * shortest);
+                std::erase_if(gaps[id], [&](const Gap& kept) { return kept.end - kept.start < shortest; });
+            }
+        });
+        if (!gaps[id].empty()) {
+            tracks.push_back({"Gaps",
+                              shortest > 0 ? "from " + formatDuration(shortest) : gpuNote(analysis.trace, id),
+                              id, indexed({Lane(SpanArray(std::span<const Gap>(gaps[id])))})});
         }
     }
     return tracks;

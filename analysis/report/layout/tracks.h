@@ -22,6 +22,8 @@ TimelineRow gpuRow(const Analysis& analysis, GpuId gpu);
 std::vector<Track> frameTracks(const Analysis& analysis, ProcessId process);
 std::vector<Track> rangeTracks(const Trace& trace, ProcessId process);
 std::vector<Track> callTracks(const Trace& trace, ProcessId process);
+/// Fills the gaps of its tenants, which the lanes then index. Of very many, the shortest are left out.
+std::vector<Track> gapTracks(const Analysis& analysis, ProcessId process, std::span<std::vector<Gap>> gaps);
 std::vector<Track> streamTracks(const Analysis& analysis, ProcessId process);
 std::vector<Track> transferTracks(const Trace& trace, ProcessId process);
 std::vector<Track> handOverTracks(const Analysis& analysis, ProcessId process);

@@ -57,8 +57,8 @@ TEST_F(TwoProcesses, EachHasItsRowsUnderTheGpus) {
     for (const TimelineRow& row : timeline.rows()) {
         labels.push_back(row.label.empty() ? row.note : row.label);
     }
-    EXPECT_THAT(labels, ElementsAre("GPU 0: who ran", "app 1", "NVTX", "nested", "CUDA calls", "Stream 7",
-                                    "Copies", "app 2", "Stream 7", "Stream 8"));
+    EXPECT_THAT(labels, ElementsAre("GPU 0: who ran", "app 1", "NVTX", "nested", "CUDA calls", "Gaps",
+                                    "Stream 7", "Copies", "app 2", "Stream 7", "Stream 8"));
     EXPECT_EQ(timeline.rows().front().note, "measured");
     EXPECT_EQ(timeline.openingRange(), (Span{2 * kMs, 9 * kMs}));
 }

@@ -151,6 +151,8 @@ std::map<std::string, Nanos> findingsOf(const Analysis& analysis) {
         costs[std::get<std::string>(table.cell(row, "id"))] =
             std::get<std::int64_t>(table.cell(row, "cost_ns"));
     }
+    // These programs wait for each kernel's launch, whatever their memory does.
+    costs.erase("launch_bound");
     return costs;
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/report/text_writer.h"
 #include "analysis/sharing/blame.h"
 #include "analysis/sharing/usage.h"
+#include "analysis/stalls/gaps.h"
 #include "tests/support/scene.h"
 
 namespace slicescope {
@@ -17,6 +18,8 @@ Trace drawNonsense(std::mt19937& random) {
     const Nanos scale = Nanos{1} << below(24);
     const Nanos origin = below(2) == 0 ? -100 * scale : 1'700'000'000'000'000'000;
     const Nanos kinds = 6 + below(4);
+    constexpr std::array kCalls{"cudaStreamSynchronize", "cudaDeviceSynchronize", "cudaFree",
+                                "cudaStreamWaitEvent", "cuModuleLoad"};
     test::Scene scene;
     for (Nanos event = below(400); event > 0; --event) {
         const int pid = static_cast<int>(1 + below(3));
@@ -26,8 +29,8 @@ Trace drawNonsense(std::mt19937& random) {
                               below(4) == 0 ? 0 : start + scale - below(9 * scale),
                               static_cast<int>(below(2))};
         switch (below(kinds)) {
-            case 4: scene.copy(pid, start, end, work); break;
-            case 5: scene.call(pid, start, end, "cudaStreamSynchronize"); break;
+            case 4: scene.copy(pid, start, end, work, static_cast<TransferKind>(below(3))); break;
+            case 5: scene.call(pid, start, end, kCalls.at(below(kCalls.size())), work.tid); break;
             case 6: scene.range(pid, start, end, work.name); break;
             case 7: scene.stay(3, start - scale, end + scale).kernel(3, start, end, work); break;
             case 8: scene.sink().add(ContextSwitch{start, scene.context(pid), below(2) == 0}); break;
@@ -35,6 +38,37 @@ Trace drawNonsense(std::mt19937& random) {
         }
     }
     return scene.finish();
+}
+
+/// Marks every instant of the range as running or in a gap, by laying both end to end.
+void expectGapsFillTheIdleTime(const Analysis& analysis, TenantId id, Span range) {
+    const Span extent = extentOf(analysis.trace, id).clippedTo(range);
+    std::vector<Span> pieces;
+    forEachGap(analysis.trace, analysis.sharing, id, analysis.stalls[id], range, [&](const Gap& gap) {
+        EXPECT_LT(gap.start, gap.end);
+        pieces.push_back(spanOf(gap));
+    });
+    forEachBusySpan(analysis.trace.tenant(id).kernels(), extent, [&](Span busy) { pieces.push_back(busy); });
+    std::ranges::sort(pieces, {}, &Span::start);
+    Nanos time = extent.start;
+    for (const Span& piece : pieces) {
+        ASSERT_EQ(std::exchange(time, piece.end), piece.start);
+    }
+    ASSERT_EQ(time, extent.end);
+}
+
+TEST(Invariants, GapsNeverOverlapAndSumToTheIdleTime) {
+    for (std::uint32_t seed = 0; seed < 300 && !HasFailure(); ++seed) {
+        SCOPED_TRACE("seed " + std::to_string(seed));
+        std::mt19937 random(seed);
+        const Analysis analysis = analyse(drawNonsense(random));
+        const Span whole = analysis.trace.span();
+        for (TenantId id = 0; id < analysis.stalls.size(); ++id) {
+            expectGapsFillTheIdleTime(analysis, id, kAllTime);
+            expectGapsFillTheIdleTime(analysis, id,
+                                      {whole.start + whole.length() / 3, whole.end - whole.length() / 4});
+        }
+    }
 }
 
 TEST(Invariants, HoldForAnyEvents) {

@@ -1,0 +1,203 @@
+#include "analysis/report/gap_findings.h"
+
+#include <fmt/format.h>
+
+#include "analysis/chip/energy.h"
+#include "analysis/model/names.h"
+#include "analysis/model/statistics.h"
+#include "analysis/report/format.h"
+#include "analysis/report/stall_names.h"
+
+namespace slicescope {
+namespace {
+
+class GapFinder {
+public:
+    GapFinder(const Scope& scope, TenantId id, std::span<const Finding> others)
+        : scope_(scope),
+          id_(id),
+          tenant_(scope.trace.tenant(id)),
+          totals_(scope.stalls[id]),
+          who_(scope.tenantLabel(id)) {
+        // Where nothing migrates, managed memory is kept coherent within syncs and launches.
+        const bool isIntegrated = scope.trace.catalog().gpus()[tenant_.gpu()].integrated.value_or(false);
+        for (const Finding& other : others) {
+            const bool isCoherency =
+                other.id == "global_attach" || (isIntegrated && other.id == "um_ping_pong");
+            chargedElsewhere_ += isCoherency && other.process == tenant_.process() ? other.cost : 0;
+        }
+    }
+
+    std::optional<Finding> findLateWakeUps() {
+        // How long a spinning thread takes to notice.
+        constexpr Nanos kSpinning = 5000;
+        const Tally& gaps = totals_.of(GapCause::SyncWakeup);
+        const Nanos cost = uncharged(gaps.total - gaps.count * kSpinning);
+        auto finding = find(
+            GapCause::SyncWakeup, cost,
+            fmt::format("{} woke late from {}: on average {} after the GPU had finished, and up to {}.", who_,
+                        counted(gaps.count, "sync"), meanOf(gaps), formatDuration(gaps.longest.length())));
+        if (finding) {
+            if (const std::optional<Energy> energy = totalEnergy(scope_.trace, totals_.steady)) {
+                finding->message +=
+                    fmt::format(" At the run's {}, the time lost is about {}.", formatWatts(energy->watts()),
+                                formatJoules(energy->watts() * static_cast<double>(cost) / 1e9));
+            }
+            finding->advice = adviseOnWakeUps(cost);
+        }
+        return finding;
+    }
+
+    std::optional<Finding> findLateHost() const {
+        const Tally& gaps = totals_.of(GapCause::HostLate);
+        auto finding = find(
+            GapCause::HostLate, gaps.total,
+            fmt::format(
+                "The GPU had nothing to do {} while {} was outside CUDA{}, for {} on average and up to {}.",
+                gaps.count == 1 ? "once" : counted(gaps.count, "time"), who_, describeRanges(), meanOf(gaps),
+                formatDuration(gaps.longest.length())));
+        if (!finding) {
+            return finding;
+        }
+        if (2 * lateOutsideRanges() > gaps.total) {
+            finding->message +=
+                " No NVTX range tells what it was doing. If it was waiting for input, this is headroom and "
+                "no "
+                "fault; if it was working or sleeping, it was late.";
+        }
+        finding->advice =
+            "Launch the next work before the host does its own, or move the host's work to another thread. "
+            "If "
+            "it polls and sleeps, wait in cudaStreamSynchronize or on an event instead. Finer NVTX ranges "
+            "show where the time goes.";
+        return finding;
+    }
+
+    std::optional<Finding> findSlowLaunches() {
+        // What remains between two kernels of a graph.
+        constexpr Nanos kInAGraph = 1000;
+        const Tally& gaps = totals_.of(GapCause::LaunchBound);
+        auto finding = find(
+            GapCause::LaunchBound, uncharged(gaps.total - gaps.count * kInAGraph),
+            fmt::format("{} launches more slowly than the GPU works: the GPU waited for {}, {} on average.",
+                        who_, counted(gaps.count, "launch", "launches"), meanOf(gaps)));
+        if (finding) {
+            finding->advice =
+                "Capture the launches in a CUDA graph and launch that (torch.cuda.graph, or trtexec "
+                "--useCudaGraph), or fuse small kernels, or use a larger batch. Recording slows each launch "
+                "by "
+                "a microsecond or two, so the gain may be somewhat less.";
+        }
+        return finding;
+    }
+
+private:
+    static std::string meanOf(const Tally& gaps) {
+        return formatDuration(gaps.total / std::max<std::int64_t>(1, gaps.count));
+    }
+
+    Nanos uncharged(Nanos cost) {
+        const Nanos charged = std::clamp<Nanos>(cost, 0, chargedElsewhere_);
+        chargedElsewhere_ -= charged;
+        return cost - charged;
+    }
+
+    std::optional<Finding> find(GapCause cause, Nanos cost, const std::string& what) const {
+        const Tally& gaps = totals_.of(cause);
+        return isSetUpInDisguise(scope_, id_, gaps)
+                   ? std::nullopt
+                   : stallFinding(scope_, id_, nameOf(cause).id, cost, gaps.longest, what);
+    }
+
+    Nanos lateOutsideRanges() const { return totals_.lateIn.contains(0) ? totals_.lateIn.at(0) : 0; }
+
+    std::string describeRanges() const {
+        const auto most =
+            std::ranges::max_element(totals_.lateIn, {}, [](const auto& entry) { return entry.second; });
+        if (most == totals_.lateIn.end() || most->first == 0) {
+            return "";
+        }
+        const double share = fractionOf(most->second, totals_.of(GapCause::HostLate).total);
+        return fmt::format(", {}in the NVTX range \"{}\"",
+                           share < 0.95 ? formatPercent(share) + " of the time " : "",
+                           printable(scope_.trace.catalog().text(most->first)));
+    }
+
+    /// That of the context whose work came after the latest wake-up.
+    Scheduling scheduling() const {
+        const Catalog& catalog = scope_.trace.catalog();
+        const StreamId stream =
+            frames::workOf(scope_.trace, tenant_, totals_.of(GapCause::SyncWakeup).work).stream;
+        return catalog.contexts()[catalog.streams()[stream].context].scheduling;
+    }
+
+    std::string adviseOnWakeUps(Nanos cost) const {
+        Nanos waiting = 0;
+        Nanos forEvents = 0;
+        for (const Call& call : startingIn(scope_.trace.host(tenant_.process()).calls(), totals_.steady)) {
+            if (scope_.trace.kindOf(call) == CallKind::Sync) {
+                waiting += call.end - call.start;
+                forEvents += scope_.trace.catalog().functionName(call.function).ends_with("EventSynchronize")
+                                 ? call.end - call.start
+                                 : 0;
+            }
+        }
+        const std::string trade =
+            fmt::format("That would save about {}, and keep a CPU core busy for the {} that it waits.",
+                        formatDuration(cost), formatDuration(std::max<Nanos>(0, waiting - cost)));
+        const std::string spin =
+            "all cudaSetDeviceFlags(cudaDeviceScheduleSpin) before its first CUDA call. " + trade;
+        const std::string queue =
+            " Or launch the next work before waiting, so that the GPU does not run dry.";
+        const std::string crowded = " Give the thread a core of its own, or a higher priority.";
+        if (2 * forEvents > waiting && scheduling() != Scheduling::Blocking) {
+            return "It waits for events. If they are made with cudaEventBlockingSync, the thread sleeps: "
+                   "leave that flag out. " +
+                   trade + queue;
+        }
+        switch (scheduling()) {
+            case Scheduling::Blocking:
+                return "Its context has cudaDeviceScheduleBlockingSync, so the thread sleeps in a sync. C" +
+                       spin + queue;
+            case Scheduling::Spin:
+                return "Its context already spins, so the thread must have lost its core." + crowded + queue;
+            case Scheduling::Yield:
+                return "Its context has cudaDeviceScheduleYield, so other threads get its core while it "
+                       "waits. C" +
+                       spin + queue;
+            case Scheduling::Auto:
+                return "Its context leaves it to CUDA how to wait, which can mean sleeping, as on a Jetson. "
+                       "C" +
+                       spin + queue;
+            case Scheduling::Unknown: break;
+        }
+        return "The trace does not have the context's scheduling flag. If it is "
+               "cudaDeviceScheduleBlockingSync, c" +
+               spin + queue;
+    }
+
+    const Scope& scope_;
+    const TenantId id_;
+    const Tenant& tenant_;
+    const StallTotals& totals_;
+    const std::string who_;
+    Nanos chargedElsewhere_ = 0;
+};
+
+}  // namespace
+
+std::vector<Finding> gapFindings(const Scope& scope, std::span<const Finding> others) {
+    std::vector<Finding> findings;
+    for (TenantId id = 0; id < scope.stalls.size(); ++id) {
+        GapFinder finder(scope, id, others);
+        for (const auto& finding :
+             {finder.findLateWakeUps(), finder.findLateHost(), finder.findSlowLaunches()}) {
+            if (finding) {
+                findings.push_back(*finding);
+            }
+        }
+    }
+    return findings;
+}
+
+}  // namespace slicescope

@@ -1,0 +1,49 @@
+#include "analysis/report/layout/gap_bars.h"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "analysis/report/format.h"
+#include "analysis/report/stall_names.h"
+
+namespace slicescope {
+namespace {
+
+GapCause causeNamed(std::string_view id) {
+    auto cause = GapCause::Unknown;
+    for (std::size_t index = 0; index < kGapCauses; ++index) {
+        cause = nameOf(static_cast<GapCause>(index)).id == id ? static_cast<GapCause>(index) : cause;
+    }
+    return cause;
+}
+
+}  // namespace
+
+std::vector<GapBar> gapBars(const Trace& trace, const Table& gaps) {
+    std::map<std::pair<ProcessId, std::int64_t>, GapBar> byTenant;
+    for (const Row& row : gaps.rows) {
+        if (const double share = std::get<double>(gaps.cell(row, "steady_share")); share > 0) {
+            const GapCause cause = causeNamed(std::get<std::string>(gaps.cell(row, "cause")));
+            byTenant[{row.process, std::get<std::int64_t>(gaps.cell(row, "gpu"))}].parts.push_back(
+                {cause, share, fmt::format("{} {}", nameOf(cause).title, formatPercent(share)),
+                 row.evidence.value_or(Span{})});
+        }
+    }
+    std::vector<GapBar> bars;
+    for (auto& [tenant, bar] : byTenant) {
+        double idle = 0;
+        for (const GapBar::Part& part : bar.parts) {
+            idle += part.share;
+        }
+        bars.push_back(
+            {tenant.first,
+             fmt::format("{}{}: idle for {}", trace.processLabel(tenant.first),
+                         trace.catalog().gpus().size() > 1 ? fmt::format(" on GPU {}", tenant.second) : "",
+                         formatPercent(idle)),
+             std::move(bar.parts)});
+    }
+    return bars;
+}
+
+}  // namespace slicescope

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+
+#include "analysis/frames/frames.h"
+#include "analysis/stalls/pipelines.h"
+
+namespace slicescope {
+
+/// By TenantId.
+std::vector<TenantStalls> analyseStalls(const Trace& trace, const Sharing& sharing,
+                                        std::span<const FrameSeries> frames);
+
+struct Tally {
+    std::int64_t count = 0;
+    Nanos total = 0;
+    Span longest;
+    /// The work that the longest is about.
+    WorkId work = kNone;
+
+    void add(Span span, WorkId about) {
+        ++count;
+        total += span.length();
+        if (span.length() > longest.length()) {
+            longest = span;
+            work = about;
+        }
+    }
+};
+
+/// A tenant's gaps and holds within a range, by cause.
+struct StallTotals {
+    /// The part of the range that is steady.
+    Span steady;
+    std::array<Tally, kGapCauses> gaps;
+    /// How much of each lies in the steady part.
+    std::array<Nanos, kGapCauses> steadyGaps{};
+    /// The late host's time, by the NVTX range that it was in.
+    std::map<StringId, Nanos> lateIn;
+    /// From when each could have started to when it did, for those that start in the steady part.
+    std::array<Tally, kHoldCauses> holds;
+    /// Of the steady part.
+    Pipeline pipeline;
+
+    const Tally& of(GapCause cause) const { return gaps.at(static_cast<std::size_t>(cause)); }
+    const Tally& of(HoldCause cause) const { return holds.at(static_cast<std::size_t>(cause)); }
+};
+
+StallTotals totalStalls(const Trace& trace, const Sharing& sharing, TenantId tenant,
+                        const TenantStalls& stalls, Span range);
+
+}  // namespace slicescope
