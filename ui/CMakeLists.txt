@@ -1,12 +1,15 @@
 slicescope_library(ui
     chart_view.cpp
     comparison_window.cpp
+    gap_breakdown.cpp
     main_window.cpp
     report_tabs.cpp
+    selection_painter.cpp
     side_panel.cpp
     table_view.cpp
     theme.cpp
     timeline_painter.cpp
+    timeline_state.cpp
     timeline_view.cpp
     trace_page.cpp
     USES slicescope_layout Qt6::Widgets)

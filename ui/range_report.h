@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/report/layout/address_chart.h"
+#include "analysis/report/layout/gap_bars.h"
 #include "analysis/report/report.h"
 
 namespace slicescope {
@@ -11,12 +12,14 @@ struct RangeReport {
         : report(buildReport(analysis, range)),
           stays(stayCharts(analysis, range)),
           latencies(latencyCharts(analysis, range)),
-          addresses(addressCharts(analysis, range)) {}
+          addresses(addressCharts(analysis, range)),
+          gaps(gapBars(analysis.trace, *report.table("gaps"))) {}
 
     Report report;
     std::vector<Chart> stays;
     std::vector<Chart> latencies;
     std::vector<Chart> addresses;
+    std::vector<GapBar> gaps;
 };
 
 }  // namespace slicescope

@@ -6,6 +6,7 @@
 
 #include "analysis/report/layout/wait_matrix.h"
 #include "ui/chart_view.h"
+#include "ui/gap_breakdown.h"
 #include "ui/table_view.h"
 #include "ui/theme.h"
 
@@ -29,12 +30,19 @@ ReportTabs::ReportTabs(SharedDocument document, ShowEvidence showEvidence)
       matrix_(new TableView("wait_matrix", document_, showEvidence_)),
       stays_(new ChartView("stays", document_, showEvidence_)),
       latencies_(new ChartView("latencies", document_, showEvidence_)),
-      addresses_(new ChartView("addresses", document_, showEvidence_)) {
+      addresses_(new ChartView("addresses", document_, showEvidence_)),
+      gaps_(new GapBreakdown(document_, showEvidence_)) {
     setObjectName("tabs");
     setDocumentMode(true);
     addTab(addTable("kernels"), "&Kernels");
     addTab(addTable("overlaps"), "&Overlaps");
     addTab(timeSlicesPage(), "&Time slices");
+    addTab(sideBySide(gaps_, 36, tableGroup({{"gaps", "By cause"}, {"gap_list", "Each gap"}})), "Ga&ps");
+    addTab(tableGroup({{"holds", "What held them"},
+                       {"hold_list", "Each wait"},
+                       {"streams", "Each stream"},
+                       {"pipelines", "Copies beside kernels"}}),
+           "Stre&ams");
     addTab(addTable("copies"), "&Copies");
     QWidget* memory = sideBySide(addresses_, 40,
                                  tableGroup({{"migrations", "Migrations"},
@@ -104,6 +112,7 @@ void ReportTabs::showReport(const RangeReport& report, Span range) {
         }
     }
     matrix_->setTable(waitMatrix(document_->analysis.trace, *report.report.table("waits")));
+    gaps_->setBars(report.gaps);
     stays_->setCharts(report.stays);
     latencies_->setCharts(report.latencies);
     addresses_->setCharts(report.addresses);

@@ -11,6 +11,7 @@
 namespace slicescope {
 
 class ChartView;
+class GapBreakdown;
 class TableView;
 
 /// The tables and charts beneath the timeline.
@@ -37,6 +38,7 @@ private:
     ChartView* stays_;
     ChartView* latencies_;
     ChartView* addresses_;
+    GapBreakdown* gaps_;
     /// Those that have yet to open on a table with rows.
     std::vector<QTabWidget*> unopenedGroups_;
     /// The tables that a usual report leaves out are dear, so each waits until its tab is shown.

@@ -18,6 +18,30 @@ QColor processColour(std::uint32_t place) {
     return blend(QColor(kColours[place % kColours.size()]), Qt::white, 0.25F * round);
 }
 
+QColor gapColour(GapCause cause) {
+    switch (cause) {
+        case GapCause::SyncWakeup: return 0xf4a6d7;
+        case GapCause::HostLate: return 0xff8a70;
+        case GapCause::LaunchBound: return 0xffd24d;
+        case GapCause::PageableCopy: return 0xd9a86c;
+        case GapCause::ImplicitSync: return 0xc49cf0;
+        case GapCause::Sync: return 0xf6dcc8;
+        case GapCause::Copy: return 0x9fdcd3;
+        case GapCause::Event: return 0xb9c2f5;
+        case GapCause::Rival: return 0x7f9fd8;
+        case GapCause::UntracedRival: return 0x9aa7bd;
+        case GapCause::Migration: return 0x6fc2a0;
+        case GapCause::ModuleLoad: return 0xc9c98a;
+        case GapCause::Profiler: return 0xc7b3b3;
+        case GapCause::Dispatch: return 0xcfdde8;
+        case GapCause::Headroom: return 0xcdebb5;
+        case GapCause::SetUp:
+        case GapCause::Paused: return 0xe4e4e4;
+        case GapCause::Unknown: break;
+    }
+    return 0xb0b0b0;
+}
+
 QPixmap processSwatch(std::uint32_t place) {
     QPixmap swatch(10, 10);
     swatch.fill(processColour(place));

@@ -4,6 +4,7 @@
 
 #include "analysis/report/format.h"
 #include "analysis/report/layout/row_picture.h"
+#include "ui/selection_painter.h"
 #include "ui/theme.h"
 
 namespace slicescope {
@@ -11,14 +12,8 @@ namespace {
 
 using Line = RowStack::Line;
 
-constexpr int kMarkHeight = 3;
 constexpr int kNarrowestHatching = 5;
 constexpr int kIndent = 22;
-constexpr QRgb kLaunchColour = 0xff8a3ffc;
-
-QRect rectOf(Extent extent, const QRect& band) {
-    return {band.left() + extent.left, band.top(), extent.width(), band.height()};
-}
 
 class TimelinePainter {
 public:
@@ -55,6 +50,7 @@ private:
             case Ink::Wait: return {0xdc, 0xdf, 0xe4};
             case Ink::Tint: return blend(processColour(shape.colour), Qt::white, 0.55F);
             case Ink::Uncertain: return blend(processColour(shape.colour), Qt::white, 0.45F);
+            case Ink::Gap: return gapColour(static_cast<GapCause>(shape.colour));
             case Ink::Solid: break;
         }
         return processColour(shape.colour);
@@ -240,14 +236,6 @@ private:
         painter_.fillRect(0, ruler.bottom(), ruler.right() + 1, 1, shade(0.2F));
     }
 
-    QRect bandOf(const Line& line) const {
-        const Content content = state_.timeline.rows()[line.row].content;
-        const int inset = content == Content::Demand                                 ? 7
-                          : content == Content::Kernels || content == Content::Stays ? kMarkHeight + 1
-                                                                                     : 1;
-        return {state_.rows.left(), state_.topOf(line) + inset, state_.rows.width(), line.height - 2 * inset};
-    }
-
     void paintArrow(QPointF centre, bool open) {
         const QPointF along = open ? QPointF(0, 3) : QPointF(3, 0);
         const QPointF across = 1.4 * along.transposed();
@@ -300,35 +288,11 @@ private:
             painter_.setClipRect(area.intersected(state_.rows));
             if (line.kind != Line::Kind::More) {
                 paintPicture(pictureOf(state_.timeline, state_.timeline.rows()[line.row], state_.viewport),
-                             bandOf(line));
+                             state_.bandOf(line));
             }
         }
         painter_.setClipRect(area.intersected(state_.rows));
-        paintSelection();
-    }
-
-    std::optional<QRect> placeOf(const std::optional<Pick>& pick) const {
-        const Line* line = pick ? state_.stack.lineOf(pick->row) : nullptr;
-        if (line == nullptr) {
-            return std::nullopt;
-        }
-        return rectOf(extentOf(state_.timeline.timeOf(pick->event), state_.viewport), bandOf(*line));
-    }
-
-    void paintSelection() {
-        const std::optional<QRect> selected = placeOf(state_.selected);
-        if (!selected) {
-            return;
-        }
-        painter_.setPen(QPen(text_, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
-        painter_.drawRect(*selected);
-        if (const std::optional<QRect> launch = placeOf(state_.launch)) {
-            painter_.setPen(QColor(kLaunchColour));
-            painter_.drawRect(*launch);
-            const std::array path{launch->bottomRight(), QPoint(selected->left(), launch->bottom()),
-                                  selected->topLeft()};
-            painter_.drawPolyline(path.data(), 3);
-        }
+        paintSelection(painter_, text_, state_);
     }
 
     void paintEvidence() {
@@ -403,19 +367,6 @@ private:
 };
 
 }  // namespace
-
-void TimelineState::arrange(QSize size, const QFontMetrics& metrics, int margin) {
-    const int text = metrics.height();
-    const int labels = 26 * metrics.horizontalAdvance('0');
-    const int width = std::max(1, size.width() - labels - margin);
-    overview = {labels, 2, width, text + 2};
-    ruler = {labels, overview.bottom() + 1, width, text + 8};
-    legend = {0, size.height() - text - 8, size.width(), text + 8};
-    rows = {labels, ruler.bottom() + 1, width, legend.top() - ruler.bottom() - 1};
-    stack.unfoldToFill(rows.height());
-    viewport.width = width;
-    overviewport.width = width;
-}
 
 void paintTimeline(QPainter& painter, const QPalette& palette, const TimelineState& state) {
     TimelinePainter(painter, palette, state).paint();

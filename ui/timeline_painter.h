@@ -1,48 +1,12 @@
 #pragma once
 
 #include <QPalette>
-#include <QRect>
 
-#include "analysis/report/layout/picking.h"
-#include "analysis/report/layout/row_stack.h"
+#include "ui/timeline_state.h"
 
-class QFontMetrics;
 class QPainter;
 
 namespace slicescope {
-
-/// What a timeline shows, and where in its widget.
-struct TimelineState {
-    TimelineState(const Timeline& shown, int textHeight) : timeline(shown), stack(shown, textHeight) {}
-
-    /// Divides a widget of that size, leaving a margin on the right for a scroll bar.
-    void arrange(QSize size, const QFontMetrics& metrics, int margin);
-    /// Where a line of the stack is, given the scrolling.
-    int topOf(const RowStack::Line& line) const {
-        return rows.top() + line.top - (line.top < stack.pinnedHeight() ? 0 : scroll);
-    }
-
-    const Timeline& timeline;
-    RowStack stack;
-    Viewport viewport;
-    /// The whole trace, over the same pixels.
-    Viewport overviewport;
-    int scroll = 0;
-
-    /// From top to bottom. The labels are to the left of them.
-    QRect overview;
-    QRect ruler;
-    QRect rows;
-    QRect legend;
-
-    std::optional<Pick> selected;
-    /// The call that issued the selected event.
-    std::optional<Pick> launch;
-    /// What the tables follow.
-    std::optional<Span> range;
-    /// What a table's row or a finding pointed at.
-    std::optional<Span> evidence;
-};
 
 void paintTimeline(QPainter& painter, const QPalette& palette, const TimelineState& state);
 

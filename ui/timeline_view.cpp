@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "analysis/report/layout/details.h"
+#include "analysis/report/layout/stall_details.h"
 #include "ui/theme.h"
 
 namespace slicescope {
@@ -124,6 +125,12 @@ void TimelineView::selectRange(std::optional<Span> range) {
 void TimelineView::select(const std::optional<Pick>& pick) {
     state_.selected = pick;
     state_.launch = pick ? pickLaunch(state_.timeline, pick->event) : std::nullopt;
+    state_.blocker = pick ? pickBlocker(state_.timeline, pick->event) : std::nullopt;
+    state_.wait = pick ? waitOf(state_.timeline, pick->event) : std::nullopt;
+    if (state_.blocker && state_.stack.lineOf(state_.blocker->row) == nullptr) {
+        state_.stack.reveal(state_.blocker->row);
+        arrange();
+    }
     state_.evidence.reset();
     update();
     emit selectionChanged();

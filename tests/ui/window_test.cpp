@@ -25,6 +25,7 @@
 #include "tests/support/files.h"
 #include "tests/support/matchers.h"
 #include "tests/support/simulator.h"
+#include "tests/support/stream_program.h"
 #include "ui/main_window.h"
 #include "ui/theme.h"
 #include "ui/timeline_view.h"
@@ -162,6 +163,51 @@ protected:
         return analyse(loadTrace(sourcesOf({files.begin(), files.end()})));
     }};
 };
+
+/// In each frame, stream 2's download stands behind stream 1's, and then the host works.
+void stalls(test::Scene& scene) {
+    test::StreamProgram program(scene, {.hasOneQueue = true});
+    for (int frame = 0; frame < 4; ++frame) {
+        const Nanos start = program.now();
+        for (const int stream : {1, 2}) {
+            program.launch(stream, stream == 1 ? 3 * kMs : kMs);
+            program.copy(stream, TransferKind::DeviceToHost, kMs);
+        }
+        program.synchronize();
+        program.work(2 * kMs);
+        program.nameSince(start, "frame");
+    }
+}
+
+TEST_F(Window, AGapIsDrawnInItsCausesColourAndSaysWhy) {
+    open(stalls);
+    const QPoint point = pointAt(7 * kMs, Content::Gaps) + QPoint(0, 6);
+    EXPECT_EQ(timeline().grab().toImage().pixelColor(point), gapColour(GapCause::HostLate));
+    click(&timeline(), point);
+    EXPECT_EQ(selected().length(), 2 * kMs);
+    EXPECT_THAT(textOf("details"),
+                testing::AllOf(HasSubstr("Late host"), HasSubstr("kernel step in stream 1")));
+
+    press(Qt::Key_Escape);
+    showTab("Gaps");
+    for (QAbstractButton* key :
+         window.findChild<QWidget*>("gap_breakdown")->findChildren<QAbstractButton*>()) {
+        if (key->text().startsWith("Late host")) {
+            click(key);
+        }
+    }
+    EXPECT_EQ(state().selected.value().event.content, Content::Gaps);
+}
+
+TEST_F(Window, ASelectedCopyPointsAtWhatHeldIt) {
+    open(stalls);
+    click(&timeline(), pointAt(5500 * kUs, Content::Transfers));
+    EXPECT_THAT(textOf("details"),
+                testing::AllOf(HasSubstr("A shared queue, for 2.99 ms"), HasSubstr("MiB in stream 1")));
+    EXPECT_EQ(state().timeline.timeOf(state().blocker.value().event).end / kUs, selected().start / kUs - 1);
+    EXPECT_EQ(state().wait.value().end, selected().start);
+    EXPECT_TRUE(state().launch);
+}
 
 TEST_F(Window, OpensOnTheGpusWorkWithTheAnswerInView) {
     open(preemption);
