@@ -1,0 +1,103 @@
+// Records each scene of the workload `stalls` on a real GPU, from its start and by attaching.
+
+#include <rapidjson/document.h>
+
+#include "tests/collector/attach/child.h"
+#include "tests/support/shell.h"
+
+namespace slicescope::test {
+namespace {
+
+struct StallScene {
+    std::string name;
+    /// The only finding, if any. A pipeline on several queues may still have a small `queue_blocking`.
+    std::string finding;
+    /// The scene with that finding remedied, if its frame time is to be foreseen.
+    std::string cure;
+};
+
+void PrintTo(const StallScene& scene, std::ostream* out) {
+    *out << scene.name;
+}  // NOLINT(readability-identifier-naming)
+
+class GpuStalls : public testing::TestWithParam<StallScene> {
+protected:
+    void capture(const std::string& verb, const std::string& arguments) const {
+        const char* const cupti = std::getenv("SLICESCOPE_TEST_CUPTI");
+        const Outcome outcome =
+            runShell(slicescope + " " + verb + " --force -o " + shellWord(trace) +
+                     (cupti != nullptr ? " --cupti " + shellWord(cupti) : "") + " " + arguments);
+        ASSERT_EQ(outcome.status, 0) << outcome.err;
+    }
+
+    rapidjson::Document table(const std::string& name) const {
+        rapidjson::Document document;
+        document.Parse(runShell(slicescope + " report --format json --table " + name + " " + shellWord(trace))
+                           .out.c_str());
+        return document;
+    }
+
+    void expectTheFinding() const {
+        const StallScene& scene = GetParam();
+        const rapidjson::Document findings = table("findings");
+        std::string ids;
+        for (const auto& finding : findings.GetArray()) {
+            const std::string id = finding["id"].GetString();
+            const bool isSlight =
+                finding["fixed_frame_ns"].GetDouble() > 0.85 * finding["frame_ns"].GetDouble();
+            ids += id == "queue_blocking" && isSlight && (scene.name == "depth" || scene.name == "breadth")
+                       ? ""
+                       : id;
+        }
+        EXPECT_EQ(ids, scene.finding);
+    }
+
+    const std::string slicescope = shellWord(buildPath("bin/slicescope"));
+    const std::string workload = buildPath("tests/workloads/stalls");
+    TempDir folder;
+    const std::filesystem::path trace = folder / "trace.sscope";
+};
+
+TEST_P(GpuStalls, ARecordingFindsTheCauseAndForeseesTheCure) {
+    ASSERT_NO_FATAL_FAILURE(capture("record", "-- " + shellWord(workload) + " " + GetParam().name));
+    expectTheFinding();
+    if (!GetParam().cure.empty() && !HasFailure()) {
+        const double foreseen = table("findings")[0]["fixed_frame_ns"].GetDouble();
+        const std::string told = runShell(shellWord(workload) + " " + GetParam().cure).out;
+        const double cured = std::stod(told.substr(told.rfind(' ')));
+        std::cout << GetParam().name << ": foreseen " << foreseen << " ns, cured " << cured << " ns\n";
+        EXPECT_NEAR(foreseen / cured, 1, 0.2);
+    }
+}
+
+TEST_P(GpuStalls, AnAttachFindsTheSameWithoutNvtx) {
+    Child target({workload, GetParam().name, "--frames", "0"});
+    ASSERT_THAT(target.readLine(), testing::HasSubstr("ready"));
+    ASSERT_NO_FATAL_FAILURE(capture("attach", "--duration 500ms " + std::to_string(target.pid())));
+    EXPECT_EQ(target.finish(), 0);
+    expectTheFinding();
+}
+
+INSTANTIATE_TEST_SUITE_P(Scenes, GpuStalls,
+                         testing::ValuesIn(std::vector<StallScene>{
+                             {"sync-spin"},
+                             {"sync-yield"},
+                             {"sync-blocking", "sync_wakeup", "sync-spin"},
+                             {"poll-sleep", "host_late", "sync-spin"},
+                             {"host-work", "host_late", "sync-spin"},
+                             {"tiny", "launch_bound"},
+                             {"graph"},
+                             {"depth"},
+                             {"breadth"},
+                             {"depth-one-queue", "queue_blocking", "depth"},
+                             {"breadth-one-queue", "queue_blocking", "breadth"},
+                             {"null-stream", "default_stream", "depth"},
+                             {"malloc-free", "implicit_sync", "depth"},
+                             {"pageable", "pageable_copy"},
+                             {"events"},
+                             {"full-sms"},
+                             {"camera"},
+                         }));
+
+}  // namespace
+}  // namespace slicescope::test
