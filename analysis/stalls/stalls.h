@@ -17,9 +17,11 @@ struct Tally {
     Span longest;
     /// The work that the longest is about.
     WorkId work = kNone;
+    WorkId latest = kNone;
 
+    /// The parts of one wait for the same work count once.
     void add(Span span, WorkId about) {
-        ++count;
+        count += about == kNone || std::exchange(latest, about) != about ? 1 : 0;
         total += span.length();
         if (span.length() > longest.length()) {
             longest = span;
