@@ -13,6 +13,14 @@ std::string_view withoutCounter(std::string_view name) {
     return bare.size() == name.size() || trimmed.empty() ? name : trimmed;
 }
 
+constexpr std::string_view kTorchStep = "ProfilerStep";
+
+/// PyTorch makes these ranges by itself, and none spans an iteration.
+bool isPartOfTorchStep(std::string_view name) {
+    return name.starts_with("Optimizer.") || name.starts_with("enumerate(DataLoader)") ||
+           name.starts_with("nccl:") || name.starts_with("DistributedDataParallel.");
+}
+
 /// The series name of each range name that marks frames.
 std::unordered_map<StringId, std::string_view> chooseNames(const Catalog& catalog,
                                                            std::span<const Range> ranges,
@@ -28,8 +36,12 @@ std::unordered_map<StringId, std::string_view> chooseNames(const Catalog& catalo
         names[id] = text == wanted || (wanted.empty() && count >= kLeastFrames) ? text : withoutCounter(text);
         seriesUses[names[id]] += count;
     }
+    // PyTorch's steps are the frames, even where its autograd thread has ranges of its own.
+    const std::string_view only =
+        wanted.empty() && seriesUses[kTorchStep] >= kLeastFrames ? kTorchStep : wanted;
     std::erase_if(names, [&](const auto& entry) {
-        return wanted.empty() ? seriesUses[entry.second] < kLeastFrames : entry.second != wanted;
+        return only.empty() ? seriesUses[entry.second] < kLeastFrames || isPartOfTorchStep(entry.second)
+                            : entry.second != only;
     });
     return names;
 }

@@ -1,6 +1,12 @@
 slicescope_library(import
     decimal.cpp
     file_format.cpp
+    input_file.cpp
+    json_repair.cpp
+    kineto.cpp
+    kineto_identities.cpp
+    kineto_reader.cpp
+    kineto_record.cpp
     nsys_export.cpp
     nsys_identities.cpp
     nsys_report.cpp
@@ -11,7 +17,7 @@ slicescope_library(import
     tegrastats_line.cpp
     trtexec.cpp
     trtexec_records.cpp
-    USES slicescope_store)
+    USES slicescope_store fmt::fmt ZLIB::ZLIB)
 target_include_directories(slicescope_import SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 
 include(CallbackNames)

@@ -1,8 +1,7 @@
 #include "analysis/import/file_format.h"
 
-#include <cstring>
-#include <fstream>
-
+#include "analysis/import/input_file.h"
+#include "analysis/import/kineto.h"
 #include "analysis/import/tegrastats.h"
 #include "analysis/import/trtexec.h"
 #include "collector/events/error.h"
@@ -11,6 +10,9 @@ namespace slicescope {
 namespace {
 
 using namespace std::string_view_literals;
+
+constexpr auto kSqlite = "SQLite format 3\0"sv;
+constexpr auto kNsysReport = "NVIDIA Tegra Profiler Report"sv;
 
 std::string readHead(const std::filesystem::path& path) {
     std::error_code failure;
@@ -23,15 +25,17 @@ std::string readHead(const std::filesystem::path& path) {
                     (std::filesystem::is_directory(status) ? " is a folder" : " is a pipe or device") +
                     ", not a trace. Name a trace file or a saved log.");
     }
-    std::ifstream file(path, std::ios::binary);
-    if (!file) {
-        throw Error("cannot open " + path.string() + ": " + std::strerror(errno) +
-                    ". Check its permissions.");
-    }
+    InputFile file(path);
     // A log may begin with a title, or with whatever else its terminal showed.
-    std::string head(std::size_t{256} * 1024, '\0');
-    file.read(head.data(), std::ssize(head));
-    head.resize(file.gcount());
+    std::string head;
+    while (head.size() < std::size_t{256} * 1024 && file.appendTo(head)) {
+    }
+    if (file.isGzipped() && (head.starts_with(kSqlite) || head.starts_with(kNsysReport))) {
+        throw Error(path.string() + " is compressed, and only text is read that way. Unpack it first.");
+    }
+    if (head.empty() && file.isBroken()) {
+        throw Error(path.string() + " is compressed, but too damaged to unpack. Copy it again.");
+    }
     return head;
 }
 
@@ -42,10 +46,10 @@ FileFormat detectFormat(const std::filesystem::path& path) {
     if (head.empty()) {
         throw Error(path.string() + " is empty. Copy or record it again.");
     }
-    if (head.starts_with("SQLite format 3\0"sv)) {
+    if (head.starts_with(kSqlite)) {
         return FileFormat::Sqlite;
     }
-    if (head.starts_with("NVIDIA Tegra Profiler Report")) {
+    if (head.starts_with(kNsysReport)) {
         return FileFormat::NsysReport;
     }
     if (head.starts_with("\xFD"
@@ -56,6 +60,9 @@ FileFormat detectFormat(const std::filesystem::path& path) {
     if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) {
         throw Error(path.string() + " is UTF-16 text. Convert it first: iconv -f UTF-16 -t UTF-8");
     }
+    if (looksLikeKineto(head)) {
+        return FileFormat::Kineto;
+    }
     if (looksLikeTrtexec(head)) {
         return FileFormat::Trtexec;
     }
@@ -65,7 +72,7 @@ FileFormat detectFormat(const std::filesystem::path& path) {
     throw Error(
         path.string() +
         " is not a trace that Slicescope reads. Give it a .sscope recording, a file of Nsight Systems "
-        "or nvprof, a tegrastats log, or trtexec's exported times or profile.");
+        "or nvprof, a PyTorch profiler trace, a tegrastats log, or trtexec's exported times or profile.");
 }
 
 }  // namespace slicescope

@@ -28,6 +28,14 @@ void widen(std::optional<Span>& bounds, std::span<const Event> events) {
     }
 }
 
+/// HIP's functions are named after CUDA's, but for some of its launches.
+std::string asCudaName(const std::string& name) {
+    if (!name.starts_with("hip")) {
+        return name;
+    }
+    return name.find("LaunchKernel") != std::string::npos ? "cudaLaunchKernel" : "cuda" + name.substr(3);
+}
+
 }  // namespace
 
 bool TraceBuilder::accept(Span span) {
@@ -193,7 +201,7 @@ Trace TraceBuilder::finish() {
         tenant.transferCalls_ = finder.findAll(tenant.transfers());
     }
     for (const StringId name : catalog().functions()) {
-        trace.callKinds_.push_back(classifyCall(catalog().text(name)));
+        trace.callKinds_.push_back(classifyCall(asCudaName(catalog().text(name))));
     }
     if (invalid_ > 0) {
         catalog().addProblem({"invalid_timestamps", invalid_,

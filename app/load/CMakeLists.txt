@@ -3,5 +3,6 @@ slicescope_library(load
     load_trace.cpp
     merge.cpp
     placement.cpp
+    same_gpu.cpp
     transplant.cpp
     USES slicescope_import slicescope_model fmt::fmt)

@@ -1,6 +1,7 @@
 #include "app/load/load_trace.h"
 
 #include "analysis/import/file_format.h"
+#include "analysis/import/kineto.h"
 #include "analysis/import/nsys_export.h"
 #include "analysis/import/nsys_report.h"
 #include "analysis/import/nvprof_database.h"
@@ -42,6 +43,7 @@ Trace readFile(const TraceSource& source) {
     switch (detectFormat(path)) {
         case FileFormat::Sqlite: readDatabase(path, builder); break;
         case FileFormat::NsysReport: importNsysReport(path, builder); break;
+        case FileFormat::Kineto: importKineto(path, builder); break;
         case FileFormat::Tegrastats: importTegrastats(path, source.interval, builder); break;
         case FileFormat::Trtexec: importTrtexec(path, builder); break;
     }

@@ -3,7 +3,9 @@
 #include <filesystem>
 
 #include "analysis/model/trace_builder.h"
+#include "app/load/same_gpu.h"
 #include "app/load/transplant.h"
+#include "collector/events/progress.h"
 
 namespace slicescope {
 namespace {
@@ -27,6 +29,67 @@ void mergeFacts(const std::vector<Part>& parts, const std::vector<Placement>& pl
     }
 }
 
+/// A part, and one of its own GPUs.
+using PartGpu = std::pair<std::size_t, GpuId>;
+
+/// Finds the GPUs that an earlier part has seen too, and says where that is inferred or in doubt.
+class GpuMatcher {
+public:
+    GpuMatcher(const std::vector<Part>& parts, const std::vector<Placement>& placements, Catalog& whole)
+        : parts_(parts), placements_(placements), whole_(whole) {}
+
+    /// For each part, by its own GPU.
+    std::vector<std::map<GpuId, PartGpu>> run() && {
+        std::vector<std::map<GpuId, PartGpu>> twins(parts_.size());
+        std::vector<PartGpu> earlier;
+        for (std::size_t part = 0; part < parts_.size(); ++part) {
+            const auto count = static_cast<GpuId>(parts_[part].trace.catalog().gpus().size());
+            for (GpuId gpu = 0; gpu < count; ++gpu) {
+                if (const auto twin = twinOf({part, gpu}, earlier)) {
+                    twins[part][gpu] = *twin;
+                }
+            }
+            for (GpuId gpu = 0; gpu < count; ++gpu) {
+                earlier.emplace_back(part, gpu);
+            }
+        }
+        return twins;
+    }
+
+private:
+    GpuSighting sightingOf(PartGpu gpu) const {
+        return {&parts_[gpu.first].trace, gpu.second, placements_[gpu.first].shift};
+    }
+
+    std::optional<PartGpu> twinOf(PartGpu gpu, const std::vector<PartGpu>& earlier) {
+        std::pair best{Sameness::Separate, PartGpu{}};
+        for (const PartGpu& other : earlier) {
+            reportProgress("Merging");
+            if (placements_[other.first].group == placements_[gpu.first].group) {
+                const Sameness sameness = compareGpus(sightingOf(gpu), sightingOf(other));
+                best = sameness > best.first ? std::pair(sameness, other) : best;
+            }
+        }
+        const std::string both = parts_[best.second.first].name + " and " + parts_[gpu.first].name;
+        if (best.first == Sameness::ByTurns) {
+            whole_.addProblem(
+                {"same_gpu_inferred", 1,
+                 both + " were put on one GPU. No UUID says so, but their kernels take turns."});
+        } else if (best.first == Sameness::Unproven) {
+            whole_.addProblem(
+                {"gpus_kept_apart", 1,
+                 both + " ran at the same time, but neither a UUID nor the times of their kernels "
+                        "show that they shared a GPU, so each has its own. To be sure, record both "
+                        "with slicescope record."});
+        }
+        return best.first >= Sameness::ByTurns ? std::optional(best.second) : std::nullopt;
+    }
+
+    const std::vector<Part>& parts_;
+    const std::vector<Placement>& placements_;
+    Catalog& whole_;
+};
+
 }  // namespace
 
 Trace merge(std::vector<Part> parts) {
@@ -39,16 +102,23 @@ Trace merge(std::vector<Part> parts) {
     mergeFacts(parts, placements, catalog);
     catalog.setComplete(
         std::ranges::all_of(parts, [](const Part& part) { return part.trace.catalog().complete(); }));
+    for (const Placement& placement : placements) {
+        if (placement.remark) {
+            catalog.addProblem(*placement.remark);
+        }
+    }
+    const auto twins = GpuMatcher(parts, placements, catalog).run();
+    std::vector<std::vector<GpuId>> newGpus;
     for (std::size_t index = 0; index < parts.size(); ++index) {
         // Freed as soon as it is copied.
         const Part part = std::move(parts[index]);
         const Placement& placement = placements[index];
         const std::string file = std::filesystem::path(part.name).filename();
-        transplant(part.trace, {placement.shift, placement.isApart, severalSampled ? ", " + file : ""},
-                   builder);
-        if (placement.remark) {
-            catalog.addProblem(*placement.remark);
+        TransplantOptions options{placement.shift, placement.group != 0, severalSampled ? ", " + file : ""};
+        for (const auto& [gpu, twin] : twins[index]) {
+            options.knownGpus[gpu] = newGpus[twin.first][twin.second];
         }
+        newGpus.push_back(transplant(part.trace, options, builder));
     }
     return builder.finish();
 }

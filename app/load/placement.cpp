@@ -17,7 +17,7 @@ bool agreeOn(const Part& a, const Part& b, const std::string& key) {
 
 /// What turns the part's times into UTC.
 std::optional<Nanos> wallOffsetOf(const Part& part) {
-    const std::string text = factOf(part, "wall_clock_offset_ns");
+    const std::string text = factOf(part, "clock") == "wall" ? "0" : factOf(part, "wall_clock_offset_ns");
     Nanos offset = 0;
     const bool read = std::from_chars(text.data(), text.data() + text.size(), offset).ec == std::errc();
     return read && kAllTime.contains(offset) && kAllTime.contains(part.trace.span().end + offset) &&
@@ -33,6 +33,33 @@ bool isOneMachine(const Part& a, const Part& b) {
 }
 
 Span shifted(Span span, Nanos shift) { return {span.start + shift, span.end + shift}; }
+
+/// Empty if their hosts differ, or if nothing relates them.
+std::optional<Placement> alignByWallClocks(const Part& part, const Part& other, Nanos shift) {
+    const auto aligned = [&](const char* how) {
+        return Placement{
+            .shift = shift,
+            .remark = Problem{"aligned_by_wall_clock", 1,
+                              fmt::format("{} was aligned with {} by {}", part.name, other.name, how)}};
+    };
+    if (isOneMachine(part, other)) {
+        // The PyTorch profiler puts each event on the wall clock; other tools note that clock once.
+        const bool isFine =
+            agreeOn(part, other, "imported_from") && factOf(part, "imported_from") == "PyTorch profiler";
+        return aligned(isFine ? "their machine's wall clock."
+                              : "their machine's wall clock, which is too coarse to order single kernels.");
+    }
+    // Runs that lie far apart would only stretch the trace.
+    constexpr Nanos kNear = 60 * kSecond;
+    const Span own = shifted(part.trace.span(), shift);
+    const bool areNear = !other.trace.span().clippedTo({own.start - kNear, own.end + kNear}).empty();
+    if (areNear && (factOf(part, "host").empty() || factOf(other, "host").empty())) {
+        return aligned(
+            "their wall clocks. The files do not say that they are of one machine, and two "
+            "machines' clocks may differ.");
+    }
+    return std::nullopt;
+}
 
 /// Minutes east of UTC, if the log meets the recording in one time zone only, and meets it well.
 std::optional<int> onlyZone(Span localLog, Span utcRecording) {
@@ -59,13 +86,8 @@ std::optional<Placement> alignByClocks(const Part& part, const Part& anchor) {
     if (!anchorToWall) {
         return std::nullopt;
     }
-    if (const auto toWall = wallOffsetOf(part); toWall && isOneMachine(part, anchor)) {
-        return Placement{
-            .shift = *toWall - *anchorToWall,
-            .remark = Problem{"aligned_by_wall_clock", 1,
-                              fmt::format("{} was aligned with {} by their machine's wall clock, "
-                                          "which is too coarse to order single kernels.",
-                                          part.name, anchor.name)}};
+    if (const auto toWall = wallOffsetOf(part)) {
+        return alignByWallClocks(part, anchor, *toWall - *anchorToWall);
     }
     const auto zone = factOf(part, "clock") == "local_wall"
                           ? onlyZone(part.trace.span(), shifted(anchor.trace.span(), *anchorToWall))
@@ -84,15 +106,14 @@ std::optional<Placement> alignByClocks(const Part& part, const Part& anchor) {
                                 std::abs(*zone) % 60)}};
 }
 
-Placement placeApart(const Part& part, Nanos after) {
-    return {
-        .shift = after + kSecond - part.trace.span().start,
-        .isApart = true,
-        .remark = Problem{"not_aligned", 1,
-                          fmt::format("No clock shows when {0} ran relative to the other files, so it was "
-                                      "put after them. If they ran together, say how much later it began: "
-                                      "--offset {0}=TIME.",
-                                      part.name)}};
+Problem remarkOnStranger(const Part& part) {
+    const std::string cause = wallOffsetOf(part)
+                                  ? "Neither host nor time links " + part.name + " to the other files"
+                                  : "No clock shows when " + part.name + " ran relative to the other files";
+    return {"not_aligned", 1,
+            fmt::format("{}, so it was put after them. If they ran together, say how much later it began: "
+                        "--offset {}=TIME.",
+                        cause, part.name)};
 }
 
 /// The first part that has a clock of its own to keep, and for choice an absolute one.
@@ -107,39 +128,80 @@ const Part* anchorOf(const std::vector<Part>& parts) {
     return anchor;
 }
 
-}  // namespace
-
-std::vector<Placement> place(const std::vector<Part>& parts) {
-    const Part* const anchor = anchorOf(parts);
-    Span whole = anchor != nullptr ? anchor->trace.span() : Span{kSecond, kSecond};
-    std::vector<Placement> placements(parts.size());
-    const auto settle = [&](std::size_t index, Placement placement) {
-        const Span span = shifted(parts[index].trace.span(), placement.shift);
-        whole = {std::min(whole.start, span.start), std::max(whole.end, span.end)};
-        placements[index] = std::move(placement);
-    };
-    std::vector<std::size_t> given;
-    std::vector<std::size_t> unknown;
-    for (std::size_t index = 0; index < parts.size(); ++index) {
-        const Part& part = parts[index];
-        if (&part == anchor || part.trace.span().empty()) {
-            placements[index].isAnchor = &part == anchor;
-        } else if (part.offset) {
-            given.push_back(index);
-        } else if (auto aligned = anchor != nullptr ? alignByClocks(part, *anchor) : std::nullopt) {
-            settle(index, std::move(*aligned));
-        } else {
-            unknown.push_back(index);
+class Placer {
+public:
+    explicit Placer(const std::vector<Part>& parts) : parts_(parts), placements_(parts.size()) {
+        for (std::size_t index = 0; index < parts.size(); ++index) {
+            if (!parts[index].offset && !parts[index].trace.span().empty()) {
+                waiting_.push_back(index);
+            }
         }
     }
-    for (const std::size_t index : given) {
-        const Part& part = parts[index];
-        settle(index, {.shift = whole.start + part.offset.value_or(0) - part.trace.span().start});
+
+    std::vector<Placement> run() && {
+        Span whole{kSecond, kSecond};
+        if (const Part* anchor = anchorOf(parts_)) {
+            placements_[anchor - parts_.data()].isAnchor = true;
+            whole = spanOfAll(gatherAround(anchor - parts_.data()));
+        }
+        for (std::size_t index = 0; index < parts_.size(); ++index) {
+            if (const Part& part = parts_[index]; part.offset && !part.trace.span().empty()) {
+                placements_[index].shift = whole.start + *part.offset - part.trace.span().start;
+                whole = hull(whole, spanOfAll({index}));
+            }
+        }
+        for (std::size_t group = 1; !waiting_.empty(); ++group) {
+            const auto absolute = std::ranges::find_if(
+                waiting_, [&](std::size_t index) { return wallOffsetOf(parts_[index]).has_value(); });
+            const std::size_t leader = absolute != waiting_.end() ? *absolute : waiting_.front();
+            placements_[leader].remark = remarkOnStranger(parts_[leader]);
+            const std::vector<std::size_t> members = gatherAround(leader);
+            const Nanos shift = whole.end + kSecond - spanOfAll(members).start;
+            for (const std::size_t index : members) {
+                placements_[index].shift += shift;
+                placements_[index].group = group;
+            }
+            whole = hull(whole, spanOfAll(members));
+        }
+        return std::move(placements_);
     }
-    for (const std::size_t index : unknown) {
-        settle(index, placeApart(parts[index], whole.end));
+
+private:
+    static Span hull(Span a, Span b) { return {std::min(a.start, b.start), std::max(a.end, b.end)}; }
+
+    Span spanOfAll(const std::vector<std::size_t>& members) const {
+        Span span{kAllTime.end, kAllTime.start};
+        for (const std::size_t index : members) {
+            span = hull(span, shifted(parts_[index].trace.span(), placements_[index].shift));
+        }
+        return span;
     }
-    return placements;
-}
+
+    /// Puts on the leader's clock each waiting part that can be aligned with it, or with one that was.
+    std::vector<std::size_t> gatherAround(std::size_t leader) {
+        std::erase(waiting_, leader);
+        std::vector<std::size_t> members{leader};
+        for (std::size_t next = 0; next < members.size(); ++next) {
+            const std::size_t member = members[next];
+            for (const std::size_t index : std::vector(waiting_)) {
+                if (auto aligned = alignByClocks(parts_[index], parts_[member])) {
+                    aligned->shift += placements_[member].shift;
+                    placements_[index] = std::move(*aligned);
+                    members.push_back(index);
+                    std::erase(waiting_, index);
+                }
+            }
+        }
+        return members;
+    }
+
+    const std::vector<Part>& parts_;
+    std::vector<Placement> placements_;
+    std::vector<std::size_t> waiting_;
+};
+
+}  // namespace
+
+std::vector<Placement> place(const std::vector<Part>& parts) { return Placer(parts).run(); }
 
 }  // namespace slicescope

@@ -21,8 +21,8 @@ struct Placement {
     Nanos shift = 0;
     /// The whole is on this part's clock.
     bool isAnchor = false;
-    /// Nothing tells when it happened, so it overlaps no other part.
-    bool isApart = false;
+    /// Parts of one group are on one clock, and overlap no other group's. The anchor's group is 0.
+    std::size_t group = 0;
     /// What the user should know about how it was placed.
     std::optional<Problem> remark;
 };

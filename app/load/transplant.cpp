@@ -1,5 +1,7 @@
 #include "app/load/transplant.h"
 
+#include "collector/events/progress.h"
+
 namespace slicescope {
 namespace {
 
@@ -15,12 +17,13 @@ public:
     Remapper(const Catalog& from, const TransplantOptions& options, EventSink& sink)
         : sink_(sink), shift_(options.shift) {
         copyNames(from, sink.catalog());
-        copyOwners(from, options.ownGpus, sink.catalog());
+        copyOwners(from, options, sink.catalog());
         copyDescriptions(from, options.origin, sink.catalog());
     }
 
     template <class Event>
     void copy(std::span<const Event> events) {
+        reportProgress("Merging");
         for (Event event : events) {
             if constexpr (requires { event.start; }) {
                 event.start += shift_;
@@ -32,6 +35,8 @@ public:
             sink_.add(event);
         }
     }
+
+    const std::vector<GpuId>& gpus() const { return gpu_.ids; }
 
 private:
     void copyNames(const Catalog& from, Catalog& to) {
@@ -48,10 +53,11 @@ private:
         }
     }
 
-    void copyOwners(const Catalog& from, bool ownGpus, Catalog& to) {
+    void copyOwners(const Catalog& from, const TransplantOptions& options, Catalog& to) {
         for (Gpu gpu : from.gpus()) {
-            gpu.uuid = ownGpus ? "" : gpu.uuid;
-            gpu_.ids.push_back(to.addGpu(gpu));
+            gpu.uuid = options.ownGpus ? "" : gpu.uuid;
+            const auto known = options.knownGpus.find(static_cast<GpuId>(gpu_.ids.size()));
+            gpu_.ids.push_back(known != options.knownGpus.end() ? known->second : to.addGpu(gpu));
         }
         for (const Process& process : from.processes()) {
             process_.ids.push_back(to.addProcess(process));
@@ -149,7 +155,7 @@ private:
 
 }  // namespace
 
-void transplant(const Trace& trace, const TransplantOptions& options, EventSink& sink) {
+std::vector<GpuId> transplant(const Trace& trace, const TransplantOptions& options, EventSink& sink) {
     Remapper remapper(trace.catalog(), options, sink);
     for (const Tenant& tenant : trace.tenants()) {
         remapper.copy(tenant.kernels());
@@ -169,6 +175,7 @@ void transplant(const Trace& trace, const TransplantOptions& options, EventSink&
         remapper.copy(trace.samples(counter));
     }
     remapper.copy(trace.jobs());
+    return remapper.gpus();
 }
 
 }  // namespace slicescope

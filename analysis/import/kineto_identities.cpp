@@ -1,0 +1,136 @@
+#include "analysis/import/kineto_identities.h"
+
+#include <algorithm>
+
+namespace slicescope::kineto {
+namespace {
+
+/// Kineto omits this limit, which follows from the compute capability. 0 if unknown.
+int blocksPerSm(int major, int minor) {
+    if (major == 3 || (major == 7 && minor == 5) || (major == 8 && (minor == 6 || minor == 7))) {
+        return 16;
+    }
+    if (major == 8 && minor == 9) {
+        return 24;
+    }
+    return major >= 5 && major <= 10 ? 32 : 0;
+}
+
+/// `thread 12 (python)` is `python`.
+std::string_view threadNameIn(std::string_view label) {
+    const std::size_t open = label.find('(');
+    return label.starts_with("thread ") && open != std::string_view::npos && label.ends_with(')')
+               ? label.substr(open + 1, label.size() - open - 2)
+               : label;
+}
+
+/// Empty unless it is one, since any other text would pass for proof that two files share a GPU.
+std::string uuidIn(std::string_view text) {
+    constexpr std::size_t kLength = 36;
+    text.remove_prefix(text.starts_with("GPU-") ? 4 : 0);
+    const bool valid = text.size() == kLength && text.find_first_not_of("0-") != std::string_view::npos &&
+                       text.find_first_not_of("0123456789abcdef-") == std::string_view::npos;
+    return std::string(valid ? text : "");
+}
+
+}  // namespace
+
+std::int64_t Identities::tidOf(const Record& event) {
+    const auto tid = event.integer(Field::Tid);
+    return tid ? *tid : -std::int64_t{catalog_.intern(event[Field::Tid])};
+}
+
+ThreadId Identities::threadOfCall(const Record& event) {
+    const auto pid = event.integer(Field::Pid);
+    callerPid_ = callerPid_ ? callerPid_ : pid;
+    hasSeveralCallers_ = hasSeveralCallers_ || (pid && pid != callerPid_);
+    return catalog_.threadOf(process_, tidOf(event));
+}
+
+ThreadId Identities::threadOfRange(const Record& event) {
+    annotatorPid_ = annotatorPid_ ? annotatorPid_ : event.integer(Field::Pid);
+    return catalog_.threadOf(process_, tidOf(event));
+}
+
+ContextId Identities::context(const Record& event) {
+    // A copy between peers names the device that carried it differently.
+    const bool isPeers = !event[Field::InDevice].empty();
+    const auto device = event.integer(isPeers ? Field::InDevice : Field::Device);
+    const std::int64_t number = event.count(isPeers ? Field::InContext : Field::Context);
+    const auto [entry, isNew] =
+        contexts_.try_emplace({device ? *device : event.integer(Field::Pid).value_or(0), number});
+    if (isNew) {
+        const std::size_t known = catalog_.contexts().size();
+        const std::int64_t madeUp = -std::ssize(contexts_);
+        entry->second = catalog_.contextOf(process_, number > 0 ? number : madeUp);
+        if (catalog_.contexts().size() == known) {
+            // Another device has a context of that number.
+            entry->second = catalog_.contextOf(process_, madeUp);
+        }
+    }
+    return entry->second;
+}
+
+StreamId Identities::stream(ContextId context, std::optional<std::int64_t> number) {
+    return number && *number >= 0 && *number != kNone ? catalog_.streamOf(context, *number) : kNone;
+}
+
+StreamId Identities::stream(const Record& event) {
+    std::string_view text = event[Field::Stream].empty() ? event[Field::Tid] : event[Field::Stream];
+    constexpr std::string_view kPrefix = "stream ";
+    text.remove_prefix(text.starts_with(kPrefix) ? kPrefix.size() : 0);
+    const auto number = parseInteger(text);
+    return stream(context(event), number ? number : event.integer(Field::Tid));
+}
+
+void Identities::describeDevice(const Record& device) {
+    constexpr int kWarp = 32;
+    Gpu gpu{.uuid = uuidIn(device[Field::Uuid]),
+            .name = std::string(device[Field::Name]),
+            .smCount = device.count(Field::Sms),
+            .memoryBytes = std::max<std::int64_t>(0, device.integer(Field::Memory).value_or(0))};
+    // NVIDIA's rules of occupancy do not hold for AMD's GPUs.
+    if (device.count(Field::WarpSize) == kWarp && gpu.name.find("AMD") == std::string::npos) {
+        gpu.computeMajor = device.count(Field::Major);
+        gpu.computeMinor = device.count(Field::Minor);
+        gpu.maxWarpsPerSm = device.count(Field::ThreadsPerSm) / kWarp;
+        gpu.maxBlocksPerSm = blocksPerSm(gpu.computeMajor, gpu.computeMinor);
+        gpu.registersPerSm = device.count(Field::RegistersPerSm);
+        gpu.sharedBytesPerSm = device.count(Field::SharedPerSm);
+    }
+    devices_[device.integer(Field::Id).value_or(std::ssize(devices_))] = std::move(gpu);
+}
+
+void Identities::takeMetadata(const Record& event) {
+    const auto pid = event.integer(Field::Pid);
+    if (pid && event[Field::Name] == "process_name") {
+        // Devices are labelled with their process's name too, so a pid that equals a device's does no harm.
+        processNames_.try_emplace(*pid, event[Field::Label]);
+    } else if (pid && event[Field::Name] == "thread_name" && !event[Field::Label].starts_with("stream ")) {
+        threadNames_[{*pid, tidOf(event)}] = threadNameIn(event[Field::Label]);
+    }
+}
+
+void Identities::finish() {
+    const std::int64_t pid = callerPid_.value_or(annotatorPid_.value_or(0));
+    catalog_.editProcess(process_) = {pid, processNames_[pid]};
+    for (ThreadId id = 0; id < catalog_.threads().size(); ++id) {
+        if (catalog_.threads()[id].process == process_) {
+            catalog_.editThread(id).name = threadNames_[{pid, catalog_.threads()[id].tid}];
+        }
+    }
+    std::map<std::int64_t, GpuId> gpus;
+    for (const auto& [key, context] : contexts_) {
+        if (!gpus.contains(key.first)) {
+            gpus[key.first] = catalog_.addGpu(devices_[key.first]);
+        }
+        catalog_.editContext(context).gpu = gpus[key.first];
+    }
+    if (hasSeveralCallers_) {
+        catalog_.addProblem({"mixed_processes", 1,
+                             "The file joins the traces of several processes, but does not say whose each "
+                             "kernel is, so they are shown as one. Name the original files instead."});
+    }
+}
+
+}  // namespace slicescope::kineto

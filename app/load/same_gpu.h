@@ -1,0 +1,28 @@
+#pragma once
+
+#include "analysis/model/trace.h"
+
+namespace slicescope {
+
+/// What one file saw of one of its GPUs.
+struct GpuSighting {
+    const Trace* trace = nullptr;
+    GpuId gpu = 0;
+    /// Puts its times on the clock that the sightings share.
+    Nanos shift = 0;
+};
+
+enum class Sameness : std::uint8_t {
+    /// Different GPUs, or not busy at the same time, when it does not matter.
+    Separate,
+    /// Perhaps one GPU, but nothing shows it.
+    Unproven,
+    /// Their kernels take turns, which those of two GPUs would not.
+    ByTurns,
+    ByUuid,
+};
+
+/// A device's number proves nothing: CUDA_VISIBLE_DEVICES makes any GPU number 0.
+Sameness compareGpus(const GpuSighting& a, const GpuSighting& b);
+
+}  // namespace slicescope
