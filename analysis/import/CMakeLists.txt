@@ -1,6 +1,7 @@
 slicescope_library(import
     decimal.cpp
     file_format.cpp
+    foreign_table.cpp
     input_file.cpp
     json_repair.cpp
     kineto.cpp

@@ -7,26 +7,20 @@
 
 namespace slicescope {
 
-/// Visits the rows of another tool's table, whose columns come and go between versions. A missing
-/// table has no rows, and a missing column is NULL. Write `new|old` for a column that was renamed.
+/// A query for the columns of one of another tool's tables, which come and go between versions. A missing
+/// one is NULL. Write `new|old` for a column that was renamed.
+std::string selectionOf(const sqlite::Database& database, const std::string& table,
+                        std::initializer_list<std::string_view> wanted);
+
+/// Visits the rows of such a table, and of its later layouts. A missing table has no rows.
 template <class Visit>
 void forEachRow(const sqlite::Database& database, const std::string& table,
                 std::initializer_list<std::string_view> wanted, Visit visit) {
-    const std::set<std::string> present = database.columns(table);
-    if (present.empty()) {
-        return;
-    }
-    std::string selection;
-    for (const std::string_view names : wanted) {
-        const std::string newer(names.substr(0, names.find('|')));
-        const std::string older(names.substr(names.find('|') + 1));
-        const std::string& name = present.contains(newer) ? newer : older;
-        selection += selection.empty() ? "" : ",";
-        selection += present.contains(name) ? '"' + name + '"' : "NULL";
-    }
-    sqlite::Statement row(database, "SELECT " + selection + " FROM " + table);
-    while (row.step()) {
-        visit(row);
+    for (const std::string& version : database.versionsOf(table)) {
+        sqlite::Statement row(database, selectionOf(database, version, wanted));
+        while (row.step()) {
+            visit(row);
+        }
     }
 }
 

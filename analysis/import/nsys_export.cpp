@@ -226,7 +226,11 @@ private:
 
 }  // namespace
 
-bool isNsysExport(const sqlite::Database& database) { return database.hasTable("StringIds"); }
+bool isNsysExport(const sqlite::Database& database) {
+    // A file that is cut short may have lost its strings.
+    return database.hasTable("StringIds") ||
+           database.columns("CUPTI_ACTIVITY_KIND_KERNEL").contains("globalPid");
+}
 
 void importNsysExport(const sqlite::Database& database, EventSink& sink) {
     NsysImporter importer(database, sink);

@@ -5,36 +5,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <fstream>
 
 #include "analysis/import/nsys_export.h"
 #include "collector/events/error.h"
+#include "collector/events/scratch_folder.h"
 
 namespace slicescope {
 namespace {
 
 namespace fs = std::filesystem;
-
-class ScratchFolder {
-public:
-    ScratchFolder() {
-        std::string pattern = fs::temp_directory_path() / "slicescope-XXXXXX";
-        if (mkdtemp(pattern.data()) == nullptr) {
-            throw Error("cannot create " + pattern + ": " + std::strerror(errno) +
-                        ". Set TMPDIR to a writable folder.");
-        }
-        path = pattern;
-    }
-    ScratchFolder(const ScratchFolder&) = delete;
-    ScratchFolder& operator=(const ScratchFolder&) = delete;
-    ~ScratchFolder() {
-        std::error_code ignored;
-        fs::remove_all(path, ignored);
-    }
-
-    fs::path path;
-};
 
 /// Whether the program succeeded; nothing if it is not installed.
 std::optional<bool> runLogged(std::vector<std::string> words, const fs::path& log) {

@@ -24,11 +24,20 @@ void readDatabase(const std::filesystem::path& path, EventSink& sink) {
         importNsysExport(database, sink);
     } else if (isNvprofDatabase(database)) {
         importNvprofDatabase(database, sink);
+    } else if (database.isCut()) {
+        database.failDamaged("it is cut short before any events");
     } else {
         throw Error(
             path.string() +
             " is an SQLite database, but neither a Slicescope trace nor one of Nsight Systems or nvprof. "
             "Record one with: slicescope record -- COMMAND");
+    }
+    if (database.isCut()) {
+        sink.catalog().addProblem({"truncated", 1,
+                                   path.string() +
+                                       " is cut short. Its whole rows were kept, but events, names "
+                                       "and GPUs may be missing from any part of the run."});
+        sink.catalog().setComplete(false);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "collector/store/catalog_reader.h"
 
+#include "collector/events/limits.h"
 #include "collector/store/schema.h"
 
 namespace slicescope {
@@ -46,6 +47,7 @@ IdMap readGpus(const sqlite::Database& database, Catalog& catalog) {
         "max_blocks_per_sm, registers_per_sm, shared_bytes_per_sm, copy_engines, memory_bytes, " +
             std::string(hasChipTables(database) ? "concurrent_managed_access" : "NULL"),
         [&](const Statement& row) {
+            limits::kGpus.check(catalog.gpus().size() + 1, database.path());
             return catalog.addGpu({std::string(row.text(1)), std::string(row.text(2)),
                                    optionalAt<bool>(row, 3), row.as<int>(4), row.as<int>(5), row.as<int>(6),
                                    row.as<int>(7), row.as<int>(8), row.as<int>(9), row.as<int>(10),
@@ -75,6 +77,7 @@ void readCircumstances(const sqlite::Database& database, const IdMap& processes,
     }
     for (Statement row(database, "SELECT kind, count, message FROM problems"); row.step();) {
         catalog.addProblem({std::string(row.text(0)), row.integer(1), std::string(row.text(2))});
+        limits::kProblems.check(catalog.problems().size(), database.path());
     }
     catalog.setComplete(database.integer("SELECT complete FROM trace") != 0);
 }
@@ -88,6 +91,13 @@ void IdMap::append(std::int64_t stored, std::uint32_t id) {
     ids_.push_back(id);
 }
 
+std::uint32_t IdMap::lost(std::int64_t stored) const {
+    if (ifLost_ == kNone) {
+        failUnknown(stored);
+    }
+    return ifLost_;
+}
+
 void IdMap::failUnknown(std::int64_t stored) const {
     database_->failDamaged(std::string("table ") + table_ + " has no row " + std::to_string(stored));
 }
@@ -99,10 +109,17 @@ bool hasChipTables(const sqlite::Database& database) {
 StoredIds readCatalog(const sqlite::Database& database, Catalog& catalog) {
     IdMap strings = readTable(database, "strings", "text",
                               [&](const Statement& row) { return catalog.intern(row.text(1)); });
+    if (database.isCut()) {
+        strings.ifLost(0);
+    }
     IdMap functions = readTable(database, "functions", "name", [&](const Statement& row) {
         return catalog.internFunction(catalog.text(strings[row.integer(1)]));
     });
     IdMap launches = readLaunches(database, strings, catalog);
+    if (database.isCut()) {
+        functions.ifLost(catalog.internFunction(""));
+        launches.ifLost(catalog.intern(Launch{}));
+    }
     IdMap gpus = readGpus(database, catalog);
     IdMap processes = readTable(database, "processes", "pid, name, command", [&](const Statement& row) {
         return catalog.addProcess({row.integer(1), std::string(row.text(2)), std::string(row.text(3))});

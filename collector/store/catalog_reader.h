@@ -13,23 +13,24 @@ public:
     IdMap(const sqlite::Database& database, const char* table) : database_(&database), table_(table) {}
 
     void append(std::int64_t stored, std::uint32_t id);
-    /// Throws Error for an id that the file does not define.
+    /// What an id stands for whose row went with the end of a file that is cut short.
+    void ifLost(std::uint32_t id) { ifLost_ = id; }
+    /// Throws Error for any other id that the file does not define.
     std::uint32_t operator[](std::int64_t stored) const {
-        if (static_cast<std::uint64_t>(stored) >= ids_.size()) {
-            failUnknown(stored);
-        }
-        return ids_[stored];
+        return static_cast<std::uint64_t>(stored) < ids_.size() ? ids_[stored] : lost(stored);
     }
     std::uint32_t orNone(const sqlite::Statement& row, int column) const {
         return row.isNull(column) ? kNone : (*this)[row.integer(column)];
     }
 
 private:
+    std::uint32_t lost(std::int64_t stored) const;
     [[noreturn]] void failUnknown(std::int64_t stored) const;
 
     const sqlite::Database* database_;
     const char* table_;
     std::vector<std::uint32_t> ids_;
+    std::uint32_t ifLost_ = kNone;
 };
 
 struct StoredIds {

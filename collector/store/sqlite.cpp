@@ -3,9 +3,13 @@
 #include <cstring>
 
 #include "collector/events/event_sink.h"
+#include "collector/events/limits.h"
+#include "collector/store/unfinished_database.h"
 
 namespace slicescope::sqlite {
 namespace {
+
+constexpr const char* kEndless = "it yields more than a file of its size can hold";
 
 /// SQLite reads a file in WAL mode by creating side files, which fails in a read-only folder and
 /// litters a writable one. Without a log or a journal to replay, none of that is needed.
@@ -21,14 +25,21 @@ std::string readOnlyUri(const std::filesystem::path& path) {
     }
     std::error_code ignored;
     const std::string real = std::filesystem::weakly_canonical(path, ignored).string();
-    const bool hasLog = std::filesystem::exists(real + "-wal", ignored) ||
-                        std::filesystem::exists(real + "-journal", ignored);
+    const bool hasLog = std::filesystem::is_regular_file(real + "-wal", ignored) || logBytes(path) > 0;
     return uri + (hasLog ? "?mode=ro" : "?immutable=1");
 }
 
 }  // namespace
 
 bool isLackOfSpace(int error) { return error == ENOSPC || error == EDQUOT || error == EFBIG; }
+
+std::string quotedName(std::string_view name) {
+    std::string quoted = "\"";
+    for (const char letter : name) {
+        quoted.append(letter == '"' ? 2 : 1, letter);
+    }
+    return quoted + '"';
+}
 
 Statement::Statement(const Database& database, const std::string& sql) : database_(&database) {
     sqlite3_stmt* statement = nullptr;
@@ -40,7 +51,7 @@ Statement::Statement(const Database& database, const std::string& sql) : databas
 
 bool Statement::step() {
     const int status = sqlite3_step(handle_.get());
-    if (status != SQLITE_ROW && status != SQLITE_DONE) {
+    if (status != SQLITE_ROW && status != SQLITE_DONE && (status != SQLITE_CORRUPT || !database_->isCut())) {
         database_->fail();
     }
     return status == SQLITE_ROW;
@@ -62,8 +73,12 @@ void Statement::bind(int index, std::string_view text) {
 
 std::string_view Statement::text(int column) const {
     const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(handle_.get(), column));
-    return bytes == nullptr ? std::string_view()
-                            : std::string_view(bytes, sqlite3_column_bytes(handle_.get(), column));
+    const int length = sqlite3_column_bytes(handle_.get(), column);
+    // Rows can share one long text, through a default value or the same overflow pages.
+    if (database_->access_ == Database::Access::Read && !database_->guard_.spend(length)) {
+        database_->failDamaged(kEndless);
+    }
+    return bytes == nullptr ? std::string_view() : std::string_view(bytes, length);
 }
 
 Database::Database(std::filesystem::path path, Access access) : path_(std::move(path)), access_(access) {
@@ -71,17 +86,50 @@ Database::Database(std::filesystem::path path, Access access) : path_(std::move(
         open(std::filesystem::absolute(path_), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
         return;
     }
-    open(readOnlyUri(path_), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
-    sqlite3_db_config(handle(), SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
-    sqlite3_db_config(handle(), SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
-    sqlite3_db_config(handle(), SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
-    // One snapshot for all reads, in case a recorder is still writing.
-    execute("BEGIN");
+    openToRead();
+    std::error_code ignored;
+    guard_.admitStoredColumns(*this, std::filesystem::file_size(path_, ignored) + logBytes(path_));
 }
 
 Database::Database(std::filesystem::path path, const std::string& name, const char* vfs)
     : path_(std::move(path)), access_(Access::Write) {
     open(name, SQLITE_OPEN_READWRITE, vfs);
+}
+
+Database::~Database() = default;
+
+void Database::openToRead() {
+    open(readOnlyUri(path_), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, nullptr);
+    wholePages_ = WholePages::ofCutFile(path_);
+    if (wholePages_) {
+        isCut_ = true;
+        const auto size = std::ssize(wholePages_->bytes());
+        sqlite3_deserialize(handle(), "main", wholePages_->bytes().data(), size, size,
+                            SQLITE_DESERIALIZE_READONLY);
+        // This makes SQLite accept a schema that lacks its end.
+        sqlite3_db_config(handle(), SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, nullptr);
+    }
+    if (takeSnapshot()) {
+        return;
+    }
+    // To replay a log, SQLite has to write beside the file, or into it.
+    if (const int status = sqlite3_errcode(handle());
+        status != SQLITE_CANTOPEN && status != SQLITE_READONLY) {
+        fail();
+    }
+    isCut_ = sqlite3_extended_errcode(handle()) == SQLITE_READONLY_ROLLBACK;
+    const ScratchFolder folder;
+    open(copyWithLogs(path_, folder), SQLITE_OPEN_READWRITE, nullptr);
+    sqlite3_db_config(handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    if (!takeSnapshot()) {
+        fail();
+    }
+}
+
+bool Database::takeSnapshot() {
+    guard_.restrain(handle());
+    // One snapshot for all reads, in case a recorder is still writing.
+    return tryToExecute("BEGIN; PRAGMA schema_version");
 }
 
 void Database::open(const std::string& name, int flags, const char* vfs) {
@@ -111,13 +159,22 @@ std::int64_t Database::integer(const std::string& sql) const {
 }
 
 std::set<std::string> Database::columns(const std::string& table) const {
-    Statement query(*this,
-                    "SELECT c.name FROM sqlite_master t, pragma_table_info(t.name) c "
-                    "WHERE t.name = ? AND t.type = 'table' AND t.rootpage > 0");
-    query.bind(0, table);
-    std::set<std::string> names;
-    while (query.step()) {
-        names.emplace(query.text(0));
+    if (access_ == Access::Write) {
+        return storedColumns(*this, table);
+    }
+    const auto found = guard_.tables().find(table);
+    return found == guard_.tables().end() ? std::set<std::string>() : found->second;
+}
+
+std::vector<std::string> Database::versionsOf(const std::string& table) const {
+    std::vector<std::string> names;
+    for (const auto& [name, columns] : guard_.tables()) {
+        const std::size_t digits = name.find_last_not_of("0123456789") + 1;
+        const bool isLater =
+            digits < name.size() && strcasecmp(name.substr(0, digits).c_str(), (table + "_V").c_str()) == 0;
+        if (isLater || strcasecmp(name.c_str(), table.c_str()) == 0) {
+            names.push_back(name);
+        }
     }
     return names;
 }
@@ -139,7 +196,10 @@ void Database::fail() const {
         throw Error("cannot read " + path_.string() + ": " + cause +
                     ". Copy it, with any -wal file beside it, to a folder of your own.");
     }
-    failDamaged(cause);
+    if (status == SQLITE_TOOBIG && !guard_.tables().empty()) {
+        limits::kTextBytes.fail(path_);
+    }
+    failDamaged(status == SQLITE_INTERRUPT ? kEndless : cause);
 }
 
 void Database::failDamaged(std::string_view cause) const {

@@ -9,20 +9,27 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "collector/store/read_guard.h"
 
 namespace slicescope::sqlite {
 
 class Database;
+class WholePages;
 
 /// Whether an errno means a full disk, a spent quota or a file at its size limit.
 bool isLackOfSpace(int error);
+
+/// The name of a table or column, as SQL takes it whatever it holds.
+std::string quotedName(std::string_view name);
 
 /// Columns and parameters both count from 0. Failures throw Error.
 class Statement {
 public:
     Statement(const Database& database, const std::string& sql);
 
-    /// True while there is a row.
+    /// True while there is a row. In a file that is cut short, the rows end where the file does.
     bool step();
     /// Runs a statement that returns no rows, and readies it for the next bindings.
     void run();
@@ -67,13 +74,13 @@ class Database {
 public:
     enum class Access { Read, Write };
 
-    /// Read never changes the file, and runs none of its views or triggers.
+    /// Read never changes the file, and gives only what it stores: see ReadGuard.
     Database(std::filesystem::path path, Access access);
     /// For writing to what the VFS knows as `name`. Messages call it `path`.
     Database(std::filesystem::path path, const std::string& name, const char* vfs);
     Database(const Database&) = delete;
     Database& operator=(const Database&) = delete;
-    ~Database() = default;
+    ~Database();
 
     void execute(const std::string& sql) const;
     bool tryToExecute(const std::string& sql) const;
@@ -81,7 +88,11 @@ public:
     std::int64_t integer(const std::string& sql) const;
     /// Empty if there is no ordinary table of that name.
     std::set<std::string> columns(const std::string& table) const;
-    bool hasTable(const std::string& table) const { return !columns(table).empty(); }
+    /// In a file that is read, those that exist of `table` and its later layouts, such as `table_V2`.
+    std::vector<std::string> versionsOf(const std::string& table) const;
+    bool hasTable(const std::string& table) const { return !versionsOf(table).empty(); }
+    /// Whether its writing or copying never ended, so that rows may be missing from any table.
+    bool isCut() const { return isCut_; }
 
     const std::filesystem::path& path() const { return path_; }
     sqlite3* handle() const { return handle_.get(); }
@@ -91,13 +102,20 @@ public:
     [[noreturn]] void failDamaged(std::string_view cause) const;
 
 private:
+    friend class Statement;
+
     void open(const std::string& name, int flags, const char* vfs);
+    void openToRead();
+    bool takeSnapshot();
 
     struct Close {
         void operator()(sqlite3* database) const { sqlite3_close_v2(database); }
     };
     std::filesystem::path path_;
     Access access_;
+    bool isCut_ = false;
+    mutable ReadGuard guard_;
+    std::unique_ptr<WholePages> wholePages_;
     std::unique_ptr<sqlite3, Close> handle_;
 };
 

@@ -100,7 +100,7 @@ TEST_F(ReportCommand, RefusesBadFilesInOneLine) {
     const std::string whole = test::readFile(folder / "two.sscope");
     test::writeFile(folder / "empty", "");
     test::writeFile(folder / "notes.sscope", "hello");
-    test::writeFile(folder / "cut", whole.substr(0, whole.size() / 2));
+    test::writeFile(folder / "cut", whole.substr(0, 1000));
     test::writeFile(folder / "newer", whole);
     test::writeFile(folder / "run.nsys-rep", "NVIDIA Tegra Profiler Report 2025");
     sqlite::Database(folder / "newer", sqlite::Database::Access::Write).execute("PRAGMA user_version = 1000");
