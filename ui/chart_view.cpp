@@ -7,6 +7,7 @@
 #include <QLabel>
 #include <QVBoxLayout>
 
+#include "analysis/report/layout/chart_axes.h"
 #include "ui/theme.h"
 
 namespace slicescope {
@@ -74,11 +75,9 @@ void addLine(QCustomPlot& plot, const ChartSeries& series, const QColor& colour)
 }
 
 void addDots(QCustomPlot& plot, const ChartSeries& series) {
-    // Darker than any process's colour, and told apart by shape too.
-    constexpr std::array<QRgb, 4> kColours{0x0072b2, 0xd55e00, 0x5b2a86, 0x00785a};
     constexpr std::array kShapes{QCPScatterStyle::ssTriangle, QCPScatterStyle::ssTriangleInverted,
                                  QCPScatterStyle::ssCross, QCPScatterStyle::ssDisc};
-    const QColor colour(kColours.at(series.kind));
+    const QColor colour(dotRgb(series.kind));
     QCPGraph* graph = plot.addGraph();
     graph->setLineStyle(QCPGraph::lsNone);
     graph->setScatterStyle({kShapes.at(series.kind), colour, colour, 4});
@@ -127,18 +126,9 @@ void addMark(QCustomPlot& plot, const ChartMark& mark, bool onX) {
 }
 
 void fitAxes(QCustomPlot& plot, const Chart& chart) {
-    plot.rescaleAxes();
-    QCPRange x = plot.xAxis->range();
-    double top = plot.yAxis->range().upper;
-    if (chart.barWidth > 0) {
-        x = {0, std::max(x.upper, chart.mark ? chart.mark->high : 0) * 1.08};
-    } else {
-        x = {x.lower - 0.02 * x.size(), x.upper + 0.02 * x.size()};
-        top = std::max(top, chart.mark ? chart.mark->value : 0);
-    }
-    plot.xAxis->setRange(x);
-    const bool hasDots = !chart.series.empty() && chart.series.front().style == ChartSeries::Style::Dots;
-    plot.yAxis->setRange(hasDots ? QCPRange(-0.04 * top, 1.04 * top) : QCPRange(0, 1.25 * top));
+    const ChartAxes axes = axesOf(chart);
+    plot.xAxis->setRange(axes.x.low, axes.x.high);
+    plot.yAxis->setRange(axes.y.low, axes.y.high);
 }
 
 }  // namespace

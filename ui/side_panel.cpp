@@ -9,6 +9,7 @@
 #include <QPainter>
 #include <QScrollArea>
 
+#include "analysis/report/findings.h"
 #include "analysis/report/format.h"
 #include "analysis/report/layout/details.h"
 #include "ui/theme.h"
@@ -102,10 +103,8 @@ QWidget* SidePanel::findingCard(const Table& findings, const Row& row) {
     auto* layout = new QVBoxLayout(card);
     layout->setContentsMargins(12, 6, 6, 6);
     layout->setSpacing(3);
-    QString title = qt(text("id")).replace('_', ' ');
-    title.replace("um ", "unified-memory ").replace("dla ", "DLA ");
-    title = title.left(1).toUpper() + title.mid(1);
-    layout->addWidget(headingLabel(title + qt(" cost " + text("cost_ns", Unit::Duration))));
+    layout->addWidget(
+        headingLabel(qt(findingTitle(text("id")) + " cost " + text("cost_ns", Unit::Duration))));
     layout->addWidget(plainLabel(qt(text("message"))));
     layout->addWidget(quietLabel(qt(text("advice"))));
     if (row.evidence) {

@@ -1,46 +1,12 @@
 #include "ui/theme.h"
 
 #include <QLabel>
-#include <array>
-
-#include "analysis/model/span.h"
 
 namespace slicescope {
 
-QColor processColour(std::uint32_t place) {
-    // The lighter of Okabe and Ito's colours for colour-blind readers, and four of Paul Tol's.
-    constexpr std::array<QRgb, 8> kColours{0x56b4e9, 0xe69f00, 0x44bb99, 0xcc79a7,
-                                           0xf0e442, 0xee8866, 0x99ddff, 0xaaaa00};
-    if (place == kNone) {
-        return {0xa0, 0xa0, 0xa0};
-    }
-    const auto round = static_cast<float>(place / kColours.size() % 3);
-    return blend(QColor(kColours[place % kColours.size()]), Qt::white, 0.25F * round);
-}
+QColor processColour(std::uint32_t place) { return processRgb(place); }
 
-QColor gapColour(GapCause cause) {
-    switch (cause) {
-        case GapCause::SyncWakeup: return 0xf4a6d7;
-        case GapCause::HostLate: return 0xff8a70;
-        case GapCause::LaunchBound: return 0xffd24d;
-        case GapCause::PageableCopy: return 0xd9a86c;
-        case GapCause::ImplicitSync: return 0xc49cf0;
-        case GapCause::Sync: return 0xf6dcc8;
-        case GapCause::Copy: return 0x9fdcd3;
-        case GapCause::Event: return 0xb9c2f5;
-        case GapCause::Rival: return 0x7f9fd8;
-        case GapCause::UntracedRival: return 0x9aa7bd;
-        case GapCause::Migration: return 0x6fc2a0;
-        case GapCause::ModuleLoad: return 0xc9c98a;
-        case GapCause::Profiler: return 0xc7b3b3;
-        case GapCause::Dispatch: return 0xcfdde8;
-        case GapCause::Headroom: return 0xcdebb5;
-        case GapCause::SetUp:
-        case GapCause::Paused: return 0xe4e4e4;
-        case GapCause::Unknown: break;
-    }
-    return 0xb0b0b0;
-}
+QColor gapColour(GapCause cause) { return gapRgb(cause); }
 
 QPixmap processSwatch(std::uint32_t place) {
     QPixmap swatch(10, 10);

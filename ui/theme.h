@@ -6,17 +6,16 @@
 #include <cstdint>
 #include <string>
 
-#include "analysis/stalls/stall_types.h"
+#include "analysis/report/layout/palette.h"
 
 class QLabel;
 
 // How things look in every view, and how text from a trace is kept from being read as markup.
 namespace slicescope {
 
-/// Takes what Timeline::colourOf gives. Every colour carries dark text.
+/// Takes what Timeline::colourOf gives.
 QColor processColour(std::uint32_t place);
 QPixmap processSwatch(std::uint32_t place);
-/// Warm for what the program can mend, and cool or grey for the rest. Every colour carries dark text.
 QColor gapColour(GapCause cause);
 QColor blend(const QColor& from, const QColor& to, float share);
 

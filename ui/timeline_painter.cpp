@@ -43,18 +43,7 @@ public:
 private:
     QColor shade(float share) const { return blend(paper_, text_, share); }
 
-    static QColor fillOf(const Shape& shape) {
-        switch (shape.ink) {
-            case Ink::Call: return {0xa9, 0xb1, 0xbc};
-            case Ink::Level: return {0x6f, 0x84, 0x9c};
-            case Ink::Wait: return {0xdc, 0xdf, 0xe4};
-            case Ink::Tint: return blend(processColour(shape.colour), Qt::white, 0.55F);
-            case Ink::Uncertain: return blend(processColour(shape.colour), Qt::white, 0.45F);
-            case Ink::Gap: return gapColour(static_cast<GapCause>(shape.colour));
-            case Ink::Solid: break;
-        }
-        return processColour(shape.colour);
-    }
+    static QColor fillOf(const Shape& shape) { return rgbOf(shape); }
 
     struct Tones {
         QColor fill;

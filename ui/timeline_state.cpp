@@ -18,10 +18,7 @@ void TimelineState::arrange(QSize size, const QFontMetrics& metrics, int margin)
 }
 
 QRect TimelineState::bandOf(const RowStack::Line& line) const {
-    const Content content = timeline.rows()[line.row].content;
-    const int inset = content == Content::Demand                                 ? 7
-                      : content == Content::Kernels || content == Content::Stays ? kMarkHeight + 1
-                                                                                 : 1;
+    const int inset = insetOf(timeline.rows()[line.row].content);
     return {rows.left(), topOf(line) + inset, rows.width(), line.height - 2 * inset};
 }
 

@@ -10,9 +10,6 @@ class QFontMetrics;
 
 namespace slicescope {
 
-/// Of the marks above and below a kernel.
-inline constexpr int kMarkHeight = 3;
-
 /// What a timeline shows, and where in its widget.
 struct TimelineState {
     TimelineState(const Timeline& shown, int textHeight) : timeline(shown), stack(shown, textHeight) {}

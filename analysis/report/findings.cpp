@@ -1,6 +1,7 @@
 #include "analysis/report/findings.h"
 
 #include "analysis/report/chip_findings.h"
+#include "analysis/report/format.h"
 #include "analysis/report/gap_findings.h"
 #include "analysis/report/memory_findings.h"
 #include "analysis/report/sharing_findings.h"
@@ -26,6 +27,17 @@ std::vector<Finding> findAll(const Scope& scope) {
 }
 
 }  // namespace
+
+std::string findingTitle(std::string id) {
+    std::ranges::replace(id, '_', ' ');
+    if (id.starts_with("um ")) {
+        return "Unified-memory" + id.substr(2);
+    }
+    if (id.starts_with("dla ")) {
+        return "DLA" + id.substr(3);
+    }
+    return capitalised(std::move(id));
+}
 
 Table findingsTable(const Scope& scope) {
     Table table = Scope::processTable("findings", "Findings",

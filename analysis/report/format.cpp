@@ -67,6 +67,13 @@ std::string listed(const std::vector<std::string>& items) {
                        items.size() > kMost ? fmt::format("{} more", items.size() - leading) : items.back());
 }
 
+std::string capitalised(std::string text) {
+    if (!text.empty() && text.front() >= 'a' && text.front() <= 'z') {
+        text.front() = static_cast<char>(text.front() - 'a' + 'A');
+    }
+    return text;
+}
+
 std::string formatCell(const Cell& cell, Unit unit, Nanos origin) {
     if (const auto* text = std::get_if<std::string>(&cell)) {
         return *text;

@@ -21,6 +21,8 @@ std::string formatWatts(double watts);
 std::string formatPercent(double fraction);
 /// `a`, `a and b`, `a, b and c`, and beyond six, `a, b, c, d, e and 7 more`.
 std::string listed(const std::vector<std::string>& items);
+/// Changes only a first letter from a to z.
+std::string capitalised(std::string text);
 
 /// Times count from `origin`, the trace's start.
 std::string formatCell(const Cell& cell, Unit unit, Nanos origin);

@@ -13,7 +13,7 @@ add_executable(slicescope
     top_command.cpp)
 slicescope_options(slicescope)
 slicescope_share_headers(slicescope slicescope_headers)
-target_link_libraries(slicescope PRIVATE slicescope_load slicescope_probe slicescope_recorder slicescope_report
+target_link_libraries(slicescope PRIVATE slicescope_load slicescope_probe slicescope_recorder slicescope_html
     slicescope_store CLI11::CLI11)
 target_compile_definitions(slicescope PRIVATE SLICESCOPE_VERSION="${PROJECT_VERSION}")
 target_include_directories(slicescope SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})

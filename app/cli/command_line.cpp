@@ -141,7 +141,7 @@ void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
     addDuration(command, "--interval", arguments.interval, 1,
                 "Between the lines of a tegrastats log with no timestamps (default: 1s)");
     command.add_option("--format", arguments.format, "The output's format (default: text)")
-        ->check(CLI::IsMember({"text", "json"}));
+        ->check(CLI::IsMember({"text", "json", "html"}));
     command.add_option("--table", arguments.table, "Print this table alone, with all its rows")
         ->check(CLI::IsMember(allTableNames()));
     command.add_option("-o,--output", arguments.output, "Write to this file")->type_name("FILE");
@@ -204,7 +204,7 @@ void addCompare(CLI::App& app, CompareArguments& arguments, int& status) {
     addDuration(command, "--interval", arguments.interval, 1,
                 "Between the lines of a tegrastats log with no timestamps (default: 1s)");
     command.add_option("--format", arguments.format, "The output's format (default: text)")
-        ->check(CLI::IsMember({"text", "json"}));
+        ->check(CLI::IsMember({"text", "json", "html"}));
     command.add_option("-o,--output", arguments.output, "Write to this file")->type_name("FILE");
     command.add_flag("--force", arguments.force, "Overwrite the output file");
     command.callback([&] { status = runCompare(arguments); });

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/report/comparison_report.h"
+#include "analysis/report/html/html_report.h"
 #include "analysis/report/json_writer.h"
 #include "app/cli/command_line.h"
 #include "app/cli/output.h"
@@ -86,12 +87,13 @@ int runCompare(const CompareArguments& arguments) {
     }
     const ComparisonReport built =
         buildComparison(std::span(runs).first(baselines), std::span(runs).subspan(baselines), gate);
-    output.write(arguments.format == "json" ? jsonOf(built.report.answer, built.report.tables)
-                                            : textOf(built));
+    output.write(arguments.format == "json"   ? jsonOf(built.report.answer, built.report.tables)
+                 : arguments.format == "html" ? htmlOfComparison(built.report)
+                                              : textOf(built));
     if (built.result == GateResult::Passed) {
         return 0;
     }
-    if (arguments.format == "json" || !arguments.output.empty()) {
+    if (arguments.format != "text" || !arguments.output.empty()) {
         fmt::print(stderr, "slicescope: {}\n", built.report.answer.front());
     }
     return built.result == GateResult::Regressed ? kExitRegression : kExitFailed;

@@ -1,6 +1,7 @@
 #include "app/cli/report_command.h"
 
 #include "analysis/report/format.h"
+#include "analysis/report/html/html_report.h"
 #include "analysis/report/json_writer.h"
 #include "analysis/report/text_writer.h"
 #include "app/cli/output.h"
@@ -18,6 +19,16 @@ Span rangeOf(const ReportArguments& arguments, Span trace) {
             arguments.to ? trace.start + *arguments.to : kAllTime.end};
 }
 
+/// Without folders, which mean nothing to whoever a page is sent to.
+std::string nameOf(const std::vector<TraceSource>& sources) {
+    std::vector<std::string> names;
+    names.reserve(sources.size());
+    for (const TraceSource& source : sources) {
+        names.push_back(std::filesystem::path(source.path).filename().string());
+    }
+    return listed(names);
+}
+
 }  // namespace
 
 int runReport(const ReportArguments& arguments) {
@@ -30,13 +41,18 @@ int runReport(const ReportArguments& arguments) {
     const Analysis analysis = analyse(loadTrace(arguments.sources), arguments.analysis);
     const Span range = rangeOf(arguments, analysis.trace.span());
     const bool json = arguments.format == "json";
+    const bool html = arguments.format == "html";
     if (arguments.table.empty()) {
         const Report report = buildReport(analysis, range);
-        output.write(json ? jsonOf(report) : textOf(report));
+        output.write(html   ? htmlOf(analysis, range, report, nameOf(arguments.sources))
+                     : json ? jsonOf(report)
+                            : textOf(report));
     } else {
         const Report report = buildReport(analysis, range, {arguments.table});
         const Table& table = report.tables.front();
-        output.write(json ? jsonOf(table) : textOf(table, report.traceSpan.start));
+        output.write(html   ? htmlOf(analysis, range, table, nameOf(arguments.sources))
+                     : json ? jsonOf(table)
+                            : textOf(table, report.traceSpan.start));
     }
     return 0;
 }

@@ -8,7 +8,6 @@
 #include "analysis/report/stall_names.h"
 
 namespace slicescope {
-namespace {
 
 GapCause causeNamed(std::string_view id) {
     auto cause = GapCause::Unknown;
@@ -17,8 +16,6 @@ GapCause causeNamed(std::string_view id) {
     }
     return cause;
 }
-
-}  // namespace
 
 std::vector<GapBar> gapBars(const Trace& trace, const Table& gaps) {
     std::map<std::pair<ProcessId, std::int64_t>, GapBar> byTenant;

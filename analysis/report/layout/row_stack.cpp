@@ -19,6 +19,16 @@ int paddingOf(Content content) {
     }
 }
 
+}  // namespace
+
+int heightOf(Content content, int textHeight) { return textHeight + paddingOf(content); }
+
+int insetOf(Content content) {
+    return content == Content::Demand                                 ? 7
+           : content == Content::Kernels || content == Content::Stays ? kMarkHeight + 1
+                                                                      : 1;
+}
+
 std::string nounOf(Content content) {
     switch (content) {
         case Content::Frames: return "frame row";
@@ -32,8 +42,6 @@ std::string nounOf(Content content) {
         default: return "memory row";
     }
 }
-
-}  // namespace
 
 RowStack::RowStack(const Timeline& timeline, int textHeight) : timeline_(timeline), textHeight_(textHeight) {
     const auto isProcess = [&](const RowGroup& group) {

@@ -11,6 +11,7 @@
 #include "analysis/report/memory_tables.h"
 #include "analysis/report/quantities.h"
 #include "analysis/report/stall_names.h"
+#include "collector/events/progress.h"
 
 namespace slicescope {
 namespace {
@@ -63,9 +64,18 @@ int rankOf(Quantity quantity) {
 /// The line that offers the rest takes the place of one row.
 std::size_t shownOf(std::size_t rows, std::size_t room) { return rows > room + 1 ? room : rows; }
 
+SpanSet allTime() {
+    SpanSet all;
+    all.append(kAllTime);
+    return all;
+}
+
 }  // namespace
 
-Timeline::Timeline(const Analysis& analysis) : analysis_(analysis), gaps_(analysis.trace.tenants().size()) {
+Timeline::Timeline(const Analysis& analysis) : Timeline(analysis, allTime()) {}
+
+Timeline::Timeline(const Analysis& analysis, SpanSet windows)
+    : analysis_(analysis), windows_(std::move(windows)), gaps_(analysis.trace.tenants().size()) {
     const Catalog& catalog = analysis.trace.catalog();
     for (GpuId gpu = 0; gpu < catalog.gpus().size(); ++gpu) {
         if (!analysis.trace.tenantsOn(gpu).empty()) {
@@ -89,6 +99,7 @@ Timeline::Timeline(const Analysis& analysis) : analysis_(analysis), gaps_(analys
 
 void Timeline::addGroup(ProcessId process, std::size_t roominess) {
     const Trace& trace = analysis_.trace;
+    checkCancelled();
     groups_.push_back({rows_.size()});
     rows_.push_back({Content::Demand, process, runLabel(trace, process)});
     for (const TenantId tenant : tenantsOf(trace, process)) {
@@ -97,15 +108,15 @@ void Timeline::addGroup(ProcessId process, std::size_t roominess) {
     }
 
     addSection(Content::Frames, frameTracks(analysis_, process), 2 * roominess);
-    addSection(Content::Ranges, rangeTracks(trace, process), 2 * roominess);
-    addSection(Content::Calls, callTracks(trace, process), 2 * roominess);
-    addSection(Content::Gaps, gapTracks(analysis_, process, gaps_), 2);
-    addSection(Content::Kernels, streamTracks(analysis_, process), 4 * roominess);
-    addSection(Content::Transfers, transferTracks(trace, process), roominess);
-    addSection(Content::HandOvers, handOverTracks(analysis_, process), 1);
-    addSection(Content::Memory, memoryTracks(trace, process), 4);
+    addSection(Content::Ranges, rangeTracks(trace, process, windows_), 2 * roominess);
+    addSection(Content::Calls, callTracks(trace, process, windows_), 2 * roominess);
+    addSection(Content::Gaps, gapTracks(analysis_, process, windows_, gaps_), 2);
+    addSection(Content::Kernels, streamTracks(analysis_, process, windows_), 4 * roominess);
+    addSection(Content::Transfers, transferTracks(trace, process, windows_), roominess);
+    addSection(Content::HandOvers, handOverTracks(analysis_, process, windows_), 1);
+    addSection(Content::Memory, memoryTracks(trace, process, windows_), 4);
     addSection(Content::Jobs, inferenceTracks(trace, process), 4 * roominess);
-    if (groups_.back().sections.empty()) {
+    if (groups_.back().sections.empty() && windows_.contains(kAllTime.start)) {
         rows_.back().note = rows_.back().strips.empty() ? "DLA only" : "stays only";
     }
 }

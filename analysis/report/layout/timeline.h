@@ -85,6 +85,9 @@ struct Track;
 class Timeline {
 public:
     explicit Timeline(const Analysis& analysis);
+    /// For a few still pictures: of the ranges, calls, gaps, work and memory events, it indexes only those
+    /// that reach into a window. Stays, frames, jobs and samples are whole.
+    Timeline(const Analysis& analysis, SpanSet windows);
 
     const Analysis& analysis() const { return analysis_; }
     /// First a row for each GPU that was used, then the groups' rows.
@@ -112,6 +115,7 @@ private:
     void closeSection(std::size_t first, std::size_t room);
 
     const Analysis& analysis_;
+    SpanSet windows_;
     /// By TenantId.
     std::vector<std::vector<Gap>> gaps_;
     std::vector<TimelineRow> rows_;

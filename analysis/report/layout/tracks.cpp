@@ -32,8 +32,23 @@ auto lanesBy(std::span<const Event> events, KeyOf keyOf,
 }
 
 template <class Event>
-std::vector<Lane> lanesOf(std::span<const Event> events) {
-    return std::move(lanesBy(events, [](const Event&) { return 0; })[0]);
+std::vector<Lane> lanesOf(std::span<const Event> events,
+                          const std::function<bool(std::uint32_t)>& isShown = {}) {
+    return std::move(lanesBy(
+        events, [](const Event&) { return 0; }, isShown)[0]);
+}
+
+/// An instant counts too.
+bool reachesInto(const SpanSet& windows, Span span) {
+    return !touching(windows.spans(), {span.start, span.end + 1}).empty();
+}
+
+template <class Event>
+std::function<bool(std::uint32_t)> within(const SpanSet& windows, std::span<const Event> events) {
+    if (windows.contains(kAllTime.start)) {
+        return {};
+    }
+    return [&windows, events](std::uint32_t index) { return reachesInto(windows, spanOf(events[index])); };
 }
 
 std::vector<LodIndex> indexed(std::vector<Lane> lanes,
@@ -51,9 +66,9 @@ std::vector<LodIndex> indexed(std::vector<Lane> lanes,
 
 template <class Event>
 std::vector<Track> threadTracks(const Trace& trace, ProcessId process, std::span<const Event> events,
-                                const std::string& label) {
+                                const SpanSet& windows, const std::string& label) {
     std::vector<Track> tracks;
-    for (auto& [id, lanes] : lanesBy(events, &Event::thread)) {
+    for (auto& [id, lanes] : lanesBy(events, &Event::thread, within(windows, events))) {
         const Thread& thread = trace.catalog().threads()[id];
         tracks.push_back(
             {label, fmt::format("{} {}", thread.name.empty() ? "thread" : printable(thread.name), thread.tid),
@@ -135,13 +150,18 @@ std::vector<Track> frameTracks(const Analysis& analysis, ProcessId process) {
     return tracks;
 }
 
-std::vector<Track> gapTracks(const Analysis& analysis, ProcessId process, std::span<std::vector<Gap>> gaps) {
+std::vector<Track> gapTracks(const Analysis& analysis, ProcessId process, const SpanSet& windows,
+                             std::span<std::vector<Gap>> gaps) {
     constexpr std::size_t kMostGaps = 2'000'000;
+    if (windows.empty()) {
+        return {};
+    }
+    const Span reach{windows.spans().front().start, windows.spans().back().end};
     std::vector<Track> tracks;
     for (const TenantId id : tenantsOf(analysis.trace, process)) {
         Nanos shortest = 0;
-        forEachGap(analysis.trace, analysis.sharing, id, analysis.stalls[id], kAllTime, [&](const Gap& gap) {
-            if (gap.end - gap.start >= shortest) {
+        forEachGap(analysis.trace, analysis.sharing, id, analysis.stalls[id], reach, [&](const Gap& gap) {
+            if (gap.end - gap.start >= shortest && reachesInto(windows, spanOf(gap))) {
                 gaps[id].push_back(gap);
             }
             while (gaps[id].size() >= kMostGaps) {
@@ -158,7 +178,7 @@ std::vector<Track> gapTracks(const Analysis& analysis, ProcessId process, std::s
     return tracks;
 }
 
-std::vector<Track> streamTracks(const Analysis& analysis, ProcessId process) {
+std::vector<Track> streamTracks(const Analysis& analysis, ProcessId process, const SpanSet& windows) {
     const Trace& trace = analysis.trace;
     std::vector<Track> tracks;
     for (const TenantId tenant : tenantsOf(trace, process)) {
@@ -170,7 +190,8 @@ std::vector<Track> streamTracks(const Analysis& analysis, ProcessId process) {
         const auto numberOf = [&](const Kernel& kernel) {
             return std::pair(trace.catalog().streams()[kernel.stream].number, kernel.stream);
         };
-        for (auto& [key, lanes] : lanesBy(trace.tenant(tenant).kernels(), numberOf)) {
+        const std::span<const Kernel> kernels = trace.tenant(tenant).kernels();
+        for (auto& [key, lanes] : lanesBy(kernels, numberOf, within(windows, kernels))) {
             std::string note = gpuNote(trace, tenant);
             if (trace.catalog().streams()[key.second].kind == StreamKind::Null) {
                 note += note.empty() ? "default" : ", default";
@@ -182,35 +203,39 @@ std::vector<Track> streamTracks(const Analysis& analysis, ProcessId process) {
     return tracks;
 }
 
-std::vector<Track> transferTracks(const Trace& trace, ProcessId process) {
+std::vector<Track> transferTracks(const Trace& trace, ProcessId process, const SpanSet& windows) {
     std::vector<Track> tracks;
     for (const TenantId tenant : tenantsOf(trace, process)) {
-        if (const auto transfers = trace.tenant(tenant).transfers(); !transfers.empty()) {
-            tracks.push_back({"Copies", gpuNote(trace, tenant), tenant, indexed(lanesOf(transfers))});
+        const std::span<const Transfer> transfers = trace.tenant(tenant).transfers();
+        if (std::vector<Lane> lanes = lanesOf(transfers, within(windows, transfers)); !lanes.empty()) {
+            tracks.push_back({"Copies", gpuNote(trace, tenant), tenant, indexed(std::move(lanes))});
         }
     }
     return tracks;
 }
 
-std::vector<Track> rangeTracks(const Trace& trace, ProcessId process) {
-    return threadTracks(trace, process, trace.host(process).ranges(), "NVTX");
+std::vector<Track> rangeTracks(const Trace& trace, ProcessId process, const SpanSet& windows) {
+    return threadTracks(trace, process, trace.host(process).ranges(), windows, "NVTX");
 }
 
-std::vector<Track> callTracks(const Trace& trace, ProcessId process) {
-    return threadTracks(trace, process, trace.host(process).calls(), "CUDA calls");
+std::vector<Track> callTracks(const Trace& trace, ProcessId process, const SpanSet& windows) {
+    return threadTracks(trace, process, trace.host(process).calls(), windows, "CUDA calls");
 }
 
-std::vector<Track> handOverTracks(const Analysis& analysis, ProcessId process) {
+std::vector<Track> handOverTracks(const Analysis& analysis, ProcessId process, const SpanSet& windows) {
     std::vector<Track> tracks;
-    if (const std::span<const HandOver> all = analysis.memory[process].handOvers; !all.empty()) {
-        tracks.push_back({"Memory", "hand-overs", process, indexed(lanesOf(all))});
+    const std::span<const HandOver> all = analysis.memory[process].handOvers;
+    if (std::vector<Lane> lanes = lanesOf(all, within(windows, all)); !lanes.empty()) {
+        tracks.push_back({"Memory", "hand-overs", process, indexed(std::move(lanes))});
     }
     return tracks;
 }
 
-std::vector<Track> memoryTracks(const Trace& trace, ProcessId process) {
+std::vector<Track> memoryTracks(const Trace& trace, ProcessId process, const SpanSet& windows) {
     const std::span<const MemoryEvent> events = trace.host(process).memoryEvents();
-    const auto isShown = [&](std::uint32_t index) { return memoryRowOf(events[index]).has_value(); };
+    const auto isShown = [&](std::uint32_t index) {
+        return memoryRowOf(events[index]).has_value() && reachesInto(windows, spanOf(events[index]));
+    };
     std::vector<Track> tracks;
     for (auto& [row, lanes] : lanesBy(events, memoryRowOf, isShown)) {
         tracks.push_back({"Memory", std::string(row->second), process, indexed(std::move(lanes))});

@@ -1,0 +1,88 @@
+#include "analysis/report/html/markup.h"
+
+#include <fmt/format.h>
+
+#include "analysis/model/names.h"
+
+namespace slicescope::html {
+namespace {
+
+constexpr std::string_view kEllipsis = "…";
+
+bool startsCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
+
+std::string_view spellingOf(const char& byte) {
+    switch (byte) {
+        case '&': return "&amp;";
+        case '<': return "&lt;";
+        case '>': return "&gt;";
+        case '"': return "&#34;";
+        case '\'': return "&#39;";
+        default: return {&byte, 1};
+    }
+}
+
+std::string spelled(std::string_view text) {
+    std::string markup;
+    for (const char& byte : text) {
+        markup += spellingOf(byte);
+    }
+    return markup;
+}
+
+/// How many of the bytes, once spelled, fit into the room.
+template <class Iterator>
+std::size_t fitting(Iterator first, Iterator last, std::size_t room) {
+    std::size_t count = 0;
+    for (; first != last && spellingOf(*first).size() <= room; ++first, ++count) {
+        room -= spellingOf(*first).size();
+    }
+    return count;
+}
+
+}  // namespace
+
+std::string escaped(std::string_view text, std::size_t mostBytes) {
+    const std::string clean = printable(text);
+    if (fitting(clean.begin(), clean.end(), mostBytes) == clean.size()) {
+        return spelled(clean);
+    }
+    const std::size_t room = mostBytes - kEllipsis.size();
+    std::size_t head = fitting(clean.begin(), clean.end(), room - room / 3);
+    std::size_t tail = clean.size() - fitting(clean.rbegin(), clean.rend(), room / 3);
+    while (!startsCharacter(clean[head])) {
+        --head;
+    }
+    while (!startsCharacter(clean[tail])) {
+        ++tail;
+    }
+    return spelled(clean.substr(0, head)).append(kEllipsis) + spelled(clean.substr(tail));
+}
+
+std::size_t charactersIn(std::string_view text) { return std::ranges::count_if(text, startsCharacter); }
+
+std::string elided(std::string_view text, std::size_t mostCharacters) {
+    if (charactersIn(text) <= mostCharacters) {
+        return std::string(text);
+    }
+    std::size_t end = 0;
+    std::size_t count = 1;
+    while (!startsCharacter(text[end]) || count++ < mostCharacters) {
+        ++end;
+    }
+    return std::string(text.substr(0, end)).append(kEllipsis);
+}
+
+std::string cssColour(Rgb colour) { return fmt::format("#{:06x}", colour); }
+
+std::string swatch(Rgb colour) { return fmt::format(R"(<i style="--c:{}"></i>)", cssColour(colour)); }
+
+std::string note(std::string_view text) {
+    return text.empty() ? "" : "<p class=\"note\">" + escaped(text, kParagraphBytes) + "</p>\n";
+}
+
+std::string legend(const std::string& items) {
+    return items.empty() ? "" : "<ul class=\"legend\">" + items + "</ul>\n";
+}
+
+}  // namespace slicescope::html
