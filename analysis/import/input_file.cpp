@@ -18,8 +18,8 @@ constexpr std::int64_t kMostUnpacked = std::int64_t{256} << 30;
 
 }  // namespace
 
-InputFile::InputFile(const std::filesystem::path& path)
-    : path_(path), file_(gzopen(path.c_str(), "rbe"), &gzclose) {
+InputFile::InputFile(const std::filesystem::path& path, std::optional<limits::Limit> limit)
+    : path_(path), limit_(limit), file_(gzopen(path.c_str(), "rbe"), &gzclose) {
     if (!file_) {
         throw Error("cannot open " + path.string() + ": " + std::strerror(errno) +
                     ". Check its permissions.");
@@ -49,6 +49,9 @@ bool InputFile::appendTo(std::string& text) {
         throw Error(path_.string() +
                     " unpacks to over 500 times its size, or over 256 GiB, which is beyond the limit. "
                     "If you trust it, unpack it with gunzip first.");
+    }
+    if (limit_) {
+        limit_->check(isGzipped() ? unpacked_ : size_, path_);
     }
     reportProgress("Reading", packed, size_);
     return got > 0;

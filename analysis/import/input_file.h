@@ -3,8 +3,11 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <streambuf>
 #include <string>
+
+#include "collector/events/limits.h"
 
 struct gzFile_s;
 
@@ -14,7 +17,8 @@ namespace slicescope {
 /// unpacks to more than any real trace.
 class InputFile : public std::streambuf {
 public:
-    explicit InputFile(const std::filesystem::path& path);
+    /// The limit is on the unpacked bytes, for a reader that keeps them.
+    explicit InputFile(const std::filesystem::path& path, std::optional<limits::Limit> limit = std::nullopt);
 
     /// Appends the next piece. False at the end, or where gzip's stream breaks.
     bool appendTo(std::string& text);
@@ -28,6 +32,7 @@ protected:
 
 private:
     std::filesystem::path path_;
+    std::optional<limits::Limit> limit_;
     std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
     std::int64_t size_ = 0;
     std::int64_t unpacked_ = 0;

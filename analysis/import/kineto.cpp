@@ -10,6 +10,7 @@
 #include "analysis/import/kineto_reader.h"
 #include "collector/events/call_kind.h"
 #include "collector/events/demangle.h"
+#include "collector/events/torch_facts.h"
 
 namespace slicescope {
 namespace {
@@ -81,8 +82,14 @@ public:
 
     kineto::Damage read(const std::filesystem::path& path) {
         const kineto::Damage damage = kineto::readRecords(
-            path, {[this](const Record& event) { addEvent(event); },
-                   [this](const Record& device) { ids_.describeDevice(device); },
+            path, {[&](const Record& event) {
+                       addEvent(event);
+                       ids_.checkLimits(path);
+                   },
+                   [&](const Record& device) {
+                       ids_.describeDevice(device);
+                       ids_.checkLimits(path);
+                   },
                    [this](std::string_view key, const Record& value) { addMember(key, value); }});
         for (Transfer& transfer : unsized_) {
             transfer.bytes = sizes_[transfer.correlation];
@@ -242,7 +249,7 @@ private:
     void describeClock() {
         constexpr Nanos kYear2001 = 1'000'000'000'000'000'000;
         const bool countsFrom1970 = latest_ > kYear2001;
-        catalog_.setFact(kNone, "imported_from", "PyTorch profiler");
+        catalog_.setFact(kNone, "imported_from", kTorchProfiler);
         catalog_.setFact(kNone, "clock", countsFrom1970 ? "wall" : "session");
         if (countsFrom1970 || base_ > 0) {
             catalog_.setFact(kNone, "wall_clock_offset_ns", std::to_string(countsFrom1970 ? 0 : *base_));

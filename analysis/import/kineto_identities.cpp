@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "collector/events/limits.h"
+
 namespace slicescope::kineto {
 namespace {
 
@@ -60,6 +62,7 @@ ContextId Identities::context(const Record& event) {
     const auto [entry, isNew] =
         contexts_.try_emplace({device ? *device : event.integer(Field::Pid).value_or(0), number});
     if (isNew) {
+        devices_.try_emplace(entry->first.first);
         const std::size_t known = catalog_.contexts().size();
         const std::int64_t madeUp = -std::ssize(contexts_);
         entry->second = catalog_.contextOf(process_, number > 0 ? number : madeUp);
@@ -98,17 +101,27 @@ void Identities::describeDevice(const Record& device) {
         gpu.registersPerSm = device.count(Field::RegistersPerSm);
         gpu.sharedBytesPerSm = device.count(Field::SharedPerSm);
     }
-    devices_[device.integer(Field::Id).value_or(std::ssize(devices_))] = std::move(gpu);
+    devices_[device.integer(Field::Id).value_or(described_)] = std::move(gpu);
+    ++described_;
 }
 
 void Identities::takeMetadata(const Record& event) {
     const auto pid = event.integer(Field::Pid);
     if (pid && event[Field::Name] == "process_name") {
         // Devices are labelled with their process's name too, so a pid that equals a device's does no harm.
-        processNames_.try_emplace(*pid, event[Field::Label]);
+        processNames_.try_emplace(*pid, event[Field::Label].substr(0, limits::kLongestLabel));
     } else if (pid && event[Field::Name] == "thread_name" && !event[Field::Label].starts_with("stream ")) {
-        threadNames_[{*pid, tidOf(event)}] = threadNameIn(event[Field::Label]);
+        threadNames_[{*pid, tidOf(event)}] =
+            threadNameIn(event[Field::Label]).substr(0, limits::kLongestLabel);
     }
+}
+
+void Identities::checkLimits(const std::filesystem::path& file) const {
+    limits::kGpus.check(devices_.size(), file);
+    limits::kContexts.check(contexts_.size(), file);
+    limits::kStreams.check(catalog_.streams().size(), file);
+    limits::kThreads.check(std::max(catalog_.threads().size(), threadNames_.size()), file);
+    limits::kProcesses.check(processNames_.size(), file);
 }
 
 void Identities::finish() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 
 #include "analysis/import/kineto_record.h"
@@ -23,6 +24,8 @@ public:
 
     void describeDevice(const Record& device);
     void takeMetadata(const Record& event);
+    /// Throws Error if the file has named more things than any real one.
+    void checkLimits(const std::filesystem::path& file) const;
     /// Descriptions may follow what they describe, so they reach the catalog only now.
     void finish();
 
@@ -37,6 +40,7 @@ private:
     /// By device and CUPTI's number.
     std::map<std::pair<std::int64_t, std::int64_t>, ContextId> contexts_;
     std::map<std::int64_t, Gpu> devices_;
+    std::int64_t described_ = 0;
     std::map<std::int64_t, std::string> processNames_;
     std::map<std::pair<std::int64_t, std::int64_t>, std::string> threadNames_;
 };

@@ -8,14 +8,14 @@
 #include "analysis/import/input_file.h"
 #include "analysis/import/json_repair.h"
 #include "collector/events/error.h"
+#include "collector/events/limits.h"
 
 namespace slicescope::kineto {
 namespace {
 
 constexpr std::size_t kAbsent = std::string_view::npos;
 constexpr std::size_t kUsualRecord = std::size_t{16} << 10;
-constexpr std::size_t kLongestRecord = std::size_t{16} << 20;
-constexpr std::size_t kLongestName = std::size_t{1} << 20;
+constexpr std::size_t kLongestRecord = limits::kTextBytes.most;
 
 /// The part of a file that is being read, and a copy of it for the parser to overwrite.
 class Window {
@@ -41,7 +41,7 @@ public:
     void restoreScratch(std::size_t length) { text_.copy(scratch(), length, at_); }
     void skip(std::size_t length) { at_ += length; }
     std::int64_t offset() const { return dropped_ + static_cast<std::int64_t>(at_); }
-    bool endsWell() const { return !file_.isBroken() && (lastMark_ == '}' || lastMark_ == ']'); }
+    bool endsWith(char mark) const { return !file_.isBroken() && lastMark_ == mark; }
 
 private:
     InputFile file_;
@@ -96,12 +96,13 @@ public:
     Damage run() {
         window_.skip(window_.ahead(kUsualRecord).starts_with("\xEF\xBB\xBF") ? 3 : 0);
         if (const std::string_view text = skipSeparators(); !text.empty()) {
-            list_ = text.front() == '[' ? &visitor_.onEvent : nullptr;
+            closing_ = text.front() == '[' ? ']' : '}';
+            list_ = closing_ == ']' ? &visitor_.onEvent : nullptr;
             window_.skip(1);
         }
         while (step()) {
         }
-        damage_.isCut = list_ != nullptr || !window_.endsWell();
+        damage_.isCut = list_ != nullptr || !window_.endsWith(closing_);
         damage_.size = window_.offset();
         return damage_;
     }
@@ -127,7 +128,6 @@ private:
             // Damage may have looked like the end of the events.
             list_ = list_ != nullptr ? list_ : &visitor_.onEvent;
             if (takeValue() || recover(true)) {
-                checkName();
                 (*list_)(record_);
             }
         } else if (text.front() == (list_ != nullptr ? ']' : '}')) {
@@ -203,7 +203,7 @@ private:
         const RecordParser::Result result = parse(repaired_.data());
         const bool isRepaired = result.isValid && result.length == repaired_.size();
         // What a cut has broken is reported as the cut.
-        if (isRepaired || end < text.size() || (list_ == nullptr && window_.endsWell())) {
+        if (isRepaired || end < text.size() || (list_ == nullptr && window_.endsWith(closing_))) {
             Flaws& flaws = isRepaired ? damage_.repaired : damage_.skipped;
             flaws.firstOffset = flaws.count++ == 0 ? window_.offset() : flaws.firstOffset;
         }
@@ -211,14 +211,8 @@ private:
         return isRepaired;
     }
 
-    void checkName() const {
-        if (std::max(record_[Field::Name].size(), record_[Field::Label].size()) > kLongestName) {
-            refuse("has a name longer than the limit of 1 MiB", "Shorten it, or export the trace again");
-        }
-    }
-
     [[noreturn]] void refuseLength() const {
-        refuse("has an entry longer than the limit of 16 MiB", "Export it again");
+        refuse("has a name or an entry longer than the limit of 16 MiB", "Export it again");
     }
 
     [[noreturn]] void refuse(std::string_view cause, std::string_view remedy) const {
@@ -233,6 +227,7 @@ private:
     std::string repaired_;
     /// Takes the records of the list that is open, if one is.
     const std::function<void(const Record&)>* list_ = nullptr;
+    char closing_ = '}';
     bool hasEvents_ = false;
     Damage damage_;
 };

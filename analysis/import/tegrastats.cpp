@@ -1,9 +1,9 @@
 #include "analysis/import/tegrastats.h"
 
 #include <algorithm>
-#include <fstream>
 #include <sstream>
 
+#include "analysis/import/input_file.h"
 #include "analysis/import/tegrastats_clock.h"
 #include "analysis/import/tegrastats_line.h"
 
@@ -33,6 +33,7 @@ struct Log {
     std::vector<Column> columns;
     std::vector<Entry> entries;
     std::int64_t skipped = 0;
+    bool isCut = false;
 };
 
 /// A serial console may end its lines with a carriage return alone.
@@ -48,7 +49,8 @@ bool nextLine(std::istream& stream, std::string& text) {
 Log readLog(const std::filesystem::path& path) {
     Log log;
     std::map<std::pair<Quantity, std::string>, std::size_t> known;
-    std::ifstream file(path, std::ios::binary);
+    InputFile input(path, limits::kLogBytes);
+    std::istream file(&input);
     std::string text;
     while (nextLine(file, text)) {
         const std::optional<tegrastats::Line> line = tegrastats::parseLine(text);
@@ -67,6 +69,7 @@ Log readLog(const std::filesystem::path& path) {
             }
         }
     }
+    log.isCut = input.isBroken();
     return log;
 }
 
@@ -203,8 +206,11 @@ void importTegrastats(const std::filesystem::path& path, std::optional<Nanos> in
             {"skipped_lines", log.skipped,
              "Lines of " + path.string() + " that are cut short, or not from tegrastats, were left out."});
     }
+    if (log.isCut) {
+        catalog.addProblem({"truncated", 1, path.string() + " is cut short, so it may lack lines."});
+    }
     catalog.setFact(kNone, "imported_from", kSource);
-    catalog.setComplete(true);
+    catalog.setComplete(!log.isCut);
 }
 
 }  // namespace slicescope

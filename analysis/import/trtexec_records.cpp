@@ -2,11 +2,10 @@
 
 #include <rapidjson/reader.h>
 
-#include <fstream>
-#include <sstream>
 #include <utility>
 
 #include "analysis/import/decimal.h"
+#include "analysis/import/input_file.h"
 
 namespace slicescope::trtexec {
 namespace {
@@ -82,10 +81,11 @@ std::optional<std::int64_t> Record::number(std::string_view key, int decimals) c
 }
 
 Records readRecords(const std::filesystem::path& path) {
-    std::ostringstream content;
-    content << std::ifstream(path, std::ios::binary).rdbuf();
-    const std::string text = std::move(content).str();
-    Records records;
+    InputFile file(path, limits::kLogBytes);
+    std::string text;
+    while (file.appendTo(text)) {
+    }
+    Records records{.isCut = file.isBroken()};
     bool inRun = false;
     std::size_t at = text.find_first_of("[]{");
     while (at != kAbsent) {

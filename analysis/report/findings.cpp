@@ -49,7 +49,9 @@ Table findingsTable(const Scope& scope) {
                                        {"advice", "Advice"},
                                        {"frame_ns", "", Unit::Duration, Shown::JsonOnly},
                                        {"fixed_frame_ns", "", Unit::Duration, Shown::JsonOnly}});
-    table.whyEmpty = "Nothing found: no known cause cost a process as much as 2% of its run.";
+    table.whyEmpty =
+        "Nothing found: no known cause cost a process as much as 2% of its run, apart from what may be "
+        "set-up.";
     for (const Finding& finding : findAll(scope)) {
         table.rows.push_back(scope.processRow(
             finding.process,

@@ -7,6 +7,7 @@
 #include "analysis/model/statistics.h"
 #include "analysis/report/format.h"
 #include "analysis/report/stall_names.h"
+#include "collector/events/torch_facts.h"
 
 namespace slicescope {
 namespace {
@@ -59,17 +60,17 @@ public:
         if (!finding) {
             return finding;
         }
+        const std::string rangeKind = isFromTorch() ? "record_function" : "NVTX";
         if (2 * lateOutsideRanges() > gaps.total) {
-            finding->message +=
-                " No NVTX range tells what it was doing. If it was waiting for input, this is headroom and "
-                "no "
-                "fault; if it was working or sleeping, it was late.";
+            finding->message += fmt::format(
+                " No {} range tells what it was doing. If it was waiting for input, this is headroom and no "
+                "fault; if it was working or sleeping, it was late.",
+                rangeKind);
         }
         finding->advice =
             "Launch the next work before the host does its own, or move the host's work to another thread. "
-            "If "
-            "it polls and sleeps, wait in cudaStreamSynchronize or on an event instead. Finer NVTX ranges "
-            "show where the time goes.";
+            "If it polls and sleeps, wait in cudaStreamSynchronize or on an event instead. Finer " +
+            rangeKind + " ranges show where the time goes.";
         return finding;
     }
 
@@ -84,9 +85,11 @@ public:
         if (finding) {
             finding->advice =
                 "Capture the launches in a CUDA graph and launch that (torch.cuda.graph, or trtexec "
-                "--useCudaGraph), or fuse small kernels, or use a larger batch. Recording slows each launch "
-                "by "
-                "a microsecond or two, so the gain may be somewhat less.";
+                "--useCudaGraph), or fuse small kernels, or use a larger batch. ";
+            finding->advice += isFromTorch() ? "The PyTorch profiler slows each operator, most of all with "
+                                               "shapes or stacks, so the gain may be much less."
+                                             : "Recording slows each launch by a microsecond or two, so the "
+                                               "gain may be somewhat less.";
         }
         return finding;
     }
@@ -111,16 +114,23 @@ private:
 
     Nanos lateOutsideRanges() const { return totals_.lateIn.contains(0) ? totals_.lateIn.at(0) : 0; }
 
+    bool isFromTorch() const { return scope_.trace.catalog().fact(kNone, "imported_from") == kTorchProfiler; }
+
     std::string describeRanges() const {
+        std::map<std::string_view, Nanos> lateIn;
+        for (const auto& [id, late] : totals_.lateIn) {
+            // Each of PyTorch's steps has a name of its own.
+            const std::string_view name = scope_.trace.catalog().text(id);
+            lateIn[name.starts_with("ProfilerStep#") ? name.substr(0, name.find('#')) : name] += late;
+        }
         const auto most =
-            std::ranges::max_element(totals_.lateIn, {}, [](const auto& entry) { return entry.second; });
-        if (most == totals_.lateIn.end() || most->first == 0) {
+            std::ranges::max_element(lateIn, {}, [](const auto& entry) { return entry.second; });
+        if (most == lateIn.end() || most->first.empty()) {
             return "";
         }
         const double share = fractionOf(most->second, totals_.of(GapCause::HostLate).total);
-        return fmt::format(", {}in the NVTX range \"{}\"",
-                           share < 0.95 ? formatPercent(share) + " of the time " : "",
-                           printable(scope_.trace.catalog().text(most->first)));
+        return fmt::format(", {}in the {} \"{}\"", share < 0.95 ? formatPercent(share) + " of the time " : "",
+                           isFromTorch() ? "range" : "NVTX range", printable(most->first));
     }
 
     /// That of the context whose work came after the latest wake-up.

@@ -32,22 +32,26 @@ void mergeFacts(const std::vector<Part>& parts, const std::vector<Placement>& pl
 /// A part, and one of its own GPUs.
 using PartGpu = std::pair<std::size_t, GpuId>;
 
+struct Twins {
+    /// By the part's own GPU.
+    std::map<GpuId, PartGpu> earlier;
+    bool isDuplicate = false;
+};
+
 /// Finds the GPUs that an earlier part has seen too, and says where that is inferred or in doubt.
 class GpuMatcher {
 public:
     GpuMatcher(const std::vector<Part>& parts, const std::vector<Placement>& placements, Catalog& whole)
         : parts_(parts), placements_(placements), whole_(whole) {}
 
-    /// For each part, by its own GPU.
-    std::vector<std::map<GpuId, PartGpu>> run() && {
-        std::vector<std::map<GpuId, PartGpu>> twins(parts_.size());
+    /// One for each part.
+    std::vector<Twins> run() && {
+        std::vector<Twins> twins(parts_.size());
         std::vector<PartGpu> earlier;
         for (std::size_t part = 0; part < parts_.size(); ++part) {
             const auto count = static_cast<GpuId>(parts_[part].trace.catalog().gpus().size());
             for (GpuId gpu = 0; gpu < count; ++gpu) {
-                if (const auto twin = twinOf({part, gpu}, earlier)) {
-                    twins[part][gpu] = *twin;
-                }
+                match({part, gpu}, earlier, twins[part]);
             }
             for (GpuId gpu = 0; gpu < count; ++gpu) {
                 earlier.emplace_back(part, gpu);
@@ -61,7 +65,7 @@ private:
         return {&parts_[gpu.first].trace, gpu.second, placements_[gpu.first].shift};
     }
 
-    std::optional<PartGpu> twinOf(PartGpu gpu, const std::vector<PartGpu>& earlier) {
+    void match(PartGpu gpu, const std::vector<PartGpu>& earlier, Twins& twins) {
         std::pair best{Sameness::Separate, PartGpu{}};
         for (const PartGpu& other : earlier) {
             reportProgress("Merging");
@@ -81,8 +85,15 @@ private:
                  both + " ran at the same time, but neither a UUID nor the times of their kernels "
                         "show that they shared a GPU, so each has its own. To be sure, record both "
                         "with slicescope record."});
+        } else if (best.first == Sameness::Duplicate) {
+            twins.isDuplicate = true;
+            whole_.addProblem(
+                {"duplicate_run", 1,
+                 both + " hold the same kernels, so each has a GPU of its own. Name only one of them."});
         }
-        return best.first >= Sameness::ByTurns ? std::optional(best.second) : std::nullopt;
+        if (best.first == Sameness::ByTurns || best.first == Sameness::ByUuid) {
+            twins.earlier[gpu.second] = best.second;
+        }
     }
 
     const std::vector<Part>& parts_;
@@ -114,8 +125,9 @@ Trace merge(std::vector<Part> parts) {
         const Part part = std::move(parts[index]);
         const Placement& placement = placements[index];
         const std::string file = std::filesystem::path(part.name).filename();
-        TransplantOptions options{placement.shift, placement.group != 0, severalSampled ? ", " + file : ""};
-        for (const auto& [gpu, twin] : twins[index]) {
+        TransplantOptions options{placement.shift, placement.group != 0 || twins[index].isDuplicate,
+                                  severalSampled ? ", " + file : ""};
+        for (const auto& [gpu, twin] : twins[index].earlier) {
             options.knownGpus[gpu] = newGpus[twin.first][twin.second];
         }
         newGpus.push_back(transplant(part.trace, options, builder));

@@ -4,6 +4,8 @@
 
 #include <charconv>
 
+#include "collector/events/torch_facts.h"
+
 namespace slicescope {
 namespace {
 
@@ -45,7 +47,7 @@ std::optional<Placement> alignByWallClocks(const Part& part, const Part& other, 
     if (isOneMachine(part, other)) {
         // The PyTorch profiler puts each event on the wall clock; other tools note that clock once.
         const bool isFine =
-            agreeOn(part, other, "imported_from") && factOf(part, "imported_from") == "PyTorch profiler";
+            agreeOn(part, other, "imported_from") && factOf(part, "imported_from") == kTorchProfiler;
         return aligned(isFine ? "their machine's wall clock."
                               : "their machine's wall clock, which is too coarse to order single kernels.");
     }

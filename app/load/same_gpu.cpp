@@ -73,6 +73,20 @@ std::string rankOf(const GpuSighting& sighting) {
                : sighting.trace->catalog().fact(sighting.trace->tenant(tenants[0]).process(), "rank");
 }
 
+bool areDuplicates(const GpuSighting& a, const GpuSighting& b) {
+    // Two processes never start and end this many kernels in the same nanoseconds.
+    constexpr std::size_t kLeastEdges = 8;
+    const Span both = workOf(a).clippedTo(workOf(b));
+    const std::vector<Nanos> own = both.empty() ? std::vector<Nanos>() : edgesOf(a, both);
+    if (own.size() < kLeastEdges) {
+        return false;
+    }
+    std::vector<Nanos> common;
+    const std::vector<Nanos> others = edgesOf(b, both);
+    std::ranges::set_intersection(own, others, std::back_inserter(common));
+    return common.size() >= kLeastEdges && 2 * common.size() > std::min(own.size(), others.size());
+}
+
 bool differ(const std::string& a, const std::string& b) { return !a.empty() && !b.empty() && a != b; }
 
 }  // namespace
@@ -80,12 +94,20 @@ bool differ(const std::string& a, const std::string& b) { return !a.empty() && !
 Sameness compareGpus(const GpuSighting& a, const GpuSighting& b) {
     const Gpu& first = a.trace->catalog().gpus()[a.gpu];
     const Gpu& second = b.trace->catalog().gpus()[b.gpu];
-    if (!first.uuid.empty() && !second.uuid.empty()) {
-        return first.uuid == second.uuid ? Sameness::ByUuid : Sameness::Separate;
-    }
     // The ranks of a pipeline take turns too, each on a GPU of its own.
+    const bool hasUuids = !first.uuid.empty() && !second.uuid.empty();
+    if (hasUuids ? first.uuid != second.uuid
+                 : differ(first.name, second.name) || differ(rankOf(a), rankOf(b))) {
+        return Sameness::Separate;
+    }
+    if (areDuplicates(a, b)) {
+        return Sameness::Duplicate;
+    }
+    if (hasUuids) {
+        return Sameness::ByUuid;
+    }
     const Span both = workOf(a).clippedTo(workOf(b));
-    if (both.empty() || differ(first.name, second.name) || differ(rankOf(a), rankOf(b))) {
+    if (both.empty()) {
         return Sameness::Separate;
     }
     return takeTurns(edgesOf(a, both), edgesOf(b, both)) ? Sameness::ByTurns : Sameness::Unproven;

@@ -20,6 +20,8 @@ enum class Sameness : std::uint8_t {
     /// Their kernels take turns, which those of two GPUs would not.
     ByTurns,
     ByUuid,
+    /// One run that was given twice, such as a capture and its export. It would contend with itself.
+    Duplicate,
 };
 
 /// A device's number proves nothing: CUDA_VISIBLE_DEVICES makes any GPU number 0.

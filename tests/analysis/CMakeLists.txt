@@ -15,3 +15,5 @@ slicescope_test(analysis
     sharing/overlaps_test.cpp
     stalls/stalls_test.cpp
     USES slicescope_load slicescope_report slicescope_test_scene cuda_headers)
+
+slicescope_test(kineto import/kineto_test.cpp USES slicescope_load slicescope_report slicescope_test_scene LABEL analysis)

@@ -10,6 +10,7 @@ endfunction()
 
 slicescope_benchmark(accuracy slicescope_sharing fmt::fmt)
 slicescope_benchmark(analysis slicescope_report)
+slicescope_benchmark(kineto slicescope_import slicescope_test_support)
 slicescope_benchmark(sampler slicescope_system slicescope_test_support)
 slicescope_benchmark(store slicescope_store slicescope_test_support)
 if(SLICESCOPE_GUI)
