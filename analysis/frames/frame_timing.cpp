@@ -130,12 +130,14 @@ Frame FrameTimer::split(const Issued& frame) const {
     Nanos kernelsUntil = span.start;
     Nanos workUntil = span.start;
     Nanos working = 0;
+    SpanSet::Cursor lost(lost_, span);
+    SpanSet::Cursor held(held_, span);
     for (const Work& item : frame.work) {
         const Span fresh = item.span.clippedTo({workUntil, span.end});
-        working += fresh.length() - lost_.coverage(fresh);
+        working += fresh.length() - lost.coverage(fresh);
         workUntil = std::max(workUntil, item.span.end);
         if (item.isKernel) {
-            parts.onGpu += held_.coverage(item.span.clippedTo({kernelsUntil, span.end}));
+            parts.onGpu += held.coverage(item.span.clippedTo({kernelsUntil, span.end}));
             kernelsUntil = std::max(kernelsUntil, item.span.end);
         }
     }

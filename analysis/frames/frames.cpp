@@ -4,6 +4,7 @@
 #include "analysis/frames/launch_patterns.h"
 #include "analysis/frames/nvtx_frames.h"
 #include "analysis/model/names.h"
+#include "analysis/model/parallel.h"
 
 namespace slicescope {
 namespace {
@@ -93,9 +94,14 @@ std::vector<FrameSeries> seriesOf(const Trace& trace, const Sharing& sharing, Te
 }  // namespace
 
 std::vector<FrameSeries> findFrames(const Trace& trace, const Sharing& sharing, const std::string& wanted) {
+    std::vector<std::vector<FrameSeries>> byTenant(trace.tenants().size());
+    forEachInParallel(
+        byTenant.size(),
+        [&](std::size_t id) { byTenant[id] = seriesOf(trace, sharing, static_cast<TenantId>(id), wanted); },
+        "Finding frames");
     std::vector<FrameSeries> series;
-    for (TenantId tenant = 0; tenant < trace.tenants().size(); ++tenant) {
-        std::ranges::move(seriesOf(trace, sharing, tenant, wanted), std::back_inserter(series));
+    for (std::vector<FrameSeries>& own : byTenant) {
+        std::ranges::move(own, std::back_inserter(series));
     }
     numberNamesakes(series);
     return series;

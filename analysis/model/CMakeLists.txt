@@ -3,7 +3,8 @@ slicescope_library(model
     lanes.cpp
     lod_index.cpp
     names.cpp
+    parallel.cpp
     span.cpp
     trace.cpp
     trace_builder.cpp
-    USES slicescope_events)
+    USES slicescope_events Threads::Threads)

@@ -108,17 +108,24 @@ public:
     }
 
     /// Answers coverage() in constant time where ranges come in order of their starts, and most lie
-    /// within one span, as kernels do within stays.
+    /// within one span or between two, as kernels do with stays.
     class Cursor {
     public:
-        explicit Cursor(const SpanSet& set) : set_(set), ahead_(set.spans()) {}
+        explicit Cursor(const SpanSet& set, Span within = kAllTime)
+            : set_(set), ahead_(touching(set.spans(), within)) {}
 
         Nanos coverage(Span range) {
             while (!ahead_.empty() && ahead_.front().end <= range.start) {
                 ahead_ = ahead_.subspan(1);
             }
-            const bool within = !ahead_.empty() && range.clippedTo(ahead_.front()) == range;
-            return within ? range.length() : set_.coverage(range);
+            if (ahead_.size() > 2 && ahead_[2].start < range.end) {
+                return set_.coverage(range);
+            }
+            Nanos covered = 0;
+            for (const Span& span : ahead_.first(std::min<std::size_t>(2, ahead_.size()))) {
+                covered += range.clippedTo(span).length();
+            }
+            return covered;
         }
 
     private:

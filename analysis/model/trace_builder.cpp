@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/model/call_links.h"
+#include "analysis/model/parallel.h"
 #include "analysis/model/sorting.h"
 
 namespace slicescope {
@@ -153,32 +154,44 @@ std::vector<Tenant> TraceBuilder::mergeContextsIntoTenants() {
     return tenants;
 }
 
+void TraceBuilder::sortEvents(Trace& trace) {
+    const auto sort = [&](std::size_t task) {
+        if (task < trace.hosts_.size()) {
+            Host& host = trace.hosts_[task];
+            sortByStart(host.calls_);
+            sortByStart(host.ranges_);
+            sortByStart(host.syncs_);
+            sortByStart(host.overheads_);
+            // Of those at one instant, such as an allocation and its attach state, the order matters.
+            std::ranges::stable_sort(host.memoryEvents_.edit(), {}, &MemoryEvent::start);
+            return;
+        }
+        Tenant& tenant = trace.tenants_[task - trace.hosts_.size()];
+        sortByStart(tenant.kernels_);
+        sortByStart(tenant.transfers_);
+        sortNearlySorted(tenant.switches_.edit(), [](const ContextSwitch& a, const ContextSwitch& b) {
+            return std::tie(a.time, a.entered) < std::tie(b.time, b.entered);
+        });
+    };
+    forEachInParallel(trace.hosts_.size() + trace.tenants_.size(), sort, "Sorting");
+}
+
 Trace TraceBuilder::finish() {
     Trace trace;
     trace.tenants_ = mergeContextsIntoTenants();
     trace.hosts_ = std::move(hosts_);
     trace.hosts_.resize(catalog().processes().size());
 
+    sortEvents(trace);
     std::optional<Span> bounds;
-    for (Tenant& tenant : trace.tenants_) {
-        sortByStart(tenant.kernels_);
-        sortByStart(tenant.transfers_);
-        sortNearlySorted(tenant.switches_.edit(), [](const ContextSwitch& a, const ContextSwitch& b) {
-            return std::tie(a.time, a.entered) < std::tie(b.time, b.entered);
-        });
+    for (const Tenant& tenant : trace.tenants_) {
         widen(bounds, tenant.kernels());
         widen(bounds, tenant.transfers());
     }
     trace.gpuSpan_ = bounds.value_or(Span{});
-    for (Host& host : trace.hosts_) {
-        sortByStart(host.calls_);
-        sortByStart(host.ranges_);
-        sortByStart(host.syncs_);
-        sortByStart(host.overheads_);
+    for (const Host& host : trace.hosts_) {
         widen(bounds, host.calls());
         widen(bounds, host.ranges());
-        // Of those at one instant, such as an allocation and its attach state, the order matters.
-        std::ranges::stable_sort(host.memoryEvents_.edit(), {}, &MemoryEvent::start);
         widen(bounds, host.memoryEvents());
     }
     trace.jobs_ = std::move(jobs_);
@@ -194,12 +207,13 @@ Trace TraceBuilder::finish() {
     }
     trace.span_ = bounds.value_or(Span{});
 
-    for (Tenant& tenant : trace.tenants_) {
+    forEachInParallel(trace.tenants_.size(), [&](std::size_t id) {
+        Tenant& tenant = trace.tenants_[id];
         tenant.calls_ = trace.host(tenant.process()).calls();
         CallFinder finder(tenant.calls_);
         tenant.kernelCalls_ = finder.findAll(tenant.kernels());
         tenant.transferCalls_ = finder.findAll(tenant.transfers());
-    }
+    });
     for (const StringId name : catalog().functions()) {
         trace.callKinds_.push_back(classifyCall(asCudaName(catalog().text(name))));
     }

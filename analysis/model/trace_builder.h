@@ -31,6 +31,7 @@ private:
     Host& hostOfThread(ThreadId thread) { return hostOf(catalog().threads()[thread].process); }
     Host& hostOfContext(ContextId context) { return hostOf(catalog().contexts()[context].process); }
     std::vector<Tenant> mergeContextsIntoTenants();
+    static void sortEvents(Trace& trace);
 
     /// By context, because a context's GPU may be learnt after its events.
     std::vector<Tenant> work_;

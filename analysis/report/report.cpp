@@ -2,6 +2,7 @@
 
 #include "analysis/chip/readings.h"
 #include "analysis/model/names.h"
+#include "analysis/model/parallel.h"
 #include "analysis/report/answer.h"
 #include "analysis/report/blame_tables.h"
 #include "analysis/report/chip_tables.h"
@@ -108,11 +109,14 @@ Report buildReport(const Analysis& analysis, Span range, const std::vector<std::
         ++id;
     }
     report.answer = composeAnswer(scope);
-    for (const TableMaker& maker : kTableMakers) {
-        if (std::ranges::find(tableNames, maker.name) != tableNames.end()) {
-            report.tables.push_back(maker.make(scope));
-        }
-    }
+    std::vector<TableMaker> makers;
+    std::ranges::copy_if(kTableMakers, std::back_inserter(makers), [&](const TableMaker& maker) {
+        return std::ranges::count(tableNames, maker.name) > 0;
+    });
+    report.tables.resize(makers.size());
+    forEachInParallel(
+        makers.size(), [&](std::size_t index) { report.tables[index] = makers[index].make(scope); },
+        "Summing up");
     return report;
 }
 

@@ -14,11 +14,8 @@ struct Scope {
           trace(whole.trace),
           sharing(whole.sharing),
           range(within),
-          usage(measureUsage(trace, sharing, range)) {
-        for (TenantId id = 0; id < usage.size(); ++id) {
-            stalls.push_back(totalStalls(trace, sharing, id, analysis.stalls[id], range));
-        }
-    }
+          usage(measureUsage(trace, sharing, range)),
+          stalls(totalStalls(trace, sharing, whole.stalls, range)) {}
 
     /// Starts a table whose rows are each about one process.
     static Table processTable(std::string name, std::string title, std::initializer_list<Column> columns) {

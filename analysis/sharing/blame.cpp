@@ -12,7 +12,10 @@ namespace {
 class Account {
 public:
     Account(const Trace& trace, const Sharing& sharing, TenantId victim, TenantId rival)
-        : trace_(trace), sharing_(sharing), victim_(victim), rival_(rival) {
+        : trace_(trace),
+          held_(sharing.tenants[rival != kNone ? rival : victim].held),
+          victim_(victim),
+          rival_(rival) {
         if (rival != kNone) {
             ahead_ = trace.tenant(rival).kernels();
         }
@@ -25,7 +28,7 @@ public:
         const auto chargeTo = [&](const Kernel& kernel) {
             const Span part = spanOf(kernel).clippedTo({from, loss.end});
             if (!part.empty()) {
-                const Nanos ran = sharing_.tenants[rival_].held.coverage(part);
+                const Nanos ran = held_.coverage(part);
                 add(trace_.launchOf(kernel).name, ran, part);
                 inKernels += ran;
                 from = part.end;
@@ -59,7 +62,8 @@ private:
     }
 
     const Trace& trace_;
-    const Sharing& sharing_;
+    /// The rival's, if it has kernels.
+    SpanSet::Cursor held_;
     TenantId victim_;
     TenantId rival_;
     std::span<const Kernel> ahead_;

@@ -22,20 +22,58 @@ class EdgeStream {
 public:
     EdgeStream(const Trace& trace, std::span<const TenantId> tenants);
 
-    std::optional<Edge> next();
+    std::optional<Edge> next() {
+        if (!hasHead_) {
+            return std::nullopt;
+        }
+        const Edge edge = head_;
+        advance();
+        return edge;
+    }
 
 private:
+    /// Most kernels end before their tenant's next starts, and long runs of edges are one tenant's. Those
+    /// never enter the queue: each leads to the next.
+    struct Upcoming : Edge {
+        bool leadsToNextStart = false;
+    };
     struct Later {
         bool operator()(const Edge& a, const Edge& b) const {
             return std::tie(a.time, a.isStart, a.tenant, a.kernel) >
                    std::tie(b.time, b.isStart, b.tenant, b.kernel);
         }
     };
-    void queueStart(TenantId tenant, std::uint32_t kernel);
+
+    void advance() {
+        const auto kernels = trace_.tenant(head_.tenant).kernels();
+        const std::uint32_t following = head_.kernel + 1;
+        if (head_.isStart) {
+            head_.time = kernels[head_.kernel].end;
+            head_.isStart = false;
+            head_.leadsToNextStart = following < kernels.size() && kernels[following].start >= head_.time;
+            if (following < kernels.size() && !head_.leadsToNextStart) {
+                queue({{kernels[following].start, head_.tenant, following, true}});
+            }
+        } else if (head_.leadsToNextStart) {
+            head_.time = kernels[following].start;
+            head_.kernel = following;
+            head_.isStart = true;
+        } else {
+            takeFromQueue();
+            return;
+        }
+        if (!upcoming_.empty() && upcoming_.top().time <= head_.time) {
+            queue(head_);
+            takeFromQueue();
+        }
+    }
+    void queue(const Upcoming& edge);
+    void takeFromQueue();
 
     const Trace& trace_;
-    /// Each tenant's next start, and the ends of all kernels in flight.
-    std::priority_queue<Edge, std::vector<Edge>, Later> upcoming_;
+    Upcoming head_;
+    bool hasHead_ = false;
+    std::priority_queue<Upcoming, std::vector<Upcoming>, Later> upcoming_;
 };
 
 }  // namespace slicescope

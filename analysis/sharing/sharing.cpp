@@ -1,10 +1,12 @@
 #include "analysis/sharing/sharing.h"
 
+#include "analysis/model/parallel.h"
 #include "analysis/sharing/concurrency.h"
 #include "analysis/sharing/demand.h"
 #include "analysis/sharing/inference/residency.h"
 #include "analysis/sharing/measured_slice.h"
 #include "analysis/sharing/overlaps.h"
+#include "collector/events/progress.h"
 
 namespace slicescope {
 namespace {
@@ -77,11 +79,17 @@ void explain(TimeSlice& slice, Verdict verdict) {
 void analyseGpu(const Trace& trace, GpuId id, std::optional<Nanos> givenSlice, Sharing& sharing) {
     const std::vector<TenantId> tenants = trace.tenantsOn(id);
     const std::vector<RecordedStay> recorded = readRecordedStays(trace, tenants, sharing);
-    for (const TenantId tenant : tenants) {
-        sharing.tenants[tenant].demand = demandOf(trace.tenant(tenant));
-    }
-    groupConcurrentTenants(trace, tenants, sharing);
-    flagOverlaps(trace, tenants, sharing);
+    const auto findOverlaps = [&] {
+        groupConcurrentTenants(trace, tenants, sharing);
+        flagOverlaps(trace, tenants, sharing);
+    };
+    forEachInParallel(tenants.size() + 1, [&](std::size_t task) {
+        if (task == 0) {
+            findOverlaps();
+        } else {
+            sharing.tenants[tenants[task - 1]].demand = demandOf(trace.tenant(tenants[task - 1]));
+        }
+    });
     measureTimeSlice(trace, id, recorded, sharing);
 
     inference::completeResidency(trace, id, recorded, givenSlice, sharing);
@@ -103,6 +111,7 @@ Sharing analyseSharing(const Trace& trace, std::optional<Nanos> givenSlice) {
     sharing.gpus.resize(trace.catalog().gpus().size());
     sharing.tenants.resize(trace.tenants().size());
     for (GpuId gpu = 0; gpu < sharing.gpus.size(); ++gpu) {
+        reportProgress("Finding turns", gpu, sharing.gpus.size() > 1 ? std::ssize(sharing.gpus) : 0);
         analyseGpu(trace, gpu, givenSlice, sharing);
     }
     return sharing;

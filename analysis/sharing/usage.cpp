@@ -1,5 +1,6 @@
 #include "analysis/sharing/usage.h"
 
+#include "analysis/model/parallel.h"
 #include "analysis/sharing/edges.h"
 #include "analysis/sharing/losses.h"
 
@@ -50,11 +51,10 @@ std::map<TenantId, Wait> measureWaits(const Trace& trace, const Sharing& sharing
 }
 
 std::vector<Usage> measureUsage(const Trace& trace, const Sharing& sharing, Span range) {
-    std::vector<Usage> usages;
-    usages.reserve(trace.tenants().size());
-    for (TenantId id = 0; id < trace.tenants().size(); ++id) {
-        usages.push_back(measureTenant(trace, sharing, id, range));
-    }
+    std::vector<Usage> usages(trace.tenants().size());
+    forEachInParallel(usages.size(), [&](std::size_t id) {
+        usages[id] = measureTenant(trace, sharing, static_cast<TenantId>(id), range);
+    });
     return usages;
 }
 

@@ -1,6 +1,7 @@
 #include "analysis/stalls/schedule.h"
 
 #include <cmath>
+#include <numeric>
 #include <queue>
 
 namespace slicescope::stalls {
@@ -16,10 +17,13 @@ public:
         : schedule_(schedule),
           remedies_(remedies),
           unmet_(schedule.tasks.size()),
-          earliest_(schedule.tasks.size()) {
+          earliest_(schedule.tasks.size()),
+          firstLink_(schedule.tasks.size() + 1) {
         for (const Link& link : schedule.links) {
             unmet_[link.to] += delayOf(link) ? 1 : 0;
+            ++firstLink_[link.from + 1];
         }
+        std::partial_sum(firstLink_.begin(), firstLink_.end(), firstLink_.begin());
         for (TaskId id = 0; id < unmet_.size(); ++id) {
             if (unmet_[id] == 0) {
                 becomingReady_.emplace(0, id);
@@ -120,7 +124,8 @@ private:
     }
 
     void release(TaskId id, bool atStart) {
-        for (const Link& link : std::ranges::equal_range(schedule_.links, id, {}, &Link::from)) {
+        for (const Link& link :
+             std::span(schedule_.links).subspan(firstLink_[id], firstLink_[id + 1] - firstLink_[id])) {
             if (const std::optional<Nanos> delay = delayOf(link); delay && link.isFromStart == atStart) {
                 earliest_[link.to] = std::max(earliest_[link.to], now_ + *delay);
                 if (--unmet_[link.to] == 0) {
@@ -134,6 +139,7 @@ private:
     const Remedies remedies_;
     std::vector<std::uint32_t> unmet_;
     std::vector<Nanos> earliest_;
+    std::vector<std::uint32_t> firstLink_;
     Agenda becomingReady_;
     Agenda ending_;
     /// By Engine.

@@ -1,5 +1,6 @@
 #include "analysis/stalls/stalls.h"
 
+#include "analysis/model/parallel.h"
 #include "analysis/stalls/gaps.h"
 #include "analysis/stalls/holds.h"
 #include "analysis/stalls/rhythm.h"
@@ -8,16 +9,23 @@ namespace slicescope {
 
 std::vector<TenantStalls> analyseStalls(const Trace& trace, const Sharing& sharing,
                                         std::span<const FrameSeries> frames) {
-    std::vector<TenantStalls> stalls;
-    stalls.reserve(trace.tenants().size());
-    for (TenantId id = 0; id < trace.tenants().size(); ++id) {
-        stalls.push_back({findRhythm(trace, id, frames), findHolds(trace, sharing, id)});
-    }
+    std::vector<TenantStalls> stalls(trace.tenants().size());
+    const auto analyse = [&](std::size_t task) {
+        const auto id = static_cast<TenantId>(task % stalls.size());
+        if (task < stalls.size()) {
+            stalls[id].holds = findHolds(trace, sharing, id);
+        } else {
+            stalls[id].rhythm = findRhythm(trace, id, frames);
+        }
+    };
+    forEachInParallel(2 * stalls.size(), analyse, "Finding stalls");
     return stalls;
 }
 
-StallTotals totalStalls(const Trace& trace, const Sharing& sharing, TenantId tenant,
-                        const TenantStalls& stalls, Span range) {
+namespace {
+
+StallTotals totalGapsAndHolds(const Trace& trace, const Sharing& sharing, TenantId tenant,
+                              const TenantStalls& stalls, Span range) {
     StallTotals totals{stalls.rhythm.steady.clippedTo(range)};
     forEachGap(trace, sharing, tenant, stalls, range, [&](const Gap& gap) {
         totals.gaps.at(static_cast<std::size_t>(gap.cause)).add(spanOf(gap), gap.work);
@@ -35,7 +43,27 @@ StallTotals totalStalls(const Trace& trace, const Sharing& sharing, TenantId ten
                 .add({std::max(hold.ready, stalls.rhythm.steady.start), start}, hold.work);
         }
     }
-    totals.pipeline = measurePipeline(trace, tenant, totals.steady);
+    return totals;
+}
+
+}  // namespace
+
+std::vector<StallTotals> totalStalls(const Trace& trace, const Sharing& sharing,
+                                     std::span<const TenantStalls> stalls, Span range) {
+    std::vector<StallTotals> totals(stalls.size());
+    std::vector<Pipeline> pipelines(stalls.size());
+    const auto total = [&](std::size_t task) {
+        const auto id = static_cast<TenantId>(task % stalls.size());
+        if (task < stalls.size()) {
+            totals[id] = totalGapsAndHolds(trace, sharing, id, stalls[id], range);
+        } else {
+            pipelines[id] = measurePipeline(trace, id, stalls[id].rhythm.steady.clippedTo(range));
+        }
+    };
+    forEachInParallel(2 * stalls.size(), total, "Explaining gaps");
+    for (std::size_t id = 0; id < totals.size(); ++id) {
+        totals[id].pipeline = std::move(pipelines[id]);
+    }
     return totals;
 }
 

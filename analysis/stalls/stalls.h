@@ -48,7 +48,8 @@ struct StallTotals {
     const Tally& of(HoldCause cause) const { return holds.at(static_cast<std::size_t>(cause)); }
 };
 
-StallTotals totalStalls(const Trace& trace, const Sharing& sharing, TenantId tenant,
-                        const TenantStalls& stalls, Span range);
+/// Takes and gives one for each tenant.
+std::vector<StallTotals> totalStalls(const Trace& trace, const Sharing& sharing,
+                                     std::span<const TenantStalls> stalls, Span range);
 
 }  // namespace slicescope

@@ -4,6 +4,7 @@
 #include "analysis/sharing/inference/outsiders.h"
 #include "analysis/sharing/inference/replay.h"
 #include "analysis/sharing/inference/slice_estimate.h"
+#include "collector/events/progress.h"
 
 namespace slicescope::inference {
 namespace {
@@ -125,9 +126,11 @@ void completeResidency(const Trace& trace, GpuId gpu, std::span<const RecordedSt
             shortestHole = std::max(
                 {shortestHole, scaled(handOvers.closest->gap, 1.5), std::ranges::max(schedule.runTime) / 10});
         }
+        checkCancelled();
         std::vector<Stay> inferred = replay(evidence, usual, schedule);
         rivalIsKnown = holesShowARival(evidence, usual, merged(measured, inferred), shortestHole);
         if (!rivalIsKnown) {
+            checkCancelled();
             schedule.allowHoles = false;
             inferred = replay(evidence, usual, schedule);
         }

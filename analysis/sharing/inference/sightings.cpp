@@ -29,31 +29,15 @@ Nanos SightingStream::nextRecordedTime() const {
     const Span stay = spanOf(stays_.front());
     const Nanos inset = std::min(inset_, stay.length() / 2);
     const Nanos time = insideStay_ ? stay.end - inset : stay.start + inset;
-    return latest_ ? std::max(time, latest_->time) : time;
+    return std::max(time, latestTime_);
 }
 
-std::optional<Sighting> SightingStream::next() {
-    if (latest_ && latest_->edge && latest_->busy != latest_->wasBusy) {
-        if (latest_->busy) {
-            busyGroups_.push_back(latest_->group);
-        } else {
-            std::erase(busyGroups_, latest_->group);
-        }
-    }
-    if (!stays_.empty() && (!nextEdge_ || nextRecordedTime() < nextEdge_->time)) {
-        latest_ = {nextRecordedTime(), stays_.front().tenant, insideStay_, !insideStay_};
-        stays_ = stays_.subspan(insideStay_ ? 1 : 0);
-        insideStay_ = !insideStay_;
-    } else if (nextEdge_) {
-        const TenantId group = sharing_.tenants[nextEdge_->tenant].group;
-        const bool wasBusy = inFlight_[group] > 0;
-        inFlight_[group] += nextEdge_->isStart ? 1 : -1;
-        latest_ = {nextEdge_->time, group, wasBusy, inFlight_[group] > 0, nextEdge_};
-        nextEdge_ = edges_.next();
-    } else {
-        latest_.reset();
-    }
-    return latest_;
+Sighting SightingStream::nextRecorded() {
+    latestTime_ = nextRecordedTime();
+    const Sighting sighting{latestTime_, stays_.front().tenant, insideStay_, !insideStay_};
+    stays_ = stays_.subspan(insideStay_ ? 1 : 0);
+    insideStay_ = !insideStay_;
+    return sighting;
 }
 
 }  // namespace slicescope::inference

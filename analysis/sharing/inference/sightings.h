@@ -40,13 +40,41 @@ public:
     /// Recorded stays are shortened at both ends by `inset`, to the part in which kernels can run.
     explicit SightingStream(const Evidence& evidence, Nanos inset = 0);
 
-    std::optional<Sighting> next();
+    std::optional<Sighting> next() {
+        if (changing_ != kNone) {
+            noteChange();
+        }
+        if (!stays_.empty() && (!nextEdge_ || nextRecordedTime() < nextEdge_->time)) {
+            return nextRecorded();
+        }
+        if (!nextEdge_) {
+            return std::nullopt;
+        }
+        const Edge edge = *std::exchange(nextEdge_, edges_.next());
+        const TenantId group = sharing_.tenants[edge.tenant].group;
+        const bool wasBusy = inFlight_[group] > 0;
+        const bool busy = (inFlight_[group] += edge.isStart ? 1 : -1) > 0;
+        changing_ = busy != wasBusy ? group : kNone;
+        latestTime_ = edge.time;
+        return Sighting{edge.time, group, wasBusy, busy, edge};
+    }
 
     /// The unmeasured groups that had a kernel in flight just before the latest sighting.
     const std::vector<TenantId>& busyGroups() const { return busyGroups_; }
 
 private:
     Nanos nextRecordedTime() const;
+    Sighting nextRecorded();
+    void noteChange() {
+        const TenantId group = std::exchange(changing_, kNone);
+        if (inFlight_[group] > 0) {
+            busyGroups_.push_back(group);
+        } else if (busyGroups_.back() == group) {
+            busyGroups_.pop_back();
+        } else {
+            std::erase(busyGroups_, group);
+        }
+    }
 
     const Sharing& sharing_;
     EdgeStream edges_;
@@ -56,7 +84,9 @@ private:
     Nanos inset_;
     std::vector<int> inFlight_;
     std::vector<TenantId> busyGroups_;
-    std::optional<Sighting> latest_;
+    /// The group that the latest sighting made busy or idle, if any.
+    TenantId changing_ = kNone;
+    Nanos latestTime_ = kAllTime.start;
 };
 
 }  // namespace slicescope::inference

@@ -3,6 +3,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "analysis/model/parallel.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope::inference {
@@ -200,11 +201,12 @@ private:
 
 UsualDurations::UsualDurations(const Evidence& evidence, const HandOvers& handOvers)
     : tenants_(evidence.sharing.tenants.size()) {
-    for (const TenantId id : evidence.unmeasured) {
+    forEachInParallel(evidence.unmeasured.size(), [&](std::size_t index) {
+        const TenantId id = evidence.unmeasured[index];
         tenants_[id] = Estimator(evidence.trace.tenant(id).kernels(), evidence.sharing.tenants[id].flags,
                                  handOvers.interrupted[id])
                            .run();
-    }
+    });
 }
 
 }  // namespace slicescope::inference
