@@ -20,7 +20,7 @@ MAY_USE: dict[str, tuple[str, ...]] = {
     "collector/agent/": (EVENTS, "collector/wire/"),
     "collector/attach/": (EVENTS,),
     "collector/recorder/": (EVENTS, "collector/wire/", "collector/attach/", "collector/system/"),
-    "analysis/import/": (EVENTS, "collector/store/sqlite.h"),
+    "analysis/import/": (EVENTS, "collector/store/sqlite.h", "collector/store/integer_scan.h"),
     "analysis/model/": (EVENTS,),
     "analysis/sharing/": MODEL,
     "analysis/memory/": MODEL,

@@ -3,6 +3,7 @@
 #include "analysis/model/sorting.h"
 #include "analysis/model/statistics.h"
 #include "analysis/sharing/losses.h"
+#include "collector/events/progress.h"
 
 namespace slicescope::frames {
 namespace {
@@ -72,6 +73,7 @@ FrameTimer::FrameTimer(const WorkList& list, const Sharing& sharing, TenantId te
 }
 
 FrameTimer::Issued FrameTimer::gather(const Draft& draft) const {
+    checkCancelled();
     Issued frame{{draft.start, draft.start}};
     frame.work.reserve(draft.work.size());
     Nanos lastLaunch = draft.start;

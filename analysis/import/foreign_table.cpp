@@ -21,7 +21,7 @@ std::string selectionOf(const sqlite::Database& database, const std::string& tab
         selection += selection.empty() ? "" : ",";
         selection += columnOr(names.substr(0, bar), columnOr(names.substr(bar + 1), "NULL"));
     }
-    return "SELECT " + selection + " FROM " + sqlite::quotedName(table);
+    return selection;
 }
 
 }  // namespace slicescope

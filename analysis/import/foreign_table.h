@@ -3,11 +3,12 @@
 #include <initializer_list>
 #include <string>
 
-#include "collector/store/sqlite.h"
+#include "collector/events/progress.h"
+#include "collector/store/integer_scan.h"
 
 namespace slicescope {
 
-/// A query for the columns of one of another tool's tables, which come and go between versions. A missing
+/// The SQL for the columns of one of another tool's tables, which come and go between versions. A missing
 /// one is NULL. Write `new|old` for a column that was renamed.
 std::string selectionOf(const sqlite::Database& database, const std::string& table,
                         std::initializer_list<std::string_view> wanted);
@@ -17,17 +18,29 @@ template <class Visit>
 void forEachRow(const sqlite::Database& database, const std::string& table,
                 std::initializer_list<std::string_view> wanted, Visit visit) {
     for (const std::string& version : database.versionsOf(table)) {
-        sqlite::Statement row(database, selectionOf(database, version, wanted));
+        sqlite::Statement row(database, "SELECT " + selectionOf(database, version, wanted) + " FROM " +
+                                            sqlite::quotedName(version));
         while (row.step()) {
+            checkCancelled();
             visit(row);
         }
     }
 }
 
+/// The same, but quicker, for a table that can have millions of rows and whose wanted columns are integers.
+template <class Visit>
+void forEachIntegerRow(const sqlite::Database& database, const char* stage, const std::string& table,
+                       std::initializer_list<std::string_view> wanted, Visit visit) {
+    for (const std::string& version : database.versionsOf(table)) {
+        sqlite::forEachIntegerRow(
+            database, {sqlite::quotedName(version), selectionOf(database, version, wanted), stage}, visit);
+    }
+}
+
 /// For an enumeration whose values are the file's up to `last`. Anything else is its 0, unknown.
-template <class Enum>
-Enum enumAt(const sqlite::Statement& row, int column, Enum last) {
-    const auto value = row.as<std::uint64_t>(column);
+template <class Row, class Enum>
+Enum enumAt(const Row& row, int column, Enum last) {
+    const auto value = static_cast<std::uint64_t>(row.integer(column));
     return static_cast<Enum>(value <= static_cast<std::uint64_t>(last) ? value : 0);
 }
 

@@ -6,6 +6,7 @@
 namespace slicescope {
 namespace {
 
+using sqlite::IntegerRow;
 using sqlite::Statement;
 using std::uint32_t;
 
@@ -13,7 +14,7 @@ using std::uint32_t;
 constexpr std::uint64_t kFirstMigration = 11;
 constexpr std::uint64_t kLastMigration = 13;
 
-MemoryKind memoryKindAt(const Statement& row, int column) {
+MemoryKind memoryKindAt(IntegerRow row, int column) {
     // Nsight counts from pageable, where CUPTI counts from unknown.
     const auto kind = row.as<std::uint64_t>(column, kNone);
     return kind < static_cast<std::uint64_t>(MemoryKind::ManagedStatic) ? static_cast<MemoryKind>(kind + 1)
@@ -26,12 +27,12 @@ public:
         : database_(database), sink_(sink), catalog_(sink.catalog()), ids_(database, catalog_) {}
 
     void readKernels() {
-        forEachRow(
-            database_, "CUPTI_ACTIVITY_KIND_KERNEL",
+        forEachIntegerRow(
+            database_, "Reading kernels", "CUPTI_ACTIVITY_KIND_KERNEL",
             {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId",
              "demangledName|shortName", "mangledName", "gridX", "gridY", "gridZ", "blockX", "blockY",
              "blockZ", "registersPerThread", "staticSharedMemory", "dynamicSharedMemory", "graphNodeId"},
-            [&](const Statement& row) {
+            [&](IntegerRow row) {
                 const Launch launch{ids_.string(row.integer(7)),
                                     ids_.string(row.as<std::int64_t>(8, -1)),
                                     {row.as<int>(9), row.as<int>(10), row.as<int>(11)},
@@ -46,11 +47,11 @@ public:
     }
 
     void readTransfers() {
-        forEachRow(
-            database_, "CUPTI_ACTIVITY_KIND_MEMCPY",
+        forEachIntegerRow(
+            database_, "Reading copies", "CUPTI_ACTIVITY_KIND_MEMCPY",
             {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId", "bytes",
              "graphNodeId", "dstKind", "srcKind", "copyKind", "virtualAddress", "migrationCause"},
-            [&](const Statement& row) {
+            [&](IntegerRow row) {
                 const auto kind = row.as<std::uint64_t>(11);
                 if (kind >= kFirstMigration && kind <= kLastMigration) {
                     addMigration(row, kind);
@@ -60,11 +61,11 @@ public:
                 addTransfer(row, known ? static_cast<TransferKind>(kind) : TransferKind::Unknown,
                             memoryKindAt(row, 10));
             });
-        forEachRow(
-            database_, "CUPTI_ACTIVITY_KIND_MEMSET",
+        forEachIntegerRow(
+            database_, "Reading memsets", "CUPTI_ACTIVITY_KIND_MEMSET",
             {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId", "bytes",
              "graphNodeId", "memKind"},
-            [&](const Statement& row) { addTransfer(row, TransferKind::Memset, MemoryKind::Unknown); });
+            [&](IntegerRow row) { addTransfer(row, TransferKind::Memset, MemoryKind::Unknown); });
     }
 
     void readPageFaults() {
@@ -95,10 +96,9 @@ public:
     }
 
     void readCalls() {
-        forEachRow(
-            database_, "CUPTI_ACTIVITY_KIND_RUNTIME",
-            {"start", "end", "globalTid", "nameId", "correlationId", "returnValue"},
-            [&](const Statement& row) {
+        forEachIntegerRow(
+            database_, "Reading calls", "CUPTI_ACTIVITY_KIND_RUNTIME",
+            {"start", "end", "globalTid", "nameId", "correlationId", "returnValue"}, [&](IntegerRow row) {
                 sink_.add(Call{row.integer(0), row.integer(1), ids_.thread(row.integer(2)),
                                ids_.function(row.integer(3)), row.as<uint32_t>(4), row.as<uint32_t>(5)});
             });
@@ -114,22 +114,22 @@ public:
     }
 
     void readSynchronisation() {
-        const auto recordingAt = [](const Statement& row, int column) {
+        const auto recordingAt = [](IntegerRow row, int column) {
             return row.integer(column) == kNone ? 0 : row.integer(column);
         };
-        forEachRow(database_, "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION",
-                   {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId",
-                    "eventId", "eventSyncId"},
-                   [&](const Statement& row) {
-                       sink_.add(Sync{row.integer(0), row.integer(1),
-                                      ids_.context(row.integer(2), row.integer(3), row.integer(4)),
-                                      row.as(5, kNone) == kNone ? kNone : streamOf(row), row.as<uint32_t>(6),
-                                      row.as(7, kNone), recordingAt(row, 8)});
-                   });
-        forEachRow(
-            database_, "CUPTI_ACTIVITY_KIND_CUDA_EVENT",
+        forEachIntegerRow(database_, "Reading syncs", "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION",
+                          {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId",
+                           "eventId", "eventSyncId"},
+                          [&](IntegerRow row) {
+                              sink_.add(Sync{row.integer(0), row.integer(1),
+                                             ids_.context(row.integer(2), row.integer(3), row.integer(4)),
+                                             row.as(5, kNone) == kNone ? kNone : streamOf(row),
+                                             row.as<uint32_t>(6), row.as(7, kNone), recordingAt(row, 8)});
+                          });
+        forEachIntegerRow(
+            database_, "Reading events", "CUPTI_ACTIVITY_KIND_CUDA_EVENT",
             {"eventId", "eventSyncId", "globalPid", "deviceId", "contextId", "streamId", "correlationId"},
-            [&](const Statement& row) {
+            [&](IntegerRow row) {
                 sink_.add(EventRecord{streamOf(row), row.as<uint32_t>(6), row.as<uint32_t>(0),
                                       recordingAt(row, 1)});
             });
@@ -165,9 +165,9 @@ public:
 
     void readSwitches() {
         enum Tag { SaveEnd = 7, RestoreStart = 8 };
-        forEachRow(
-            database_, "GPU_CONTEXT_SWITCH_EVENTS", {"timestamp", "tag", "globalPid", "gpuId", "contextId"},
-            [&](const Statement& row) {
+        forEachIntegerRow(
+            database_, "Reading switches", "GPU_CONTEXT_SWITCH_EVENTS",
+            {"timestamp", "tag", "globalPid", "gpuId", "contextId"}, [&](IntegerRow row) {
                 if (const auto tag = row.integer(1); tag == SaveEnd || tag == RestoreStart) {
                     sink_.add(ContextSwitch{
                         row.integer(0), ids_.hardwareContext(row.integer(2), row.integer(3), row.integer(4)),
@@ -196,16 +196,16 @@ public:
 
 private:
     /// Every table of GPU work is selected with its process, device, context and stream as columns 2 to 5.
-    StreamId streamOf(const Statement& row) {
+    StreamId streamOf(IntegerRow row) {
         return ids_.stream(row.integer(2), row.integer(3), row.integer(4), row.integer(5));
     }
 
-    void addTransfer(const Statement& row, TransferKind kind, MemoryKind from) {
+    void addTransfer(IntegerRow row, TransferKind kind, MemoryKind from) {
         sink_.add(Transfer{row.integer(0), row.integer(1), row.integer(7), row.integer(8), streamOf(row),
                            row.as<uint32_t>(6), kNone, kind, from, memoryKindAt(row, 9)});
     }
 
-    void addMigration(const Statement& row, std::uint64_t copyKind) {
+    void addMigration(IntegerRow row, std::uint64_t copyKind) {
         constexpr std::array kKinds{MemoryEvent::Kind::MigrationToDevice, MemoryEvent::Kind::MigrationToHost,
                                     MemoryEvent::Kind::MigrationToPeer};
         sink_.add(MemoryEvent{.start = row.integer(0),

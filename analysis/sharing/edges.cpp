@@ -1,5 +1,7 @@
 #include "analysis/sharing/edges.h"
 
+#include "collector/events/progress.h"
+
 namespace slicescope {
 
 EdgeStream::EdgeStream(const Trace& trace, std::span<const TenantId> tenants) : trace_(trace) {
@@ -14,6 +16,7 @@ EdgeStream::EdgeStream(const Trace& trace, std::span<const TenantId> tenants) : 
 void EdgeStream::queue(const Upcoming& edge) { upcoming_.push(edge); }
 
 void EdgeStream::takeFromQueue() {
+    checkCancelled();
     hasHead_ = !upcoming_.empty();
     if (hasHead_) {
         head_ = upcoming_.top();

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "analysis/stalls/stall_types.h"
+#include "collector/events/progress.h"
 
 namespace slicescope::stalls {
 
@@ -78,6 +79,7 @@ void walkInIssueOrder(const WorkList& list, OnCall onCall, OnWork onWork) {
                             {list[list.inOrder().front()].issued(), kAllTime.end});
     std::vector<Nanos> busyUntil(list.trace().catalog().threads().size(), kAllTime.start);
     for (const WorkId id : list.inOrder()) {
+        checkCancelled();
         const Work work = list[id];
         for (; !calls.empty() && calls.front().start <= work.issued(); calls = calls.subspan(1)) {
             if (const Call& call = calls.front(); call.start >= busyUntil[call.thread]) {

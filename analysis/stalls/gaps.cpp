@@ -6,6 +6,7 @@
 #include "analysis/stalls/holds.h"
 #include "analysis/stalls/idle.h"
 #include "analysis/stalls/open_events.h"
+#include "collector/events/progress.h"
 
 namespace slicescope {
 namespace {
@@ -309,6 +310,7 @@ void forEachGap(const Trace& trace, const Sharing& sharing, TenantId tenant, con
     forEachStretchWithoutKernels(
         trace.tenant(tenant), extentOf(trace, tenant),
         [&](Span idle, WorkId next) {
+            checkCancelled();
             if (idle.start < range.end) {
                 splitter.split(idle, next, add);
             }

@@ -19,7 +19,8 @@ public:
     std::uint32_t operator[](std::int64_t stored) const {
         return static_cast<std::uint64_t>(stored) < ids_.size() ? ids_[stored] : lost(stored);
     }
-    std::uint32_t orNone(const sqlite::Statement& row, int column) const {
+    template <class Row>
+    std::uint32_t orNone(const Row& row, int column) const {
         return row.isNull(column) ? kNone : (*this)[row.integer(column)];
     }
 
@@ -51,9 +52,9 @@ bool hasChipTables(const sqlite::Database& database);
 StoredIds readCatalog(const sqlite::Database& database, Catalog& catalog);
 
 /// Values that a later release may add read as the enumeration's Unknown.
-template <class Enum>
-Enum readEnum(const sqlite::Statement& row, int column, Enum last) {
-    const auto value = row.as<std::uint64_t>(column);
+template <class Row, class Enum>
+Enum readEnum(const Row& row, int column, Enum last) {
+    const auto value = static_cast<std::uint64_t>(row.integer(column));
     return value <= static_cast<std::uint64_t>(last) ? static_cast<Enum>(value) : Enum::Unknown;
 }
 

@@ -48,6 +48,7 @@ public:
         run();
     }
 
+    int columnCount() const { return sqlite3_column_count(handle_.get()); }
     bool isNull(int column) const { return sqlite3_column_type(handle_.get(), column) == SQLITE_NULL; }
     /// 0 for NULL.
     std::int64_t integer(int column) const { return sqlite3_column_int64(handle_.get(), column); }

@@ -2,12 +2,13 @@
 
 #include "collector/events/error.h"
 #include "collector/store/catalog_reader.h"
+#include "collector/store/integer_scan.h"
 #include "collector/store/schema.h"
 
 namespace slicescope {
 namespace {
 
-using sqlite::Statement;
+using sqlite::IntegerRow;
 using std::uint32_t;
 
 class EventReader {
@@ -19,70 +20,75 @@ public:
           origin_(database.integer("SELECT origin_ns FROM trace")) {}
 
     void readGpuWork() {
-        readSpans<Kernel>("stream, launch, correlation, channel FROM kernel_events",
-                          [&](const Statement& row) {
+        readSpans<Kernel>({"kernel_events", "stream, launch, correlation, channel", "Reading kernels"},
+                          [&](IntegerRow row) {
                               return Kernel{.stream = ids_.streams[row.integer(2)],
                                             .launch = ids_.launches[row.integer(3)],
                                             .correlation = row.as<uint32_t>(4),
                                             .channel = row.as(5, kNone)};
                           });
-        readSpans<Transfer>(
-            "stream, correlation, channel, bytes, kind, from_memory, to_memory, graph_node FROM "
-            "transfer_events",
-            [&](const Statement& row) {
-                return Transfer{.bytes = row.integer(5),
-                                .graphNode = row.integer(9),
-                                .stream = ids_.streams[row.integer(2)],
-                                .correlation = row.as<uint32_t>(3),
-                                .channel = row.as(4, kNone),
-                                .kind = readEnum(row, 6, TransferKind::Memset),
-                                .from = readEnum(row, 7, MemoryKind::ManagedStatic),
-                                .to = readEnum(row, 8, MemoryKind::ManagedStatic)};
+        readSpans<Transfer>({"transfer_events",
+                             "stream, correlation, channel, bytes, kind, from_memory, to_memory, graph_node",
+                             "Reading copies"},
+                            [&](IntegerRow row) {
+                                return Transfer{.bytes = row.integer(5),
+                                                .graphNode = row.integer(9),
+                                                .stream = ids_.streams[row.integer(2)],
+                                                .correlation = row.as<uint32_t>(3),
+                                                .channel = row.as(4, kNone),
+                                                .kind = readEnum(row, 6, TransferKind::Memset),
+                                                .from = readEnum(row, 7, MemoryKind::ManagedStatic),
+                                                .to = readEnum(row, 8, MemoryKind::ManagedStatic)};
+                            });
+        forEachIntegerRow(
+            database_, {"switch_events", "time, context, entered", "Reading switches"}, [&](IntegerRow row) {
+                sink_.add(ContextSwitch{timeOf(row), ids_.contexts[row.integer(1)], row.as<bool>(2)});
             });
-        for (Statement row(database_, "SELECT time, context, entered FROM switch_events"); row.step();) {
-            sink_.add(ContextSwitch{timeOf(row), ids_.contexts[row.integer(1)], row.as<bool>(2)});
-        }
     }
 
     void readHostWork() {
-        readSpans<Call>("thread, function, correlation, result FROM call_events", [&](const Statement& row) {
-            return Call{.thread = ids_.threads[row.integer(2)],
-                        .function = ids_.functions[row.integer(3)],
-                        .correlation = row.as<uint32_t>(4),
-                        .result = row.as<uint32_t>(5)};
-        });
-        readSpans<Range>("thread, name, domain, is_mark FROM range_events", [&](const Statement& row) {
-            return Range{.thread = ids_.threads[row.integer(2)],
-                         .name = ids_.strings[row.integer(3)],
-                         .domain = ids_.strings[row.integer(4)],
-                         .isMark = row.as<bool>(5)};
-        });
-        readSpans<Overhead>("thread, name FROM overhead_events", [&](const Statement& row) {
+        readSpans<Call>({"call_events", "thread, function, correlation, result", "Reading calls"},
+                        [&](IntegerRow row) {
+                            return Call{.thread = ids_.threads[row.integer(2)],
+                                        .function = ids_.functions[row.integer(3)],
+                                        .correlation = row.as<uint32_t>(4),
+                                        .result = row.as<uint32_t>(5)};
+                        });
+        readSpans<Range>({"range_events", "thread, name, domain, is_mark", "Reading ranges"},
+                         [&](IntegerRow row) {
+                             return Range{.thread = ids_.threads[row.integer(2)],
+                                          .name = ids_.strings[row.integer(3)],
+                                          .domain = ids_.strings[row.integer(4)],
+                                          .isMark = row.as<bool>(5)};
+                         });
+        readSpans<Overhead>({"overhead_events", "thread, name", "Reading overheads"}, [&](IntegerRow row) {
             return Overhead{.thread = ids_.threads[row.integer(2)], .name = ids_.strings[row.integer(3)]};
         });
     }
 
     void readSynchronisation() {
-        readSpans<Sync>("context, stream, correlation, event, recording FROM sync_events",
-                        [&](const Statement& row) {
+        readSpans<Sync>({"sync_events", "context, stream, correlation, event, recording", "Reading syncs"},
+                        [&](IntegerRow row) {
                             return Sync{.context = ids_.contexts[row.integer(2)],
                                         .stream = ids_.streams.orNone(row, 3),
                                         .correlation = row.as<uint32_t>(4),
                                         .event = row.as(5, kNone),
                                         .recording = row.integer(6)};
                         });
-        Statement row(database_, "SELECT stream, correlation, event, recording FROM record_events");
-        while (row.step()) {
-            sink_.add(EventRecord{ids_.streams[row.integer(0)], row.as<uint32_t>(1), row.as<uint32_t>(2),
-                                  row.integer(3)});
-        }
+        forEachIntegerRow(database_,
+                          {"record_events", "stream, correlation, event, recording", "Reading events"},
+                          [&](IntegerRow row) {
+                              sink_.add(EventRecord{ids_.streams[row.integer(0)], row.as<uint32_t>(1),
+                                                    row.as<uint32_t>(2), row.integer(3)});
+                          });
     }
 
     void readChip() {
         readSpans<MemoryEvent>(
-            "process, kind, detail, address, amount, gpu, thread, stream, correlation, site FROM "
-            "memory_events",
-            [&](const Statement& row) {
+            {"memory_events",
+             "process, kind, detail, address, amount, gpu, thread, stream, correlation, site",
+             "Reading memory events"},
+            [&](IntegerRow row) {
                 return MemoryEvent{.address = row.as<std::uint64_t>(5),
                                    .amount = row.integer(6),
                                    .process = ids_.processes[row.integer(2)],
@@ -94,34 +100,35 @@ public:
                                    .kind = readEnum(row, 3, MemoryEvent::Kind::FaultCount),
                                    .detail = readEnum(row, 4, MemoryEvent::Detail::UnsetAccessedBy)};
             });
-        readSpans<Job>("submitted, process, kind, engine, sequence FROM job_events",
-                       [&](const Statement& row) {
+        readSpans<Job>({"job_events", "submitted, process, kind, engine, sequence", "Reading jobs"},
+                       [&](IntegerRow row) {
                            return Job{.submitted = timeOf(row, 2),
                                       .sequence = row.integer(6),
                                       .process = ids_.processes.orNone(row, 3),
                                       .engine = ids_.strings[row.integer(5)],
                                       .kind = readEnum(row, 4, Job::Kind::Download)};
                        });
-        Statement row(database_, "SELECT time, counter, value FROM sample_events");
-        while (row.step()) {
-            sink_.add(Sample{timeOf(row), row.integer(2), ids_.counters[row.integer(1)]});
-        }
+        forEachIntegerRow(database_, {"sample_events", "time, counter, value", "Reading samples"},
+                          [&](IntegerRow row) {
+                              sink_.add(Sample{timeOf(row), row.integer(2), ids_.counters[row.integer(1)]});
+                          });
     }
 
 private:
-    Nanos timeOf(const Statement& row, int column = 0) const {
+    Nanos timeOf(IntegerRow row, int column = 0) const {
         const std::int64_t offset = row.integer(column);
         return offset == 0 && row.isNull(column) ? 0 : schema::sum(origin_, offset);
     }
 
     template <class Event, class Decode>
-    void readSpans(const std::string& rest, Decode decode) {
-        for (Statement row(database_, "SELECT start, duration, " + rest); row.step();) {
+    void readSpans(sqlite::IntegerScan scan, Decode decode) {
+        scan.columns = "start, duration, " + scan.columns;
+        forEachIntegerRow(database_, scan, [&](IntegerRow row) {
             Event event = decode(row);
             event.start = timeOf(row);
             event.end = schema::sum(event.start, row.integer(1));
             sink_.add(event);
-        }
+        });
     }
 
     const sqlite::Database& database_;

@@ -3,7 +3,9 @@
 #include <random>
 
 #include "analysis/model/names.h"
+#include "analysis/model/parallel.h"
 #include "analysis/model/statistics.h"
+#include "collector/events/progress.h"
 #include "tests/support/scene.h"
 
 namespace slicescope {
@@ -33,6 +35,20 @@ TEST(SpanSet, AgreesWithAPlainBitmap) {
             ASSERT_EQ(set.contains(start), member[start]);
         }
     }
+}
+
+TEST(Parallel, RunsEachTaskOnceAndPassesOnFailureAndCancellation) {
+    std::vector<int> runs(100);
+    forEachInParallel(runs.size(), [&](std::size_t index) { ++runs[index]; });
+    EXPECT_EQ(runs, std::vector(100, 1));
+    EXPECT_THROW(forEachInParallel(9, [&](std::size_t index) { ++runs.at(index + 95); }), std::out_of_range);
+
+    Progress progress;
+    const ProgressScope scope(&progress);
+    EXPECT_THROW(forEachInParallel(
+                     50, [&](std::size_t) { progress.isCancelled = true; }, "Counting"),
+                 Cancelled);
+    EXPECT_STREQ(progress.stage, "Counting");
 }
 
 TEST(Statistics, QuantilesAreNearestRank) {

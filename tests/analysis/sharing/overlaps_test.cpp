@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "analysis/sharing/edges.h"
 #include "analysis/sharing/sharing.h"
 #include "analysis/sharing/usage.h"
 #include "tests/support/scene.h"
@@ -33,6 +34,34 @@ PlainOverlaps compareWithAll(const Trace& trace, const Sharing& sharing, TenantI
         }
     }
     return found;
+}
+
+TEST(Edges, ComeAsSortingThemAllGivesThem) {
+    std::mt19937 random(5);
+    for (int round = 0; round < 100; ++round) {
+        Scene scene;
+        for (int kernel = 0; kernel < 40; ++kernel) {
+            const auto start = static_cast<Nanos>(1 + random() % 200);
+            scene.kernel(static_cast<int>(1 + random() % 3), start,
+                         start + 1 + static_cast<Nanos>(random() % (1 + round)));
+        }
+        const Trace trace = scene.finish();
+        using Key = std::tuple<Nanos, bool, TenantId, std::size_t>;
+        std::vector<Key> sorted;
+        for (const TenantId id : trace.tenantsOn(0)) {
+            for (std::size_t index = 0; const Kernel& kernel : trace.tenant(id).kernels()) {
+                sorted.emplace_back(kernel.start, true, id, index);
+                sorted.emplace_back(kernel.end, false, id, index++);
+            }
+        }
+        std::ranges::sort(sorted);
+        std::vector<Key> streamed;
+        EdgeStream edges(trace, trace.tenantsOn(0));
+        while (const auto edge = edges.next()) {
+            streamed.emplace_back(edge->time, edge->isStart, edge->tenant, edge->kernel);
+        }
+        ASSERT_EQ(streamed, sorted);
+    }
 }
 
 TEST(Overlaps, AgreeWithComparingEveryPair) {

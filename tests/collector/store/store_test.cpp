@@ -3,6 +3,8 @@
 #include <random>
 
 #include "collector/events/error.h"
+#include "collector/events/progress.h"
+#include "collector/store/integer_scan.h"
 #include "collector/store/store_reader.h"
 #include "collector/store/store_writer.h"
 #include "tests/support/collecting_sink.h"
@@ -222,6 +224,36 @@ TEST_F(Store, AKernelWithItsCallTakesAtMostSixtyBytes) {
     }
     writer.finish();
     EXPECT_LE(std::filesystem::file_size(path), 60U * kKernels);
+}
+
+TEST(IntegerScan, ReadsALargeTableInPartsAsOneStatementDoes) {
+    const test::TempDir folder;
+    sqlite::Database(folder / "t.db", Access::Write)
+        .execute(
+            "CREATE TABLE t (a, b); WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i "
+            "< 90000) "
+            "INSERT INTO t SELECT i * 2654435761 % 1000003 - 9, CASE i % 4 WHEN 0 THEN NULL WHEN 1 THEN 0 "
+            "WHEN 2 THEN '7' ELSE 2.5 END FROM n;"
+            "DELETE FROM t WHERE rowid BETWEEN 10000 AND 45000; CREATE TABLE keyed (a PRIMARY KEY, b) "
+            "WITHOUT ROWID;"
+            "INSERT INTO keyed SELECT * FROM t LIMIT 99");
+    const sqlite::Database database(folder / "t.db", Access::Read);
+    for (const std::string table : {"t", "keyed"}) {
+        sqlite::Statement plain(database, "SELECT a, b FROM " + table);
+        std::int64_t differing = 0;
+        forEachIntegerRow(database, {table, "a, b"}, [&](sqlite::IntegerRow row) {
+            differing +=
+                plain.step() && row.integer(0) == plain.integer(0) && row.as(1, -1) == plain.as(1, -1) ? 0
+                                                                                                       : 1;
+        });
+        EXPECT_EQ(differing, 0);
+        EXPECT_FALSE(plain.step());
+    }
+    Progress progress;
+    const ProgressScope scope(&progress);
+    EXPECT_THROW(
+        forEachIntegerRow(database, {"t", "a"}, [&](sqlite::IntegerRow) { progress.isCancelled = true; }),
+        Cancelled);
 }
 
 }  // namespace
