@@ -22,3 +22,9 @@ add_library(bare_cupti MODULE bare_cupti.cpp)
 slicescope_warnings(bare_cupti)
 target_link_libraries(bare_cupti PRIVATE cuda_headers ${CMAKE_DL_LIBS})
 set_target_properties(bare_cupti PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+# And report_benchmark.py.
+add_executable(plain_pass plain_pass.cpp)
+slicescope_warnings(plain_pass)
+target_link_libraries(plain_pass PRIVATE SQLite::SQLite3)
+set_target_properties(plain_pass PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
