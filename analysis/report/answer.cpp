@@ -7,6 +7,7 @@
 #include "analysis/model/statistics.h"
 #include "analysis/report/chip_answer.h"
 #include "analysis/report/format.h"
+#include "analysis/report/left_out.h"
 #include "analysis/report/sharing_tables.h"
 #include "analysis/report/stall_answer.h"
 #include "analysis/report/unified_memory.h"
@@ -51,6 +52,9 @@ std::string describeVerdict(const Scope& scope, GpuId gpu) {
     switch (scope.sharing.gpus[gpu].verdict) {
         case Verdict::Unknown: return fmt::format("No kernel ran on {}.", where);
         case Verdict::SingleProcess:
+            if (!leftOutOf(scope.trace, gpu).empty()) {
+                return fmt::format("{} ran kernels on {}.{}", who, where, streams);
+            }
             return fmt::format("{} is the only process seen to run kernels on {}.{}", who, where, streams);
         case Verdict::TookTurns:
             return fmt::format("{} took turns on {}, and no kernel was interrupted.{}", who, where, streams);
@@ -72,6 +76,15 @@ std::string describeVerdict(const Scope& scope, GpuId gpu) {
             counted(interleaved, "kernel"));
     }
     return mpsClients.empty() ? text + streams : text;
+}
+
+std::string describeLeftOut(const Trace& trace, const std::set<ProcessId>& rivals) {
+    std::vector<std::string> labels;
+    labels.reserve(rivals.size());
+    for (const ProcessId rival : rivals) {
+        labels.push_back(trace.processLabel(rival));
+    }
+    return fmt::format(" {} used that GPU too, with work that was cut from this trace.", listed(labels));
 }
 
 std::string describeSlices(const Scope& scope, GpuId gpu) {
@@ -103,7 +116,7 @@ std::string describeLosses(const Scope& scope, GpuId gpu) {
         }
         all.guessed += usage.guessed;
         all.held += usage.held;
-        if (lost > 0) {
+        if (lost > 0 && scope.showsTenant(id)) {
             sentences.emplace_back(lost, fmt::format("{} ran for {} and lost {}.", scope.tenantLabel(id),
                                                      formatDuration(usage.onGpu), listed(parts)));
         }
@@ -153,10 +166,14 @@ std::vector<std::string> composeAnswer(const Scope& scope) {
     std::vector<std::string> paragraphs;
     for (GpuId gpu = 0; gpu < scope.sharing.gpus.size(); ++gpu) {
         const Verdict verdict = scope.sharing.gpus[gpu].verdict;
-        if (verdict == Verdict::Unknown) {
+        const auto isShown = [&](TenantId id) { return scope.showsTenant(id); };
+        if (verdict == Verdict::Unknown || std::ranges::none_of(scope.trace.tenantsOn(gpu), isShown)) {
             continue;
         }
         paragraphs.push_back(describeVerdict(scope, gpu));
+        if (const auto rivals = leftOutOf(scope.trace, gpu); !rivals.empty()) {
+            paragraphs.back() += describeLeftOut(scope.trace, rivals);
+        }
         if (verdict == Verdict::TimeSliced || verdict == Verdict::TookTurns) {
             paragraphs.push_back(describeSlices(scope, gpu));
         }
@@ -168,7 +185,9 @@ std::vector<std::string> composeAnswer(const Scope& scope) {
     std::ranges::move(describeStalls(scope), std::back_inserter(paragraphs));
     std::ranges::move(describeChip(scope), std::back_inserter(paragraphs));
     if (!hasKernels) {
-        paragraphs.emplace_back("The trace holds no kernel, so it cannot tell how the GPU was shared.");
+        paragraphs.emplace_back(scope.shown.empty()
+                                    ? "The trace holds no kernel, so it cannot tell how the GPU was shared."
+                                    : "The trace holds no kernel of the processes that --pid names.");
     }
     if (std::string memory = describeUnifiedMemory(scope); !memory.empty()) {
         paragraphs.push_back(std::move(memory));

@@ -104,6 +104,9 @@ Table gapListTable(const Scope& scope) {
     };
     Longest<Owned> longest;
     for (TenantId id = 0; id < scope.stalls.size(); ++id) {
+        if (!scope.showsTenant(id)) {
+            continue;
+        }
         forEachGap(scope.trace, scope.sharing, id, scope.analysis.stalls[id], scope.range,
                    [&](const Gap& gap) {
                        longest.add({gap, id});

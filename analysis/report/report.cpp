@@ -54,20 +54,60 @@ constexpr std::array kTableMakers{
     TableMaker{"hold_list", holdListTable, false},
 };
 
-EventCounts countEvents(const Trace& trace, Span range) {
+EventCounts countEvents(const Scope& scope) {
+    const Trace& trace = scope.trace;
+    const Span range = scope.range;
     EventCounts counts;
     for (const Tenant& tenant : trace.tenants()) {
+        if (!scope.shows(tenant.process())) {
+            continue;
+        }
         counts.kernels += std::ssize(startingIn(tenant.kernels(), range));
         counts.copies += std::ranges::count_if(startingIn(tenant.transfers(), range), &Transfer::isCopy);
         counts.memsets += std::ranges::count_if(startingIn(tenant.transfers(), range), &Transfer::isMemset);
     }
     for (ProcessId process = 0; process < trace.catalog().processes().size(); ++process) {
-        counts.calls += std::ssize(startingIn(trace.host(process).calls(), range));
+        counts.calls += scope.shows(process) ? std::ssize(startingIn(trace.host(process).calls(), range)) : 0;
     }
     counts.samples = countInstants(trace, range);
-    counts.inferences = std::ranges::count(startingIn(trace.jobs(), range), Job::Kind::Compute, &Job::kind);
-    counts.layers = std::ssize(trace.catalog().layers());
+    counts.inferences = std::ranges::count_if(startingIn(trace.jobs(), range), [&](const Job& job) {
+        return job.kind == Job::Kind::Compute && scope.shows(job.process);
+    });
+    counts.layers = std::ranges::count_if(trace.catalog().layers(),
+                                          [&](const Layer& layer) { return scope.shows(layer.process); });
     return counts;
+}
+
+/// Whether a process that is shown waited for it.
+bool isRival(const Scope& scope, ProcessId process) {
+    for (TenantId id = 0; id < scope.usage.size(); ++id) {
+        for (const auto& [rival, wait] : scope.usage[id].waitedFor) {
+            if (rival != kNone && scope.showsTenant(id) && scope.trace.tenant(rival).process() == process) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+Table narrowed(Table table, const Scope& scope) {
+    const auto hidden = std::erase_if(table.rows, [&](const Row& row) {
+        if (scope.shows(row.process)) {
+            return false;
+        }
+        if (table.name == "overlaps") {
+            return !scope.shows(
+                static_cast<ProcessId>(std::get<std::int64_t>(table.cell(row, "other_process"))));
+        }
+        // Other rows refer to a rival by its id in this table.
+        return table.name != "processes" || !isRival(scope, row.process);
+    });
+    if (hidden > 0 && table.rows.empty()) {
+        table.whyEmpty = "Only processes that --pid leaves out have any.";
+    } else if (hidden > 0 && table.name == "overlaps" && !table.note.empty()) {
+        table.note += " Those between processes that --pid leaves out are not listed.";
+    }
+    return table;
 }
 
 std::vector<std::string> tableNames(bool usualOnly) {
@@ -91,10 +131,10 @@ std::vector<std::string> allTableNames() { return tableNames(false); }
 
 std::vector<std::string> usualTableNames() { return tableNames(true); }
 
-Report buildReport(const Analysis& analysis, Span range, const std::vector<std::string>& tableNames) {
-    const Scope scope(analysis, range);
-    Report report{analysis.trace.span(), analysis.trace.catalog().complete(),
-                  countEvents(analysis.trace, range)};
+Report buildReport(const Analysis& analysis, Span range, const std::vector<std::string>& tableNames,
+                   std::span<const ProcessId> processes) {
+    const Scope scope(analysis, range, processes);
+    Report report{analysis.trace.span(), analysis.trace.catalog().complete(), countEvents(scope)};
     for (const Problem& problem : analysis.trace.catalog().problems()) {
         report.problems.push_back({printable(problem.kind), problem.count, printable(problem.message)});
     }
@@ -115,7 +155,8 @@ Report buildReport(const Analysis& analysis, Span range, const std::vector<std::
     });
     report.tables.resize(makers.size());
     forEachInParallel(
-        makers.size(), [&](std::size_t index) { report.tables[index] = makers[index].make(scope); },
+        makers.size(),
+        [&](std::size_t index) { report.tables[index] = narrowed(makers[index].make(scope), scope); },
         "Summing up");
     return report;
 }

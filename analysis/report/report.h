@@ -38,7 +38,9 @@ std::vector<std::string> allTableNames();
 /// Those of a report that nobody narrowed: all but the listings of single events.
 std::vector<std::string> usualTableNames();
 
+/// Naming processes narrows the counts and the rows to them. Their figures stay the same.
 Report buildReport(const Analysis& analysis, Span range = kAllTime,
-                   const std::vector<std::string>& tableNames = usualTableNames());
+                   const std::vector<std::string>& tableNames = usualTableNames(),
+                   std::span<const ProcessId> processes = {});
 
 }  // namespace slicescope

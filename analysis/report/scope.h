@@ -9,13 +9,20 @@ namespace slicescope {
 
 /// A range of an analysed trace, with the figures that several tables share.
 struct Scope {
-    Scope(const Analysis& whole, Span within)
+    Scope(const Analysis& whole, Span within, std::span<const ProcessId> only = {})
         : analysis(whole),
           trace(whole.trace),
           sharing(whole.sharing),
           range(within),
+          shown(only.begin(), only.end()),
           usage(measureUsage(trace, sharing, range)),
           stalls(totalStalls(trace, sharing, whole.stalls, range)) {}
+
+    /// Figures take all processes into account, whichever are shown. What is nobody's, with kNone, is.
+    bool shows(ProcessId process) const {
+        return shown.empty() || process == kNone || std::ranges::count(shown, process) > 0;
+    }
+    bool showsTenant(TenantId tenant) const { return shows(trace.tenant(tenant).process()); }
 
     /// Starts a table whose rows are each about one process.
     static Table processTable(std::string name, std::string title, std::initializer_list<Column> columns) {
@@ -53,6 +60,8 @@ struct Scope {
     const Trace& trace;
     const Sharing& sharing;
     Span range;
+    /// Empty for all.
+    std::vector<ProcessId> shown;
     /// By TenantId.
     std::vector<Usage> usage;
     std::vector<StallTotals> stalls;

@@ -2,6 +2,7 @@
 
 #include "analysis/model/names.h"
 #include "analysis/report/format.h"
+#include "analysis/report/left_out.h"
 #include "analysis/sharing/kernel_totals.h"
 #include "analysis/sharing/overlaps.h"
 #include "collector/events/chip_facts.h"
@@ -125,13 +126,15 @@ Table gpusTable(const Scope& scope) {
             add(usage, scope.usage[tenant]);
         }
         const Gpu& gpu = scope.trace.catalog().gpus()[id];
+        const Verdict verdict = scope.sharing.gpus[id].verdict;
+        const bool onlySeemsAlone = verdict == Verdict::SingleProcess && !leftOutOf(scope.trace, id).empty();
         Row& row = table.rows.emplace_back();
         row.cells = {std::int64_t{id},
                      printable(gpu.name),
                      gpu.uuid.empty() ? Cell() : printable(gpu.uuid),
                      usage.kernels,
                      busyTime(scope.trace, id, scope.range),
-                     nameOf(scope.sharing.gpus[id].verdict),
+                     nameOf(onlySeemsAlone ? Verdict::Unknown : verdict),
                      usage.concurrent,
                      usage.interleaved};
         addTimeSliceCells(row, scope.sharing.gpus[id].timeSlice);

@@ -67,7 +67,8 @@ std::vector<std::string> describeStalls(const Scope& scope) {
     constexpr std::size_t kMostTenants = 4;
     std::vector<TenantId> tenants(scope.stalls.size());
     std::iota(tenants.begin(), tenants.end(), 0);
-    std::erase_if(tenants, [&](TenantId id) { return scope.stalls[id].steady.empty(); });
+    std::erase_if(tenants,
+                  [&](TenantId id) { return scope.stalls[id].steady.empty() || !scope.showsTenant(id); });
     if (tenants.empty()) {
         return {};
     }

@@ -112,6 +112,9 @@ Table holdListTable(const Scope& scope) {
     };
     Longest<HeldWork> longest;
     for (TenantId id = 0; id < scope.stalls.size(); ++id) {
+        if (!scope.showsTenant(id)) {
+            continue;
+        }
         const frames::WorkList list(scope.trace, id, scope.range);
         std::unordered_map<StreamId, WorkId> tails;
         for (const WorkId work : list.inOrder()) {

@@ -4,16 +4,17 @@ add_executable(slicescope
     command_line.cpp
     compare_command.cpp
     doctor_command.cpp
+    export_command.cpp
     main.cpp
     memory_probe_report.cpp
-    output.cpp
     probe_command.cpp
     record_command.cpp
     report_command.cpp
-    top_command.cpp)
+    top_command.cpp
+    trace_arguments.cpp)
 slicescope_options(slicescope)
 slicescope_share_headers(slicescope slicescope_headers)
 target_link_libraries(slicescope PRIVATE slicescope_load slicescope_probe slicescope_recorder slicescope_html
-    slicescope_store CLI11::CLI11)
+    slicescope_save slicescope_store CLI11::CLI11)
 target_compile_definitions(slicescope PRIVATE SLICESCOPE_VERSION="${PROJECT_VERSION}")
 target_include_directories(slicescope SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})

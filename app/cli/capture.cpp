@@ -5,8 +5,8 @@
 #include <cstdio>
 
 #include "analysis/model/names.h"
-#include "app/cli/output.h"
 #include "app/cli/report_command.h"
+#include "app/save/output.h"
 #include "collector/recorder/recording.h"
 
 namespace slicescope {

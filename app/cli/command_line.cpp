@@ -3,10 +3,13 @@
 
 #include <CLI/CLI.hpp>
 
+#include "analysis/model/names.h"
+#include "analysis/report/export/events_csv.h"
 #include "analysis/report/report.h"
 #include "app/cli/attach_command.h"
 #include "app/cli/compare_command.h"
 #include "app/cli/doctor_command.h"
+#include "app/cli/export_command.h"
 #include "app/cli/probe_command.h"
 #include "app/cli/record_command.h"
 #include "app/cli/report_command.h"
@@ -127,8 +130,7 @@ void addTop(CLI::App& app, TopArguments& arguments, int& status) {
     command.callback([&] { status = runTop(arguments); });
 }
 
-void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
-    CLI::App& command = *app.add_subcommand("report", "Say how the GPU was shared in a trace");
+void addTraceOptions(CLI::App& command, TraceArguments& arguments) {
     command
         .add_option("file", arguments.files,
                     "A .sscope trace, a file of Nsight Systems or nvprof, or a log of tegrastats or trtexec. "
@@ -140,14 +142,67 @@ void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
         ->type_name("FILE=TIME");
     addDuration(command, "--interval", arguments.interval, 1,
                 "Between the lines of a tegrastats log with no timestamps (default: 1s)");
-    command.add_option("--format", arguments.format, "The output's format (default: text)")
-        ->check(CLI::IsMember({"text", "json", "html"}));
-    command.add_option("--table", arguments.table, "Print this table alone, with all its rows")
-        ->check(CLI::IsMember(allTableNames()));
     command.add_option("-o,--output", arguments.output, "Write to this file")->type_name("FILE");
     command.add_flag("--force", arguments.force, "Overwrite the output file");
     addDuration(command, "--from", arguments.from, 0, "Leave out what comes earlier, from the trace's start");
     addDuration(command, "--to", arguments.to, 1, "Leave out what comes later");
+    command.add_option("--pid", arguments.pids, "Only this process; may be repeated")
+        ->allow_extra_args(false)
+        ->type_name("N");
+}
+
+void checkTraceArguments(TraceArguments& arguments) {
+    if (arguments.from && arguments.to && *arguments.from >= *arguments.to) {
+        throw CLI::ValidationError("--to", "it must be later than --from.");
+    }
+    try {
+        arguments.sources = sourcesOf(arguments.files, arguments.offsets, arguments.interval);
+    } catch (const Error& error) {
+        throw CLI::ValidationError(error.what());
+    }
+}
+
+void addExport(CLI::App& app, ExportArguments& arguments, int& status) {
+    CLI::App& command =
+        *app.add_subcommand("export", "Write a trace's events, or part of them, in another format");
+    addTraceOptions(command, arguments);
+    command.get_option("--output")->required();
+    command
+        .add_option("--format", arguments.format,
+                    "Perfetto's JSON, a Slicescope trace, or a row for each event")
+        ->required()
+        ->check(CLI::IsMember({"perfetto", "sscope", "csv"}));
+    command.callback([&] {
+        checkTraceArguments(arguments);
+        status = runExport(arguments);
+    });
+}
+
+int runReportOrEvents(ReportArguments& arguments) {
+    const bool isCsv = arguments.format == "csv";
+    if (arguments.table == kEventsTable) {
+        if (!isCsv) {
+            throw CLI::ValidationError("--table", "the events come only as CSV. Add --format csv.");
+        }
+        return runExport({arguments, "csv"});
+    }
+    if (isCsv && arguments.table.empty()) {
+        arguments.table = "kernels";
+    }
+    return runReport(arguments);
+}
+
+void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
+    CLI::App& command = *app.add_subcommand("report", "Say how the GPU was shared in a trace");
+    addTraceOptions(command, arguments);
+    command.add_option("--format", arguments.format, "The output's format (default: text)")
+        ->check(CLI::IsMember({"text", "json", "csv", "html"}));
+    std::vector<std::string> tables = allTableNames();
+    tables.emplace_back(kEventsTable);
+    command
+        .add_option("--table", arguments.table,
+                    "Print this table alone, with all its rows (CSV's default: kernels)")
+        ->check(CLI::IsMember(tables));
     addDuration(command, "--slice", arguments.analysis.slice, 1,
                 "A time slice that you know, used where none is measured");
     command
@@ -159,15 +214,8 @@ void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
     addDuration(command, "--coherency-cost", arguments.analysis.coherencyCost, 1,
                 "The time per MiB that managed memory adds to a launch, from probe --memory");
     command.callback([&] {
-        if (arguments.from && arguments.to && *arguments.from >= *arguments.to) {
-            throw CLI::ValidationError("--to", "it must be later than --from.");
-        }
-        try {
-            arguments.sources = sourcesOf(arguments.files, arguments.offsets, arguments.interval);
-        } catch (const Error& error) {
-            throw CLI::ValidationError(error.what());
-        }
-        status = runReport(arguments);
+        checkTraceArguments(arguments);
+        status = runReportOrEvents(arguments);
     });
 }
 
@@ -204,10 +252,22 @@ void addCompare(CLI::App& app, CompareArguments& arguments, int& status) {
     addDuration(command, "--interval", arguments.interval, 1,
                 "Between the lines of a tegrastats log with no timestamps (default: 1s)");
     command.add_option("--format", arguments.format, "The output's format (default: text)")
-        ->check(CLI::IsMember({"text", "json", "html"}));
+        ->check(CLI::IsMember({"text", "json", "csv", "html"}));
+    command
+        .add_option("--table", arguments.table,
+                    "Print this table alone, with all its rows (CSV's default: frames)")
+        ->check(CLI::IsMember({"frames", "chip", "kernels", "layers", "runs", "problems", "gate"}));
     command.add_option("-o,--output", arguments.output, "Write to this file")->type_name("FILE");
     command.add_flag("--force", arguments.force, "Overwrite the output file");
-    command.callback([&] { status = runCompare(arguments); });
+    command.callback([&] {
+        if (arguments.table == "gate" && !arguments.failAbove) {
+            throw CLI::ValidationError("--table", "there is a gate only with --fail-above.");
+        }
+        if (!arguments.table.empty() && arguments.format == "html") {
+            throw CLI::ValidationError("--table", "a comparison's page has every table. Leave it out.");
+        }
+        status = runCompare(arguments);
+    });
 }
 
 void addProbe(CLI::App& app, ProbeArguments& arguments, int& status) {
@@ -248,6 +308,10 @@ int runCommandLine(int argc, char** argv) {
     CLI::App app("Slicescope records CUDA programs and tells how they shared the GPU.", "slicescope");
     app.set_version_flag("--version", "slicescope " SLICESCOPE_VERSION);
     app.require_subcommand(0, 1);
+    // The message may quote a file's name. Subcommands inherit this.
+    app.failure_message([](const CLI::App* /*command*/, const CLI::Error& error) {
+        return printable(error.what()) + "\nRun with --help for more information.\n";
+    });
     int status = 0;
     RecordArguments record;
     addRecord(app, record, status);
@@ -259,6 +323,8 @@ int runCommandLine(int argc, char** argv) {
     addTop(app, top, status);
     ReportArguments report;
     addReport(app, report, status);
+    ExportArguments exporting;
+    addExport(app, exporting, status);
     CompareArguments comparing;
     addCompare(app, comparing, status);
     ProbeArguments probing;

@@ -5,12 +5,16 @@
 #include <charconv>
 #include <cmath>
 
+#include "analysis/model/names.h"
 #include "analysis/report/comparison_report.h"
+#include "analysis/report/export/csv_writer.h"
 #include "analysis/report/html/html_report.h"
 #include "analysis/report/json_writer.h"
+#include "analysis/report/text_writer.h"
 #include "app/cli/command_line.h"
-#include "app/cli/output.h"
+#include "app/cli/trace_arguments.h"
 #include "app/load/load_trace.h"
+#include "app/save/output.h"
 #include "collector/events/error.h"
 
 namespace slicescope {
@@ -36,6 +40,20 @@ std::string nameOf(const std::string& file, const std::vector<std::string>& file
         return other != file && fs::path(other).filename() == name;
     };
     return std::ranges::any_of(files, isNamesake) ? file : name.string();
+}
+
+void writeOneTable(const Report& report, const CompareArguments& arguments, const Output& output) {
+    const Table& table = *report.table(arguments.table.empty() ? "frames" : arguments.table);
+    output.write(arguments.format == "csv"    ? csvOf(table)
+                 : arguments.format == "json" ? jsonOf(table)
+                                              : textOf(table, 0));
+    const Table& doubts = *report.table("problems");
+    std::vector<Problem> problems;
+    problems.reserve(doubts.rows.size());
+    for (const Row& row : doubts.rows) {
+        problems.push_back({.message = std::get<std::string>(doubts.cell(row, "message"))});
+    }
+    warnOfProblems(true, problems);
 }
 
 }  // namespace
@@ -75,7 +93,7 @@ int runCompare(const CompareArguments& arguments) {
             files, [&](const auto& file) { return fs::equivalent(file, arguments.output, ignored); })) {
         throw Error(arguments.output + " is one of the runs. Choose another name with -o.");
     }
-    const Output output(arguments.output, arguments.force);
+    const Output output({arguments.output, arguments.force, {files.begin(), files.end()}});
     std::vector<compare::RunSummary> runs;
     runs.reserve(files.size());
     for (const std::string& file : files) {
@@ -87,14 +105,18 @@ int runCompare(const CompareArguments& arguments) {
     }
     const ComparisonReport built =
         buildComparison(std::span(runs).first(baselines), std::span(runs).subspan(baselines), gate);
-    output.write(arguments.format == "json"   ? jsonOf(built.report.answer, built.report.tables)
-                 : arguments.format == "html" ? htmlOfComparison(built.report)
-                                              : textOf(built));
+    if (arguments.format == "csv" || !arguments.table.empty()) {
+        writeOneTable(built.report, arguments, output);
+    } else {
+        output.write(arguments.format == "json"   ? jsonOf(built.report.answer, built.report.tables)
+                     : arguments.format == "html" ? htmlOfComparison(built.report)
+                                                  : textOf(built));
+    }
     if (built.result == GateResult::Passed) {
         return 0;
     }
-    if (arguments.format != "text" || !arguments.output.empty()) {
-        fmt::print(stderr, "slicescope: {}\n", built.report.answer.front());
+    if (arguments.format != "text" || !arguments.table.empty() || !arguments.output.empty()) {
+        fmt::print(stderr, "slicescope: {}\n", printable(built.report.answer.front()));
     }
     return built.result == GateResult::Regressed ? kExitRegression : kExitFailed;
 }

@@ -19,6 +19,7 @@ struct CompareArguments {
     std::string frameName;
     std::optional<Nanos> interval;
     std::string format = "text";
+    std::string table;
     std::string output;
     bool force = false;
 };

@@ -9,7 +9,7 @@
 #include "analysis/model/names.h"
 #include "analysis/report/text_writer.h"
 #include "app/cli/command_line.h"
-#include "app/cli/output.h"
+#include "app/save/output.h"
 #include "collector/recorder/recording.h"
 #include "collector/system/doctor.h"
 

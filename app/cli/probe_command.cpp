@@ -12,7 +12,7 @@
 #include "analysis/report/json_writer.h"
 #include "analysis/report/text_writer.h"
 #include "app/cli/memory_probe_report.h"
-#include "app/cli/output.h"
+#include "app/save/output.h"
 #include "collector/probe/probe_events.h"
 #include "collector/probe/stretches.h"
 #include "collector/store/store_writer.h"

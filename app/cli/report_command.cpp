@@ -1,30 +1,21 @@
 #include "app/cli/report_command.h"
 
+#include "analysis/report/export/csv_writer.h"
 #include "analysis/report/format.h"
 #include "analysis/report/html/html_report.h"
 #include "analysis/report/json_writer.h"
 #include "analysis/report/text_writer.h"
-#include "app/cli/output.h"
-#include "collector/events/error.h"
+#include "app/save/output.h"
 
 namespace slicescope {
 namespace {
-
-Span rangeOf(const ReportArguments& arguments, Span trace) {
-    if (arguments.from && *arguments.from > trace.length()) {
-        const std::string name = arguments.sources.size() == 1 ? arguments.sources.front().path : "the trace";
-        throw Error(name + " ends after " + formatDuration(trace.length()) + ". Give an earlier --from.");
-    }
-    return {arguments.from ? trace.start + *arguments.from : kAllTime.start,
-            arguments.to ? trace.start + *arguments.to : kAllTime.end};
-}
 
 /// Without folders, which mean nothing to whoever a page is sent to.
 std::string nameOf(const std::vector<TraceSource>& sources) {
     std::vector<std::string> names;
     names.reserve(sources.size());
     for (const TraceSource& source : sources) {
-        names.push_back(std::filesystem::path(source.path).filename().string());
+        names.push_back(source.path.filename().string());
     }
     return listed(names);
 }
@@ -32,24 +23,25 @@ std::string nameOf(const std::vector<TraceSource>& sources) {
 }  // namespace
 
 int runReport(const ReportArguments& arguments) {
-    for (const TraceSource& source : arguments.sources) {
-        if (std::error_code ignored; std::filesystem::equivalent(source.path, arguments.output, ignored)) {
-            throw Error(arguments.output + " is the trace itself. Choose another name with -o.");
-        }
-    }
-    const Output output(arguments.output, arguments.force);
+    const Output output(arguments.destination());
     const Analysis analysis = analyse(loadTrace(arguments.sources), arguments.analysis);
-    const Span range = rangeOf(arguments, analysis.trace.span());
+    const Span range = arguments.rangeIn(analysis.trace);
+    const std::vector<ProcessId> processes = arguments.processesIn(analysis.trace);
     const bool json = arguments.format == "json";
     const bool html = arguments.format == "html";
     if (arguments.table.empty()) {
-        const Report report = buildReport(analysis, range);
+        const Report report = buildReport(analysis, range, usualTableNames(), processes);
         output.write(html   ? htmlOf(analysis, range, report, nameOf(arguments.sources))
                      : json ? jsonOf(report)
                             : textOf(report));
+        return 0;
+    }
+    const Report report = buildReport(analysis, range, {arguments.table}, processes);
+    const Table& table = report.tables.front();
+    if (arguments.format == "csv") {
+        output.write(csvOf(table));
+        warnOfProblems(report.complete, report.problems);
     } else {
-        const Report report = buildReport(analysis, range, {arguments.table});
-        const Table& table = report.tables.front();
         output.write(html   ? htmlOf(analysis, range, table, nameOf(arguments.sources))
                      : json ? jsonOf(table)
                             : textOf(table, report.traceSpan.start));

@@ -4,24 +4,13 @@
 #include <string>
 
 #include "analysis/report/analysis.h"
-#include "app/load/load_trace.h"
+#include "app/cli/trace_arguments.h"
 
 namespace slicescope {
 
-struct ReportArguments {
-    std::vector<std::string> files;
-    /// Each is `FILE=T`.
-    std::vector<std::string> offsets;
-    std::optional<Nanos> interval;
-    /// Made from the three above.
-    std::vector<TraceSource> sources;
+struct ReportArguments : TraceArguments {
     std::string format = "text";
     std::string table;
-    std::string output;
-    bool force = false;
-    /// From the trace's start.
-    std::optional<Nanos> from;
-    std::optional<Nanos> to;
     AnalysisOptions analysis;
 };
 

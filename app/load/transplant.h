@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "analysis/model/trace.h"
 #include "collector/events/event_sink.h"
 
@@ -14,6 +16,63 @@ struct TransplantOptions {
     std::string origin;
     /// The trace's GPUs that the sink has already, with their ids there.
     std::map<GpuId, GpuId> knownGpus;
+    /// If set, only part of the trace follows: the layers of these processes, and the names that are used.
+    std::function<bool(ProcessId)> keeps;
+};
+
+/// Copies a catalog into a sink's, and then takes its events one by one.
+class Transplanter {
+public:
+    Transplanter(const Catalog& from, const TransplantOptions& options, EventSink& sink);
+
+    template <class Event>
+    void add(Event event) {
+        if constexpr (requires { event.start; }) {
+            event.start += shift_;
+            event.end += shift_;
+        } else if constexpr (requires { event.time; }) {
+            event.time += shift_;
+        }
+        remap(event);
+        sink_.add(event);
+    }
+
+    const std::vector<GpuId>& gpus() const { return gpu_.ids; }
+
+private:
+    /// The new ids of one kind of thing, by the old.
+    struct IdMap {
+        std::vector<std::uint32_t> ids;
+
+        void operator()(std::uint32_t& id) const { id = id == kNone ? kNone : ids.at(id); }
+    };
+
+    void copyNames(bool areAllUsed);
+    void copyOwners(const TransplantOptions& options, Catalog& to);
+    void copyDescriptions(const TransplantOptions& options, Catalog& to);
+    std::string renumbered(const std::string& name) const;
+    StringId stringFor(StringId old);
+    LaunchId launchFor(LaunchId old);
+
+    void remap(Kernel& kernel);
+    void remap(Transfer& transfer) const;
+    void remap(Call& call) const;
+    void remap(Range& range);
+    void remap(Sync& sync) const;
+    void remap(EventRecord& record) const;
+    void remap(Overhead& overhead);
+    void remap(ContextSwitch& contextSwitch) const;
+    void remap(MemoryEvent& event);
+    void remap(Sample& sample) const;
+    void remap(Job& job);
+
+    const Catalog& from_;
+    EventSink& sink_;
+    Nanos shift_;
+    /// kNone until they are copied.
+    std::vector<StringId> strings_;
+    std::vector<LaunchId> launches_;
+    IdMap function_, gpu_, process_, thread_, context_, stream_, counter_;
 };
 
 /// Adds a trace's events to a sink that may hold others, under new ids. Its processes and counters stay

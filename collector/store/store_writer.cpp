@@ -44,7 +44,8 @@ bool fits(Action action) {
 
 }  // namespace
 
-StoreWriter::StoreWriter(const std::filesystem::path& path, Existing existing) : commitAtBytes_(kBatchBytes) {
+StoreWriter::StoreWriter(const std::filesystem::path& path, Existing existing, WhenFull whenFull)
+    : whenFull_(whenFull), commitAtBytes_(kBatchBytes) {
     try {
         file_ = std::make_unique<TraceFile>(path, existing == Existing::Replace);
         connection_ = std::make_unique<TraceConnection>(*file_);
@@ -138,7 +139,7 @@ void StoreWriter::untilDiskFills(Action action) {
     try {
         action();
     } catch (const StorageFull& full) {
-        if (connection_) {
+        if (connection_ && whenFull_ == WhenFull::KeepWhatFits) {
             keepWhatFits(full.what());
         }
         connection_.reset();

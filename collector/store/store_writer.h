@@ -20,9 +20,12 @@ class TraceFile;
 class StoreWriter final : public EventSink {
 public:
     enum class Existing { Refuse, Replace };
+    /// Nothing is for a copy, which can be made again, and is written without checkpoints.
+    enum class WhenFull { KeepWhatFits, KeepNothing };
 
     /// A file that is to be replaced stays as it is until the first checkpoint.
-    explicit StoreWriter(const std::filesystem::path& path, Existing existing = Existing::Refuse);
+    explicit StoreWriter(const std::filesystem::path& path, Existing existing = Existing::Refuse,
+                         WhenFull whenFull = WhenFull::KeepWhatFits);
     /// Leaves no file behind if there was no checkpoint.
     ~StoreWriter() override;
 
@@ -55,6 +58,7 @@ private:
     template <class Action>
     void untilDiskFills(Action action);
 
+    WhenFull whenFull_;
     std::unique_ptr<TraceFile> file_;
     /// Null once closed.
     std::unique_ptr<TraceConnection> connection_;

@@ -120,6 +120,11 @@ void TraceFile::publish() {
     checkMayWrite();
     // A log that a killed recorder left would be replayed into the new file.
     removeSideFiles();
+    takeName();
+}
+
+void TraceFile::takeName() {
+    checkMayWrite();
     if (renameat(folder_.get(), draftName_.c_str(), folder_.get(), name_.c_str()) != 0) {
         fail(errno, "Choose another name with -o.");
     }

@@ -26,8 +26,13 @@ public:
     const std::string& nameForSqlite() const { return database_->name(); }
     bool isDraft() const { return !draftName_.empty(); }
 
+    /// For a file that is no database, and so is written directly.
+    int descriptor() const { return database_->descriptor(); }
+
     /// Gives the draft the trace's name.
     void publish();
+    /// The same for a file that is no database: it has no side files to clear away.
+    void takeName();
     /// Claims the disk space for a database of this size.
     void growTo(std::int64_t bytes) const;
     void cutTo(std::int64_t bytes) const;

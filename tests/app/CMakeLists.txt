@@ -2,3 +2,7 @@ slicescope_test(cli compare_command_test.cpp doctor_command_test.cpp report_comm
     USES slicescope_compare slicescope_store slicescope_test_scene)
 add_dependencies(cli_tests slicescope slicescope_agent stand_in_program)
 target_include_directories(cli_tests SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+
+slicescope_test(export export_test.cpp USES slicescope_save slicescope_test_scene)
+add_dependencies(export_tests slicescope)
+target_include_directories(export_tests SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})

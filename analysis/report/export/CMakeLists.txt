@@ -1,0 +1,8 @@
+slicescope_library(export
+    csv_writer.cpp
+    cut.cpp
+    events_csv.cpp
+    perfetto_tracks.cpp
+    perfetto_writer.cpp
+    USES slicescope_report)
+target_include_directories(slicescope_export SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})

@@ -1,0 +1,30 @@
+#include "app/cli/export_command.h"
+
+#include "analysis/report/export/events_csv.h"
+#include "analysis/report/export/perfetto_writer.h"
+#include "analysis/sharing/sharing.h"
+#include "app/save/save_trace.h"
+
+namespace slicescope {
+
+int runExport(const ExportArguments& arguments) {
+    const Output output(arguments.destination());
+    if (arguments.format == "sscope") {
+        // Refuses a pipe before any work is done.
+        output.file();
+    }
+    const Trace trace = loadTrace(arguments.sources);
+    const Cut cut(trace, arguments.rangeIn(trace), arguments.processesIn(trace));
+    if (arguments.format == "sscope") {
+        saveTrace(cut, output);
+    } else if (arguments.format == "csv") {
+        output.stream([&](const WriteBytes& write) { writeEventsCsv(cut, write); });
+    } else {
+        const Sharing sharing = analyseSharing(trace);
+        output.stream([&](const WriteBytes& write) { writePerfetto(cut, sharing, write); });
+    }
+    warnOfProblems(trace.catalog().complete(), trace.catalog().problems());
+    return 0;
+}
+
+}  // namespace slicescope
