@@ -1,6 +1,7 @@
 slicescope_library(ui
     chart_view.cpp
     comparison_window.cpp
+    export_menu.cpp
     gap_breakdown.cpp
     main_window.cpp
     report_tabs.cpp
@@ -12,6 +13,6 @@ slicescope_library(ui
     timeline_state.cpp
     timeline_view.cpp
     trace_page.cpp
-    USES slicescope_layout Qt6::Widgets)
+    USES slicescope_export slicescope_html slicescope_layout Qt6::Widgets)
 target_link_libraries(slicescope_ui PRIVATE qcustomplot)
 set_target_properties(slicescope_ui PROPERTIES AUTOMOC ON)

@@ -12,6 +12,7 @@
 #include "analysis/report/comparison_report.h"
 #include "analysis/report/format.h"
 #include "ui/comparison_window.h"
+#include "ui/export_menu.h"
 #include "ui/theme.h"
 #include "ui/timeline_view.h"
 #include "ui/trace_page.h"
@@ -50,7 +51,7 @@ QString nameOf(const MainWindow::Files& files) {
 
 }  // namespace
 
-MainWindow::MainWindow(Loader loader)
+MainWindow::MainWindow(Loader loader, Saver saver)
     : loader_(std::move(loader)),
       layout_(new QVBoxLayout(new QWidget)),
       failure_(bannerLabel(true)),
@@ -78,6 +79,10 @@ MainWindow::MainWindow(Loader loader)
     compareAction_->setEnabled(false);
     connect(compareAction_, &QAction::triggered, this,
             [this] { compareWith(chooseFiles("Choose the runs to compare with")); });
+    exportMenu_ = new ExportMenu(
+        std::move(saver), [this](const QString& line) { showProgress(line); },
+        [this](const QString& line) { showFailure(line); }, this);
+    file->addMenu(exportMenu_);
     QAction* quit = file->addAction("&Quit");
     quit->setShortcut(Qt::CTRL | Qt::Key_Q);
     connect(quit, &QAction::triggered, this, &QWidget::close);
@@ -94,10 +99,12 @@ void MainWindow::open(const Files& files, Times times) {
     folder_ = qt(files.front().parent_path().string());
     showFailure({});
     showProgress("Reading " + name + "…");
-    loadJob_.start(
-        [loader = loader_, files] { return std::make_shared<const Document>(loader(files)); },
-        [this, name, times](const SharedDocument& document) { showDocument(document, name, times); },
-        [this](const std::string& line) { showFailure(qt(line)); });
+    loadJob_.start([loader = loader_, files] { return std::make_shared<const Document>(loader(files)); },
+                   [this, name, times, files](const SharedDocument& document) {
+                       showDocument(document, name, times);
+                       exportMenu_->setSource(document, page_, files, name);
+                   },
+                   [this](const std::string& line) { showFailure(qt(line)); });
 }
 
 void MainWindow::compareWith(const Files& runs) {
@@ -163,7 +170,7 @@ void MainWindow::showProgress(const QString& line) {
 QString MainWindow::failure() const { return failure_->text(); }
 
 void MainWindow::waitUntilSettled() {
-    while (loadJob_.running() || (page_ != nullptr && page_->busy())) {
+    while (loadJob_.running() || exportMenu_->busy() || (page_ != nullptr && page_->busy())) {
         QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
     }
     // Each layout that changes asks the one around it to follow, by way of another event.

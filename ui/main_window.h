@@ -4,6 +4,7 @@
 #include <QPointer>
 #include <filesystem>
 
+#include "analysis/report/export/saving.h"
 #include "ui/document.h"
 #include "ui/latest_job.h"
 
@@ -12,6 +13,7 @@ class QVBoxLayout;
 
 namespace slicescope {
 
+class ExportMenu;
 class TracePage;
 
 /// Opens traces, and shows one at a time.
@@ -28,20 +30,21 @@ public:
         std::optional<Nanos> to;
     };
 
-    explicit MainWindow(Loader loader);
+    /// With no saver, nothing can be exported.
+    explicit MainWindow(Loader loader, Saver saver = {});
 
     /// Returns at once. A trace that is open stays so until this one has loaded.
     void open(const Files& files, Times times = {});
     /// Sets each of the runs against the open trace, in a window of its own. Returns at once.
     void compareWith(const Files& runs);
-    /// Runs the event loop until nothing is being loaded or worked out.
+    /// Runs the event loop until nothing is being loaded, worked out or written.
     void waitUntilSettled();
 
     /// Null until a trace is open.
     TracePage* page() const { return page_; }
     /// The latest that is still open, or null.
     QWidget* comparison() const { return comparison_; }
-    /// Why the latest file did not open, or empty.
+    /// Why the latest file did not open or was not written, or empty.
     QString failure() const;
 
 protected:
@@ -61,6 +64,7 @@ private:
     QLabel* welcome_;
     QLabel* status_;
     QMenu* viewMenu_ = nullptr;
+    ExportMenu* exportMenu_ = nullptr;
     QAction* compareAction_ = nullptr;
     SharedDocument document_;
     QString name_;

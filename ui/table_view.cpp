@@ -50,6 +50,13 @@ public:
 
     const Row& rowAt(int row) const { return table_.rows[order_[row]]; }
 
+    Table sortedTable() const {
+        Table sorted = table_;
+        std::ranges::transform(order_, sorted.rows.begin(),
+                               [&](std::size_t row) { return table_.rows[row]; });
+        return sorted;
+    }
+
     int rowCount(const QModelIndex& parent = {}) const override {
         return parent.isValid() ? 0 : static_cast<int>(order_.size());
     }
@@ -161,6 +168,8 @@ TableView::TableView(const QString& name, SharedDocument document, const ShowEvi
 }
 
 bool TableView::hasRows() const { return model_->rowCount() > 0; }
+
+Table TableView::sortedTable() const { return model_->sortedTable(); }
 
 void TableView::setMessage(const QString& message) {
     model_->setTable({});

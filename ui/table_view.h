@@ -21,6 +21,8 @@ public:
 
     void setTable(Table table);
     bool hasRows() const;
+    /// With its rows in the order in which they are shown.
+    Table sortedTable() const;
     void setMessage(const QString& message);
 
 protected:

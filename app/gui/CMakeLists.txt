@@ -1,5 +1,5 @@
 add_executable(slicescope-gui arguments.cpp main.cpp ${PROJECT_SOURCE_DIR}/resources/icons/icons.qrc)
 slicescope_options(slicescope-gui)
 set_target_properties(slicescope-gui PROPERTIES AUTORCC ON)
-target_link_libraries(slicescope-gui PRIVATE slicescope_load slicescope_ui)
+target_link_libraries(slicescope-gui PRIVATE slicescope_load slicescope_save slicescope_ui)
 target_compile_definitions(slicescope-gui PRIVATE SLICESCOPE_VERSION="${PROJECT_VERSION}")

@@ -3,8 +3,10 @@
 #include <cstdio>
 
 #include "app/gui/arguments.h"
+#include "app/gui/window_saver.h"
 #include "app/load/load_trace.h"
 #include "collector/events/error.h"
+#include "ui/export_menu.h"
 #include "ui/main_window.h"
 
 namespace slicescope {
@@ -44,9 +46,9 @@ void saveScreenshot(MainWindow& window, const std::string& path) {
         throw Error(window.failure().toStdString());
     }
     QWidget& shown = window.comparison() != nullptr ? *window.comparison() : window;
-    if (!shown.grab().save(QString::fromStdString(path), "PNG")) {
-        throw Error("Cannot write " + path + ". Check that its folder exists and that you may write there.");
-    }
+    // checkScreenshotPath() has settled that it may be replaced.
+    windowSaver().saveBytes({path, true},
+                            [&](const WriteBytes& write) { writePng(shown.grab().toImage(), write); });
 }
 
 int run(const GuiArguments& arguments, char* program) {
@@ -64,13 +66,15 @@ int run(const GuiArguments& arguments, char* program) {
     QApplication::setWindowIcon(QIcon(":/slicescope.png"));
 
     const MainWindow::Files named(arguments.files.begin(), arguments.files.end());
-    MainWindow window([&arguments, named](const MainWindow::Files& files) {
-        // The offsets are for the files of the command line, and not for those that are opened later.
-        const std::vector<std::string> offsets =
-            files == named ? arguments.offsets : std::vector<std::string>();
-        return analyse(loadTrace(sourcesOf({files.begin(), files.end()}, offsets, arguments.interval)),
-                       arguments.analysis);
-    });
+    MainWindow window(
+        [&arguments, named](const MainWindow::Files& files) {
+            // The offsets are for the files of the command line, and not for those that are opened later.
+            const std::vector<std::string> offsets =
+                files == named ? arguments.offsets : std::vector<std::string>();
+            return analyse(loadTrace(sourcesOf({files.begin(), files.end()}, offsets, arguments.interval)),
+                           arguments.analysis);
+        },
+        windowSaver());
     if (arguments.size) {
         window.resize(arguments.size->first, arguments.size->second);
     } else {

@@ -7,8 +7,11 @@
 #include <QAbstractItemModelTester>
 #include <QApplication>
 #include <QClipboard>
+#include <QFileDialog>
 #include <QHeaderView>
 #include <QLabel>
+#include <QLineEdit>
+#include <QMenu>
 #include <QMimeData>
 #include <QTabBar>
 #include <QTabWidget>
@@ -20,6 +23,7 @@
 #include "analysis/report/layout/address_chart.h"
 #include "analysis/report/layout/row_picture.h"
 #include "analysis/report/report.h"
+#include "app/gui/window_saver.h"
 #include "app/load/load_trace.h"
 #include "collector/store/store_writer.h"
 #include "tests/support/files.h"
@@ -159,9 +163,10 @@ protected:
     test::TempDir folder;
     std::function<void(const std::filesystem::path&)> beforeLoading = [](const auto&) {};
     MainWindow window{[this](const MainWindow::Files& files) {
-        beforeLoading(files.front());
-        return analyse(loadTrace(sourcesOf({files.begin(), files.end()})));
-    }};
+                          beforeLoading(files.front());
+                          return analyse(loadTrace(sourcesOf({files.begin(), files.end()})));
+                      },
+                      windowSaver()};
 };
 
 /// In each frame, stream 2's download stands behind stream 1's, and then the host works.
@@ -466,6 +471,79 @@ TEST_F(Window, ASlowLoadDoesNotHoldUpTheNext) {
     open(preemption);
     EXPECT_THAT(window.windowTitle().toStdString(), HasSubstr("trace.sscope"));
     release.set_value();
+}
+
+class Exporting : public Window {
+protected:
+    /// Clicks an item of the menu. Returns whether it could be clicked.
+    bool choose(const QString& words) {
+        auto* menu = window.findChild<QMenu*>("export");
+        menu->popup({});
+        for (QAction* action : menu->actions()) {
+            if (action->isEnabled() && action->text().remove('&').contains(words)) {
+                QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(action).center());
+                return true;
+            }
+        }
+        menu->close();
+        return false;
+    }
+
+    std::filesystem::path save(const QString& words, const std::string& name) {
+        auto* dialog =
+            choose(words) ? window.findChild<QFileDialog*>() : throw std::runtime_error("no such item");
+        dialog->setOption(QFileDialog::DontConfirmOverwrite);
+        auto* field = dialog->findChild<QLineEdit*>("fileNameEdit");
+        field->setText(qt(folder / name));
+        QTest::keyClick(field, Qt::Key_Return);
+        window.waitUntilSettled();
+        QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        return folder / name;
+    }
+};
+
+TEST_F(Exporting, SavesEveryFormat) {
+    EXPECT_FALSE(window.findChild<QMenu*>("export")->menuAction()->isEnabled());
+    open(preemption);
+    EXPECT_THAT(test::readFile(save("HTML", "a.html")),
+                testing::AllOf(HasSubstr("<svg"), HasSubstr("trace.sscope")));
+    EXPECT_THAT(test::readFile(save("JSON", "a.json")), HasSubstr("format_version"));
+    EXPECT_THAT(test::readFile(save("Events", "a.csv")), HasSubstr("\nkernel,102000000,107000000,"));
+    EXPECT_THAT(test::readFile(save("Perfetto", "b.json")), HasSubstr(R"("name":"gemm")"));
+    EXPECT_EQ(loadTrace(save(".sscope", "a.sscope")).tenant(0).kernels().size(), 2);
+    EXPECT_EQ(QImage(qt(save("PNG", "a.png"))).size(), timeline().size());
+    EXPECT_TRUE(window.failure().isEmpty());
+}
+
+TEST_F(Exporting, SavesTheShownTableInItsOrder) {
+    open(preemption);
+    window.findChild<QTableView*>("kernels")->sortByColumn(1, Qt::DescendingOrder);
+    EXPECT_THAT(test::readFile(save("table", "a.csv")),
+                testing::ContainsRegex("^process,pid,.*relu.*gemm.*conv"));
+    showTab("Overlaps");
+    EXPECT_THAT(test::readFile(save("table", "a.csv")), HasSubstr("interleaved"));
+    showTab("Copies");
+    EXPECT_FALSE(choose("table"));
+}
+
+TEST_F(Exporting, FollowsTheSelectedRangeUnlessToldNotTo) {
+    open(preemption);
+    EXPECT_FALSE(choose("selected range"));
+    timeline().selectRange(Span{108 * kMs, 110 * kMs});
+    window.waitUntilSettled();
+    EXPECT_EQ(loadTrace(save(".sscope", "part.sscope")).tenant(0).kernels().size(), 1);
+    EXPECT_TRUE(choose("selected range"));
+    EXPECT_EQ(loadTrace(save(".sscope", "whole.sscope")).tenant(0).kernels().size(), 2);
+}
+
+TEST_F(Exporting, SaysInTheBannerThatItSparesTheOpenTrace) {
+    open(preemption);
+    const std::string before = test::readFile(folder / "trace.sscope");
+    EXPECT_EQ(test::readFile(save("JSON", "trace.sscope")), before);
+    EXPECT_THAT(window.failure().toStdString(),
+                testing::EndsWith("is the trace itself. Choose another name."));
+    save("JSON", "a.json");
+    EXPECT_TRUE(window.failure().isEmpty());
 }
 
 TEST(LatestJob, DeliversOnlyTheLatestResult) {
