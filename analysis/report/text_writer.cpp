@@ -23,19 +23,6 @@ std::string_view firstCharacters(std::string_view text, std::size_t count) {
     return text.substr(0, end);
 }
 
-/// Where the next word ends. A figure is not parted from its unit.
-std::size_t wordEnd(std::string_view text) {
-    const std::size_t end = std::min(text.find(' '), text.size());
-    if (end == 0 || end == text.size() || text[end - 1] < '0' || text[end - 1] > '9') {
-        return end;
-    }
-    const std::string_view rest = text.substr(end + 1);
-    const std::string_view unit = rest.substr(0, rest.find_first_of(" .,;:)"));
-    const bool isUnit = unit == "W" || unit == "J" || unit == "MHz" || unit == "°C" || unit == "ns" ||
-                        unit == "µs" || unit == "ms" || unit == "s";
-    return isUnit ? std::min(text.find(' ', end + 1), text.size()) : end;
-}
-
 struct TextColumn {
     /// The title comes first.
     std::vector<std::string> cells;
@@ -162,6 +149,18 @@ std::string describeContents(const Report& report) {
 }
 
 }  // namespace
+
+std::size_t wordEnd(std::string_view text) {
+    const std::size_t end = std::min(text.find(' '), text.size());
+    if (end == 0 || end == text.size() || text[end - 1] < '0' || text[end - 1] > '9') {
+        return end;
+    }
+    const std::string_view rest = text.substr(end + 1);
+    const std::string_view unit = rest.substr(0, rest.find_first_of(" .,;:)"));
+    const bool isUnit = unit == "W" || unit == "J" || unit == "MHz" || unit == "°C" || unit == "ns" ||
+                        unit == "µs" || unit == "ms" || unit == "s";
+    return isUnit ? std::min(text.find(' ', end + 1), text.size()) : end;
+}
 
 std::string wrapped(std::string_view paragraph, std::string_view lead) {
     const std::size_t room = kWidth - widthOf(lead);

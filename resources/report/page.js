@@ -1,4 +1,4 @@
-// The page is whole without this script, which only sorts, folds and switches the theme.
+// The page is whole without this script, which only sorts, folds, zooms and switches the theme.
 "use strict";
 
 function makeButton(text) {
@@ -58,6 +58,16 @@ function enliven(box) {
 }
 
 document.querySelectorAll(".table").forEach(enliven);
+
+// A narrow screen shows each timeline whole at first, and enlarges it around a tap.
+for (const frame of document.querySelectorAll(".timeline .scroll")) {
+  frame.classList.add("fitted");
+  frame.addEventListener("click", (event) => {
+    const share = (event.clientX - frame.getBoundingClientRect().left) / frame.clientWidth;
+    frame.classList.toggle("fitted");
+    frame.scrollLeft = share * frame.scrollWidth - frame.clientWidth / 2;
+  });
+}
 
 const theme = document.getElementById("theme");
 theme.hidden = false;

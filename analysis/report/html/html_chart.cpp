@@ -191,12 +191,15 @@ std::string chartsOf(const Timeline& timeline, std::span<const Chart> charts, st
         const std::string caption = (charts.size() > 1 ? chart.title + ": " : "") + chart.caption;
         const bool fits =
             ++count <= kMostCharts &&
-            (chart.caption.empty() ||
-             budget.spend("<p>" + escaped(caption, kParagraphBytes) + "</p>\n", captions)) &&
+            (chart.caption.empty() || budget.spend("<p>" + prose(caption) + "</p>\n", captions)) &&
             (chart.series.empty() || budget.spend(ChartDrawing(timeline, chart).figure(), figures));
         rest += fits ? 0 : 1;
     }
-    return captions + (figures.empty() ? "" : "<div class=\"charts\">\n" + figures + "</div>\n") +
+    // A lone chart has room for its caption beside it.
+    const bool isAlone = count == 1 && !figures.empty();
+    return (isAlone ? "" : captions) +
+           (figures.empty() ? ""
+                            : "<div class=\"charts\">\n" + figures + (isAlone ? captions : "") + "</div>\n") +
            noteOnRest(rest, "chart");
 }
 

@@ -78,7 +78,7 @@ std::string htmlOfComparison(const Report& comparison) {
     if (const Table* gate = comparison.table("gate")) {
         page.addLead(fmt::format("<p class=\"gate\" data-is=\"{}\">{}</p>\n",
                                  escaped(textIn(*gate, gate->rows.front(), "result")),
-                                 escaped(answer.front(), kParagraphBytes)));
+                                 prose(answer.front())));
         answer = answer.subspan(1);
     }
     page.addLead(answerOf(answer) + cardsOf(comparison));

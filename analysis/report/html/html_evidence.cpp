@@ -60,7 +60,7 @@ std::string adviceOf(const Table& table, std::size_t index) {
         ++first;
     }
     return first == index
-               ? escaped(std::get<std::string>(advice), kParagraphBytes)
+               ? prose(std::get<std::string>(advice))
                : fmt::format(R"(The same as for <a href="#finding-{0}">finding {0}</a>.)", first + 1);
 }
 
@@ -120,11 +120,27 @@ std::string Evidence::pictureOf(const CloseUp& closeUp, std::string_view what) c
                     caption);
 }
 
+std::string Evidence::headlines() const {
+    constexpr std::size_t kMost = 4;
+    const std::span<const Row> rows = findingsOf(report_);
+    std::string markup;
+    for (int rank = 1; const Row& row : rows.first(std::min(rows.size(), kMost))) {
+        const Table& table = *report_.table("findings");
+        markup += fmt::format(R"(<a href="#finding-{0}" style="--c:{1}"><span class="rank">{0}</span>)"
+                              "<span><b>{2} cost {3}</b><small>{4}</small></span></a>",
+                              rank++, cssColour(processRgb(timeline_.colourOf(row.process))),
+                              escaped(findingTitle(std::get<std::string>(table.cell(row, "id")))),
+                              formatCell(table.cell(row, "cost_ns"), Unit::Duration, 0),
+                              escaped(runLabel(timeline_.analysis().trace, row.process), 40));
+    }
+    return markup.empty() ? "" : "<div class=\"headlines\">" + markup + "</div>\n";
+}
+
 std::string Evidence::findings() const {
     const Table* table = report_.table("findings");
     if (table == nullptr || table->rows.empty()) {
         return table != nullptr && report_.counts.kernels > 0
-                   ? "<p class=\"clear\">" + escaped(table->whyEmpty, kParagraphBytes) + "</p>\n"
+                   ? "<p class=\"clear\">" + prose(table->whyEmpty) + "</p>\n"
                    : "";
     }
     Budget pictures(kCloseUpBytes);
@@ -140,7 +156,7 @@ std::string Evidence::findings() const {
             "{6}</p>\n",
             index + 1, cssColour(colour), escaped(findingTitle(text("id"))),
             escaped(runLabel(timeline_.analysis().trace, row.process), 60), figuresOf(*table, row),
-            escaped(text("message"), kParagraphBytes), adviceOf(*table, index));
+            prose(text("message")), adviceOf(*table, index));
         if (const auto closeUp = plan_.findings.find(index);
             closeUp != plan_.findings.end() &&
             !pictures.spend(pictureOf(closeUp->second, "The worst instance"), markup)) {
@@ -169,7 +185,7 @@ std::string Evidence::overview() const {
                                                                           : "The range of this report.");
     };
     std::string markup;
-    Budget budget(kOverviewBytes);
+    Budget budget(kOverviewBytes + (plan_.findings.empty() && !plan_.frame ? kCloseUpBytes : 0));
     if (!(plan_.wholeHasWork && budget.spend(whole(true), markup)) && !budget.spend(whole(false), markup)) {
         markup += note(kTooDense);
     }

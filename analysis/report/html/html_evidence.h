@@ -12,6 +12,8 @@ public:
     Evidence(const Analysis& analysis, Span range, const Report& report);
 
     const Timeline& timeline() const { return timeline_; }
+    /// Links to the first findings, for the top of a page.
+    std::string headlines() const;
     /// A card for each of the costliest findings, with a picture of its worst instance.
     std::string findings() const;
     /// The whole range, and with no findings to show it closely, a typical frame.

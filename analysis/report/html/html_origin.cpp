@@ -91,7 +91,8 @@ std::string factsOf(const Trace& trace) {
         const auto& [key, value] = fact;
         const std::string owners = ownersOf(trace, processes);
         if ((value == "yes" || value == "no") &&
-            budget.spend(fmt::format(R"(<li class="{}">{}{}</li>)", value, escaped(labelOf(key), 60),
+            budget.spend(fmt::format(R"(<li class="{}">{}{}{}</li>)", value, escaped(labelOf(key), 60),
+                                     value == "no" ? ": no" : "",
                                      owners.empty() ? "" : " <small>" + escaped(owners) + "</small>"),
                          capabilities)) {
             continue;
@@ -137,8 +138,8 @@ std::string describeOrigin(const Trace& trace) {
     const std::string version = catalog.fact(kNone, "slicescope_version");
     std::string text;
     for (const std::string& part : {listed(gpus), catalog.fact(kNone, "host"), dateOf(trace),
-                                    !source.empty()    ? "from " + source
-                                    : !version.empty() ? "recorded by Slicescope " + version
+                                    !source.empty()    ? "Imported from " + source
+                                    : !version.empty() ? "Recorded by Slicescope " + version
                                                        : ""}) {
         text += (text.empty() || part.empty() ? "" : " · ") + part;
     }
@@ -150,7 +151,7 @@ std::string warningsOf(const Report& report) {
     std::string markup =
         report.complete ? "" : "<p><b>This trace is incomplete, so its figures may be too low.</b></p>";
     for (const Problem& problem : std::span(report.problems).first(std::min(kMost, report.problems.size()))) {
-        markup += fmt::format("<p>{}{}</p>", escaped(problem.message, kParagraphBytes),
+        markup += fmt::format("<p>{}{}</p>", prose(problem.message),
                               problem.count > 1 ? " (" + formatCount(problem.count) + ")" : "");
     }
     if (report.problems.size() > kMost) {

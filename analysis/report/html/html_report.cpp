@@ -81,6 +81,27 @@ std::vector<Chart> ofListedProcesses(std::vector<Chart> charts, const Report& re
     return charts;
 }
 
+/// With neither a slice nor a rival, a histogram of stays says nothing, and only its caption is kept.
+std::vector<Chart> sliceCharts(const Analysis& analysis, Span range) {
+    std::vector<Chart> charts = stayCharts(analysis, range);
+    for (Chart& chart : charts) {
+        if (!chart.mark && chart.series.size() == 1) {
+            chart.series.clear();
+        }
+    }
+    return charts;
+}
+
+std::vector<Chart> memoryCharts(const Analysis& analysis, Span range, const Report& report) {
+    std::vector<Chart> charts = ofListedProcesses(addressCharts(analysis, range), report);
+    if (charts.size() == 1) {
+        charts.front().caption =
+            "Where and when unified memory faulted or changed sides. Unused addresses are left out, and one "
+            "mark stands for all events at its spot.";
+    }
+    return charts;
+}
+
 /// Two processes need no matrix, and one with very many columns cannot be read.
 std::string matrixOf(const Timeline& timeline, const Table* waits) {
     constexpr std::size_t kMostColumns = 9;
@@ -117,24 +138,24 @@ std::string htmlOf(const Analysis& analysis, Span range, const Report& report, s
     const Table* gaps = report.table("gaps");
 
     Page page(name, subtitleOf(trace, range));
-    page.addLead(tilesOf(report, range) + warningsOf(report) + answerOf(report.answer));
+    page.addLead(tilesOf(report, range) + evidence.headlines() + warningsOf(report) +
+                 answerOf(report.answer));
     page.addSection("findings", "Findings", evidence.findings());
     page.addSection("timeline", "Timeline", evidence.overview());
     page.addSection(
         "slices", "Time slices",
-        chartsOf(timeline, stayCharts(analysis, range), kStayChartBytes) + tables({"gpus", "processes"}));
-    page.addSection(
-        "waits", "Who waited for whom",
-        matrixOf(timeline, report.table("waits")) + tables({"waits", "blame"}, "Who waited for whom"));
+        chartsOf(timeline, sliceCharts(analysis, range), kStayChartBytes) + tables({"gpus", "processes"}));
+    const std::string matrix = matrixOf(timeline, report.table("waits"));
+    page.addSection("waits", "Who waited for whom",
+                    matrix + tables({"waits", "blame"}, matrix.empty() ? "Who waited for whom" : ""));
     page.addSection("gaps", "Gaps",
                     (gaps != nullptr ? barsOf(timeline, gapBars(trace, *gaps), kGapBarBytes) : "") +
                         tables({"gaps"}, "Gaps"));
     page.addSection("streams", "Streams", tables({"streams", "holds", "pipelines"}, "Streams"));
     page.addSection("kernels", "Kernels", tables({"kernels"}, "Kernels"));
-    page.addSection(
-        "memory", "Memory",
-        chartsOf(timeline, ofListedProcesses(addressCharts(analysis, range), report), kAddressChartBytes) +
-            tables({"unified_memory", "migrations", "allocations", "copies"}));
+    page.addSection("memory", "Memory",
+                    chartsOf(timeline, memoryCharts(analysis, range, report), kAddressChartBytes) +
+                        tables({"unified_memory", "migrations", "allocations", "copies"}));
     page.addSection(
         "frames", "Frames",
         chartsOf(timeline, ofListedProcesses(latencyCharts(analysis, range, kMostLatencyPoints), report),

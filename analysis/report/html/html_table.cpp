@@ -30,7 +30,9 @@ std::optional<double> numberIn(const Cell& cell) {
 class TableWriter {
 public:
     TableWriter(const Table& table, const TableStyle& style)
-        : table_(table), style_(style), trace_(style.timeline ? &style.timeline->analysis().trace : nullptr) {
+        : table_(table),
+          style_(style),
+          trace_(style.timeline != nullptr ? &style.timeline->analysis().trace : nullptr) {
         for (std::size_t index = 0; index < table.columns.size(); ++index) {
             const Column& column = table.columns[index];
             if (column.title == "Full name") {
@@ -85,6 +87,8 @@ private:
                 }
             }
         }
+        // Where nothing changed, the greatest change must not look large.
+        greatest_ = bar_ && table_.columns[*bar_].key == "change" ? 0.25 : 0;
         for (const Row& row : table_.rows) {
             for (const std::size_t index : shown_) {
                 if (bar_ == index || isMatrix()) {
@@ -128,6 +132,9 @@ private:
         }
         if (column.key == "cause" && table_.name.starts_with("gap")) {
             return swatch(gapRgb(causeNamed(text))) + escaped(nameOf(causeNamed(text)).title);
+        }
+        if (column.key == "why_unavailable" && std::holds_alternative<std::monostate>(cell)) {
+            return {};
         }
         if (column.key == "verdict") {
             return fmt::format(R"(<span class="badge" data-is="{0}">{0}</span>)", escaped(text));

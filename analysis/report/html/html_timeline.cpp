@@ -13,7 +13,7 @@
 namespace slicescope::html {
 namespace {
 
-constexpr int kLabelWidth = 190;
+constexpr int kLabelWidth = 220;
 constexpr int kRulerHeight = 22;
 constexpr int kNarrowestHatching = 4;
 /// The reader's font is unknown, so this is generous.
@@ -84,8 +84,10 @@ public:
 
     std::string key() const {
         std::string items;
-        for (const GapCause cause : causes_) {
-            items += "<li>" + swatch(gapRgb(cause)) + "Gap: " + escaped(nameOf(cause).title) + "</li>";
+        for (const auto& [cause, width] : gapWidths_) {
+            if (width > 2 * kColumnWidth) {
+                items += "<li>" + swatch(gapRgb(cause)) + "Gap: " + escaped(nameOf(cause).title) + "</li>";
+            }
         }
         const auto add = [&](std::string_view name, std::string_view meaning) {
             items += fmt::format(R"(<li><i class="{}"></i>{}</li>)", name, meaning);
@@ -134,8 +136,8 @@ private:
         fill(Layer::Fill, place, rgbOf(shape));
         if (shape.ink == Ink::Uncertain) {
             fill(Layer::Dotted, place);
-        } else if (shape.ink == Ink::Gap && place.width > kColumnWidth) {
-            causes_.insert(static_cast<GapCause>(shape.colour));
+        } else if (shape.ink == Ink::Gap) {
+            gapWidths_[static_cast<GapCause>(shape.colour)] += place.width;
         }
     }
 
@@ -146,14 +148,18 @@ private:
             const auto pixels = [&](double share) {
                 return std::min(band.height, static_cast<int>(std::lround(share * band.height)));
             };
-            int to = pixels(column.to);
-            // A pale backdrop keeps a lone short event visible, however little of its column it fills.
-            if (begun.insert(column.extent.left).second && column.ink != Ink::Level) {
+            const int to = std::max(pixels(column.to), column.from == 0 ? 1 : 0);
+            Rectangle filled{band.x, band.bottom() - to, band.width, to - pixels(column.from)};
+            if (column.ink == Ink::Level) {
+                // A line over a pale area, since a page of solid counters would drown the work.
+                fill(Layer::Backdrop, filled, rgbOf(column));
+                filled.height = 1;
+            } else if (begun.insert(column.extent.left).second) {
+                // A pale backdrop keeps a lone short event visible, however little of its column it fills.
                 fill(Layer::Backdrop, band, rgbOf(column));
                 explained_.insert(Layer::Backdrop);
             }
-            to = column.from == 0 ? std::max(to, 1) : to;
-            fillShape({band.x, band.bottom() - to, band.width, to - pixels(column.from)}, column);
+            fillShape(filled, column);
         }
     }
 
@@ -280,7 +286,7 @@ private:
     std::string boxLabels_;
     std::string front_;
     std::set<Layer> explained_;
-    std::set<GapCause> causes_;
+    std::map<GapCause, int> gapWidths_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/model/names.h"
+#include "analysis/report/text_writer.h"
 
 namespace slicescope::html {
 namespace {
@@ -59,6 +60,20 @@ std::string escaped(std::string_view text, std::size_t mostBytes) {
     return spelled(clean.substr(0, head)).append(kEllipsis) + spelled(clean.substr(tail));
 }
 
+std::string prose(std::string_view text) {
+    constexpr std::size_t kMostBytes = 1500;
+    std::string bound;
+    while (!text.empty()) {
+        const std::size_t end = wordEnd(text);
+        for (const char& byte : text.substr(0, end)) {
+            bound += byte == ' ' ? std::string_view("\u00a0") : std::string_view(&byte, 1);
+        }
+        bound += text.substr(end, 1);
+        text.remove_prefix(std::min(end + 1, text.size()));
+    }
+    return escaped(bound, kMostBytes);
+}
+
 std::size_t charactersIn(std::string_view text) { return std::ranges::count_if(text, startsCharacter); }
 
 std::string elided(std::string_view text, std::size_t mostCharacters) {
@@ -78,7 +93,7 @@ std::string cssColour(Rgb colour) { return fmt::format("#{:06x}", colour); }
 std::string swatch(Rgb colour) { return fmt::format(R"(<i style="--c:{}"></i>)", cssColour(colour)); }
 
 std::string note(std::string_view text) {
-    return text.empty() ? "" : "<p class=\"note\">" + escaped(text, kParagraphBytes) + "</p>\n";
+    return text.empty() ? "" : "<p class=\"note\">" + prose(text) + "</p>\n";
 }
 
 std::string legend(const std::string& items) {

@@ -8,11 +8,13 @@
 namespace slicescope::html {
 
 inline constexpr std::size_t kLabelBytes = 160;
-inline constexpr std::size_t kParagraphBytes = 1500;
 
 /// Any bytes as text for an element or a quoted attribute. What would exceed `mostBytes` loses its middle,
 /// since a label ends in its pid and a sentence in its figures.
 std::string escaped(std::string_view text, std::size_t mostBytes = kLabelBytes);
+
+/// The same for a paragraph, in which no line will break between a figure and its unit.
+std::string prose(std::string_view text);
 
 std::size_t charactersIn(std::string_view text);
 /// Cuts printable text to that many characters, the last of them an ellipsis.

@@ -39,7 +39,7 @@ std::string answerOf(std::span<const std::string> paragraphs) {
     std::string markup = "<div class=\"answer\">\n";
     for (const std::string& paragraph : paragraphs.first(std::min(paragraphs.size(), kMost))) {
         markup += fmt::format("<p{}>{}</p>\n", paragraph.starts_with("Warning: ") ? " class=\"warning\"" : "",
-                              escaped(paragraph, kParagraphBytes));
+                              prose(paragraph));
     }
     if (paragraphs.size() > kMost) {
         markup += note("The text report has " +
