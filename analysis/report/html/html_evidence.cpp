@@ -89,6 +89,7 @@ Evidence::Plan::Plan(const Analysis& analysis, Span range, const Report& report)
 
 SpanSet Evidence::Plan::windows() const {
     std::vector<Span> spans;
+    spans.reserve(findings.size() + 2);
     for (const auto& [index, closeUp] : findings) {
         spans.push_back(closeUp.window);
     }

@@ -67,11 +67,13 @@ std::string tilesOf(const Report& report, Span range) {
     return tiles.empty() ? "" : "<dl class=\"tiles\">" + tiles + "</dl>\n";
 }
 
-/// Drops the charts of processes that no table of the report has.
-std::vector<Chart> ofListedProcesses(std::vector<Chart> charts, const Report& report) {
+/// Drops the charts of processes that none of these tables has, as after `--pid`.
+std::vector<Chart> ofListedProcesses(std::vector<Chart> charts, const Report& report,
+                                     std::initializer_list<std::string_view> tableNames) {
     std::set<ProcessId> listed;
-    for (const Table& table : report.tables) {
-        for (const Row& row : table.rows) {
+    for (const std::string_view name : tableNames) {
+        const Table* table = report.table(name);
+        for (const Row& row : table != nullptr ? std::span(table->rows) : std::span<const Row>()) {
             listed.insert(row.process);
         }
     }
@@ -93,7 +95,8 @@ std::vector<Chart> sliceCharts(const Analysis& analysis, Span range) {
 }
 
 std::vector<Chart> memoryCharts(const Analysis& analysis, Span range, const Report& report) {
-    std::vector<Chart> charts = ofListedProcesses(addressCharts(analysis, range), report);
+    std::vector<Chart> charts = ofListedProcesses(addressCharts(analysis, range), report,
+                                                  {"unified_memory", "migrations", "allocations"});
     if (charts.size() == 1) {
         charts.front().caption =
             "Where and when unified memory faulted or changed sides. Unused addresses are left out, and one "
@@ -158,7 +161,8 @@ std::string htmlOf(const Analysis& analysis, Span range, const Report& report, s
                         tables({"unified_memory", "migrations", "allocations", "copies"}));
     page.addSection(
         "frames", "Frames",
-        chartsOf(timeline, ofListedProcesses(latencyCharts(analysis, range, kMostLatencyPoints), report),
+        chartsOf(timeline,
+                 ofListedProcesses(latencyCharts(analysis, range, kMostLatencyPoints), report, {"frames"}),
                  kLatencyChartBytes) +
             tables({"frames", "deadline_misses"}, "Frames"));
     page.addSection("chip", "The chip", tables({"inferences", "layers", "dla_jobs", "energy", "counters"}));

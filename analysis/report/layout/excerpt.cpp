@@ -201,7 +201,7 @@ Excerpt closeUpOf(const Timeline& timeline, const Viewport& viewport, ProcessId 
             continue;
         }
         maker.addGroup(*group, [](Content content, const RowSection&) -> std::size_t {
-            return content == Content::Kernels ? 8 : content == Content::Memory ? 5 : 3;
+            return content == Content::Kernels ? 12 : content == Content::Memory ? 5 : 3;
         });
     }
     const std::size_t streams = rivals.size() > 2 ? 0 : 2;

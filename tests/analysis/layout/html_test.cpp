@@ -135,6 +135,15 @@ TEST(Html, ARangeIsNamedAndEmptyTracesStillGiveAPage) {
     EXPECT_THAT(pageOf(analyse(test::Scene().kernel(1, 5, 5).finish())), HasSubstr("id=\"kernels\""));
 }
 
+TEST(Html, ChartsFollowAReportThatWasNarrowedToOneProcess) {
+    const Analysis analysis = takingTurns(2);
+    const std::string page =
+        htmlOf(analysis, kAllTime,
+               buildReport(analysis, kAllTime, usualTableNames(), std::array{ProcessId{1}}), "run");
+    EXPECT_THAT(allBetween(between(page, "id=\"frames\"", "</section>"), "<figcaption>", ":"),
+                ElementsAre(analysis.trace.processLabel(1)));
+}
+
 TEST(Html, NamesStayText) {
     test::Scene scene;
     for (Nanos at = kMs; at < 100 * kMs; at += 5 * kMs) {
