@@ -39,7 +39,7 @@ std::optional<std::int64_t> parseScaled(std::string_view text, int decimals) {
     };
     const std::int64_t whole = static_cast<std::int64_t>(point) + *exponent + decimals;
     std::int64_t value = 0;
-    for (std::int64_t at = 0; at < whole; ++at) {
+    for (std::int64_t at = 0; at < whole && (value > 0 || at < std::ssize(digits)); ++at) {
         value = value * 10 + digitAt(at);
         if (value >= kLimit) {
             return std::nullopt;

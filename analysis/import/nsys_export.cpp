@@ -191,6 +191,13 @@ public:
                  "CUDA graphs were traced as wholes, so their kernels are missing. Record again "
                  "with nsys profile --cuda-graph-trace=node."});
         }
+        if (graphs == 0 && catalog_.contexts().empty() && !database_.isCut()) {
+            catalog_.addProblem(
+                {"no_gpu_activity", 1,
+                 "Nsight Systems stored no kernel, copy or memset. Either the program gave the GPU "
+                 "no work while it was traced, or it ended before its records were flushed. "
+                 "Record again with nsys profile --trace=cuda, and let it exit normally."});
+        }
         catalog_.setComplete(graphs == 0);
     }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/import/foreign_table.h"
 #include "collector/events/call_kind.h"
+#include "collector/events/limits.h"
 
 namespace slicescope {
 namespace {
@@ -19,7 +20,8 @@ std::int64_t syntheticNumber(std::int64_t gpuId, std::int64_t number) {
 
 }  // namespace
 
-NsysIdentities::NsysIdentities(const sqlite::Database& database, Catalog& catalog) : catalog_(catalog) {
+NsysIdentities::NsysIdentities(const sqlite::Database& database, Catalog& catalog)
+    : path_(database.path()), catalog_(catalog) {
     forEachRow(database, "StringIds", {"id", "value"},
                [&](const Statement& row) { texts_.emplace(row.integer(0), row.text(1)); });
     forEachRow(database, "PROCESSES", {"globalPid", "name"}, [&](const Statement& row) {
@@ -88,17 +90,21 @@ FunctionId NsysIdentities::function(std::int64_t nameId) {
 }
 
 GpuId NsysIdentities::gpu(std::int64_t gpuId) {
-    return remembered(gpus_, gpuId, [&] { return catalog_.addGpu(describedGpus_[gpuId]); });
+    return remembered(gpus_, gpuId, [&] {
+        limits::kGpus.check(gpus_.size() + 1, path_);
+        return catalog_.addGpu(describedGpus_[gpuId]);
+    });
 }
 
 ProcessId NsysIdentities::process(std::int64_t globalId) {
     const std::int64_t key = globalId >> kIdBits;
     return remembered(processes_, key, [&] {
+        limits::kProcesses.check(processes_.size() + 1, path_);
         const std::int64_t pid = key & kIdMask;
         std::string name = processNames_[key];
         if (const auto mainThread = threadNames_.find(key << kIdBits | pid);
             name.empty() && mainThread != threadNames_.end()) {
-            name = text(mainThread->second.second);
+            name = text(mainThread->second.second).substr(0, limits::kLongestLabel);
         }
         return catalog_.addProcess({pid, name});
     });
@@ -112,7 +118,7 @@ ThreadId NsysIdentities::thread(std::int64_t globalTid) {
     return remembered(threads_, globalTid, [&] {
         const ThreadId id = catalog_.threadOf(process(globalTid), globalTid & kIdMask);
         if (const auto named = threadNames_.find(globalTid); named != threadNames_.end()) {
-            catalog_.editThread(id).name = text(named->second.second);
+            catalog_.editThread(id).name = text(named->second.second).substr(0, limits::kLongestLabel);
         }
         return id;
     });

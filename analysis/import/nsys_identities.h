@@ -36,6 +36,7 @@ private:
     std::int64_t machineGpu(ProcessId process, std::int64_t device) const;
     std::int64_t pidOf(ProcessId process) const { return catalog_.processes()[process].pid; }
 
+    std::filesystem::path path_;
     Catalog& catalog_;
     std::unordered_map<std::int64_t, std::string> texts_;
     std::map<std::int64_t, std::string> processNames_;

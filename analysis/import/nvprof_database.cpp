@@ -148,7 +148,7 @@ public:
                          ", and only 8 to 26 are known. What it names differently is missing."});
             }
         });
-        if (gpuRecords_ == 0) {
+        if (gpuRecords_ == 0 && !database_.isCut()) {
             catalog_.addProblem({"no_gpu_activity", 1,
                                  "nvprof stored no kernel, copy or memset. Either the program gave the GPU "
                                  "no work while profiling was on, or it ended before nvprof could flush. "

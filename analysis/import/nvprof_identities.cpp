@@ -6,6 +6,7 @@
 #include "analysis/import/foreign_table.h"
 #include "collector/events/call_kind.h"
 #include "collector/events/demangle.h"
+#include "collector/events/limits.h"
 
 namespace slicescope {
 namespace {
@@ -45,7 +46,8 @@ bool isTegra(const Gpu& gpu) {
 
 }  // namespace
 
-NvprofIdentities::NvprofIdentities(const sqlite::Database& database, Catalog& catalog) : catalog_(catalog) {
+NvprofIdentities::NvprofIdentities(const sqlite::Database& database, Catalog& catalog)
+    : path_(database.path()), catalog_(catalog) {
     forEachRow(database, "StringTable", {"_id_", "value"}, [&](const Statement& row) {
         // Id 0 stands for no string, but has a text.
         texts_.emplace(row.integer(0), row.integer(0) == 0 ? "" : row.text(1));
@@ -75,7 +77,7 @@ void NvprofIdentities::readProcess(const sqlite::Database& database) {
                        const std::string program = command.substr(0, command.find(' '));
                        process = {pid, program.substr(program.rfind('/') + 1), command};
                    } else if (row.integer(0) == ThreadObject) {
-                       threadNames[tid] = text(row.integer(2));
+                       threadNames[tid] = text(row.integer(2)).substr(0, limits::kLongestLabel);
                    }
                });
     for (const char* kind : {"RUNTIME", "DRIVER", "UNIFIED_MEMORY_COUNTER"}) {
@@ -98,7 +100,7 @@ void NvprofIdentities::readGpus(const sqlite::Database& database) {
                 "maxSharedMemoryPerMultiprocessor", "numMemcpyEngines", "globalMemorySize"},
                [&](const Statement& row) {
                    Gpu gpu{"",
-                           text(row.integer(1)),
+                           text(row.integer(1)).substr(0, limits::kLongestLabel),
                            std::nullopt,
                            row.as<int>(2),
                            row.as<int>(3),
@@ -121,7 +123,9 @@ const std::string& NvprofIdentities::text(std::int64_t id) const {
     return found == texts_.end() ? catalog_.text(0) : found->second;
 }
 
-StringId NvprofIdentities::string(std::int64_t id) { return catalog_.intern(text(id)); }
+StringId NvprofIdentities::string(std::int64_t id) {
+    return remembered(strings_, id, [&] { return catalog_.intern(text(id)); });
+}
 
 StringId NvprofIdentities::kernelName(std::int64_t id) {
     return remembered(kernelNames_, id, [&] { return catalog_.intern(demangle(text(id))); });
@@ -140,7 +144,10 @@ FunctionId NvprofIdentities::function(Api api, std::int64_t callbackId) {
 }
 
 GpuId NvprofIdentities::gpu(std::int64_t device) {
-    return remembered(gpus_, device, [&] { return catalog_.addGpu(describedGpus_[device]); });
+    return remembered(gpus_, device, [&] {
+        limits::kGpus.check(gpus_.size() + 1, path_);
+        return catalog_.addGpu(describedGpus_[device]);
+    });
 }
 
 ThreadId NvprofIdentities::threadAt(const Statement& row, int column) {
@@ -150,7 +157,8 @@ ThreadId NvprofIdentities::threadAt(const Statement& row, int column) {
 }
 
 ContextId NvprofIdentities::context(std::int64_t number, std::optional<std::int64_t> device) {
-    const ContextId id = catalog_.contextOf(process_, number);
+    // Work that names no context gets one for each device.
+    const ContextId id = catalog_.contextOf(process_, number == 0 && device ? ~*device : number);
     if (catalog_.contexts()[id].gpu == kNone) {
         if (const auto described = contextDevices_.find(number); described != contextDevices_.end()) {
             device = described->second;

@@ -37,6 +37,7 @@ private:
     void readGpus(const sqlite::Database& database);
     const std::string& text(std::int64_t id) const;
 
+    std::filesystem::path path_;
     Catalog& catalog_;
     ProcessId process_ = 0;
     std::unordered_map<std::int64_t, std::string> texts_;
@@ -45,6 +46,7 @@ private:
     /// By the numbers of context and stream.
     std::map<std::pair<std::int64_t, std::int64_t>, Stream> describedStreams_;
 
+    std::unordered_map<std::int64_t, StringId> strings_;
     std::unordered_map<std::int64_t, StringId> kernelNames_;
     std::map<std::pair<Api, std::int64_t>, FunctionId> functions_;
     std::map<std::int64_t, GpuId> gpus_;

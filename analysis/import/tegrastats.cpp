@@ -6,6 +6,7 @@
 #include "analysis/import/input_file.h"
 #include "analysis/import/tegrastats_clock.h"
 #include "analysis/import/tegrastats_line.h"
+#include "collector/events/limits.h"
 
 namespace slicescope {
 namespace {
@@ -34,15 +35,20 @@ struct Log {
     std::vector<Entry> entries;
     std::int64_t skipped = 0;
     bool isCut = false;
+    bool lacksLastLineEnd = false;
+    bool lostLastLine = false;
 };
 
-/// A serial console may end its lines with a carriage return alone.
+/// A serial console may end its lines with a carriage return alone, and a power cut leaves runs of zeros.
 bool nextLine(std::istream& stream, std::string& text) {
     text.clear();
     int byte = stream.rdbuf()->sbumpc();
     for (; byte != EOF && byte != '\n' && byte != '\r'; byte = stream.rdbuf()->sbumpc()) {
-        text += static_cast<char>(byte);
+        if (byte != 0 && text.size() <= limits::kLongestLine) {
+            text += static_cast<char>(byte);
+        }
     }
+    stream.setstate(byte == EOF ? std::ios::eofbit : std::ios::goodbit);
     return byte != EOF || !text.empty();
 }
 
@@ -53,9 +59,14 @@ Log readLog(const std::filesystem::path& path) {
     std::istream file(&input);
     std::string text;
     while (nextLine(file, text)) {
-        const std::optional<tegrastats::Line> line = tegrastats::parseLine(text);
+        if (text.find_first_not_of(" \t") == std::string::npos) {
+            continue;
+        }
+        const auto line = text.size() <= limits::kLongestLine ? tegrastats::parseLine(text) : std::nullopt;
+        log.lacksLastLineEnd = file.eof();
+        log.lostLastLine = !line;
         if (!line) {
-            log.skipped += text.find_first_not_of(" \t") == std::string::npos ? 0 : 1;
+            ++log.skipped;
             continue;
         }
         Entry& entry = log.entries.emplace_back(Entry{line->second});
@@ -63,6 +74,7 @@ Log readLog(const std::filesystem::path& path) {
             const auto [column, isNew] = known.try_emplace({reading.quantity, reading.name}, known.size());
             if (isNew) {
                 log.columns.push_back({reading.quantity, reading.name});
+                limits::kCounters.check(log.columns.size(), path);
             }
             if (!entry.has(column->second)) {
                 entry.values.emplace_back(column->second, reading.value);
@@ -81,6 +93,7 @@ void dropCutLines(Log& log) {
         const bool nextHasIt = entry + 1 == log.entries.end() || (entry + 1)->has(ending);
         if (nextHasIt && !entry->has(ending)) {
             ++log.skipped;
+            log.lostLastLine = log.lostLastLine || entry + 1 == log.entries.end();
         } else {
             whole.push_back(std::move(*entry));
         }
@@ -210,7 +223,7 @@ void importTegrastats(const std::filesystem::path& path, std::optional<Nanos> in
         catalog.addProblem({"truncated", 1, path.string() + " is cut short, so it may lack lines."});
     }
     catalog.setFact(kNone, "imported_from", kSource);
-    catalog.setComplete(!log.isCut);
+    catalog.setComplete(!log.isCut && !(log.lacksLastLineEnd && log.lostLastLine));
 }
 
 }  // namespace slicescope

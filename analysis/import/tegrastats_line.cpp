@@ -32,7 +32,8 @@ bool dropSuffix(std::string_view& text, std::string_view suffix) {
 
 /// `07-21-2025 16:33:42` at the end of the text, or with the year first, as scripts add it.
 Value parseStamp(std::string_view text) {
-    const std::vector<std::string_view> words = split(text, " \t\xC2\xA0-:/T[],");
+    // Besides punctuation: the bytes of a no-break space and of a byte order mark.
+    const std::vector<std::string_view> words = split(text, " \t\xC2\xA0\xEF\xBB\xBF-:/T[],");
     if (words.size() < 6) {
         return std::nullopt;
     }

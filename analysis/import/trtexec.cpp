@@ -4,6 +4,7 @@
 #include <span>
 
 #include "analysis/import/trtexec_records.h"
+#include "collector/events/limits.h"
 
 namespace slicescope {
 namespace {
@@ -94,6 +95,7 @@ public:
     }
 
     bool hasInferences() const { return latest_ > 0; }
+    std::int64_t days() const { return latest_ / (kSecond * 3600 * 24); }
     std::int64_t unusable() const { return unusable_; }
 
 private:
@@ -140,6 +142,7 @@ void importTrtexec(const std::filesystem::path& path, EventSink& sink) {
         const ProcessId process = catalog.addProcess({0, name, path});
         catalog.setFact(process, "log", label);
         importer.addRun(run, process);
+        limits::kEventDays.check(importer.days(), path);
     }
     if (!importer.hasInferences() && catalog.layers().empty()) {
         throw Error(path.string() + " seems to be from trtexec, but none of its entries can be read. " +

@@ -6,6 +6,8 @@
 
 #include "analysis/import/decimal.h"
 #include "analysis/import/input_file.h"
+#include "collector/events/limits.h"
+#include "collector/events/progress.h"
 
 namespace slicescope::trtexec {
 namespace {
@@ -43,15 +45,28 @@ std::optional<Record> takeObject(const std::string& text, std::size_t& at) {
     return std::move(object.record);
 }
 
-/// The same for a layer whose name is not valid JSON. The name is all that precedes the next key.
-std::optional<Record> takeUnescapedLayer(const std::string& text, std::size_t& at) {
+/// Absent unless the object at `at` begins with the key `name`, as a layer does.
+std::size_t afterNameKey(const std::string& text, std::size_t at) {
     constexpr std::string_view kName = "\"name\"";
     const std::size_t key = text.find_first_not_of(" \t\r\n", at + 1);
-    if (key == kAbsent || text.compare(key, kName.size(), kName) != 0) {
+    return key != kAbsent && text.compare(key, kName.size(), kName) == 0 ? key + kName.size() : kAbsent;
+}
+
+std::size_t findLayer(const std::string& text, std::size_t from) {
+    std::size_t at = text.find('{', from);
+    while (at != kAbsent && afterNameKey(text, at) == kAbsent) {
+        at = text.find('{', at + 1);
+    }
+    return at;
+}
+
+/// Like takeObject, for a layer whose name is not valid JSON. The name is all that precedes the next key.
+std::optional<Record> takeUnescapedLayer(const std::string& text, std::size_t& at) {
+    const std::size_t from = afterNameKey(text, at);
+    if (from == kAbsent) {
         return std::nullopt;
     }
-    const std::size_t from = key + kName.size();
-    const std::string_view rest = std::string_view(text).substr(from, text.find("{ \"name\"", from) - from);
+    const std::string_view rest = std::string_view(text).substr(from, findLayer(text, from) - from);
     const std::size_t times = rest.find("\"timeMs\"");
     const std::size_t open = rest.find('"');
     const std::size_t close = rest.substr(0, times).rfind('"');
@@ -94,8 +109,13 @@ Records readRecords(const std::filesystem::path& path) {
             inRun = false;
             ++at;
         } else if (auto record = takeRecord(text, at)) {
+            reportProgress("Parsing", static_cast<std::int64_t>(at), std::ssize(text));
+            for (const auto& [key, value] : record->fields) {
+                limits::kTextBytes.check(value.size(), path);
+            }
             if (!std::exchange(inRun, true)) {
                 records.runs.emplace_back();
+                limits::kProcesses.check(records.runs.size(), path);
             }
             records.runs.back().push_back(std::move(*record));
         } else {

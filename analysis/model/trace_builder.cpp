@@ -5,6 +5,7 @@
 #include "analysis/model/call_links.h"
 #include "analysis/model/parallel.h"
 #include "analysis/model/sorting.h"
+#include "collector/events/limits.h"
 
 namespace slicescope {
 namespace {
@@ -37,12 +38,22 @@ std::string asCudaName(const std::string& name) {
     return name.find("LaunchKernel") != std::string::npos ? "cudaLaunchKernel" : "cuda" + name.substr(3);
 }
 
+/// Counts a problem if no machine could have such a size or reading.
+bool isPossible(std::int64_t amount, std::int64_t least, Catalog& catalog) {
+    const bool possible = amount >= least && amount <= limits::kLargestAmount;
+    if (!possible) {
+        catalog.addProblem({"invalid_values", 1, "Events with an impossible size or reading were left out."});
+    }
+    return possible;
+}
+
 }  // namespace
 
 bool TraceBuilder::accept(Span span) {
     // CUPTI gives 0 for a time that it could not take.
     const bool usable = span.start != 0 && span.end != 0 && span.start <= span.end &&
-                        kAllTime.contains(span.start) && kAllTime.contains(span.end);
+                        kAllTime.contains(span.start) && kAllTime.contains(span.end) &&
+                        span.length() <= limits::kLongestEvent;
     invalid_ += usable ? 0 : 1;
     return usable;
 }
@@ -68,7 +79,7 @@ void TraceBuilder::add(const Kernel& kernel) {
 }
 
 void TraceBuilder::add(const Transfer& transfer) {
-    if (accept(spanOf(transfer))) {
+    if (accept(spanOf(transfer)) && isPossible(transfer.bytes, 0, catalog())) {
         workOfStream(transfer.stream).transfers_.append(transfer);
     }
 }
@@ -108,13 +119,13 @@ void TraceBuilder::add(const ContextSwitch& contextSwitch) {
 }
 
 void TraceBuilder::add(const MemoryEvent& event) {
-    if (accept(spanOf(event))) {
+    if (accept(spanOf(event)) && isPossible(event.amount, 0, catalog())) {
         hostOf(event.process).memoryEvents_.append(event);
     }
 }
 
 void TraceBuilder::add(const Sample& sample) {
-    if (accept({sample.time, sample.time})) {
+    if (accept({sample.time, sample.time}) && isPossible(sample.value, -limits::kLargestAmount, catalog())) {
         samples_.resize(catalog().counters().size());
         samples_[sample.counter].push_back(sample);
     }
@@ -122,7 +133,10 @@ void TraceBuilder::add(const Sample& sample) {
 
 void TraceBuilder::add(const Job& job) {
     if (accept(spanOf(job))) {
-        jobs_.append(job);
+        const Span near{job.start - limits::kLongestEvent, job.start + limits::kLongestEvent};
+        Job kept = job;
+        kept.submitted = near.contains(job.submitted) ? job.submitted : 0;
+        jobs_.append(kept);
     }
 }
 

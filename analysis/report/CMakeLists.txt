@@ -6,6 +6,7 @@ slicescope_library(report
     chip_answer.cpp
     chip_findings.cpp
     chip_tables.cpp
+    clock_skew.cpp
     comparison_answer.cpp
     comparison_gate.cpp
     comparison_report.cpp

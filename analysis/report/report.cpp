@@ -6,6 +6,7 @@
 #include "analysis/report/answer.h"
 #include "analysis/report/blame_tables.h"
 #include "analysis/report/chip_tables.h"
+#include "analysis/report/clock_skew.h"
 #include "analysis/report/findings.h"
 #include "analysis/report/frame_tables.h"
 #include "analysis/report/gap_tables.h"
@@ -147,6 +148,9 @@ Report buildReport(const Analysis& analysis, Span range, const std::vector<std::
                                                         : "its stays were inferred instead.")});
         }
         ++id;
+    }
+    if (const auto skew = findClockSkew(analysis.trace, range)) {
+        report.problems.push_back(*skew);
     }
     report.answer = composeAnswer(scope);
     std::vector<TableMaker> makers;

@@ -4,5 +4,7 @@ slicescope_library(load
     merge.cpp
     placement.cpp
     same_gpu.cpp
+    stray_times.cpp
+    trace_limits.cpp
     transplant.cpp
     USES slicescope_import slicescope_model fmt::fmt)

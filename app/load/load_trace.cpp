@@ -10,6 +10,8 @@
 #include "analysis/model/trace_builder.h"
 #include "app/load/duration.h"
 #include "app/load/merge.h"
+#include "app/load/stray_times.h"
+#include "app/load/trace_limits.h"
 #include "collector/events/error.h"
 #include "collector/store/store_reader.h"
 
@@ -46,9 +48,8 @@ bool isSameFile(const std::filesystem::path& a, const std::filesystem::path& b) 
     return a == b || std::filesystem::equivalent(a, b, ignored);
 }
 
-Trace readFile(const TraceSource& source) {
+Trace build(const TraceSource& source, TraceBuilder&& builder) {
     const std::filesystem::path& path = source.path;
-    TraceBuilder builder;
     switch (detectFormat(path)) {
         case FileFormat::Sqlite: readDatabase(path, builder); break;
         case FileFormat::NsysReport: importNsysReport(path, builder); break;
@@ -56,7 +57,18 @@ Trace readFile(const TraceSource& source) {
         case FileFormat::Tegrastats: importTegrastats(path, source.interval, builder); break;
         case FileFormat::Trtexec: importTrtexec(path, builder); break;
     }
+    checkCounts(builder.catalog(), path);
     return builder.finish();
+}
+
+Trace readFile(const TraceSource& source) {
+    Trace trace = build(source, TraceBuilder());
+    if (const std::optional<Span> kept = findTimeWithoutStrays(trace)) {
+        trace = {};
+        trace = build(source, BuilderWithin(*kept));
+    }
+    checkTotals(trace, source.path);
+    return trace;
 }
 
 }  // namespace

@@ -36,6 +36,15 @@ inline constexpr Limit kStreams{1 << 20, "streams"};
 inline constexpr Limit kCounters{4096, "counters"};
 inline constexpr Limit kProblems{16'384, "different problems"};
 inline constexpr Limit kLogBytes{1 << 30, "bytes of log"};
+inline constexpr Limit kEventDays{10'000, "days of events, added up"};
+inline constexpr Limit kPebibytes{1024, "PiB of copies and memory events, added up"};
+
+/// An event that lasts longer has a damaged time, and is left out.
+inline constexpr std::int64_t kLongestEvent = std::int64_t{366} * 86'400 * 1'000'000'000;
+/// So is one with a larger size or reading.
+inline constexpr std::int64_t kLargestAmount = std::int64_t{1} << 48;
+/// A longer line of a tegrastats log is left out.
+inline constexpr std::size_t kLongestLine = 16'384;
 
 /// Many threads or processes can share one name, and each keeps a copy. Linux allows them 15 bytes.
 inline constexpr std::size_t kLongestLabel = 256;

@@ -17,3 +17,7 @@ slicescope_test(analysis
     USES slicescope_load slicescope_report slicescope_test_scene cuda_headers)
 
 slicescope_test(kineto import/kineto_test.cpp USES slicescope_load slicescope_report slicescope_test_scene LABEL analysis)
+
+slicescope_test(bad_input import/mutation_test.cpp import/pitfalls_test.cpp
+    USES slicescope_load slicescope_report LABEL analysis)
+target_include_directories(bad_input_tests SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <clocale>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -193,6 +194,8 @@ void forkAndWait(Text step) {
 }  // namespace slicescope::stand_in
 
 int main(int count, char** arguments) {
+    // As Qt and Python programs do, so that the agent inside meets the user's locale.
+    std::setlocale(LC_ALL, "");
     for (int index = 1; index < count; ++index) {
         slicescope::stand_in::perform(arguments[index]);
     }

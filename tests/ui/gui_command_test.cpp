@@ -2,6 +2,7 @@
 
 #include "collector/store/store_writer.h"
 #include "tests/support/files.h"
+#include "tests/support/french_locale.h"
 #include "tests/support/scene.h"
 #include "tests/support/shell.h"
 
@@ -19,9 +20,9 @@ protected:
         writer.finish();
     }
 
-    test::Outcome gui(const std::string& arguments) {
+    test::Outcome gui(const std::string& arguments, const std::string& variables = "") {
         return test::runShell("cd " + test::shellWord(folder.path()) +
-                              " && env -u DISPLAY -u WAYLAND_DISPLAY -u QT_QPA_PLATFORM " +
+                              " && env -u DISPLAY -u WAYLAND_DISPLAY -u QT_QPA_PLATFORM " + variables + " " +
                               test::shellWord(test::buildPath("bin/slicescope-gui")) + " " + arguments);
     }
 
@@ -45,6 +46,14 @@ TEST_F(GuiCommand, TakesAScreenshotWithoutADisplay) {
 
     EXPECT_EQ(gui("two.sscope --screenshot part.png --size 1024x768 --from 1ms --to 3ms").status, 0);
     EXPECT_TRUE(test::readFile(folder / "part.png") != picture);
+}
+
+TEST_F(GuiCommand, Pitfall09DrawsTheSameInAFrenchLocale) {
+    const std::string view = "two.sscope --size 1024x768 --from 0.5ms --to 7.25ms --screenshot ";
+    const test::FrenchLocale french;
+    ASSERT_EQ(gui(view + "plain.png", "LC_ALL=C.UTF-8").status, 0);
+    ASSERT_EQ(gui(view + "french.png", french.variables()).status, 0);
+    EXPECT_TRUE(test::readFile(folder / "french.png") == test::readFile(folder / "plain.png"));
 }
 
 TEST_F(GuiCommand, ABadFileGetsOneLineAndNoPicture) {

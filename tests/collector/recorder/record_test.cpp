@@ -5,6 +5,7 @@
 
 #include "collector/system/privilege_remedy.h"
 #include "tests/collector/recorder/tracing.h"
+#include "tests/support/french_locale.h"
 
 namespace slicescope {
 namespace {
@@ -45,6 +46,21 @@ protected:
 
 INSTANTIATE_TEST_SUITE_P(Cupti, RecordWithEither, testing::Bool(),
                          [](const auto& isOld) { return isOld.param ? "Of10_2" : "Of13_2"; });
+
+TEST_F(Record, Pitfall09StoresTheSameInAFrenchLocale) {
+    const std::string script = "--force -- program init launch=2000 copy=1234567 sync";
+    const std::string stored =
+        "SELECT key, value FROM facts WHERE key LIKE '%version' UNION ALL SELECT name, count(*) FROM kernels "
+        "UNION ALL SELECT direction, bytes FROM copies";
+    expectRecords(script);
+    const std::string plain = query(stored);
+    EXPECT_THAT(plain, HasSubstr("|2000\nhost_to_device|1234567"));
+    const test::FrenchLocale french;
+    variables = french.variables();
+    expectRecords(script);
+    EXPECT_EQ(query(stored), plain);
+    EXPECT_EQ(health(), "1|");
+}
 
 TEST_P(RecordWithEither, StoresEveryKindOfRecord) {
     expectRecords("-- program init blocking launch=2 copy=4096 peer-copy=512 memset=64 record-event sync");

@@ -1,0 +1,44 @@
+#include "app/load/stray_times.h"
+
+#include "collector/events/limits.h"
+
+namespace slicescope {
+
+std::optional<Span> findTimeWithoutStrays(const Trace& trace) {
+    Span starts = trace.span().empty() ? Span{kAllTime.end, kAllTime.start} : trace.span();
+    // The middle of the longest list of events.
+    std::optional<Nanos> usual;
+    std::size_t longest = 0;
+    const auto note = [&](auto events, auto time) {
+        if (events.empty()) {
+            return;
+        }
+        starts = {std::min(starts.start, events.front().*time), std::max(starts.end, events.back().*time)};
+        if (events.size() > longest) {
+            longest = events.size();
+            usual = events[longest / 2].*time;
+        }
+    };
+    for (const Tenant& tenant : trace.tenants()) {
+        note(tenant.kernels(), &Kernel::start);
+        note(tenant.transfers(), &Transfer::start);
+        note(tenant.switches(), &ContextSwitch::time);
+    }
+    for (ProcessId process = 0; process < trace.catalog().processes().size(); ++process) {
+        const Host& host = trace.host(process);
+        note(host.calls(), &Call::start);
+        note(host.ranges(), &Range::start);
+        note(host.syncs(), &Sync::start);
+        note(host.overheads(), &Overhead::start);
+        note(host.memoryEvents(), &MemoryEvent::start);
+    }
+    note(trace.jobs(), &Job::start);
+    if (!usual) {
+        return std::nullopt;
+    }
+    const Span kept{*usual - limits::kLongestEvent, *usual + limits::kLongestEvent};
+    const bool holdsAll = kept.contains(starts.start) && kept.contains(starts.end);
+    return holdsAll ? std::nullopt : std::optional(kept);
+}
+
+}  // namespace slicescope
