@@ -9,6 +9,7 @@
 
 #include "analysis/import/nsys_export.h"
 #include "collector/events/error.h"
+#include "collector/events/progress.h"
 #include "collector/events/scratch_folder.h"
 
 namespace slicescope {
@@ -63,8 +64,10 @@ void importNsysReport(const fs::path& path, EventSink& sink) {
     const ScratchFolder scratch;
     const fs::path exported = scratch.path / "export.sqlite";
     const fs::path log = scratch.path / "log";
+    reportProgress("Converting with nsys");
     const auto succeeded =
         runLogged({"nsys", "export", "--type", "sqlite", "--output", exported, fs::absolute(path)}, log);
+    checkCancelled();
     if (!succeeded) {
         throw Error(path.string() +
                     " is an Nsight Systems report, and nsys is not on the PATH to convert it. Where nsys is "

@@ -15,6 +15,7 @@
 #include "app/cli/report_command.h"
 #include "app/cli/top_command.h"
 #include "app/load/duration.h"
+#include "app/save/progress_line.h"
 #include "collector/events/error.h"
 
 namespace slicescope {
@@ -174,6 +175,7 @@ void addExport(CLI::App& app, ExportArguments& arguments, int& status) {
         ->check(CLI::IsMember({"perfetto", "sscope", "csv"}));
     command.callback([&] {
         checkTraceArguments(arguments);
+        const ProgressLine progress;
         status = runExport(arguments);
     });
 }
@@ -193,7 +195,8 @@ int runReportOrEvents(ReportArguments& arguments) {
 }
 
 void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
-    CLI::App& command = *app.add_subcommand("report", "Say how the GPU was shared in a trace");
+    CLI::App& command =
+        *app.add_subcommand("report", "Say who had the GPU in a trace, why it waited, and what memory cost");
     addTraceOptions(command, arguments);
     command.add_option("--format", arguments.format, "The output's format (default: text)")
         ->check(CLI::IsMember({"text", "json", "csv", "html"}));
@@ -215,6 +218,7 @@ void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
                 "The time per MiB that managed memory adds to a launch, from probe --memory");
     command.callback([&] {
         checkTraceArguments(arguments);
+        const ProgressLine progress;
         status = runReportOrEvents(arguments);
     });
 }
@@ -266,6 +270,7 @@ void addCompare(CLI::App& app, CompareArguments& arguments, int& status) {
         if (!arguments.table.empty() && arguments.format == "html") {
             throw CLI::ValidationError("--table", "a comparison's page has every table. Leave it out.");
         }
+        const ProgressLine progress;
         status = runCompare(arguments);
     });
 }

@@ -1,13 +1,18 @@
+#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <new>
 
 #include "analysis/model/names.h"
 #include "app/cli/command_line.h"
+#include "collector/events/progress.h"
 
 int main(int argc, char** argv) {
     try {
         return slicescope::runCommandLine(argc, argv);
+    } catch (const slicescope::Cancelled&) {
+        // So that a shell stops its script too.
+        std::raise(SIGINT);
     } catch (const std::bad_alloc&) {
         std::fputs("slicescope: out of memory. Use a machine with more, or a shorter trace.\n", stderr);
     } catch (const std::exception& error) {

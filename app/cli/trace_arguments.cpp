@@ -4,6 +4,7 @@
 
 #include "analysis/model/names.h"
 #include "analysis/report/format.h"
+#include "app/save/progress_line.h"
 #include "collector/events/error.h"
 
 namespace slicescope {
@@ -47,6 +48,7 @@ std::vector<ProcessId> TraceArguments::processesIn(const Trace& trace) const {
 }
 
 void warnOfProblems(bool isComplete, std::span<const Problem> problems) {
+    ProgressLine::withdraw();
     if (!isComplete) {
         fmt::print(stderr, "slicescope: warning: The trace is incomplete, so its figures may be too low.\n");
     }

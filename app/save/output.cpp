@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "app/save/progress_line.h"
 #include "collector/events/event_sink.h"
 #include "collector/events/progress.h"
 #include "collector/store/sqlite.h"
@@ -109,6 +110,10 @@ void Output::write(std::string_view content) const {
 void Output::stream(const ByteSource& source) const {
     const std::string name =
         kind_ == Kind::StandardOutput ? "to standard output" : destination_.path.string();
+    if (kind_ != Kind::File) {
+        // Whatever reads it may write to the same terminal.
+        ProgressLine::withdraw();
+    }
     const auto fill = [&](int descriptor) {
         source([&](std::string_view bytes) { writeAll(descriptor, bytes, name); });
     };

@@ -128,6 +128,18 @@ TEST_F(ReportCommand, ConvertsAnNsightReportWithNsys) {
     expectRefusal("run", "too new");
 }
 
+TEST_F(ReportCommand, ShowsTheProgressOfLongWorkAndStopsOnCtrlC) {
+    test::writeFile(folder / "run", "NVIDIA Tegra Profiler Report 2025");
+    test::writeFile(folder / "nsys", "#!/bin/sh\nuntil [ -s log ]; do sleep 0.1; done\nkill -INT $PPID\n");
+    std::filesystem::permissions(folder / "nsys", std::filesystem::perms::owner_all);
+    std::filesystem::create_directory(folder / "scratch");
+    const test::Outcome outcome = slicescope("report run -o scratch/out 2>log",
+                                             "TMPDIR=scratch PATH=\"$PWD:$PATH\" env --default-signal=INT");
+    EXPECT_EQ(outcome.status, 130);
+    EXPECT_THAT(test::readFile(folder / "log"), HasSubstr("slicescope: Converting with nsys ("));
+    EXPECT_TRUE(std::filesystem::is_empty(folder / "scratch"));
+}
+
 TEST_F(ReportCommand, ChangesNoInputAndOverwritesOnlyWithForce) {
     const std::string before = test::readFile(folder / "two.sscope");
     test::writeFile(folder / "out", "precious");
