@@ -29,18 +29,27 @@ Table blameTable(const Scope& scope) {
                                        {"ns", "Lost", Duration},
                                        {"name", "Full name", Text, WhereThereIsRoom}});
     table.whyEmpty = "No process waited for another.";
+    // Each rival's kernel has a row for every process that waited for it.
+    std::unordered_map<StringId, std::pair<Cell, Cell>> names;
+    std::unordered_map<TenantId, std::string> labels;
     for (const Blame& blame : blameKernels(scope.trace, scope.sharing, scope.range)) {
         const auto [process, pid] = scope.identify(blame.rival);
         const bool traced = blame.rival != kNone && !scope.trace.tenant(blame.rival).kernels().empty();
         Cell shortName = traced ? Cell("(switches and pauses)") : Cell();
         Cell name;
         if (blame.kernel != kNone) {
-            shortName = shortKernelName(scope.trace.catalog().text(blame.kernel));
-            name = printable(scope.trace.catalog().text(blame.kernel));
+            const std::string& full = scope.trace.catalog().text(blame.kernel);
+            if (!names.contains(blame.kernel)) {
+                names[blame.kernel] = {shortKernelName(full), printable(full)};
+            }
+            std::tie(shortName, name) = names[blame.kernel];
+        }
+        if (!labels.contains(blame.rival)) {
+            labels[blame.rival] = scope.tenantLabel(blame.rival);
         }
         table.rows.push_back(scope.processRow(
             scope.trace.tenant(blame.victim).process(),
-            {process, pid, scope.tenantLabel(blame.rival), shortName, blame.lost, name}, blame.longest));
+            {process, pid, labels[blame.rival], shortName, blame.lost, name}, blame.longest));
     }
     return table;
 }

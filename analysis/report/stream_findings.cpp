@@ -128,14 +128,16 @@ private:
         const FunctionId worst = std::ranges::max_element(calls.byFunction, {}, [](const auto& entry) {
                                      return entry.second;
                                  })->first;
-        const bool isCopy = classifyCall(scope_.trace.catalog().functionName(worst)) == CallKind::Copy;
+        const CallKind kind = classifyCall(scope_.trace.catalog().functionName(worst));
         return {fmt::format("{} held {} for {} in {}, and it launched nothing meanwhile.",
                             functionsOf(HoldCause::ImplicitSync), who_, formatDuration(calls.tally.total),
                             counted(calls.tally.count, "call")),
-                isCopy ? "Use cudaMemcpyAsync in the stream that needs the data."
-                       : "Allocate buffers once and reuse them, or use cudaMallocAsync and cudaFreeAsync. "
-                         "cudaFree waits for "
-                         "all the work on the GPU, in every stream."};
+                kind == CallKind::Copy ? "Use cudaMemcpyAsync in the stream that needs the data."
+                : kind == CallKind::Other
+                    ? "Make that call once before the loop, and keep what it gives."
+                    : "Allocate buffers once and reuse them, or use cudaMallocAsync and cudaFreeAsync. "
+                      "cudaFree waits for "
+                      "all the work on the GPU, in every stream."};
     }
 
     Wording onQueues() const {

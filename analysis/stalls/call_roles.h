@@ -18,7 +18,10 @@ public:
 
     CallRole of(const Call& call) const {
         const CallKind kind = trace_.kindOf(call);
-        return kind == CallKind::Launch || kind == CallKind::Other ? CallRole{} : ofRarer(call, kind);
+        if (kind == CallKind::Other) {
+            return {call.end - call.start >= kLongestLaunchGap ? HoldCause::ImplicitSync : HoldCause::None};
+        }
+        return kind == CallKind::Launch ? CallRole{} : ofRarer(call, kind);
     }
 
 private:

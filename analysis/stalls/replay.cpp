@@ -69,7 +69,7 @@ private:
     void onCall(const Call& call) {
         const CallKind kind = list_.trace().kindOf(call);
         const CallRole role = roles_.of(call);
-        if (kind != CallKind::Other && kind != CallKind::Query) {
+        if (role.flaw != HoldCause::None || (kind != CallKind::Other && kind != CallKind::Query)) {
             Thread& thread = threads_[call.thread];
             const TaskId entry = add({});
             linkEntry(thread, call, entry);

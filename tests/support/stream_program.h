@@ -65,10 +65,7 @@ public:
     void synchronize() { call("cudaDeviceSynchronize", std::max(now_, allDoneAt()) + setup_.wakeUp); }
     void free() { call("cudaFree", std::max(now_, allDoneAt()) + 50 * kUs); }
 
-private:
-    static constexpr Nanos kCall = 5 * kUs;
-    static constexpr Nanos kLatency = kUs;
-
+    /// Returns its correlation id.
     std::uint32_t call(std::string_view function, Nanos end) {
         if (setup_.recordsCalls) {
             sink_.add(Call{now_, end, sink_.catalog().threadOf(scene_.process(1), 1),
@@ -77,6 +74,10 @@ private:
         now_ = end;
         return correlation_;
     }
+
+private:
+    static constexpr Nanos kCall = 5 * kUs;
+    static constexpr Nanos kLatency = kUs;
 
     StreamId idOf(int stream) {
         const StreamId id = sink_.catalog().streamOf(scene_.context(1), stream);

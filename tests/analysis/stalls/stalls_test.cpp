@@ -165,6 +165,15 @@ TEST(Stalls, AHostThatCudaFreeHeldIsNotLate) {
     EXPECT_THAT(loop.column("gaps", "cause"), Not(Contains("host_late")));
 }
 
+TEST(Stalls, AHostInASlowCallIsNotOutsideCuda) {
+    const Loop loop([](StreamProgram& program) {
+        program.call("cudaGetDeviceProperties", program.now() + kMs);
+        syncedKernel()(program);
+    });
+    ASSERT_THAT(loop.findings(), ElementsAre("implicit_sync"));
+    EXPECT_THAT(loop.text("message"), HasSubstr("cudaGetDeviceProperties held"));
+}
+
 TEST(Stalls, WaitsThatTheProgramAskedForAreNamedAndAreNoFault) {
     const Loop events([](StreamProgram& program) {
         program.launch(1, 4 * kMs);
