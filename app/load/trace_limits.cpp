@@ -8,6 +8,22 @@ namespace {
 constexpr double kNanosInADay = 86'400e9;
 constexpr double kBytesInAPebibyte = 0x1p50;
 
+void checkRivals(const Trace& trace, const std::filesystem::path& file) {
+    std::vector<std::tuple<GpuId, Nanos, int>> changes;
+    for (const Tenant& tenant : trace.tenants()) {
+        if (!tenant.kernels().empty()) {
+            changes.emplace_back(tenant.gpu(), tenant.kernels().front().start, 1);
+            changes.emplace_back(tenant.gpu(), tenant.kernels().back().end + 1, -1);
+        }
+    }
+    std::ranges::sort(changes);
+    int present = 0;
+    for (const auto& [gpu, time, change] : changes) {
+        present += change;
+        limits::kRivals.check(present, file);
+    }
+}
+
 }  // namespace
 
 void checkCounts(const Catalog& catalog, const std::filesystem::path& file) {
@@ -20,6 +36,7 @@ void checkCounts(const Catalog& catalog, const std::filesystem::path& file) {
 }
 
 void checkTotals(const Trace& trace, const std::filesystem::path& file) {
+    checkRivals(trace, file);
     // As doubles, which cannot overflow. They are only compared with the limits.
     double nanos = 0;
     double bytes = 0;

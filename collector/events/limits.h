@@ -30,6 +30,8 @@ struct Limit {
 inline constexpr Limit kTextBytes{16 << 20, "bytes in one name or value"};
 inline constexpr Limit kGpus{1024, "GPUs"};
 inline constexpr Limit kProcesses{65'536, "processes"};
+/// The analyses compare each with every other.
+inline constexpr Limit kRivals{512, "processes on one GPU at a time"};
 inline constexpr Limit kThreads{1 << 20, "threads"};
 inline constexpr Limit kContexts{1 << 20, "contexts"};
 inline constexpr Limit kStreams{1 << 20, "streams"};

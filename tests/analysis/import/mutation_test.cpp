@@ -316,6 +316,14 @@ TEST_P(DamagedDatabase, LosesCopiesOfImpossibleSizes) {
     EXPECT_THAT(problemsOf(reportOn(path)), ElementsAre("invalid_values 2"));
 }
 
+TEST_F(Damaged, ManyProcessesMayUseAGpuInTurnButNotAtOnce) {
+    writeRun(path, Format::Nsys,
+             "INSERT INTO kernel (start, end, pid) SELECT i + 1, i + 2, i FROM n LIMIT 513");
+    EXPECT_EQ(loadTrace(path).tenants().size(), 513U);
+    execute(path, "UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET end = 1000");
+    expectRefusal("on one GPU at a time");
+}
+
 TEST_F(Damaged, LogsMeetTheirLimits) {
     std::string sensors;
     for (std::size_t sensor = 0; sensor <= limits::kCounters.most; ++sensor) {
