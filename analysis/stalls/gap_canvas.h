@@ -33,10 +33,10 @@ public:
             *part = {inside, cause};
             claimed += inside.length();
             if (whole.start < inside.start) {
-                part = parts_.insert(part, {{whole.start, inside.start}}) + 1;
+                part = parts_.insert(part, Part{{whole.start, inside.start}}) + 1;
             }
             if (inside.end < whole.end) {
-                part = parts_.insert(part + 1, {{inside.end, whole.end}});
+                part = parts_.insert(part + 1, Part{{inside.end, whole.end}});
             }
         }
         return claimed;

@@ -167,7 +167,8 @@ private:
             return kNone;
         }
         const auto before = startingBefore(tenant_.transfers(), wait.end);
-        for (std::size_t index = before.size(); index-- > 0 && index + recent_.size() > before.size();) {
+        const std::size_t first = before.size() - std::min(before.size(), recent_.size());
+        for (std::size_t index = before.size(); index-- > first;) {
             if (engineOf(gpu_, before[index].kind) == engine) {
                 return static_cast<WorkId>(tenant_.kernels().size() + index);
             }
@@ -182,7 +183,8 @@ private:
         const auto before = startingBefore(tenant_.kernels(), wait.end);
         double waves = 0;
         WorkId last = kNone;
-        for (std::size_t index = before.size(); index-- > 0 && index + kMostAtOnce > before.size();) {
+        const std::size_t first = before.size() - std::min(before.size(), kMostAtOnce);
+        for (std::size_t index = before.size(); index-- > first;) {
             if (before[index].end > wait.end - kStartLatency) {
                 waves += footprintOf(list_.trace().launchOf(before[index]), gpu_).waves;
                 last = last == kNone ? static_cast<WorkId>(index) : last;

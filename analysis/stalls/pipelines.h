@@ -39,6 +39,6 @@ struct Pipeline {
     Nanos possibleOverlap() const { return std::min(computing, copying); }
 };
 
-Pipeline measurePipeline(const Trace& trace, TenantId tenant, Span range);
+Pipeline measurePipeline(const Trace& trace, TenantId id, Span range);
 
 }  // namespace slicescope

@@ -1,6 +1,7 @@
 #include "app/save/output.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <cstdio>
@@ -43,7 +44,7 @@ void writeAll(int descriptor, std::string_view bytes, const std::string& name) {
             if (sqlite::isLackOfSpace(error)) {
                 throw StorageFull(cause);
             }
-            throw Error("cannot write " + name + ": " + cause + ". Choose another file with -o.");
+            throw Error(fmt::format("cannot write {}: {}. Choose another file with -o.", name, cause));
         }
         bytes.remove_prefix(std::max<ssize_t>(written, 0));
     }

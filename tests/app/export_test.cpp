@@ -360,11 +360,17 @@ TEST_F(Export, SendsNoEscapeSequenceToATerminal) {
     write(everyKindOfEvent);
     const std::string name = shellWord(kAwkwardName);
     fs::copy_file(folder / "in", folder / kAwkwardName);
-    for (const std::string& arguments :
-         std::vector<std::string>{"report " + name, "report " + name + " --format csv", "report in --pid 9",
-                                  "report " + name + " " + name, "report in --table " + name,
-                                  "report in --frame " + name, "report in -o " + name, "report x" + name,
-                                  "compare in " + name + " --fail-above 1% --table runs", name}) {
+    const std::vector<std::string> commands{"report " + name,
+                                            "report " + name + " --format csv",
+                                            "report in --pid 9",
+                                            "report " + name + " " + name,
+                                            "report in --table " + name,
+                                            "report in --frame " + name,
+                                            "report in -o " + name,
+                                            "report x" + name,
+                                            "compare in " + name + " --fail-above 1% --table runs",
+                                            name};
+    for (const std::string& arguments : commands) {
         const test::Outcome outcome = run(arguments);
         EXPECT_THAT(outcome.out + outcome.err,
                     testing::AllOf(HasSubstr("[2J"), Not(HasSubstr("\x1B")), Not(HasSubstr("\xFF"))))

@@ -42,7 +42,11 @@ def row(export, options, folder):
         nsys = f"{theirs:.1f} s ({theirs / seconds['export']:.1f} times)"
     ratio = seconds["trace"] / seconds["pass"]
     cells = [export.name, f"{events:,}", f"{seconds['export']:.2f} s", nsys]
-    cells += [f"{seconds['trace']:.2f} s", f"{seconds['pass']:.2f} s ({ratio:.2f} times)", f"{peak / events:.0f}"]
+    cells += [
+        f"{seconds['trace']:.2f} s",
+        f"{seconds['pass']:.2f} s ({ratio:.2f} times)",
+        f"{peak / events:.0f}",
+    ]
     return f"| {' | '.join(cells)} |"
 
 
@@ -53,7 +57,7 @@ def main():
     parser.add_argument("--nsys", help="the nsys executable, which runs once for each file")
     parser.add_argument("--runs", type=int, default=5, help="how many interleaved runs give a median")
     options = parser.parse_args()
-    print("| File | Events | `report` | `nsys stats` | `report` of `.sscope` | Plain pass | Peak bytes an event |")
+    print("| File | Events | `report` | `nsys stats` | Its `.sscope` | Plain pass | Peak bytes an event |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
         for export in options.exports:

@@ -132,6 +132,7 @@ std::vector<Problem> Cut::remarks() const {
     std::string message = "This is a cut from a trace of " + formatDuration(whole.length()) + ": only";
     if (processes_.size() < trace_.catalog().processes().size()) {
         std::vector<std::string> labels;
+        labels.reserve(processes_.size());
         for (const ProcessId process : processes_) {
             labels.push_back(trace_.processLabel(process));
         }

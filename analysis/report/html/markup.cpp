@@ -33,7 +33,7 @@ std::string spelled(std::string_view text) {
 
 /// How many of the bytes, once spelled, fit into the room.
 template <class Iterator>
-std::size_t fitting(Iterator first, Iterator last, std::size_t room) {
+std::size_t fitting(Iterator first, const Iterator& last, std::size_t room) {
     std::size_t count = 0;
     for (; first != last && spellingOf(*first).size() <= room; ++first, ++count) {
         room -= spellingOf(*first).size();

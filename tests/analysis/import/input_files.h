@@ -127,6 +127,7 @@ inline Report reportOn(const std::filesystem::path& path) {
 
 inline std::vector<std::string> problemsOf(const Report& report) {
     std::vector<std::string> kinds;
+    kinds.reserve(report.problems.size());
     for (const Problem& problem : report.problems) {
         kinds.push_back(problem.kind + " " + std::to_string(problem.count));
     }

@@ -124,16 +124,16 @@ public:
 
     void changeSchema(const fs::path& path) {
         const auto [table, column] = pickColumn(path);
-        const char* change =
-            pick({"DROP TABLE {0}", "DELETE FROM {0}", "ALTER TABLE {0} DROP COLUMN {1}",
-                  "ALTER TABLE {0} RENAME TO {0}_V2", "INSERT INTO {0} SELECT * FROM {0}",
-                  "CREATE INDEX i ON {0} ({1} DESC, abs({1}))",
-                  "ALTER TABLE {0} RENAME TO old; CREATE VIEW {0} AS SELECT * FROM old",
-                  "ALTER TABLE {0} RENAME COLUMN {1} TO old; ALTER TABLE {0} ADD COLUMN {1} AS (old + 1)",
-                  "PRAGMA writable_schema = ON; UPDATE sqlite_master SET rootpage = rootpage + 1 WHERE name "
-                  "= '{0}'",
-                  "PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = substr(sql, 1, 40) WHERE name "
-                  "= '{0}'"});
+        const char* change = pick(
+            {"DROP TABLE {0}", "DELETE FROM {0}", "ALTER TABLE {0} DROP COLUMN {1}",
+             "ALTER TABLE {0} RENAME TO {0}_V2", "INSERT INTO {0} SELECT * FROM {0}",
+             "CREATE INDEX i ON {0} ({1} DESC, abs({1}))",
+             "ALTER TABLE {0} RENAME TO old; CREATE VIEW {0} AS SELECT * FROM old",
+             "ALTER TABLE {0} RENAME COLUMN {1} TO old; ALTER TABLE {0} ADD COLUMN {1} AS (old + 1)",
+             ("PRAGMA writable_schema = ON; UPDATE sqlite_master SET rootpage = rootpage + 1 WHERE name "
+              "= '{0}'"),
+             ("PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = substr(sql, 1, 40) WHERE name "
+              "= '{0}'")});
         attempt(path, fmt::format(fmt::runtime(change), table, column));
     }
 

@@ -334,6 +334,10 @@ TEST(Pipelines, TellTheOrderOfIssueTheOverlapAndEachStreamsLatency) {
     EXPECT_THAT(breadth.column("pipelines", "issue_order"), ElementsAre("breadth_first"));
 }
 
+double loadOf(const stalls::Task& task) {
+    return task.engine == Engine::Upload || task.engine == Engine::Download ? 1 : task.share;
+}
+
 /// Steps through time, and starts whatever fits in the order of the tasks.
 Nanos playPlainly(const stalls::Schedule& schedule, stalls::Remedies remedies) {
     const std::size_t count = schedule.tasks.size();
@@ -350,10 +354,7 @@ Nanos playPlainly(const stalls::Schedule& schedule, stalls::Remedies remedies) {
     const auto loadOn = [&](Engine engine, Nanos now) {
         double load = 0;
         for (std::size_t id = 0; id < count; ++id) {
-            const stalls::Task& task = schedule.tasks[id];
-            load += task.engine == engine && starts[id] >= 0 && ends[id] > now
-                        ? (engine == Engine::Compute ? task.share : 1)
-                        : 0;
+            load += schedule.tasks[id].engine == engine && ends[id] > now ? loadOf(schedule.tasks[id]) : 0;
         }
         return load;
     };
@@ -364,8 +365,7 @@ Nanos playPlainly(const stalls::Schedule& schedule, stalls::Remedies remedies) {
             if (!isReady(id, now) || blocked.contains(task.engine)) {
                 continue;
             }
-            if (task.engine != Engine::Any &&
-                loadOn(task.engine, now) + (task.engine == Engine::Compute ? task.share : 1) > 1) {
+            if (loadOn(task.engine, now) + loadOf(task) > 1) {
                 blocked.insert(task.engine);
             } else {
                 starts[id] = now;
