@@ -438,7 +438,8 @@ TEST_F(Kineto, SurvivesSeededMutations) {
         try {
             Trace trace = load(damaged + text.substr(intact));
             kept += static_cast<int>(std::ranges::count(trace.catalog().strings(), "last"));
-            EXPECT_THAT(round % 8 == 0 ? reportOf(trace) : "{", testing::StartsWith("{"));
+            const std::string report = round % 8 == 0 ? reportOf(std::move(trace)) : "{";
+            EXPECT_THAT(report, testing::StartsWith("{"));
         } catch (const Error& error) {
             EXPECT_THAT(error.what(), HasSubstr("trace é"));
         }
