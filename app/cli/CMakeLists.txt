@@ -7,9 +7,12 @@ add_executable(slicescope
     export_command.cpp
     main.cpp
     memory_probe_report.cpp
+    output_relay.cpp
     probe_command.cpp
+    protocol.cpp
     record_command.cpp
     report_command.cpp
+    served_capture.cpp
     top_command.cpp
     trace_arguments.cpp)
 slicescope_options(slicescope)

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "app/cli/command_line.h"
+#include "app/cli/served_capture.h"
 #include "collector/recorder/target_choice.h"
 
 namespace slicescope {
@@ -16,7 +17,11 @@ constexpr const char* kExamples =
 }  // namespace
 
 int runAttach(const AttachArguments& arguments) {
-    if (arguments.targets.words.empty() && !arguments.targets.all) {
+    const bool hasTargets = !arguments.targets.words.empty() || arguments.targets.all;
+    if (arguments.output.speaksProtocol) {
+        return hasTargets ? serveAttach(arguments) : serveProcessList();
+    }
+    if (!hasTargets) {
         std::fputs(kExamples, stderr);
         for (const pid_t pid : findCudaProcesses()) {
             tell(labelOf(pid) + " uses CUDA.");

@@ -14,10 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string datedName() {
-    return fmt::format("slicescope-{:%Y%m%d-%H%M%S}.sscope", fmt::localtime(std::time(nullptr)));
-}
-
 /// `spike.sscope`, `spike-2.sscope`, and so on, whichever is free first.
 std::string firstFree(const fs::path& wanted) {
     fs::path name = wanted;
@@ -56,6 +52,10 @@ CaptureOptions optionsFor(const CaptureArguments& arguments) {
         .warn = tell};
 }
 
+std::string freeDatedName() {
+    return firstFree(fmt::format("slicescope-{:%Y%m%d-%H%M%S}.sscope", fmt::localtime(std::time(nullptr))));
+}
+
 TraceOutput::TraceOutput(OutputArguments arguments, CaptureOptions& options)
     : arguments_(std::move(arguments)) {
     openNextFile();
@@ -68,7 +68,8 @@ TraceOutput::TraceOutput(OutputArguments arguments, CaptureOptions& options)
 
 void TraceOutput::openNextFile() {
     const bool isAsNamed = !arguments_.file.empty() && files_ == 0;
-    file_ = isAsNamed ? arguments_.file : firstFree(arguments_.file.empty() ? datedName() : arguments_.file);
+    file_ = isAsNamed ? arguments_.file
+                      : (arguments_.file.empty() ? freeDatedName() : firstFree(arguments_.file));
     writer_ =
         std::make_unique<StoreWriter>(file_, arguments_.force && isAsNamed ? StoreWriter::Existing::Replace
                                                                            : StoreWriter::Existing::Refuse);

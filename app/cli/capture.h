@@ -28,12 +28,16 @@ struct OutputArguments {
     std::string file;
     bool force = false;
     std::optional<Nanos> keepLast;
+    bool speaksProtocol = false;
 };
 
 /// One line on standard error.
 void tell(const std::string& line);
 
 CaptureOptions optionsFor(const CaptureArguments& arguments);
+
+/// The name of a trace that was given none.
+std::string freeDatedName();
 
 /// Takes a recording to a file: as it goes, or with --keep-last only its latest stretch, when asked.
 class TraceOutput {

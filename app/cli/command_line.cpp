@@ -41,6 +41,10 @@ void addTracingOptions(CLI::App& command, CaptureArguments& arguments) {
     command.add_flag("--no-ctxsw", arguments.noCtxsw, "Leave a Jetson's experimental switch records alone");
 }
 
+CLI::Option* addProtocolFlag(CLI::App& command, bool& target) {
+    return command.add_flag("--protocol", target, "Talk to a program such as the window, in JSON lines");
+}
+
 void addCaptureOptions(CLI::App& command, CaptureArguments& capture, OutputArguments& output) {
     command.add_option("-o,--output", output.file, "The trace (default: slicescope-DATE-TIME.sscope)")
         ->type_name("FILE");
@@ -62,6 +66,7 @@ void addCaptureOptions(CLI::App& command, CaptureArguments& capture, OutputArgum
         ->check(CLI::IsMember(
             std::vector<std::string>(wire::kMemoryModeNames.begin(), wire::kMemoryModeNames.end())));
     addTracingOptions(command, capture);
+    addProtocolFlag(command, output.speaksProtocol)->excludes("--keep-last");
 }
 
 /// For a subcommand whose last arguments are a program's.
@@ -304,6 +309,7 @@ void addDoctor(CLI::App& app, DoctorArguments& arguments, int& status) {
     command.add_option("--format", arguments.format, "The output's format (default: text)")
         ->check(CLI::IsMember({"text", "json"}));
     command.add_option("--cupti", arguments.cupti, "Try this libcupti")->type_name("PATH");
+    addProtocolFlag(command, arguments.speaksProtocol)->excludes("--format");
     command.callback([&] { status = runDoctor(arguments); });
 }
 

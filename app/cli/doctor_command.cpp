@@ -9,6 +9,7 @@
 #include "analysis/model/names.h"
 #include "analysis/report/text_writer.h"
 #include "app/cli/command_line.h"
+#include "app/cli/protocol.h"
 #include "app/save/output.h"
 #include "collector/recorder/recording.h"
 #include "collector/system/doctor.h"
@@ -62,6 +63,7 @@ std::string jsonOf(const std::vector<Check>& checks) {
     for (const Check& check : checks) {
         json.StartObject();
         member("id", check.id);
+        member("title", check.title);
         member("status", nameOf(check.status));
         member("finding", check.finding);
         json.Key("remedies");
@@ -80,9 +82,17 @@ std::string jsonOf(const std::vector<Check>& checks) {
 }  // namespace
 
 int runDoctor(const DoctorArguments& arguments) {
-    const std::vector<Check> checks = examineMachine({agentBesideExecutable, arguments.cupti});
-    Output().write(arguments.format == "json" ? jsonOf(checks) : textOf(checks));
-    return canRecord(checks) ? 0 : kExitFailed;
+    const auto examine = [&](Protocol* protocol) {
+        const std::vector<Check> checks = examineMachine({agentBesideExecutable, arguments.cupti});
+        if (protocol != nullptr) {
+            protocol->send(Message("doctor").addJson("result", jsonOf(checks)));
+        } else {
+            Output().write(arguments.format == "json" ? jsonOf(checks) : textOf(checks));
+        }
+        return canRecord(checks) ? 0 : kExitFailed;
+    };
+    return arguments.speaksProtocol ? Protocol::serve([&](Protocol& protocol) { return examine(&protocol); })
+                                    : examine(nullptr);
 }
 
 }  // namespace slicescope

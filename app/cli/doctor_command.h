@@ -7,6 +7,7 @@ namespace slicescope {
 struct DoctorArguments {
     std::string format = "text";
     std::string cupti;
+    bool speaksProtocol = false;
 };
 
 int runDoctor(const DoctorArguments& arguments);

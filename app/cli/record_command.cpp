@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "app/cli/command_line.h"
+#include "app/cli/served_capture.h"
 #include "collector/recorder/command_run.h"
 
 namespace slicescope {
@@ -32,6 +33,9 @@ int runRecord(const RecordArguments& arguments) {
     if (commands.empty()) {
         std::fputs(kExamples, stderr);
         return kExitUsage;
+    }
+    if (arguments.output.speaksProtocol) {
+        return serveRecord(commands, arguments.capture, arguments.output);
     }
     CaptureOptions options = optionsFor(arguments.capture);
     TraceOutput output(arguments.output, options);

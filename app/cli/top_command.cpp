@@ -7,17 +7,15 @@
 #include <iostream>
 
 #include "analysis/model/names.h"
-#include "analysis/model/trace_builder.h"
 #include "analysis/report/json_writer.h"
-#include "analysis/report/live_table.h"
 #include "analysis/report/text_writer.h"
 #include "app/cli/command_line.h"
+#include "app/cli/live_view.h"
 #include "collector/events/chip_facts.h"
 #include "collector/events/error.h"
 #include "collector/recorder/attachment.h"
 #include "collector/recorder/recording.h"
 #include "collector/recorder/target_choice.h"
-#include "collector/wire/environment.h"
 
 namespace slicescope {
 namespace {
@@ -25,8 +23,6 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-/// Events take a few flush periods to arrive.
-constexpr std::chrono::nanoseconds kLag = 300ms;
 constexpr const char* kClearScreen = "\x1b[H\x1b[J";
 
 bool userAgrees(const std::vector<pid_t>& pids) {
@@ -79,23 +75,10 @@ public:
             return true;
         }
         next_ = std::max(next_ + 1s, Clock::now() + 500ms);
-        std::vector<Watched> watched;
-        for (const LiveProcess& process : live) {
-            const std::string since = recent_.catalog().fact(process.process, wire::kRecordingFact);
-            watched.push_back({process.process, std::atoll(since.c_str()), process.withheldSince});
-        }
-        const Nanos end = (Clock::now().time_since_epoch() - kLag).count();
         drawing_ =
-            std::async(std::launch::async, [this, watched, end, snapshot = recent_.snapshot()]() mutable {
-                if (snapshot.catalog.gpus().empty()) {
-                    // For the switch records, where no agent has named the GPU.
-                    snapshot.catalog.addGpu({});
-                }
-                TraceBuilder builder;
-                snapshot.moveInto(builder);
-                const Trace trace = builder.finish();
-                return static_cast<bool>(std::cout << frameOf(trace, liveTable(trace, watched, end))
-                                                   << std::flush);
+            std::async(std::launch::async, [this, view = LiveView(recent_.snapshot(), live)]() mutable {
+                const Trace trace = view.takeTrace();
+                return static_cast<bool>(std::cout << frameOf(trace, view.tableOf(trace)) << std::flush);
             });
         return true;
     }
@@ -121,7 +104,7 @@ private:
     }
 
     const bool isJson_;
-    RecentEvents recent_{kLiveHistory + kLag.count(), RecentEvents::EndsWith::NewestEvent};
+    RecentEvents recent_{LiveView::kStretch, RecentEvents::EndsWith::NewestEvent};
     Clock::time_point next_ = Clock::now() + 1s;
     std::future<bool> drawing_;
 };

@@ -32,7 +32,8 @@ public:
         // Once now, so that a mistake shows at once, and again after the delay.
         std::vector<pid_t> pids = requireTargets();
         if (options_.delay > 0s) {
-            if (recording_.serveUntil([] { return false; }, Clock::now() + options_.delay)) {
+            const auto mustEnd = [this] { return recording_.mustEnd(); };
+            if (recording_.serveUntil(mustEnd, Clock::now() + options_.delay) || mustEnd()) {
                 return recording_.finish("it was stopped before the --delay was over.");
             }
             pids = requireTargets();

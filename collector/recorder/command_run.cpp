@@ -78,6 +78,12 @@ int CommandRun::awaitCommands() {
     return commands_.status();
 }
 
+void CommandRun::endCommands() {
+    if (!wasSignalled_) {
+        passOn({SIGTERM}, false);
+    }
+}
+
 void CommandRun::acceptAgents() {
     while (wire::Descriptor socket = wire::acceptFrom(listener_)) {
         recording_.add(std::move(socket), AgentLink::Origin::Launched);

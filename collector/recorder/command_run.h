@@ -16,6 +16,8 @@ public:
     CaptureOutcome record();
     /// Waits for those that outlive the recording. Returns the first status that is not zero.
     int awaitCommands();
+    /// Sends them SIGTERM instead, unless they have had a signal, and waits a few seconds.
+    void endCommands();
 
 private:
     using Clock = Recording::Clock;

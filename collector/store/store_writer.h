@@ -17,7 +17,7 @@ class TraceFile;
 ///
 /// When the disk fills, the call that finds out keeps what fits, marks the trace incomplete, closes it
 /// and throws StorageFull. Later calls do nothing.
-class StoreWriter final : public EventSink {
+class StoreWriter : public EventSink {
 public:
     enum class Existing { Refuse, Replace };
     /// Nothing is for a copy, which can be made again, and is written without checkpoints.

@@ -105,19 +105,20 @@ std::string commandText(const std::vector<std::string>& arguments) {
     return text;
 }
 
-std::string programNameOf(pid_t pid, const fs::path& proc) {
-    return programName(splitArguments(contentOf(proc / std::to_string(pid) / "cmdline")));
+std::vector<std::string> argumentsOf(pid_t pid, const fs::path& proc) {
+    return splitArguments(contentOf(proc / std::to_string(pid) / "cmdline"));
 }
 
+std::string programNameOf(pid_t pid, const fs::path& proc) { return programName(argumentsOf(pid, proc)); }
+
 bool isRecorder(pid_t pid, const fs::path& proc) {
-    const std::vector<std::string> arguments =
-        splitArguments(contentOf(proc / std::to_string(pid) / "cmdline"));
+    const std::vector<std::string> arguments = argumentsOf(pid, proc);
     return arguments.size() > 1 && baseName(arguments[0]) == "slicescope" &&
            (arguments[1] == "record" || arguments[1] == "attach" || arguments[1] == "top");
 }
 
 bool goesByName(pid_t pid, const std::string& name) {
-    const std::vector<std::string> arguments = splitArguments(contentOf(procFolder(pid) / "cmdline"));
+    const std::vector<std::string> arguments = argumentsOf(pid);
     return !arguments.empty() &&
            (programName(arguments) == baseName(name) || baseName(arguments[0]) == baseName(name) ||
             contentOf(procFolder(pid) / "comm") == name + "\n");

@@ -16,7 +16,8 @@ std::string programName(const std::vector<std::string>& arguments);
 /// The arguments as one would type them into a shell.
 std::string commandText(const std::vector<std::string>& arguments);
 
-/// Empty if the process has gone.
+/// Both are empty if the process has gone.
+std::vector<std::string> argumentsOf(pid_t pid, const std::filesystem::path& proc = "/proc");
 std::string programNameOf(pid_t pid, const std::filesystem::path& proc = "/proc");
 /// Whether it is that of its script, its executable or its main thread.
 bool goesByName(pid_t pid, const std::string& name);

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+
+#include "analysis/model/trace_builder.h"
+#include "analysis/report/live_table.h"
+#include "collector/recorder/capture_options.h"
+#include "collector/recorder/recent_events.h"
+#include "collector/wire/environment.h"
+
+namespace slicescope {
+
+/// The last seconds of a recording that goes on, cut loose from it so that another thread may analyse them.
+class LiveView {
+public:
+    /// Events take a few flush periods to arrive.
+    static constexpr Nanos kLag = 300'000'000;
+    /// How much the events' keeper must hold.
+    static constexpr Nanos kStretch = kLiveHistory + kLag;
+
+    LiveView(RecentEvents::Snapshot snapshot, const std::vector<LiveProcess>& live)
+        : snapshot_(std::move(snapshot)) {
+        for (const LiveProcess& process : live) {
+            const std::string since = snapshot_.catalog.fact(process.process, wire::kRecordingFact);
+            watched_.push_back({process.process, std::atoll(since.c_str()), process.withheldSince});
+        }
+    }
+
+    /// Only once.
+    Trace takeTrace() {
+        if (snapshot_.catalog.gpus().empty()) {
+            // For the switch records, where no agent has named the GPU.
+            snapshot_.catalog.addGpu({});
+        }
+        TraceBuilder builder;
+        snapshot_.moveInto(builder);
+        return builder.finish();
+    }
+
+    Table tableOf(const Trace& trace) const { return liveTable(trace, watched_, end_); }
+
+private:
+    RecentEvents::Snapshot snapshot_;
+    std::vector<Watched> watched_;
+    Nanos end_ = std::chrono::steady_clock::now().time_since_epoch().count() - kLag;
+};
+
+}  // namespace slicescope

@@ -1,0 +1,83 @@
+#include "app/cli/output_relay.h"
+
+#include <fcntl.h>
+#include <poll.h>
+
+#include <array>
+#include <csignal>
+#include <vector>
+
+namespace slicescope {
+namespace {
+
+/// No less than a pipe holds, also with pages of 64 KiB.
+constexpr std::size_t kPipeBytes = 1 << 20;
+constexpr int kPatienceMs = 50;
+
+void redirectOutput(int to) {
+    dup2(to, STDOUT_FILENO);
+    dup2(to, STDERR_FILENO);
+}
+
+}  // namespace
+
+wire::Descriptor privateCopyOf(int descriptor) {
+    wire::Descriptor copy(fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    if (!copy) {
+        wire::throwSystemError("--protocol needs standard input, output and error to be open");
+    }
+    return copy;
+}
+
+void writeOrDiscard(const wire::Descriptor& to, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t written = write(to.get(), bytes.data(), bytes.size());
+        if (written >= 0) {
+            bytes.remove_prefix(written);
+        } else if (errno == EAGAIN) {
+            pollfd waiting{.fd = to.get(), .events = POLLOUT};
+            poll(&waiting, 1, -1);
+        } else if (errno != EINTR) {
+            return;
+        }
+    }
+}
+
+OutputRelay::OutputRelay() : destination_(privateCopyOf(STDERR_FILENO)) {
+    std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+        wire::throwSystemError("cannot make a pipe for the programs' output");
+    }
+    source_ = wire::Descriptor(ends[0]);
+    const wire::Descriptor inlet(ends[1]);
+    // The signals that stop a recording must not be delivered to this thread.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    thread_ = std::thread([this] { passOn(); });
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    redirectOutput(inlet.get());
+}
+
+OutputRelay::~OutputRelay() {
+    isEnding_ = true;
+    thread_.join();
+    redirectOutput(destination_.get());
+}
+
+/// Does not wait for the pipe's end: a program may have left a daemon behind.
+void OutputRelay::passOn() const {
+    std::vector<char> bytes(kPipeBytes);
+    bool isLast = false;
+    while (!isLast) {
+        isLast = isEnding_;
+        pollfd waiting{.fd = source_.get(), .events = POLLIN};
+        if (poll(&waiting, 1, isLast ? 0 : kPatienceMs) > 0) {
+            const ssize_t count = read(source_.get(), bytes.data(), bytes.size());
+            writeOrDiscard(destination_, {bytes.data(), count > 0 ? static_cast<std::size_t>(count) : 0});
+        }
+    }
+}
+
+}  // namespace slicescope

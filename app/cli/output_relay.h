@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <string_view>
+#include <thread>
+
+#include "collector/wire/descriptor.h"
+
+namespace slicescope {
+
+/// A copy that no child inherits. Throws Error if the descriptor is closed.
+wire::Descriptor privateCopyOf(int descriptor);
+void writeOrDiscard(const wire::Descriptor& to, std::string_view bytes);
+
+/// While it lives, standard output and error reach standard error through this process. So when their
+/// reader dies, no child dies of SIGPIPE before its last events have been collected.
+class OutputRelay {
+public:
+    OutputRelay();
+    OutputRelay(const OutputRelay&) = delete;
+    OutputRelay& operator=(const OutputRelay&) = delete;
+    ~OutputRelay();
+
+private:
+    void passOn() const;
+
+    wire::Descriptor destination_;
+    wire::Descriptor source_;
+    std::atomic<bool> isEnding_ = false;
+    std::thread thread_;
+};
+
+}  // namespace slicescope

@@ -1,0 +1,121 @@
+#include "app/cli/protocol.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <rapidjson/reader.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+
+#include <array>
+#include <csignal>
+
+#include "analysis/model/names.h"
+#include "app/cli/command_line.h"
+#include "app/cli/output_relay.h"
+
+namespace slicescope {
+namespace {
+
+constexpr std::int64_t kVersion = 1;
+constexpr std::size_t kLongestOrder = 4096;
+
+std::string jsonString(std::string_view text) {
+    rapidjson::StringBuffer buffer;
+    rapidjson::Writer<rapidjson::StringBuffer>(buffer).String(printable(text).c_str());
+    return buffer.GetString();
+}
+
+/// Finds the outermost object's `type`.
+struct TypeFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TypeFinder> {
+    bool StartObject() {
+        ++depth;
+        return true;
+    }
+    bool EndObject(rapidjson::SizeType /*members*/) {
+        --depth;
+        return true;
+    }
+    bool Key(const char* text, rapidjson::SizeType length, bool /*copy*/) {
+        key.assign(text, length);
+        return true;
+    }
+    bool String(const char* text, rapidjson::SizeType length, bool /*copy*/) {
+        if (depth == 1 && key == "type") {
+            type.assign(text, length);
+        }
+        return true;
+    }
+
+    int depth = 0;
+    std::string key;
+    std::string type;
+};
+
+bool isStopOrder(const std::string& line) {
+    TypeFinder finder;
+    rapidjson::StringStream stream(line.c_str());
+    return !rapidjson::Reader().Parse<rapidjson::kParseIterativeFlag>(stream, finder).IsError() &&
+           finder.type == "stop";
+}
+
+}  // namespace
+
+Message::Message(std::string_view type) : members_("\"type\":" + jsonString(type)) {}
+
+Message& Message::add(std::string_view key, std::string_view text) { return addJson(key, jsonString(text)); }
+
+Message& Message::add(std::string_view key, std::int64_t number) {
+    return addJson(key, std::to_string(number));
+}
+
+Message& Message::addJson(std::string_view key, std::string json) {
+    // Within strings, line breaks are escaped.
+    std::erase(json, '\n');
+    members_ += ',' + jsonString(key) + ':' + json;
+    return *this;
+}
+
+Protocol::Protocol() : orders_(privateCopyOf(STDIN_FILENO)), messages_(privateCopyOf(STDOUT_FILENO)) {
+    const wire::Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+    if (dup2(nothing.get(), STDIN_FILENO) < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
+        wire::throwSystemError("cannot set the protocol apart from other output");
+    }
+    // The recorded programs would inherit SIG_IGN.
+    std::signal(SIGPIPE, [](int /*number*/) {});
+}
+
+int Protocol::serve(const std::function<int(Protocol&)>& work) {
+    Protocol protocol;
+    protocol.send(Message("hello").add("protocol", kVersion).add("version", SLICESCOPE_VERSION));
+    try {
+        return work(protocol);
+    } catch (const std::exception& error) {
+        protocol.send(Message("failed").add("message", error.what()));
+        return kExitFailed;
+    }
+}
+
+void Protocol::send(const Message& message) {
+    const std::scoped_lock lock(sending_);
+    writeOrDiscard(messages_, message.line());
+}
+
+bool Protocol::isToldToStop(int patienceMs) {
+    pollfd waiting{.fd = orders_.get(), .events = POLLIN};
+    if (isToldToStop_ || poll(&waiting, 1, patienceMs) <= 0) {
+        return isToldToStop_;
+    }
+    std::array<char, kLongestOrder> bytes{};
+    const ssize_t count = read(orders_.get(), bytes.data(), bytes.size());
+    isToldToStop_ = count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN);
+    for (ssize_t index = 0; index < count; ++index) {
+        if (bytes[index] == '\n') {
+            isToldToStop_ |= isStopOrder(std::exchange(partialOrder_, {}));
+        } else if (partialOrder_.size() < kLongestOrder) {
+            partialOrder_ += bytes[index];
+        }
+    }
+    return isToldToStop_;
+}
+
+}  // namespace slicescope
