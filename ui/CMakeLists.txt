@@ -1,4 +1,7 @@
 slicescope_library(ui
+    capture/capture_dialog.cpp
+    capture/capture_form.cpp
+    capture/recorder_client.cpp
     chart_view.cpp
     comparison_window.cpp
     export_menu.cpp

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <QJsonObject>
+#include <QObject>
+#include <QPointer>
+#include <QStringList>
+#include <functional>
+
+class QProcess;
+
+namespace slicescope {
+
+/// One run of `slicescope`.
+struct Invocation {
+    /// The first is the subcommand.
+    QStringList arguments;
+    /// Empty for the current one.
+    QString folder;
+    /// Each is `NAME=value`, on top of the inherited environment.
+    QStringList variables;
+};
+
+/// Runs `slicescope` and speaks docs/protocol.md with it. Nothing here waits.
+class RecorderClient : public QObject {
+public:
+    /// They are called from the event loop, and must not destroy the client.
+    struct Handlers {
+        std::function<void(const QString& type, const QJsonObject& message)> onMessage;
+        /// At most once, with the cause: it said that it failed, could not start, or ended unannounced.
+        std::function<void(const QString&)> onFailure;
+    };
+
+    RecorderClient(const Invocation& invocation, Handlers handlers);
+    /// Lets the process end by itself, as it does when its input ends.
+    ~RecorderClient() override;
+
+    void stop();
+    /// The end of what the recorded programs have printed, as plain lines.
+    QString output() const;
+
+private:
+    void readMessages();
+    void readOutput();
+    void noteEnd();
+    void fail(const QString& cause);
+
+    Handlers handlers_;
+    QPointer<QProcess> process_;
+    QByteArray output_;
+    bool wasGreeted_ = false;
+    bool isConcluded_ = false;
+};
+
+}  // namespace slicescope
