@@ -1,4 +1,4 @@
-"""Cuts a recording of the example down to its steady part, and removes what names the machine.
+"""Removes what names the machine from an example, and cuts one of train.py down to its steady part.
 
 Usage: cut.py WHOLE.sscope CUT.sscope
 """
@@ -23,6 +23,8 @@ STRING_COLUMNS = (
     ("range_events", "name"),
     ("range_events", "domain"),
     ("overhead_events", "name"),
+    ("memory_events", "site"),
+    ("job_events", "engine"),
 )
 # The last stay ends a little after the last step does.
 MARGIN_NS = 5_000_000
@@ -34,7 +36,7 @@ def keep_steady_part(trace: sqlite3.Connection) -> None:
         " WHERE name IN (SELECT id FROM strings WHERE text IN ('train', 'infer'))"
     ).fetchone()
     if first is None:
-        raise SystemExit("the recording has no 'train' or 'infer' range; make it with record.sh")
+        return
     window = (first - MARGIN_NS, last + MARGIN_NS)
     for table in TIMED_TABLES:
         trace.execute(f"DELETE FROM {table} WHERE start IS NULL OR start < ? OR start + duration > ?", window)

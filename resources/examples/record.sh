@@ -1,6 +1,6 @@
 #!/bin/sh
-# Records train.py beside infer.py into WHOLE, and cuts train-beside-infer.sscope from it.
-# Needs a GPU, PyTorch with torchvision, and slicescope in $SLICESCOPE or in the release build.
+# Records the examples anew, each into WHOLE first.
+# Needs a GPU, PyTorch with torchvision, and a release build with SLICESCOPE_GPU_TESTS.
 # Switch records need CUPTI 13.1 or newer, which PyTorch's own copy may not be.
 set -eu
 
@@ -11,7 +11,8 @@ fi
 cupti=$(realpath "$1")
 whole=$(realpath "$2")
 here=$(dirname "$(realpath "$0")")
-slicescope=$(realpath "${SLICESCOPE:-$here/../../build/release/bin/slicescope}")
+build=$here/../../build/release
+PATH=$build/bin:$build/tests/workloads:$PATH
 
 EXAMPLE_RENDEZVOUS=$(mktemp -d)
 export EXAMPLE_RENDEZVOUS
@@ -19,5 +20,13 @@ trap 'rm -r "$EXAMPLE_RENDEZVOUS"' EXIT
 
 # From here, so that the command lines in the trace hold no path.
 cd "$here"
-"$slicescope" record -o "$whole" --cupti "$cupti" --run 'python3 train.py' --run 'python3 infer.py'
-python3 cut.py "$whole" train-beside-infer.sscope
+record() {
+    example=$1
+    shift
+    slicescope record --force -o "$whole" --cupti "$cupti" "$@"
+    python3 cut.py "$whole" "$example.sscope"
+}
+record train-beside-infer --run 'python3 train.py' --run 'python3 infer.py'
+record late-wake-ups -- stalls sync-blocking --frames 12
+record default-stream -- stalls null-stream --frames 12
+record mapped-memory --um fallback -- shared --rounds 60
