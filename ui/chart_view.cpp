@@ -16,21 +16,27 @@ namespace {
 constexpr std::size_t kMostLegendEntries = 6;
 constexpr std::size_t kMostDots = 300;
 
-void applyPalette(QCustomPlot& plot) {
-    const QColor paper = plot.palette().base().color();
-    const QColor text = plot.palette().text().color();
+void applyPalette(QCustomPlot& plot, const QPalette& palette) {
+    const QColor paper = palette.base().color();
+    const QColor text = palette.text().color();
     plot.setBackground(paper);
-    plot.setLocale(QLocale::c());
     for (QCPAxis* axis : {plot.xAxis, plot.yAxis}) {
         axis->setBasePen(blend(paper, text, 0.4F));
         axis->setTickPen(blend(paper, text, 0.4F));
-        axis->setSubTicks(false);
         axis->setTickLabelColor(text);
         axis->setLabelColor(blend(paper, text, 0.7F));
+        axis->grid()->setPen(blend(paper, text, 0.08F));
+    }
+    plot.legend->setTextColor(text);
+}
+
+void arrangeAxesAndLegend(QCustomPlot& plot) {
+    plot.setLocale(QLocale::c());
+    for (QCPAxis* axis : {plot.xAxis, plot.yAxis}) {
+        axis->setSubTicks(false);
         axis->setLabelPadding(2);
         axis->setNumberPrecision(9);
         axis->setNumberFormat("g");
-        axis->grid()->setPen(blend(paper, text, 0.08F));
         axis->grid()->setZeroLinePen(Qt::NoPen);
     }
     plot.yAxis->ticker()->setTickCount(3);
@@ -47,7 +53,6 @@ void applyPalette(QCustomPlot& plot) {
     plot.legend->setIconSize(16, 10);
     plot.legend->setBorderPen(Qt::NoPen);
     plot.legend->setBrush(Qt::NoBrush);
-    plot.legend->setTextColor(text);
 }
 
 QCPBars* addBars(QCustomPlot& plot, const ChartSeries& series, double width, const QColor& colour) {
@@ -77,7 +82,7 @@ void addLine(QCustomPlot& plot, const ChartSeries& series, const QColor& colour)
 void addDots(QCustomPlot& plot, const ChartSeries& series) {
     constexpr std::array kShapes{QCPScatterStyle::ssTriangle, QCPScatterStyle::ssTriangleInverted,
                                  QCPScatterStyle::ssCross, QCPScatterStyle::ssDisc};
-    const QColor colour(dotRgb(series.kind));
+    const QColor colour = blend(dotRgb(series.kind), Qt::white, isDarkPalette(plot.palette()) ? 0.4F : 0);
     QCPGraph* graph = plot.addGraph();
     graph->setLineStyle(QCPGraph::lsNone);
     graph->setScatterStyle({kShapes.at(series.kind), colour, colour, 4});
@@ -145,7 +150,7 @@ ChartView::ChartView(const QString& name, SharedDocument document, ShowEvidence 
     plot_->setObjectName(name);
     plot_->setMinimumSize(160, 90);
     plot_->setCursor(Qt::PointingHandCursor);
-    applyPalette(*plot_);
+    arrangeAxesAndLegend(*plot_);
     message_->setAlignment(Qt::AlignCenter);
     choice_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     auto* layout = new QVBoxLayout(this);
@@ -175,6 +180,14 @@ void ChartView::setCharts(std::vector<Chart> charts) {
     }
 }
 
+void ChartView::changeEvent(QEvent* event) {
+    // By then the plot has the new palette too.
+    if (event->type() == QEvent::PaletteChange) {
+        QMetaObject::invokeMethod(
+            this, [this] { setCharts(charts_); }, Qt::QueuedConnection);
+    }
+}
+
 void ChartView::draw() {
     const Chart& chart = charts_[choice_->currentIndex()];
     caption_->setText(qt(chart.caption));
@@ -182,6 +195,7 @@ void ChartView::draw() {
     message_->setText(qt(chart.whyEmpty));
     message_->setVisible(chart.series.empty());
     plot_->setVisible(!chart.series.empty());
+    applyPalette(*plot_, palette());
     plot_->clearPlottables();
     plot_->clearItems();
     plot_->xAxis->setLabel(qt(chart.xTitle));

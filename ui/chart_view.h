@@ -21,6 +21,9 @@ public:
     /// Holds the chart's caption. It is for the caller to place, since it reads better across a whole tab.
     QLabel* caption() const { return caption_; }
 
+protected:
+    void changeEvent(QEvent* event) override;
+
 private:
     void draw();
     void showNearest(QPointF place);

@@ -69,7 +69,7 @@ void ExportMenu::addFormats() {
     });
     table_ = addFormat("Shown &table as CSV…", ".csv", [this] {
         const TableView* view = shownTable(*page_);
-        return bytesOf([table = view != nullptr ? view->sortedTable() : Table()](
+        return bytesOf([table = view != nullptr ? view->shownTable() : Table()](
                            const Analysis& /*analysis*/, Span /*range*/, const WriteBytes& write) {
             write(csvOf(table));
         });
@@ -123,7 +123,7 @@ void ExportMenu::setSource(SharedDocument document, TracePage* page, std::vector
     document_ = std::move(document);
     page_ = page;
     files_ = std::move(files);
-    menuAction()->setEnabled(static_cast<bool>(saver_.saveBytes));
+    menuAction()->setEnabled(page != nullptr && saver_.saveBytes);
 }
 
 void ExportMenu::updateItems() {

@@ -57,7 +57,8 @@ void GapBreakdown::setBars(const std::vector<GapBar>& bars) {
     auto* grid = new QGridLayout(page);
     grid->setContentsMargins(8, 4, 8, 4);
     grid->setSpacing(1);
-    for (const GapBar& bar : bars) {
+    constexpr std::size_t kMostBars = 8;
+    for (const GapBar& bar : std::span(bars).first(std::min(bars.size(), kMostBars))) {
         grid->addWidget(headingLabel(qt(bar.title)), grid->rowCount(), 0, 1, 2);
         grid->addWidget(new StackedBar(bar.parts, processColour(document_->timeline.colourOf(bar.process))),
                         grid->rowCount(), 0, 1, 2);
@@ -78,6 +79,9 @@ void GapBreakdown::setBars(const std::vector<GapBar>& bars) {
             });
             grid->addWidget(key, top + index / 2, index % 2);
         }
+    }
+    if (bars.size() > kMostBars) {
+        grid->addWidget(quietLabel("The table has the other processes."), grid->rowCount(), 0, 1, 2);
     }
     grid->setRowStretch(grid->rowCount(), 1);
     setWidget(page);

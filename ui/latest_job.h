@@ -5,8 +5,15 @@
 #include <memory>
 
 #include "analysis/model/names.h"
+#include "collector/events/progress.h"
 
 namespace slicescope {
+
+/// Freeing a million rows or events takes longer than a frame.
+template <class Large>
+void releaseElsewhere(std::shared_ptr<Large> large) {
+    QThreadPool::globalInstance()->start([last = std::move(large)]() mutable { last.reset(); });
+}
 
 /// Does work off the UI thread, where only the result of the latest request matters.
 class LatestJob {
@@ -16,11 +23,19 @@ public:
         pool_.setMaxThreadCount(2);
     }
 
+    LatestJob(const LatestJob&) = delete;
+    LatestJob& operator=(const LatestJob&) = delete;
+    ~LatestJob() { discard(); }
+
+    /// Of the latest work.
+    const Progress& progress() const { return *progress_; }
     bool running() const { return running_; }
     /// Blocks until no work is under way, stale or not. Results still arrive through the event loop.
     void waitForWork() { pool_.waitForDone(); }
 
+    /// Also tells the work to stop.
     void discard() {
+        progress_->isCancelled = true;
         pool_.clear();
         ++latest_;
         running_ = false;
@@ -33,7 +48,9 @@ public:
                const std::function<void(const std::string&)>& fail) {
         discard();
         running_ = true;
-        pool_.start([this, number = latest_, work, deliver, fail] {
+        progress_ = std::make_shared<Progress>();
+        pool_.start([this, number = latest_, progress = progress_, work, deliver, fail] {
+            const ProgressScope scope(progress.get());
             std::function<void()> outcome;
             try {
                 auto result = std::make_shared<decltype(work())>(work());
@@ -55,6 +72,7 @@ public:
 private:
     std::uint64_t latest_ = 0;
     bool running_ = false;
+    std::shared_ptr<Progress> progress_ = std::make_shared<Progress>();
     QThreadPool pool_;
 };
 

@@ -13,22 +13,19 @@
 #include "analysis/report/format.h"
 #include "ui/comparison_window.h"
 #include "ui/export_menu.h"
+#include "ui/load_status.h"
+#include "ui/preferences.h"
 #include "ui/theme.h"
 #include "ui/timeline_view.h"
 #include "ui/trace_page.h"
+#include "ui/welcome_page.h"
 
 namespace slicescope {
 namespace {
 
-constexpr const char* kWelcome =
-    "Open a trace with Ctrl+O, or drop one here: a .sscope file, an Nsight Systems or nvprof file, or a log "
-    "of tegrastats or trtexec.\n\nTo record one:  slicescope record --run 'python train.py' --run 'python "
-    "infer.py'";
 constexpr const char* kHints =
     "Ctrl+wheel or W/S: zoom     Shift+drag or A/D: pan     Click: details     Drag: select a range     "
-    "F: fit     Backspace: back     Esc: clear";
-
-std::filesystem::path pathOf(const QString& file) { return QFile::encodeName(file).toStdString(); }
+    "F: fit     Backspace: undo     ?: all keys";
 
 MainWindow::Files droppedFiles(const QDropEvent& event) {
     MainWindow::Files files;
@@ -55,7 +52,7 @@ MainWindow::MainWindow(Loader loader, Saver saver)
     : loader_(std::move(loader)),
       layout_(new QVBoxLayout(new QWidget)),
       failure_(bannerLabel(true)),
-      welcome_(quietLabel()),
+
       status_(quietLabel()) {
     setWindowTitle("Slicescope");
     setAcceptDrops(true);
@@ -63,48 +60,56 @@ MainWindow::MainWindow(Loader loader, Saver saver)
     layout_->setContentsMargins({});
     layout_->setSpacing(0);
     layout_->addWidget(failure_);
-    layout_->addWidget(welcome_, 1);
-    welcome_->setAlignment(Qt::AlignCenter);
+
     status_->setWordWrap(false);
     status_->setIndent(6);
     statusBar()->addWidget(status_, 1);
 
-    QMenu* file = menuBar()->addMenu("&File");
-    QAction* open = file->addAction("&Open…");
-    open->setShortcut(QKeySequence::Open);
-    connect(open, &QAction::triggered, this,
-            [this] { this->open(chooseFiles("Open one or more files as a trace")); });
-    compareAction_ = file->addAction("&Compare with…");
-    compareAction_->setShortcut(Qt::CTRL | Qt::Key_D);
-    compareAction_->setEnabled(false);
-    connect(compareAction_, &QAction::triggered, this,
-            [this] { compareWith(chooseFiles("Choose the runs to compare with")); });
     exportMenu_ = new ExportMenu(
-        std::move(saver), [this](const QString& line) { showProgress(line); },
+        std::move(saver), [this](const QString& line) { showStatus(line); },
         [this](const QString& line) { showFailure(line); }, this);
-    file->addMenu(exportMenu_);
-    QAction* quit = file->addAction("&Quit");
-    quit->setShortcut(Qt::CTRL | Qt::Key_Q);
-    connect(quit, &QAction::triggered, this, &QWidget::close);
-    viewMenu_ = menuBar()->addMenu("&View");
-    viewMenu_->setEnabled(false);
-    showProgress({});
+    loading_ = new LoadStatus(loadJob_);
+    welcome_ = new WelcomePage(addMenus(), [this](const Files& files) { open(files); });
+    layout_->addWidget(loading_);
+    layout_->addWidget(welcome_, 1);
+    closeTrace();
 }
+
+bool MainWindow::restoreSize() { return restoreGeometry(QSettings().value("window").toByteArray()); }
+
+void MainWindow::closeEvent(QCloseEvent* /*event*/) { QSettings().setValue("window", saveGeometry()); }
 
 void MainWindow::open(const Files& files, Times times) {
     if (files.empty()) {
         return;
     }
-    const QString name = nameOf(files);
     folder_ = qt(files.front().parent_path().string());
     showFailure({});
-    showProgress("Reading " + name + "…");
-    loadJob_.start([loader = loader_, files] { return std::make_shared<const Document>(loader(files)); },
-                   [this, name, times, files](const SharedDocument& document) {
-                       showDocument(document, name, times);
-                       exportMenu_->setSource(document, page_, files, name);
-                   },
-                   [this](const std::string& line) { showFailure(qt(line)); });
+    loadJob_.start(
+        [loader = loader_, files] { return std::make_shared<const Document>(loader(files)); },
+        [this, times, files](const SharedDocument& document) { showDocument(document, files, times); },
+        [this](const std::string& line) { showFailure(qt(line)); });
+    loading_->follow("Opening " + nameOf(files));
+}
+
+void MainWindow::add(const Files& files) {
+    Files all = files_;
+    all.insert(all.end(), files.begin(), files.end());
+    open(files.empty() ? files : all);
+}
+
+void MainWindow::closeTrace() {
+    delete std::exchange(page_, nullptr);
+    files_.clear();
+    exportMenu_->setSource({}, nullptr, {}, {});
+    releaseElsewhere(std::move(document_));
+    for (QAction* action : traceActions_ + QList{timelineMenu_->menuAction()}) {
+        action->setEnabled(false);
+    }
+    setWindowTitle("Slicescope");
+    welcome_->setRecent(preferences::recentTraces());
+    welcome_->show();
+    showStatus({});
 }
 
 void MainWindow::compareWith(const Files& runs) {
@@ -112,9 +117,9 @@ void MainWindow::compareWith(const Files& runs) {
         return;
     }
     showFailure({});
-    showProgress("Comparing with " + nameOf(runs) + "…");
+
     loadJob_.start(
-        [loader = loader_, base = document_, name = name_.toStdString(), runs] {
+        [loader = loader_, base = document_, name = nameOf(files_).toStdString(), runs] {
             const std::vector baselines{summariseRun(name, base->analysis)};
             std::vector<compare::RunSummary> others;
             for (const std::filesystem::path& run : runs) {
@@ -123,27 +128,37 @@ void MainWindow::compareWith(const Files& runs) {
             return buildComparison(baselines, others).report;
         },
         [this](const Report& report) {
-            showProgress({});
+            showStatus({});
             comparison_ = new ComparisonWindow(report, document_, this);
             comparison_->show();
         },
         [this](const std::string& line) { showFailure(qt(line)); });
+    loading_->follow("Comparing with " + nameOf(runs));
 }
 
-void MainWindow::showDocument(const SharedDocument& document, const QString& name, Times times) {
+void MainWindow::showDocument(const SharedDocument& document, const Files& files, Times times) {
+    closeTrace();
     document_ = document;
-    name_ = name;
-    compareAction_->setEnabled(true);
-    delete page_;
+    files_ = files;
+    const QString name = nameOf(files);
     page_ = new TracePage(document);
     welcome_->hide();
     layout_->addWidget(page_, 1);
     setWindowTitle(name + " – Slicescope");
-    showProgress({});
+    showStatus({});
     TimelineView& timeline = page_->timeline();
-    viewMenu_->addActions(timeline.actions());
-    viewMenu_->setEnabled(true);
+    timelineMenu_->addActions(timeline.actions());
+    viewMenu_->addActions(page_->actions());
+    for (QAction* action : traceActions_ + QList{timelineMenu_->menuAction()}) {
+        action->setEnabled(true);
+    }
+    exportMenu_->setSource(document, page_, files, name);
     timeline.setFocus();
+    QStringList paths;
+    for (const std::filesystem::path& file : files) {
+        paths << QFileInfo(QFile::decodeName(file.c_str())).absoluteFilePath();
+    }
+    preferences::addRecentTrace(paths);
 
     const Span whole = document->analysis.trace.span();
     if (times.from && *times.from >= whole.length()) {
@@ -159,12 +174,12 @@ void MainWindow::showDocument(const SharedDocument& document, const QString& nam
 void MainWindow::showFailure(const QString& line) {
     failure_->setText(line);
     failure_->setVisible(!line.isEmpty());
-    showProgress({});
+    showStatus({});
 }
 
-void MainWindow::showProgress(const QString& line) {
-    welcome_->setText(line.isEmpty() ? kWelcome : line);
-    status_->setText(page_ == nullptr ? "" : line.isEmpty() ? kHints : line);
+void MainWindow::showStatus(const QString& line) {
+    loading_->refresh();
+    status_->setText(line.isEmpty() && page_ != nullptr ? kHints : line);
 }
 
 QString MainWindow::failure() const { return failure_->text(); }
@@ -185,7 +200,7 @@ MainWindow::Files MainWindow::chooseFiles(const QString& title) {
     for (const QString& file :
          QFileDialog::getOpenFileNames(this, title, folder_,
                                        "Traces and logs (*.sscope *.sqlite *.nsys-rep *.nvprof *.nvvp *.prof "
-                                       "*.log *.json);;All files (*)")) {
+                                       "*.log *.json *.gz);;All files (*)")) {
         files.push_back(pathOf(file));
     }
     return files;
@@ -201,7 +216,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 void MainWindow::dropEvent(QDropEvent* event) {
     event->setDropAction(Qt::CopyAction);
     event->accept();
-    open(droppedFiles(*event));
+    event->modifiers().testFlag(Qt::ShiftModifier) ? add(droppedFiles(*event)) : open(droppedFiles(*event));
 }
 
 }  // namespace slicescope

@@ -14,7 +14,9 @@ class QVBoxLayout;
 namespace slicescope {
 
 class ExportMenu;
+class LoadStatus;
 class TracePage;
+class WelcomePage;
 
 /// Opens traces, and shows one at a time.
 class MainWindow : public QMainWindow {
@@ -33,8 +35,14 @@ public:
     /// With no saver, nothing can be exported.
     explicit MainWindow(Loader loader, Saver saver = {});
 
+    /// As the user left it. Returns false if there is none to restore.
+    bool restoreSize();
+
     /// Returns at once. A trace that is open stays so until this one has loaded.
     void open(const Files& files, Times times = {});
+    /// Opens the files of the open trace together with these.
+    void add(const Files& files);
+    void closeTrace();
     /// Sets each of the runs against the open trace, in a window of its own. Returns at once.
     void compareWith(const Files& runs);
     /// Runs the event loop until nothing is being loaded, worked out or written.
@@ -48,26 +56,32 @@ public:
     QString failure() const;
 
 protected:
+    void closeEvent(QCloseEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
 
 private:
+    /// Returns the actions that lead to a trace.
+    QList<QAction*> addMenus();
     Files chooseFiles(const QString& title);
-    void showDocument(const SharedDocument& document, const QString& name, Times times);
+    void showDocument(const SharedDocument& document, const Files& files, Times times);
     void showFailure(const QString& line);
-    void showProgress(const QString& line);
+    void showStatus(const QString& line);
 
     Loader loader_;
     QString folder_;
     QVBoxLayout* layout_;
     QLabel* failure_;
-    QLabel* welcome_;
     QLabel* status_;
+    LoadStatus* loading_ = nullptr;
+    WelcomePage* welcome_ = nullptr;
+    QMenu* timelineMenu_ = nullptr;
     QMenu* viewMenu_ = nullptr;
     ExportMenu* exportMenu_ = nullptr;
-    QAction* compareAction_ = nullptr;
+    /// Those that need an open trace.
+    QList<QAction*> traceActions_;
     SharedDocument document_;
-    QString name_;
+    Files files_;
     TracePage* page_ = nullptr;
     QPointer<QWidget> comparison_;
     LatestJob loadJob_;

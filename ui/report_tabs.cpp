@@ -1,10 +1,12 @@
 #include "ui/report_tabs.h"
 
 #include <QLabel>
+#include <QLineEdit>
 #include <QSplitter>
 #include <QVBoxLayout>
 
 #include "analysis/report/layout/wait_matrix.h"
+#include "analysis/report/stall_names.h"
 #include "ui/chart_view.h"
 #include "ui/gap_breakdown.h"
 #include "ui/table_view.h"
@@ -28,6 +30,7 @@ ReportTabs::ReportTabs(SharedDocument document, ShowEvidence showEvidence)
     : document_(std::move(document)),
       showEvidence_(std::move(showEvidence)),
       matrix_(new TableView("wait_matrix", document_, showEvidence_)),
+      filter_(new QLineEdit),
       stays_(new ChartView("stays", document_, showEvidence_)),
       latencies_(new ChartView("latencies", document_, showEvidence_)),
       addresses_(new ChartView("addresses", document_, showEvidence_)),
@@ -56,8 +59,20 @@ ReportTabs::ReportTabs(SharedDocument document, ShowEvidence showEvidence)
                                 {"counters", "Counters"},
                                 {"energy", "Energy"},
                                 {"dla_jobs", "DLA jobs"}});
-    addTab(chip, "C&hip");
+    addTab(chip, "Ch&ip");
     addTab(addTable("footprints"), "&SM footprint");
+    filter_->setObjectName("table_filter");
+    filter_->setPlaceholderText("Filter the tables");
+    filter_->setAccessibleName(filter_->placeholderText());
+    filter_->setClearButtonEnabled(true);
+    filter_->setFixedWidth(19 * fontMetrics().horizontalAdvance('0'));
+    setCornerWidget(filter_);
+    connect(filter_, &QLineEdit::textChanged, this, [this](const QString& text) {
+        matrix_->setFilter(text);
+        for (const auto& [name, view] : tables_) {
+            view->setFilter(text);
+        }
+    });
     const Trace& trace = document_->analysis.trace;
     if (trace.gpuSpan().empty()) {
         const bool isLog =
@@ -100,12 +115,42 @@ QWidget* ReportTabs::timeSlicesPage() {
 
 QWidget* ReportTabs::framesPage() { return sideBySide(latencies_, 40, addTable("frames")); }
 
-void ReportTabs::showReport(const RangeReport& report, Span range) {
+void ReportTabs::focusOnFilter() {
+    filter_->setFocus();
+    filter_->selectAll();
+}
+
+bool ReportTabs::busy() const {
+    return tableJob_.running() ||
+           std::ranges::any_of(tables_, [](const auto& entry) { return entry.second->busy(); });
+}
+
+void ReportTabs::pointAt(EventRef event) {
+    const Timeline& timeline = document_->timeline;
+    const Trace& trace = document_->analysis.trace;
+    const auto select = [&](const char* table, const char* key, std::string_view value) {
+        tables_[table]->selectRowWith(timeline.processOf(event), key, std::string(value));
+    };
+    if (event.content == Content::Kernels) {
+        const std::string name = printable(
+            trace.catalog().text(trace.launchOf(trace.tenant(event.owner).kernels()[event.index]).name));
+        select("kernels", "name", name);
+    } else if (event.content == Content::Transfers) {
+        select("copies", "direction", nameOf(trace.tenant(event.owner).transfers()[event.index].kind));
+    } else if (event.content == Content::Gaps) {
+        select("gaps", "cause", nameOf(timeline.gapOf(event).cause).id);
+    } else if (event.content == Content::Frames) {
+        select("frames", "name", document_->analysis.frames[event.owner].name);
+    }
+}
+
+void ReportTabs::showReport(const std::shared_ptr<const RangeReport>& shared, Span range) {
+    const RangeReport& report = *shared;
     tableJob_.discard();
     range_ = range;
     for (const auto& [name, view] : tables_) {
         if (const Table* table = report.report.table(name)) {
-            view->setTable(*table);
+            view->setTable(std::shared_ptr<const Table>(shared, table));
         } else {
             view->setMessage("Working…");
             due_.insert(name);
@@ -134,7 +179,7 @@ void ReportTabs::buildShownTable() {
     }
     const std::string& name = *shown;
     tableJob_.start([document = document_, range = range_,
-                     name] { return buildReport(document->analysis, range, {name}).tables.at(0); },
+                     name] { return std::move(buildReport(document->analysis, range, {name}).tables.at(0)); },
                     [this, name](Table table) {
                         due_.erase(name);
                         tables_[name]->setTable(std::move(table));

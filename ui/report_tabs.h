@@ -8,6 +8,8 @@
 #include "ui/latest_job.h"
 #include "ui/range_report.h"
 
+class QLineEdit;
+
 namespace slicescope {
 
 class ChartView;
@@ -19,8 +21,11 @@ class ReportTabs : public QTabWidget {
 public:
     ReportTabs(SharedDocument document, ShowEvidence showEvidence);
 
-    void showReport(const RangeReport& report, Span range);
-    bool busy() const { return tableJob_.running(); }
+    void showReport(const std::shared_ptr<const RangeReport>& shared, Span range);
+    /// Selects the row that sums the event up, in its kind's table.
+    void pointAt(EventRef event);
+    void focusOnFilter();
+    bool busy() const;
 
 private:
     /// For the report's table of that name.
@@ -35,6 +40,7 @@ private:
     ShowEvidence showEvidence_;
     std::map<std::string, TableView*> tables_;
     TableView* matrix_;
+    QLineEdit* filter_;
     ChartView* stays_;
     ChartView* latencies_;
     ChartView* addresses_;

@@ -2,12 +2,13 @@
 
 #include <QPainter>
 
+#include "analysis/report/format.h"
 #include "ui/theme.h"
 
 namespace slicescope {
 namespace {
 
-constexpr QRgb kLaunchColour = 0xff8a3ffc;
+constexpr QRgb kLaunchColour = 0xff9b5cfc;
 
 std::optional<QRect> placeOf(const TimelineState& state, const std::optional<Pick>& pick) {
     const RowStack::Line* line = pick ? state.stack.lineOf(pick->row) : nullptr;
@@ -39,6 +40,32 @@ void paintArrow(QPainter& painter, const QRect& blocker, const QRect& work) {
 }
 
 }  // namespace
+
+void paintCursor(QPainter& painter, const QPalette& palette, const TimelineState& state) {
+    if (!state.pointer) {
+        return;
+    }
+    const Nanos origin = state.timeline.analysis().trace.span().start;
+    const Nanos time = state.viewport.timeAt(*state.pointer);
+    std::string text = timeLabel(std::max<Nanos>(0, time - origin), state.viewport.lengthOf(5) + 1,
+                                 state.viewport.range.end - origin);
+    if (const Span event = state.selected ? state.timeline.timeOf(state.selected->event) : Span{time, time};
+        time < event.start) {
+        text += ", " + formatDuration(event.start - time) + " before";
+    } else if (time > event.end) {
+        text += ", " + formatDuration(time - event.end) + " after";
+    }
+    const int x = state.rows.left() + *state.pointer;
+    const int width = painter.fontMetrics().horizontalAdvance(qt(text)) + 12;
+    const QRect tag(x + width > state.ruler.right() ? x - width : x, state.ruler.top() + 2, width,
+                    state.ruler.height() - 3);
+    QColor line = palette.text().color();
+    painter.fillRect(tag, line);
+    painter.setPen(palette.base().color());
+    painter.drawText(tag, Qt::AlignCenter, qt(text));
+    line.setAlpha(110);
+    painter.fillRect(x, state.rows.top(), 1, state.rows.height(), line);
+}
 
 void paintSelection(QPainter& painter, const QColor& outline, const TimelineState& state) {
     const std::optional<QRect> selected = placeOf(state, state.selected);

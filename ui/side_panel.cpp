@@ -1,38 +1,19 @@
 #include "ui/side_panel.h"
 
-#include <QAbstractButton>
 #include <QAction>
 #include <QClipboard>
 #include <QGridLayout>
 #include <QGuiApplication>
 #include <QLabel>
-#include <QPainter>
 #include <QScrollArea>
 
 #include "analysis/report/findings.h"
 #include "analysis/report/format.h"
 #include "analysis/report/layout/details.h"
-#include "ui/theme.h"
+#include "ui/card.h"
 
 namespace slicescope {
 namespace {
-
-/// A button that holds wrapped text, with a stripe in a process's colour.
-class Card : public QAbstractButton {
-public:
-    explicit Card(const QColor& stripe) : stripe_(stripe) { setAttribute(Qt::WA_Hover); }
-
-protected:
-    void paintEvent(QPaintEvent* /*event*/) override {
-        QPainter painter(this);
-        const bool lit = isEnabled() && (underMouse() || hasFocus());
-        painter.fillRect(rect(), blend(palette().base().color(), stripe_, lit ? 0.25F : 0.1F));
-        painter.fillRect(0, 0, 4, height(), stripe_);
-    }
-
-private:
-    QColor stripe_;
-};
 
 QScrollArea* scrollArea(const QString& name) {
     auto* area = new QScrollArea;
@@ -93,6 +74,11 @@ SidePanel::SidePanel(SharedDocument document, ShowEvidence showEvidence)
     showDetails(std::nullopt);
 }
 
+void SidePanel::focusOnFindings() {
+    QWidget* card = answer_->findChild<QWidget*>("finding");
+    (card != nullptr ? card : answer_)->setFocus();
+}
+
 QWidget* SidePanel::findingCard(const Table& findings, const Row& row) {
     const auto text = [&](std::string_view key, Unit unit = Unit::Text) {
         return formatCell(findings.cell(row, key), unit, 0);
@@ -100,9 +86,7 @@ QWidget* SidePanel::findingCard(const Table& findings, const Row& row) {
     auto* card = new Card(processColour(document_->timeline.colourOf(row.process)));
     card->setObjectName("finding");
     card->setAccessibleName(qt(text("message")));
-    auto* layout = new QVBoxLayout(card);
-    layout->setContentsMargins(12, 6, 6, 6);
-    layout->setSpacing(3);
+    QVBoxLayout* layout = &card->column();
     layout->addWidget(
         headingLabel(qt(findingTitle(text("id")) + " cost " + text("cost_ns", Unit::Duration))));
     layout->addWidget(plainLabel(qt(text("message"))));
@@ -119,21 +103,25 @@ QWidget* SidePanel::findingCard(const Table& findings, const Row& row) {
 
 void SidePanel::showReport(const Report& report, std::optional<Span> range) {
     QVBoxLayout* layout = freshPage(*answer_);
-    layout->addWidget(headingLabel(range
-                                       ? qt("In the selected " + formatDuration(range->length()))
-                                       : (report.counts.kernels > 0 ? "Who had the GPU" : "In this trace")));
-    for (const std::string& paragraph : report.answer) {
-        layout->addWidget(selectable(plainLabel(qt(paragraph))));
-    }
+    const std::string where = range ? " in the selected " + formatDuration(range->length()) : "";
     if (const Table* findings = report.table("findings")) {
-        layout->addSpacing(4);
-        layout->addWidget(headingLabel("Findings"));
-        for (const Row& row : findings->rows) {
+        constexpr std::size_t kMostCards = 12;
+        layout->addWidget(headingLabel(qt("Findings" + where)));
+        const auto shown = std::span(findings->rows).first(std::min(findings->rows.size(), kMostCards));
+        for (const Row& row : shown) {
             layout->addWidget(findingCard(*findings, row));
         }
-        if (findings->rows.empty()) {
-            layout->addWidget(quietLabel(qt(findings->whyEmpty)));
+        if (const auto rest = std::ssize(findings->rows) - std::ssize(shown); rest > 0 || shown.empty()) {
+            layout->addWidget(
+                quietLabel(qt(rest > 0 ? "An exported report has " + counted(rest, "smaller one") + "."
+                                       : findings->whyEmpty)));
         }
+        layout->addSpacing(4);
+    }
+    layout->addWidget(
+        headingLabel(range ? qt("In the selected " + formatDuration(range->length())) : "In this trace"));
+    for (const std::string& paragraph : report.answer) {
+        layout->addWidget(selectable(plainLabel(qt(paragraph))));
     }
     layout->addStretch(1);
 }

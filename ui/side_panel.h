@@ -18,6 +18,8 @@ public:
     void showReport(const Report& report, std::optional<Span> range);
     void showDetails(std::optional<EventRef> event);
 
+    void focusOnFindings();
+
 private:
     QWidget* findingCard(const Table& findings, const Row& row);
 

@@ -11,6 +11,7 @@
 #include <numeric>
 
 #include "analysis/report/format.h"
+#include "ui/table_model.h"
 #include "ui/theme.h"
 
 namespace slicescope {
@@ -28,101 +29,6 @@ public:
 };
 
 }  // namespace
-
-class TableModel : public QAbstractTableModel {
-public:
-    TableModel(SharedDocument document, QObject* parent)
-        : QAbstractTableModel(parent), document_(std::move(document)) {}
-
-    void setTable(Table table) {
-        beginResetModel();
-        table_ = std::move(table);
-        shown_.clear();
-        for (std::size_t column = 0; column < table_.columns.size(); ++column) {
-            if (table_.columns[column].shown != Shown::JsonOnly) {
-                shown_.push_back(column);
-            }
-        }
-        order_.resize(table_.rows.size());
-        std::iota(order_.begin(), order_.end(), 0);
-        endResetModel();
-    }
-
-    const Row& rowAt(int row) const { return table_.rows[order_[row]]; }
-
-    Table sortedTable() const {
-        Table sorted = table_;
-        std::ranges::transform(order_, sorted.rows.begin(),
-                               [&](std::size_t row) { return table_.rows[row]; });
-        return sorted;
-    }
-
-    int rowCount(const QModelIndex& parent = {}) const override {
-        return parent.isValid() ? 0 : static_cast<int>(order_.size());
-    }
-    int columnCount(const QModelIndex& parent = {}) const override {
-        return parent.isValid() ? 0 : static_cast<int>(shown_.size());
-    }
-
-    QVariant headerData(int section, Qt::Orientation orientation, int role) const override {
-        if (orientation != Qt::Horizontal || section < 0 || section >= columnCount()) {
-            return {};
-        }
-        if (role == Qt::TextAlignmentRole) {
-            return alignmentOf(section);
-        }
-        return role == Qt::DisplayRole ? qt(' ' + columnAt(section).title + ' ') : QVariant();
-    }
-
-    QVariant data(const QModelIndex& index, int role) const override {
-        if (!index.isValid()) {
-            return {};
-        }
-        const Row& row = rowAt(index.row());
-        const Unit unit = columnAt(index.column()).unit;
-        const auto text = [&] {
-            return qt(formatCell(row.cells[shown_[index.column()]], columnAt(index.column()),
-                                 document_->analysis.trace.span().start));
-        };
-        switch (role) {
-            case Qt::DisplayRole: return text();
-            case Qt::ToolTipRole: return unit == Unit::Text ? plainTooltip(text()) : QVariant();
-            case Qt::TextAlignmentRole: return alignmentOf(index.column());
-            case Qt::DecorationRole:
-                return index.column() == 0 && row.process != kNone
-                           ? processSwatch(document_->timeline.colourOf(row.process))
-                           : QVariant();
-            default: return {};
-        }
-    }
-
-    /// By value, not by text. Column -1 keeps the report's own order.
-    void sort(int column, Qt::SortOrder order) override {
-        if (column < 0 || column >= columnCount()) {
-            return;
-        }
-        beginResetModel();
-        std::ranges::stable_sort(order_, [&](std::size_t a, std::size_t b) {
-            const Cell& first = table_.rows[a].cells[shown_[column]];
-            const Cell& second = table_.rows[b].cells[shown_[column]];
-            return order == Qt::AscendingOrder ? first < second : second < first;
-        });
-        endResetModel();
-    }
-
-private:
-    const Column& columnAt(int column) const { return table_.columns[shown_[column]]; }
-    int alignmentOf(int column) const {
-        const Unit unit = columnAt(column).unit;
-        return static_cast<int>(Qt::AlignVCenter |
-                                (unit == Unit::Text || unit == Unit::Id ? Qt::AlignLeft : Qt::AlignRight));
-    }
-
-    SharedDocument document_;
-    Table table_;
-    std::vector<std::size_t> shown_;
-    std::vector<std::size_t> order_;
-};
 
 TableView::TableView(const QString& name, SharedDocument document, const ShowEvidence& showEvidence)
     : model_(new TableModel(std::move(document), this)),
@@ -164,48 +70,79 @@ TableView::TableView(const QString& name, SharedDocument document, const ShowEvi
     layout->addWidget(message_, 1);
     layout->addWidget(note_);
     grid_->installEventFilter(this);
+    connect(model_, &TableModel::modelReset, this, [this] { showRows(); });
     setMessage("Working…");
 }
 
-bool TableView::hasRows() const { return model_->rowCount() > 0; }
+bool TableView::hasRows() const { return !model_->table().rows.empty(); }
 
-Table TableView::sortedTable() const { return model_->sortedTable(); }
+bool TableView::busy() const { return model_->busy(); }
 
-void TableView::setMessage(const QString& message) {
-    model_->setTable({});
-    message_->setText(message);
-    message_->show();
-    grid_->hide();
-    note_->hide();
+Table TableView::shownTable() const { return model_->shownTable(); }
+
+void TableView::setMessage(const QString& message) { setTable(Table{.whyEmpty = message.toStdString()}); }
+
+void TableView::setTable(Table table) { setTable(std::make_shared<const Table>(std::move(table))); }
+
+void TableView::setTable(std::shared_ptr<const Table> table) {
+    widths_.clear();
+    model_->setTable(std::move(table));
 }
 
-void TableView::setTable(Table table) {
-    if (table.rows.empty()) {
-        setMessage(qt(table.whyEmpty));
-        return;
+void TableView::setFilter(const QString& text) {
+    isFiltered_ = !text.isEmpty();
+    model_->setFilter(text.toStdString());
+}
+
+void TableView::selectRowWith(ProcessId process, std::string_view key, const Cell& value) {
+    if (const int row = hasRows() ? model_->rowWith(process, key, value) : -1; row >= 0) {
+        grid_->selectRow(row);
+        grid_->scrollTo(model_->index(row, 0));
     }
-    note_->setText(qt(table.note));
-    note_->setVisible(!table.note.empty());
-    message_->hide();
-    grid_->show();
-    model_->setTable(std::move(table));
-    const QHeaderView& header = *grid_->horizontalHeader();
-    model_->sort(header.sortIndicatorSection(), header.sortIndicatorOrder());
+}
+
+void TableView::showRows() {
+    const Table& table = model_->table();
+    const bool isEmpty = model_->rowCount() == 0;
+    const std::string kept = formatCount(model_->rowCount()) + " of " +
+                             counted(std::ssize(table.rows), "row") + " hold the filter's text. ";
+    message_->setText(qt(!hasRows() ? table.whyEmpty : isFiltered_ ? kept : "Working…"));
+    note_->setText(qt((isFiltered_ ? kept : "") + table.note));
+    message_->setVisible(isEmpty);
+    grid_->setVisible(!isEmpty);
+    note_->setVisible(!isEmpty && !note_->text().isEmpty());
     fitColumns();
 }
 
+void TableView::resizeEvent(QResizeEvent* /*event*/) { fitColumns(); }
+
+void TableView::showEvent(QShowEvent* /*event*/) { fitColumns(); }
+
 void TableView::fitColumns() {
-    const int widest = std::max(26 * fontMetrics().horizontalAdvance('0'), window()->width() / 6);
-    const int last = model_->columnCount() - 1;
-    const bool endsInText =
-        (model_->headerData(last, Qt::Horizontal, Qt::TextAlignmentRole).toInt() & Qt::AlignLeft) != 0;
-    grid_->horizontalHeader()->setStretchLastSection(false);
-    grid_->resizeColumnsToContents();
-    for (int column = 0; column <= last; ++column) {
-        grid_->setColumnWidth(
-            column, std::min(grid_->columnWidth(column), column == last && endsInText ? widest / 3 : widest));
+    if (model_->rowCount() == 0 || !isVisible()) {
+        return;
     }
-    grid_->horizontalHeader()->setStretchLastSection(endsInText);
+    const int widest = std::max(30 * fontMetrics().horizontalAdvance('0'), window()->width() / 5);
+    const int count = model_->columnCount();
+    const bool endsInText = model_->columnAt(count - 1).unit == Unit::Text;
+    QHeaderView& header = *grid_->horizontalHeader();
+    header.setStretchLastSection(false);
+    for (int column = static_cast<int>(widths_.size()); column < count; ++column) {
+        grid_->setColumnHidden(column, false);
+        grid_->resizeColumnToContents(column);
+        widths_.push_back(
+            std::min(grid_->columnWidth(column), column == count - 1 && endsInText ? widest / 2 : widest));
+    }
+    // The lesser columns give way from the right, so that the rest need no scrolling.
+    int excess = std::reduce(widths_.begin(), widths_.end()) +
+                 style()->pixelMetric(QStyle::PM_ScrollBarExtent) - width();
+    for (int column = count - 1; column >= 0; --column) {
+        const bool givesWay = excess > 0 && model_->columnAt(column).shown == Shown::WhereThereIsRoom;
+        excess -= givesWay ? widths_[column] : 0;
+        grid_->setColumnHidden(column, givesWay);
+        grid_->setColumnWidth(column, widths_[column]);
+    }
+    header.setStretchLastSection(endsInText && !grid_->isColumnHidden(count - 1));
 }
 
 bool TableView::eventFilter(QObject* /*watched*/, QEvent* event) {

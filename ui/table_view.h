@@ -20,21 +20,33 @@ public:
     TableView(const QString& name, SharedDocument document, const ShowEvidence& showEvidence);
 
     void setTable(Table table);
-    bool hasRows() const;
-    /// With its rows in the order in which they are shown.
-    Table sortedTable() const;
+    void setTable(std::shared_ptr<const Table> table);
     void setMessage(const QString& message);
+    void setFilter(const QString& text);
+    void selectRowWith(ProcessId process, std::string_view key, const Cell& value);
+
+    /// Before filtering.
+    bool hasRows() const;
+    bool busy() const;
+    /// With the rows that are shown, in their order.
+    Table shownTable() const;
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void showEvent(QShowEvent* event) override;
 
 private:
+    void showRows();
     void fitColumns();
 
     TableModel* model_;
     QTableView* grid_;
     QLabel* message_;
     QLabel* note_;
+    bool isFiltered_ = false;
+    /// What each column needs; empty until the rows are first shown.
+    std::vector<int> widths_;
 };
 
 }  // namespace slicescope

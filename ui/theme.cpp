@@ -40,12 +40,7 @@ QLabel* headingLabel(const QString& text) {
 
 QLabel* quietLabel(const QString& text) {
     QLabel* label = plainLabel(text);
-    QPalette palette = label->palette();
-    const QColor quiet = blend(palette.text().color(), palette.base().color(), 0.35F);
-    palette.setColor(QPalette::WindowText, quiet);
-    palette.setColor(QPalette::Text, quiet);
-    palette.setColor(QPalette::ButtonText, quiet);
-    label->setPalette(palette);
+    label->setForegroundRole(QPalette::PlaceholderText);
     return label;
 }
 

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <QColor>
+#include <QFile>
+#include <QPalette>
 #include <QPixmap>
 #include <QString>
 #include <cstdint>
+#include <filesystem>
 #include <string>
 
 #include "analysis/report/layout/palette.h"
@@ -20,9 +23,16 @@ QColor gapColour(GapCause cause);
 QColor blend(const QColor& from, const QColor& to, float share);
 
 inline constexpr QRgb kTextOnColour = 0xff15181c;
-inline constexpr QRgb kAlarm = 0xffc0281c;
+/// Stands out from a light and from a dark ground.
+inline constexpr QRgb kAlarm = 0xffe03c2e;
+
+inline bool isDarkPalette(const QPalette& palette) {
+    return palette.base().color().lightness() < palette.text().color().lightness();
+}
 
 inline QString qt(const std::string& text) { return QString::fromStdString(text); }
+
+inline std::filesystem::path pathOf(const QString& file) { return QFile::encodeName(file).toStdString(); }
 
 /// Wraps, and shows whatever it is given as it is.
 QLabel* plainLabel(const QString& text = {});

@@ -19,6 +19,7 @@ class TimelinePainter {
 public:
     TimelinePainter(QPainter& painter, const QPalette& palette, const TimelineState& state)
         : painter_(painter),
+          palette_(palette),
           state_(state),
           metrics_(painter.fontMetrics()),
           paper_(palette.base().color()),
@@ -32,9 +33,16 @@ public:
         const int pinned = state_.stack.pinnedHeight();
         paintLines(0, pinned, 0);
         paintLines(pinned, state_.rows.height(), state_.scroll);
+        if (state_.stack.height() == pinned) {
+            write(state_.rows,
+                  state_.timeline.groups().empty() ? "The trace holds no event to draw."
+                                                   : "No row's name holds that text.",
+                  shade(0.6F), Qt::AlignHCenter);
+        }
         painter_.setClipRect(state_.ruler.united(state_.rows));
         paintEvidence();
         paintRange();
+        paintCursor(painter_, palette_, state_);
         painter_.setClipping(false);
         painter_.fillRect(state_.rows.left() - 1, 0, 1, state_.legend.top(), shade(0.2F));
         paintLegend();
@@ -43,7 +51,12 @@ public:
 private:
     QColor shade(float share) const { return blend(paper_, text_, share); }
 
-    static QColor fillOf(const Shape& shape) { return rgbOf(shape); }
+    /// Pale greys that recede on white would glare on black.
+    QColor fillOf(const Shape& shape) const {
+        const QColor colour = rgbOf(shape);
+        const bool glares = isDarkPalette(palette_) && colour.lightness() > 200;
+        return glares ? blend(colour, paper_, shape.ink == Ink::Faded ? 0.5F : 0.3F) : colour;
+    }
 
     struct Tones {
         QColor fill;
@@ -182,7 +195,11 @@ private:
         const auto gpus = static_cast<int>(std::min<std::size_t>(state_.timeline.gpuRows(), 4));
         for (int gpu = 0; gpu < gpus; ++gpu) {
             const int height = (strip.height() - 6) / gpus;
-            paintPicture(pictureOf(state_.timeline, state_.timeline.rows()[gpu], state_.overviewport),
+            if (std::ssize(state_.overviewPictures) == gpu) {
+                state_.overviewPictures.push_back(
+                    pictureOf(state_.timeline, state_.timeline.rows()[gpu], state_.overviewport));
+            }
+            paintPicture(state_.overviewPictures[gpu],
                          {strip.left(), strip.top() + 3 + gpu * height, strip.width(), height});
         }
         painter_.setPen(QPen(text_, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
@@ -211,7 +228,8 @@ private:
         write({8, ruler.top(), ruler.left() - 16, ruler.height()},
               qt("In view: " + formatDuration(state_.viewport.range.clippedTo(whole).length())),
               shade(0.65F));
-        const int spacing = metrics_.horizontalAdvance("00.000000000 s");
+        const int spacing =
+            metrics_.horizontalAdvance(qt(timeLabel(whole.length(), 1, whole.length())) + "0");
         for (const Tick& tick : rulerTicks(state_.viewport, whole.start, spacing)) {
             const int x = ruler.left() + tick.x;
             painter_.fillRect(x, ruler.top() + 6, 1, ruler.height() - 6, shade(0.4F));
@@ -251,8 +269,11 @@ private:
             painter_.fillRect(0, top, 4, line.height, processColour(state_.timeline.colourOf(row.process)));
         }
         if (line.kind == Line::Kind::More) {
-            write(place, qt("Show " + line.label), accent_);
+            write(place, qt("Show " + line.label), palette_.link().color());
             return;
+        }
+        if (state_.stack.isPinned(line.row)) {
+            write({8, top, kIndent - 8, line.height}, "•", text_);
         }
         const QFont usual = painter_.font();
         QFont font = usual;
@@ -276,7 +297,8 @@ private:
             paintLabel(line);
             painter_.setClipRect(area.intersected(state_.rows));
             if (line.kind != Line::Kind::More) {
-                paintPicture(pictureOf(state_.timeline, state_.timeline.rows()[line.row], state_.viewport),
+                paintPicture(pictureOf(state_.timeline, state_.timeline.rows()[line.row], state_.viewport,
+                                       state_.style),
                              state_.bandOf(line));
             }
         }
@@ -347,6 +369,7 @@ private:
     }
 
     QPainter& painter_;
+    const QPalette& palette_;
     const TimelineState& state_;
     QFontMetrics metrics_;
     QColor paper_;

@@ -14,7 +14,9 @@ void TimelineState::arrange(QSize size, const QFontMetrics& metrics, int margin)
     rows = {labels, ruler.bottom() + 1, width, legend.top() - ruler.bottom() - 1};
     stack.unfoldToFill(rows.height());
     viewport.width = width;
-    overviewport.width = width;
+    if (std::exchange(overviewport.width, width) != width) {
+        overviewPictures.clear();
+    }
 }
 
 QRect TimelineState::bandOf(const RowStack::Line& line) const {

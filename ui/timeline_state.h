@@ -43,6 +43,11 @@ struct TimelineState {
     /// The work that held it, and for how long.
     std::optional<Pick> blocker;
     std::optional<Span> wait;
+    PictureStyle style;
+    /// The pointer's x among the rows.
+    std::optional<int> pointer;
+    /// Of the whole trace, which seldom changes. The painter fills it when it is empty.
+    mutable std::vector<RowPicture> overviewPictures;
     /// What the tables follow.
     std::optional<Span> range;
     /// What a table's row or a finding pointed at.

@@ -1,6 +1,5 @@
 #include "ui/timeline_view.h"
 
-#include <QAction>
 #include <QMouseEvent>
 #include <QPainter>
 #include <QScrollBar>
@@ -14,9 +13,6 @@
 namespace slicescope {
 namespace {
 
-constexpr double kZoomStep = 1.5;
-constexpr double kPanStep = 0.15;
-constexpr double kFitMargin = 0.01;
 constexpr int kLeastDrag = 4;
 constexpr double kWheelNotch = 120;
 
@@ -41,39 +37,6 @@ TimelineView::TimelineView(SharedDocument document)
     showRange(padded(state_.timeline.openingRange(), kFitMargin));
 }
 
-void TimelineView::addActions() {
-    const auto add = [this](const char* name, const QList<QKeySequence>& keys,
-                            const std::function<void()>& act) {
-        auto* action = new QAction(name, this);
-        action->setShortcuts(keys);
-        connect(action, &QAction::triggered, this, act);
-        addAction(action);
-    };
-    const auto pan = [this](double share) {
-        showRange(state_.viewport.panned(share * state_.viewport.width));
-    };
-    add("Zoom in", {Qt::Key_W, Qt::Key_Plus, Qt::Key_Equal}, [this] { zoom(kZoomStep); });
-    add("Zoom out", {Qt::Key_S, Qt::Key_Minus}, [this] { zoom(1 / kZoomStep); });
-    add("Pan left", {Qt::Key_A}, [pan] { pan(-kPanStep); });
-    add("Pan right", {Qt::Key_D}, [pan] { pan(kPanStep); });
-    add("Fit the selection", {Qt::Key_F, Qt::Key_Z}, [this] { fit(); });
-    add("Fit the GPU's work", {Qt::Key_G},
-        [this] { jumpTo(padded(state_.timeline.openingRange(), kFitMargin)); });
-    add("Fit the whole trace", {Qt::Key_0}, [this] { jumpTo(bounds_); });
-    add("Back to the earlier view", {Qt::Key_Backspace}, [this] {
-        if (!earlierViews_.empty()) {
-            showRange(earlierViews_.back());
-            earlierViews_.pop_back();
-        }
-    });
-    add("Next event", {Qt::Key_Period}, [this] { step(true); });
-    add("Previous event", {Qt::Key_Comma}, [this] { step(false); });
-    add("Clear the selection", {Qt::Key_Escape}, [this] {
-        select(std::nullopt);
-        selectRange(std::nullopt);
-    });
-}
-
 void TimelineView::arrange() {
     const int bar = scrollBar_->sizeHint().width();
     state_.arrange(size(), fontMetrics(), bar);
@@ -86,6 +49,7 @@ void TimelineView::arrange() {
 }
 
 void TimelineView::showRange(Span range) {
+    isZooming_ = false;
     state_.viewport.range = confined(range, bounds_);
     update();
 }
@@ -103,17 +67,9 @@ void TimelineView::centreOn(Nanos time) {
 }
 
 void TimelineView::zoom(double factor) {
-    showRange(state_.viewport.zoomed(pointer_.value_or(state_.viewport.width / 2), factor));
-}
-
-void TimelineView::fit() {
-    if (state_.range && !state_.selected) {
-        jumpTo(padded(*state_.range, kFitMargin));
-    } else if (state_.selected) {
-        jumpTo(padded(state_.timeline.timeOf(state_.selected->event), 0.25));
-    } else {
-        jumpTo(padded(state_.timeline.openingRange(), kFitMargin));
-    }
+    const Span range = state_.viewport.zoomed(state_.pointer.value_or(state_.viewport.width / 2), factor);
+    isZooming_ ? showRange(range) : jumpTo(range);
+    isZooming_ = true;
 }
 
 void TimelineView::selectRange(std::optional<Span> range) {
@@ -151,23 +107,25 @@ void TimelineView::showEvidence(Span evidence, ProcessId process) {
         }
     }
     arrange();
-    if (const RowStack::Line* line = row ? state_.stack.lineOf(*row) : nullptr) {
-        const int least = line->bottom() - state_.rows.height();
-        scrollBar_->setValue(
-            std::min(std::max(state_.scroll, least), line->top - state_.stack.pinnedHeight()));
+    if (row) {
+        scrollTo(*row);
     }
 }
 
-void TimelineView::step(bool later) {
-    const auto next = state_.selected ? pickBeside(state_.timeline, *state_.selected, later) : std::nullopt;
-    if (!next) {
-        return;
-    }
-    select(next);
-    if (const Nanos start = state_.timeline.timeOf(next->event).start;
-        !state_.viewport.range.contains(start)) {
-        centreOn(start);
-    }
+void TimelineView::filterRows(const std::string& text) {
+    state_.stack.setFilter(text);
+    arrange();
+}
+
+void TimelineView::setColouring(Colouring colouring) {
+    state_.style.colouring = colouring;
+    update();
+}
+
+void TimelineView::setHighlight(std::shared_ptr<const NameFilter> filter) {
+    highlight_ = std::move(filter);
+    state_.style.highlight = highlight_.get();
+    update();
 }
 
 const RowStack::Line* TimelineView::lineAt(QPoint point) const {
@@ -202,7 +160,8 @@ QString TimelineView::tooltipAt(QPoint point) const {
 
 bool TimelineView::event(QEvent* event) {
     if (event->type() == QEvent::Leave) {
-        pointer_.reset();
+        state_.pointer.reset();
+        update();
     }
     if (event->type() != QEvent::ToolTip) {
         return QWidget::event(event);
@@ -229,9 +188,9 @@ void TimelineView::wheelEvent(QWheelEvent* event) {
                                          state_.viewport.width));
     } else if (event->modifiers().testFlag(Qt::ControlModifier) ||
                event->position().y() < state_.rows.top()) {
-        const double x =
-            std::clamp<double>(event->position().x() - state_.rows.left(), 0, state_.viewport.width);
-        showRange(state_.viewport.zoomed(x, std::pow(kZoomStep, notches.y())));
+        state_.pointer =
+            std::clamp(qRound(event->position().x()) - state_.rows.left(), 0, state_.viewport.width);
+        zoom(std::pow(kZoomStep, notches.y()));
     } else {
         scrollBar_->setValue(state_.scroll - qRound(3 * notches.y() * scrollBar_->singleStep()));
     }
@@ -272,7 +231,8 @@ void TimelineView::mousePressEvent(QMouseEvent* event) {
 void TimelineView::mouseMoveEvent(QMouseEvent* event) {
     const int x = std::clamp(event->pos().x() - state_.rows.left(), 0, state_.viewport.width);
     const int moved = event->pos().x() - pressedAt_.x();
-    pointer_ = event->pos().x() < state_.rows.left() ? std::nullopt : std::optional(x);
+    state_.pointer = event->pos().x() < state_.rows.left() ? std::nullopt : std::optional(x);
+    update();
     if (drag_ == Drag::Click && std::abs(moved) >= kLeastDrag) {
         drag_ = Drag::Range;
         select(std::nullopt);
@@ -281,7 +241,6 @@ void TimelineView::mouseMoveEvent(QMouseEvent* event) {
         const Nanos anchor = viewportAtPress_.timeAt(pressedAt_.x() - state_.rows.left());
         const Nanos time = state_.viewport.timeAt(x);
         state_.range = Span{std::min(anchor, time), std::max(anchor + 1, time)};
-        update();
     } else if (drag_ == Drag::Pan) {
         showRange(viewportAtPress_.panned(-moved));
     } else if (drag_ == Drag::Overview) {
@@ -306,6 +265,11 @@ void TimelineView::mouseDoubleClickEvent(QMouseEvent* event) {
     if (const std::optional<Pick> pick = pickUnder(event->pos()); pick && event->button() == Qt::LeftButton) {
         select(pick);
         fit();
+    } else if (const RowStack::Line* line = lineAt(event->pos()); line != nullptr &&
+                                                                  line->kind == RowStack::Line::Kind::Row &&
+                                                                  event->pos().x() < state_.rows.left()) {
+        state_.stack.togglePin(line->row);
+        arrange();
     } else {
         mousePressEvent(event);
     }

@@ -20,6 +20,16 @@ public:
     void showRange(Span range);
     void selectRange(std::optional<Span> range);
     void showEvidence(Span evidence, ProcessId process);
+    /// Selects it, and brings it into view at a size that can be seen.
+    void jumpToEvent(EventRef event);
+    std::optional<EventRef> selectedEvent() const {
+        return state_.selected ? std::optional(state_.selected->event) : std::nullopt;
+    }
+
+    void filterRows(const std::string& text);
+    void setColouring(Colouring colouring);
+    /// Fades what it turns down. Takes null too.
+    void setHighlight(std::shared_ptr<const NameFilter> filter);
 
 signals:
     void selectionChanged();
@@ -37,6 +47,10 @@ protected:
     void mouseDoubleClickEvent(QMouseEvent* event) override;
 
 private:
+    static constexpr double kZoomStep = 1.5;
+    static constexpr double kPanStep = 0.15;
+    static constexpr double kFitMargin = 0.01;
+
     /// Click becomes Range once the pointer moves.
     enum class Drag { None, Click, Range, Pan, Overview };
 
@@ -47,6 +61,11 @@ private:
     QString tooltipAt(QPoint point) const;
     void select(const std::optional<Pick>& pick);
     void step(bool later);
+    void stepAcross(int direction);
+    void stepToOverlap(bool later);
+    void goTo(const Pick& pick);
+    void scrollTo(std::size_t row);
+    /// About the pointer. A run of such steps is undone as one.
     void zoom(double factor);
     /// Unlike showRange(), it can be undone.
     void jumpTo(Span range);
@@ -58,12 +77,12 @@ private:
     Span bounds_;
     QScrollBar* scrollBar_;
     std::vector<Span> earlierViews_;
+    bool isZooming_ = false;
+    std::shared_ptr<const NameFilter> highlight_;
 
     Drag drag_ = Drag::None;
     QPoint pressedAt_;
     Viewport viewportAtPress_;
-    /// The pointer's x among the rows, which the zoom keys hold still.
-    std::optional<int> pointer_;
 };
 
 }  // namespace slicescope

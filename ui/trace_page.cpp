@@ -1,12 +1,15 @@
 #include "ui/trace_page.h"
 
+#include <QAction>
 #include <QLabel>
 #include <QVBoxLayout>
 
 #include "analysis/report/format.h"
+#include "ui/preferences.h"
 #include "ui/report_tabs.h"
 #include "ui/side_panel.h"
 #include "ui/theme.h"
+#include "ui/timeline_bar.h"
 #include "ui/timeline_view.h"
 
 namespace slicescope {
@@ -26,24 +29,46 @@ QStringList warningsOf(const Report& report) {
 }  // namespace
 
 TracePage::TracePage(SharedDocument document)
-    : document_(std::move(document)), banner_(bannerLabel(false)), timeline_(new TimelineView(document_)) {
+    : document_(std::move(document)),
+      banner_(bannerLabel(false)),
+      timeline_(new TimelineView(document_)),
+      bar_(new TimelineBar(document_, *timeline_)) {
     const ShowEvidence showEvidence = [this](Span evidence, ProcessId process) {
         timeline_->showEvidence(evidence, process);
     };
     tabs_ = new ReportTabs(document_, showEvidence);
     side_ = new SidePanel(document_, showEvidence);
 
+    auto* top = new QVBoxLayout(new QWidget);
+    top->setContentsMargins({});
+    top->setSpacing(0);
+    top->addWidget(bar_);
+    top->addWidget(timeline_, 1);
     // Sizes beyond any screen's are shared out in proportion.
     auto* left = new QSplitter(Qt::Vertical);
-    left->addWidget(timeline_);
+    left->addWidget(top->parentWidget());
     left->addWidget(tabs_);
-    left->setSizes({6400, 3600});
+    left->setSizes({6700, 3300});
     left->setCollapsible(0, false);
     auto* whole = new QSplitter;
     whole->addWidget(left);
     whole->addWidget(side_);
     whole->setSizes({7400, 2600});
     whole->setCollapsible(0, false);
+
+    preferences::remember(*left, "timeline_and_tabs");
+    preferences::remember(*whole, "views_and_findings");
+
+    addActions(bar_->actions());
+    const auto add = [this](const char* title, const QKeySequence& key, const std::function<void()>& act) {
+        addAction(new QAction(title, this));
+        actions().back()->setShortcut(key);
+        connect(actions().back(), &QAction::triggered, this, act);
+    };
+    add("Filter the tables", Qt::CTRL | Qt::Key_L, [this] { tabs_->focusOnFilter(); });
+    add("Go to the findings", Qt::CTRL | Qt::Key_1, [this] { side_->focusOnFindings(); });
+    add("Go to the timeline", Qt::CTRL | Qt::Key_2, [this] { timeline_->setFocus(); });
+    add("Go to the tabs", Qt::CTRL | Qt::Key_3, [this] { tabs_->setFocus(); });
 
     banner_->setObjectName("warnings");
     auto* layout = new QVBoxLayout(this);
@@ -53,8 +78,11 @@ TracePage::TracePage(SharedDocument document)
     layout->addWidget(whole, 1);
 
     connect(timeline_, &TimelineView::selectionChanged, this, [this] {
-        const std::optional<Pick>& selected = timeline_->state().selected;
-        side_->showDetails(selected ? std::optional(selected->event) : std::nullopt);
+        const std::optional<EventRef> selected = timeline_->selectedEvent();
+        side_->showDetails(selected);
+        if (selected) {
+            tabs_->pointAt(*selected);
+        }
     });
     connect(timeline_, &TimelineView::rangeChanged, this, [this] {
         if (timeline_->state().range != reportedRange_) {
@@ -64,15 +92,16 @@ TracePage::TracePage(SharedDocument document)
     report(std::nullopt);
 }
 
-bool TracePage::busy() const { return reportJob_.running() || tabs_->busy(); }
+bool TracePage::busy() const { return reportJob_.running() || tabs_->busy() || bar_->busy(); }
 
 void TracePage::report(std::optional<Span> range) {
     reportedRange_ = range;
     const Span span = range.value_or(kAllTime);
-    reportJob_.start([document = document_, span] { return RangeReport(document->analysis, span); },
-                     [this, range, span](const RangeReport& result) {
-                         showBanner(warningsOf(result.report));
-                         side_->showReport(result.report, range);
+    reportJob_.start([document = document_,
+                      span] { return std::make_shared<const RangeReport>(document->analysis, span); },
+                     [this, range, span](const std::shared_ptr<const RangeReport>& result) {
+                         showBanner(warningsOf(result->report));
+                         side_->showReport(result->report, range);
                          tabs_->showReport(result, span);
                      },
                      [this](const std::string& line) { showBanner({qt(line)}); });

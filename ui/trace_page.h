@@ -11,9 +11,10 @@ namespace slicescope {
 
 class ReportTabs;
 class SidePanel;
+class TimelineBar;
 class TimelineView;
 
-/// Every view of one open trace, kept in step with each other.
+/// Every view of one open trace, kept in step with each other. Its actions() belong in a menu.
 class TracePage : public QWidget {
 public:
     explicit TracePage(SharedDocument document);
@@ -28,6 +29,7 @@ private:
     SharedDocument document_;
     QLabel* banner_;
     TimelineView* timeline_;
+    TimelineBar* bar_;
     ReportTabs* tabs_ = nullptr;
     SidePanel* side_ = nullptr;
     std::optional<Span> reportedRange_;

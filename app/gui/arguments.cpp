@@ -38,6 +38,9 @@ void check(const GuiArguments& arguments) {
     if (arguments.from && arguments.to && *arguments.from >= *arguments.to) {
         throw UsageError("--to: it must be later than --from.");
     }
+    if (!arguments.theme.empty() && arguments.theme != "light" && arguments.theme != "dark") {
+        throw UsageError("--theme: '" + arguments.theme + "' is no theme. Give light or dark.");
+    }
     if (arguments.files.empty() && (!arguments.screenshot.empty() || !arguments.comparedRuns.empty() ||
                                     arguments.from || arguments.to)) {
         throw UsageError("--screenshot, --compare, --from and --to need a trace. Name its file too.");
@@ -46,7 +49,7 @@ void check(const GuiArguments& arguments) {
 
 }  // namespace
 
-const char* const kGuiHelp = R"(Shows in a window how CUDA programs shared the GPU.
+const char* const kGuiHelp = R"(Shows in a window who had the GPU, why it waited, and what memory cost.
 Usage: slicescope-gui [FILE...] [OPTIONS]
 
   FILE                Whatever `slicescope report` reads; several form one trace
@@ -60,6 +63,7 @@ Usage: slicescope-gui [FILE...] [OPTIONS]
   --deadline TIME     Mark the frames that take longer
   --coherency-cost T  The time that a MiB of managed memory adds to a launch
   --size WxH          The window's size in pixels, such as 1280x720
+  --theme light|dark  For this run only
   --screenshot FILE   Save a PNG picture of the window and exit; needs no display
   --force             Overwrite that picture
   -h, --help          Print this and exit
@@ -94,6 +98,8 @@ GuiArguments parseGuiArguments(std::span<char* const> words) {
             arguments.comparedRuns.push_back(value());
         } else if (flag == "--frame") {
             arguments.analysis.frameName = value();
+        } else if (flag == "--theme") {
+            arguments.theme = value();
         } else if (flag == "--size") {
             arguments.size = sizeOf(value());
         } else if (flag == "--screenshot") {

@@ -21,6 +21,8 @@ struct GuiArguments {
     std::optional<Nanos> to;
     /// The window's width and height.
     std::optional<std::pair<int, int>> size;
+    /// `light` or `dark`; empty for the one that was last chosen.
+    std::string theme;
     AnalysisOptions analysis;
 };
 

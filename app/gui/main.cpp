@@ -1,5 +1,6 @@
 #include <QApplication>
 #include <QScreen>
+#include <QTemporaryDir>
 #include <cstdio>
 
 #include "app/gui/arguments.h"
@@ -8,6 +9,7 @@
 #include "collector/events/error.h"
 #include "ui/export_menu.h"
 #include "ui/main_window.h"
+#include "ui/preferences.h"
 
 namespace slicescope {
 namespace {
@@ -64,6 +66,15 @@ int run(const GuiArguments& arguments, char* program) {
     int words = 1;
     const QApplication application(words, &program);
     QApplication::setWindowIcon(QIcon(":/slicescope.png"));
+    QApplication::setOrganizationName("Slicescope");
+    QApplication::setApplicationName("slicescope-gui");
+    // A picture is the same for everyone, and leaves nothing among the recent files.
+    std::optional<QTemporaryDir> blankSettings;
+    if (!onScreen) {
+        QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, blankSettings.emplace().path());
+    }
+    const Theme usual = onScreen ? preferences::theme() : Theme::Light;
+    applyTheme(arguments.theme.empty() ? usual : arguments.theme == "dark" ? Theme::Dark : Theme::Light);
 
     const MainWindow::Files named(arguments.files.begin(), arguments.files.end());
     MainWindow window(
@@ -77,7 +88,7 @@ int run(const GuiArguments& arguments, char* program) {
         windowSaver());
     if (arguments.size) {
         window.resize(arguments.size->first, arguments.size->second);
-    } else {
+    } else if (!window.restoreSize()) {
         window.resize(onScreen ? kUsualSize.boundedTo(window.screen()->availableSize()) : kUsualSize);
     }
     window.show();

@@ -14,7 +14,7 @@ slicescope_benchmark(kineto slicescope_import slicescope_test_support)
 slicescope_benchmark(sampler slicescope_system slicescope_test_support)
 slicescope_benchmark(store slicescope_store slicescope_test_support)
 if(SLICESCOPE_GUI)
-    slicescope_benchmark(timeline slicescope_ui)
+    slicescope_benchmark(timeline slicescope_load slicescope_ui)
 endif()
 
 # What overhead_benchmark.py compares Slicescope with.

@@ -1,14 +1,24 @@
 #include <benchmark/benchmark.h>
 #include <malloc.h>
 
-#include <QGuiApplication>
+#include <QApplication>
 #include <QImage>
+#include <QLineEdit>
 #include <QPainter>
+#include <QTabWidget>
+#include <QTableView>
+#include <QTemporaryDir>
+#include <QTimer>
 #include <chrono>
 
 #include "analysis/model/statistics.h"
+#include "app/load/load_trace.h"
 #include "tests/support/simulator.h"
-#include "ui/timeline_painter.h"
+#include "ui/main_window.h"
+#include "ui/preferences.h"
+#include "ui/table_view.h"
+#include "ui/timeline_view.h"
+#include "ui/trace_page.h"
 
 namespace slicescope {
 namespace {
@@ -60,9 +70,6 @@ std::vector<Span> tour(Viewport viewport) {
 
 /// Lays out and paints the whole timeline into a 1920x1080 image. The argument is the number of events.
 void frame(benchmark::State& state) {
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    int words = 0;
-    const QGuiApplication application(words, nullptr);
     const Analysis analysis = busyTrace(state.range(0));
     const double heapBefore = heapBytes();
     const Timeline timeline(analysis);
@@ -91,8 +98,131 @@ BENCHMARK(frame)
     ->ArgName("events")
     ->Arg(100'000)
     ->Arg(10'000'000)
+    ->Arg(50'000'000)
     ->Iterations(1000)
     ->Unit(benchmark::kMillisecond);
 
+using Clock = std::chrono::steady_clock;
+
+/// Notes the longest time for which the event loop did not come round.
+class Watchdog {
+public:
+    Watchdog() {
+        QObject::connect(&timer_, &QTimer::timeout, &timer_, [this] {
+            const Clock::time_point now = Clock::now();
+            longest_ = std::max(longest_, now - std::exchange(last_, now));
+        });
+        timer_.start(1);
+    }
+
+    /// Lets what was set going come to its end.
+    void await(const std::function<bool()>& isBusy) const {
+        const Clock::time_point start = Clock::now();
+        while (isBusy() || last_ < start + std::chrono::milliseconds(20)) {
+            QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        }
+    }
+    double longestMs() const { return std::chrono::duration<double, std::milli>(longest_).count(); }
+
+private:
+    QTimer timer_;
+    Clock::time_point last_ = Clock::now();
+    Clock::duration longest_{};
+};
+
+/// Opens a trace, and goes through the tabs, the findings, the rows, a search and a range.
+void useWindow(benchmark::State& state, const MainWindow::Loader& load) {
+    for ([[maybe_unused]] auto iteration : state) {
+        MainWindow window(load);
+        window.resize(1920, 1080);
+        window.show();
+        QCoreApplication::processEvents();
+        const Watchdog watchdog;
+        const Clock::time_point start = Clock::now();
+        const auto settle = [&] { watchdog.await([&] { return window.page()->busy(); }); };
+        window.open({"trace"});
+        watchdog.await([&] { return window.page() == nullptr && window.failure().isEmpty(); });
+        if (window.page() == nullptr) {
+            state.SkipWithError(qPrintable(window.failure()));
+            return;
+        }
+        state.counters["timeline_s"] = std::chrono::duration<double>(Clock::now() - start).count();
+        settle();
+        state.counters["findings_s"] = std::chrono::duration<double>(Clock::now() - start).count();
+        auto* tabs = window.findChild<QTabWidget*>("tabs");
+        for (int tab = 0; tab < tabs->count(); ++tab) {
+            tabs->setCurrentIndex(tab);
+            settle();
+        }
+        window.findChild<QLineEdit*>("search")->setText("e");
+        for (QAction* action : window.page()->timeline().actions() + window.page()->actions()) {
+            action->trigger();
+            settle();
+        }
+        state.counters["longest_block_ms"] = watchdog.longestMs();
+    }
+}
+
+/// SLICESCOPE_BENCHMARK_TRACE names the file.
+void openFile(benchmark::State& state) {
+    useWindow(state, [](const MainWindow::Files&) {
+        return analyse(loadTrace(
+            qEnvironmentVariable("SLICESCOPE_BENCHMARK_TRACE", "SLICESCOPE_BENCHMARK_TRACE").toStdString()));
+    });
+}
+
+/// 64 processes take turns, with 2,048 streams between them.
+void crowd(benchmark::State& state) {
+    useWindow(state, [](const MainWindow::Files&) {
+        test::Scene scene;
+        for (int index = 0; index < 500'000; ++index) {
+            const Nanos start = kMs + index * 50 * kUs + index / 40 * 200 * kUs;
+            scene.kernel(1 + index / 40 % 64, start, start + 45 * kUs,
+                         {index % 3 == 0 ? "gemm" : "relu", index % 32, 0, start - 5 * kMs});
+        }
+        return analyse(scene.finish());
+    });
+}
+
+void millionRows(benchmark::State& state) {
+    for ([[maybe_unused]] auto iteration : state) {
+        Table table{.columns = {{"name", "Name"}, {"ns", "Time", Unit::Duration}}};
+        for (std::int64_t row = 0; row < 1'000'000; ++row) {
+            table.rows.push_back(
+                {{"kernel_with_a_long_name_" + std::to_string(row * 7919 % 1'000'003), row}});
+        }
+        TableView view("rows", std::make_shared<const Document>(analyse(test::Scene().finish())), {});
+        view.resize(1920, 1080);
+        view.show();
+        const Watchdog watchdog;
+        const auto settle = [&] { watchdog.await([&] { return view.busy(); }); };
+        view.setTable(std::move(table));
+        settle();
+        view.findChild<QTableView*>()->sortByColumn(0, Qt::DescendingOrder);
+        settle();
+        view.selectRowWith(kNone, "name", "kernel_with_a_long_name_0");
+        settle();
+        view.setFilter("_99");
+        settle();
+        view.setMessage("Working…");
+        settle();
+        state.counters["longest_block_ms"] = watchdog.longestMs();
+    }
+}
+
+BENCHMARK(openFile)->Iterations(1)->Unit(benchmark::kSecond);
+BENCHMARK(crowd)->Iterations(1)->Unit(benchmark::kSecond);
+BENCHMARK(millionRows)->Iterations(1)->Unit(benchmark::kSecond);
+
 }  // namespace
 }  // namespace slicescope
+
+int main(int argc, char** argv) {
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    benchmark::Initialize(&argc, argv);
+    const QApplication application(argc, argv);
+    const QTemporaryDir settings;
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path());
+    slicescope::applyTheme(slicescope::Theme::Light);
+    benchmark::RunSpecifiedBenchmarks();
+}

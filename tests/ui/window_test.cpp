@@ -13,6 +13,8 @@
 #include <QLineEdit>
 #include <QMenu>
 #include <QMimeData>
+#include <QSettings>
+#include <QSplitter>
 #include <QTabBar>
 #include <QTabWidget>
 #include <QTableView>
@@ -31,6 +33,7 @@
 #include "tests/support/simulator.h"
 #include "tests/support/stream_program.h"
 #include "ui/main_window.h"
+#include "ui/table_view.h"
 #include "ui/theme.h"
 #include "ui/timeline_view.h"
 #include "ui/trace_page.h"
@@ -116,6 +119,11 @@ protected:
 
     void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
         QTest::keyClick(window.focusWidget(), key, modifiers);
+        window.waitUntilSettled();
+    }
+
+    void type(const QString& text) {
+        QTest::keyClicks(window.focusWidget(), text);
         window.waitUntilSettled();
     }
 
@@ -473,6 +481,183 @@ TEST_F(Window, ASlowLoadDoesNotHoldUpTheNext) {
     release.set_value();
 }
 
+TEST_F(Window, ALoadShowsItsStageAndCanBeCancelled) {
+    open(preemption);
+    std::promise<void> started;
+    std::promise<void> stopped;
+    beforeLoading = [&](const std::filesystem::path&) {
+        reportProgress("Reading kernels", 1, 4);
+        started.set_value();
+        while (!ProgressScope::current()->isCancelled) {
+            std::this_thread::yield();
+        }
+        stopped.set_value();
+        checkCancelled();
+    };
+    window.open({write("slow.sscope", contention)});
+    started.get_future().wait();
+    EXPECT_TRUE(QTest::qWaitFor(
+        [&] { return textOf("loading") == "Opening slow.sscope: reading kernels…\n"; }, 60'000));
+    click(window.findChild<QWidget*>("loading")->findChild<QAbstractButton*>());
+    stopped.get_future().wait();
+    EXPECT_EQ(textOf("loading"), "");
+    EXPECT_TRUE(window.failure().isEmpty());
+    EXPECT_THAT(window.windowTitle().toStdString(), HasSubstr("trace.sscope"));
+}
+
+TEST_F(Window, TheWelcomePageLeadsBackToARecentTraceAndFilesCanBeAdded) {
+    open(preemption);
+    window.add({write("more.sscope", stalls)});
+    window.waitUntilSettled();
+    EXPECT_EQ(column("kernels", 1).size(), 4U);
+    press(Qt::Key_W, Qt::ControlModifier);
+    ASSERT_EQ(window.page(), nullptr);
+    EXPECT_THAT(textOf("welcome"),
+                testing::AllOf(HasSubstr("Record…"), HasSubstr("trace.sscope, more.sscope")));
+    for (QAbstractButton* card : window.findChild<QWidget*>("welcome")->findChildren<QAbstractButton*>()) {
+        if (card->isVisible() && card->accessibleName() == "trace.sscope") {
+            card->setFocus();
+            break;
+        }
+    }
+    press(Qt::Key_Return);
+    EXPECT_EQ(column("kernels", 1).size(), 3U);
+}
+
+TEST_F(Window, TheSearchCountsItsMatchesAndStepsRoundThem) {
+    open(stalls);
+    const QLabel& count = *window.findChild<QLabel*>("matches");
+    press(Qt::Key_F, Qt::ControlModifier);
+    type("DeviceSYNC");
+    EXPECT_EQ(count.text(), "4 matches");
+    EXPECT_NE(timeline().grab().toImage().pixelColor(pointAt(2 * kMs) + QPoint(0, 5)), processColour(0));
+    press(Qt::Key_Return);
+    press(Qt::Key_F3);
+    EXPECT_EQ(count.text(), "2 of 4");
+    EXPECT_THAT(textOf("details"), HasSubstr("cudaDeviceSynchronize"));
+    press(Qt::Key_Return, Qt::ShiftModifier);
+    press(Qt::Key_Return, Qt::ShiftModifier);
+    EXPECT_EQ(count.text(), "4 of 4");
+    type("x");
+    EXPECT_EQ(count.text(), "No match");
+    press(Qt::Key_Escape);
+    EXPECT_TRUE(count.text().isEmpty() && timeline().hasFocus() && state().selected);
+}
+
+TEST_F(Window, TheKeysAloneSelectStepToOverlapsAndChooseARange) {
+    open(preemption);
+    press(Qt::Key_O);
+    EXPECT_EQ(selected().start, 102 * kMs);
+    press(Qt::Key_O);
+    EXPECT_EQ(selected().start, 103 * kMs);
+    press(Qt::Key_O, Qt::ShiftModifier);
+    EXPECT_EQ(selected().start, 102 * kMs);
+    EXPECT_EQ(table("kernels").currentIndex().siblingAtColumn(1).data(), "conv");
+    press(Qt::Key_R);
+    EXPECT_EQ(state().range, selected());
+    press(Qt::Key_Up, Qt::ControlModifier);
+    EXPECT_EQ(state().selected.value().event.content, Content::Gaps);
+    press(Qt::Key_Escape);
+    press(Qt::Key_Period);
+    EXPECT_EQ(state().selected.value().event.content, Content::Stays);
+}
+
+TEST_F(Window, ARunOfZoomStepsIsUndoneAsOne) {
+    open(preemption);
+    const Span before = view();
+    press(Qt::Key_W);
+    press(Qt::Key_W);
+    press(Qt::Key_Z, Qt::ControlModifier);
+    EXPECT_EQ(view(), before);
+}
+
+TEST_F(Window, RowsArePinnedFilteredAndFolded) {
+    open(preemption);
+    const auto labels = [&] {
+        std::vector<std::string> shown;
+        for (const RowStack::Line& line : state().stack.lines()) {
+            shown.push_back(state().timeline.rows()[line.row].label);
+        }
+        return shown;
+    };
+    QTest::mouseDClick(&timeline(), Qt::LeftButton, {}, {40, pointAt(0, Content::Calls).y()});
+    press(Qt::Key_X);
+    EXPECT_THAT(labels(), testing::ElementsAre("GPU 0: who ran", "CUDA calls", "app 1", "app 2"));
+    EXPECT_EQ(state().stack.pinnedHeight(), state().stack.lines()[1].bottom());
+    press(Qt::Key_K, Qt::ControlModifier);
+    type("nvtx");
+    EXPECT_THAT(labels(), testing::ElementsAre("GPU 0: who ran", "CUDA calls", "app 2", "NVTX"));
+}
+
+TEST_F(Window, KernelsAreColouredByProcessKernelOrStream) {
+    open(preemption);
+    const auto differ = [&] {
+        const QImage image = timeline().grab().toImage();
+        return image.pixel(pointAt(106 * kMs)) != image.pixel(pointAt(109 * kMs + 800 * kUs));
+    };
+    EXPECT_FALSE(differ());
+    press(Qt::Key_C);
+    EXPECT_TRUE(differ());
+    press(Qt::Key_C);
+    EXPECT_FALSE(differ());
+}
+
+TEST_F(Window, TablesAreFilteredAndSayWhenNothingIsLeft) {
+    open(preemption);
+    press(Qt::Key_L, Qt::ControlModifier);
+    type("GE");
+    EXPECT_THAT(column("kernels", 1), testing::ElementsAre("gemm"));
+    type("x");
+    EXPECT_THAT(textOf("tabs"), HasSubstr("0 of 3 rows hold the filter's text"));
+}
+
+TEST_F(Window, ALongTableIsSortedOffTheUiThread) {
+    TableView view("long", std::make_shared<const Document>(analyse(test::Scene().finish())), {});
+    Table numbers{.columns = {{"n", "N", Unit::Id}}};
+    for (std::int64_t number = 0; number < 6000; ++number) {
+        numbers.rows.push_back({{number}});
+    }
+    view.setTable(std::move(numbers));
+    view.findChild<QTableView*>()->sortByColumn(0, Qt::DescendingOrder);
+    EXPECT_TRUE(view.busy());
+    ASSERT_TRUE(QTest::qWaitFor([&] { return !view.busy(); }, 60'000));
+    EXPECT_EQ(view.shownTable().rows.at(0).cells[0], Cell(std::int64_t{5999}));
+}
+
+TEST_F(Window, TheKeySheetListsTheMenusShortcuts) {
+    open(preemption);
+    press(Qt::Key_Question);
+    EXPECT_THAT(textOf("keys"),
+                testing::AllOf(HasSubstr("Next overlap\nO\n"), HasSubstr("Record\nCtrl+R\n")));
+}
+
+TEST_F(Window, TheThemeAndTheLayoutAreRemembered) {
+    open(preemption);
+    const auto choose = [&](const QString& theme) {
+        for (QAction* action : window.findChildren<QAction*>()) {
+            if (action->text() == theme) {
+                action->trigger();
+            }
+        }
+        window.waitUntilSettled();
+        return timeline().grab().toImage().pixelColor(state().rows.bottomLeft() + QPoint(3, -3)).lightness();
+    };
+    EXPECT_LT(choose("&Dark"), 60);
+    EXPECT_EQ(QSettings().value("theme").toInt(), 2);
+    EXPECT_GT(choose("&Light"), 200);
+
+    QSplitterHandle* handle = window.findChild<QSplitter*>("views_and_findings")->handle(1);
+    const int before = timeline().width();
+    QTest::mousePress(handle, Qt::LeftButton, {}, {1, 1});
+    QMouseEvent move(QEvent::MouseMove, QPoint(-99, 1), handle->mapToGlobal(QPoint(-99, 1)), Qt::NoButton,
+                     Qt::LeftButton, {});
+    QApplication::sendEvent(handle, &move);
+    window.open({folder / "trace.sscope"});
+    window.waitUntilSettled();
+    EXPECT_NEAR(timeline().width(), before - 100, 3);
+    QSettings().clear();
+}
+
 class Exporting : public Window {
 protected:
     /// Clicks an item of the menu. Returns whether it could be clicked.
@@ -566,5 +751,8 @@ int main(int argc, char** argv) {
     qputenv("QT_QPA_PLATFORM", "offscreen");
     testing::InitGoogleTest(&argc, argv);
     const QApplication application(argc, argv);
+    const slicescope::test::TempDir settings;
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path().c_str());
+    QApplication::setOrganizationName("Slicescope");
     return RUN_ALL_TESTS();
 }

@@ -10,6 +10,7 @@ slicescope_library(layout
     picking.cpp
     row_picture.cpp
     row_stack.cpp
+    search.cpp
     stall_details.cpp
     timeline.cpp
     tracks.cpp

@@ -59,6 +59,7 @@ Rgb rgbOf(const Shape& shape) {
         case Ink::Tint: return whitened(processRgb(shape.colour), 0.55);
         case Ink::Uncertain: return whitened(processRgb(shape.colour), 0.45);
         case Ink::Gap: return gapRgb(static_cast<GapCause>(shape.colour));
+        case Ink::Faded: return 0xd3d6da;
         case Ink::Solid: break;
     }
     return processRgb(shape.colour);

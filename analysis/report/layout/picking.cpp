@@ -30,17 +30,6 @@ std::optional<Pick> pickSample(const Timeline& timeline, std::size_t row, std::p
     return Pick{{Content::Samples, counter, static_cast<std::uint32_t>(index)}, row};
 }
 
-std::optional<Pick> pickOf(const Timeline& timeline, EventRef event) {
-    for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
-        const TimelineRow& row = timeline.rows()[id];
-        if (row.content == event.content &&
-            positionOf(row.strips.front(), event, timeline.timeOf(event).start)) {
-            return Pick{event, id};
-        }
-    }
-    return std::nullopt;
-}
-
 std::optional<Pick> pickHeldUntil(const Timeline& timeline, ProcessId process, Nanos time) {
     for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
         if (const TimelineRow& row = timeline.rows()[id]; row.process == process && isWork(row.content)) {
@@ -62,6 +51,38 @@ std::ptrdiff_t nearestSample(std::span<const Sample> samples, Nanos time) {
 }
 
 }  // namespace
+
+std::optional<Pick> pickOf(const Timeline& timeline, EventRef event) {
+    for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
+        const TimelineRow& row = timeline.rows()[id];
+        if (row.content == event.content &&
+            positionOf(row.strips.front(), event, timeline.timeOf(event).start)) {
+            return Pick{event, id};
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Pick> pickNear(const Timeline& timeline, std::size_t row, Nanos time) {
+    const TimelineRow& shown = timeline.rows()[row];
+    if (shown.counter != kNone) {
+        return pickSample(timeline, row,
+                          nearestSample(timeline.analysis().trace.samples(shown.counter), time));
+    }
+    std::optional<Pick> best;
+    Nanos least = kAllTime.end;
+    for (const Strip& strip : shown.strips) {
+        const std::size_t next = strip.index.firstStartingFrom(time);
+        for (std::size_t at = next - (next > 0 ? 1 : 0); at <= next && at < strip.index.lane().size(); ++at) {
+            const Span span = strip.index.lane()[at];
+            if (const Nanos distance = std::max(span.start - time, time - span.end); distance < least) {
+                least = distance;
+                best = Pick{eventAt(shown, strip, at), row};
+            }
+        }
+    }
+    return best;
+}
 
 std::optional<Pick> pickAt(const Timeline& timeline, std::size_t row, const Viewport& viewport, int x) {
     const TimelineRow& shown = timeline.rows()[row];

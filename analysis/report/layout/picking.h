@@ -14,6 +14,12 @@ struct Pick {
     bool operator==(const Pick&) const = default;
 };
 
+/// Takes an event of any row that shows one owner's.
+std::optional<Pick> pickOf(const Timeline& timeline, EventRef event);
+
+/// The row's event that is nearest to the time.
+std::optional<Pick> pickNear(const Timeline& timeline, std::size_t row, Nanos time);
+
 /// The box at x, or else the longest event within a few pixels. Of samples, the nearest.
 std::optional<Pick> pickAt(const Timeline& timeline, std::size_t row, const Viewport& viewport, int x);
 

@@ -4,6 +4,8 @@
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/report/format.h"
+#include "analysis/report/layout/search.h"
+#include "analysis/report/layout/stall_details.h"
 
 namespace slicescope {
 namespace {
@@ -34,9 +36,24 @@ Ink inkOf(const Analysis& analysis, EventRef event) {
     }
 }
 
-std::uint32_t colourOf(const Timeline& timeline, EventRef event) {
-    return event.content == Content::Gaps ? static_cast<std::uint32_t>(timeline.gapOf(event).cause)
-                                          : timeline.colourOf(timeline.processOf(event));
+std::uint32_t colourOf(const Timeline& timeline, EventRef event, Colouring colouring) {
+    if (event.content == Content::Gaps) {
+        return static_cast<std::uint32_t>(timeline.gapOf(event).cause);
+    }
+    if (colouring == Colouring::Process || !isWork(event.content)) {
+        return timeline.colourOf(timeline.processOf(event));
+    }
+    const Trace& trace = timeline.analysis().trace;
+    const frames::Work work = frames::workOf(trace, trace.tenant(event.owner), workIdOf(trace, event));
+    // Any number will do, but kNone.
+    return colouring == Colouring::Stream ? work.stream : static_cast<std::uint32_t>(work.identity % 1009);
+}
+
+Shape shapeOf(const Timeline& timeline, EventRef event, Extent extent, const PictureStyle& style) {
+    if (style.highlight != nullptr && NameFilter::covers(event.content) && !style.highlight->accepts(event)) {
+        return {extent, Ink::Faded};
+    }
+    return {extent, inkOf(timeline.analysis(), event), colourOf(timeline, event, style.colouring)};
 }
 
 std::string boxLabel(const Timeline& timeline, EventRef event, int width) {
@@ -152,7 +169,8 @@ Extent extentOf(Span span, const Viewport& viewport) {
     return {left, std::max(left + 1, viewport.xOf(span.end))};
 }
 
-RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Viewport& viewport) {
+RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Viewport& viewport,
+                     const PictureStyle& style) {
     const Analysis& analysis = timeline.analysis();
     if (row.counter != kNone) {
         return levelsOf(analysis.trace, row, viewport);
@@ -169,11 +187,14 @@ RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Vie
                 : std::vector<std::uint32_t>();
         for (const LodIndex::Sample& sample : strip.index.sample(viewport.range, cellLength)) {
             const EventRef event{row.content, strip.owner, strip.index.lane().indexAt(sample.longest)};
-            const Shape shape{extentOf(sample.span, viewport), inkOf(analysis, event),
-                              colourOf(timeline, event)};
+            const Shape shape = shapeOf(timeline, event, extentOf(sample.span, viewport), style);
             addMarks(picture, sample.tags, shape.extent);
             if (sample.isCell) {
-                const double busy = fractionOf(sample.busy, cellLength);
+                // A kernel that is switched out keeps nothing busy.
+                const Nanos most = (sample.tags & kInterleavedTag) != 0
+                                       ? analysis.sharing.tenants[strip.owner].held.coverage(sample.span)
+                                       : cellLength;
+                const double busy = fractionOf(std::min(sample.busy, most), cellLength);
                 const double top = row.content == Content::Stays ? filled[sample.span.start] += busy : busy;
                 addColumn(picture, {shape, top - busy, top}, sharers);
                 continue;

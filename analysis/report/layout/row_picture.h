@@ -9,7 +9,7 @@ namespace slicescope {
 inline constexpr int kColumnWidth = 2;
 
 /// How a shape is filled, given its process's colour.
-enum class Ink { Solid, Uncertain, Tint, Call, Wait, Level, Gap };
+enum class Ink { Solid, Uncertain, Tint, Call, Wait, Level, Gap, Faded };
 
 /// From `left` up to, but not including, `right`; never empty.
 struct Extent {
@@ -54,6 +54,18 @@ struct RowPicture {
 
 Extent extentOf(Span span, const Viewport& viewport);
 
-RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Viewport& viewport);
+/// What decides the colour of kernels and transfers.
+enum class Colouring { Process, Kernel, Stream };
+
+class NameFilter;
+
+struct PictureStyle {
+    Colouring colouring = Colouring::Process;
+    /// If set, what it turns down is faded. A column goes by its longest event.
+    const NameFilter* highlight = nullptr;
+};
+
+RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Viewport& viewport,
+                     const PictureStyle& style = {});
 
 }  // namespace slicescope

@@ -1,6 +1,7 @@
 #include "analysis/report/layout/row_stack.h"
 
 #include "analysis/report/format.h"
+#include "analysis/report/layout/search.h"
 
 namespace slicescope {
 namespace {
@@ -55,37 +56,105 @@ RowStack::RowStack(const Timeline& timeline, int textHeight) : timeline_(timelin
     arrange();
 }
 
+void RowStack::add(Line::Kind kind, std::size_t row) {
+    const int padding = kind == Line::Kind::More ? 2 : paddingOf(timeline_.rows()[row].content);
+    lines_.push_back({kind, row, height(), textHeight_ + padding, open_.contains(row)});
+}
+
 void RowStack::arrange() {
     lines_.clear();
-    const auto add = [&](Line::Kind kind, std::size_t row) {
-        const int padding = kind == Line::Kind::More ? 2 : paddingOf(timeline_.rows()[row].content);
-        lines_.push_back({kind, row, height(), textHeight_ + padding, open_.contains(row)});
+    const bool pinsGpus = timeline_.gpuRows() <= kMostPinnedRows;
+    const auto addGpus = [&] {
+        for (std::size_t row = 0; row < timeline_.gpuRows(); ++row) {
+            add(Line::Kind::Row, row);
+        }
     };
-    for (std::size_t row = 0; row < timeline_.gpuRows(); ++row) {
+    if (pinsGpus) {
+        addGpus();
+    }
+    for (const std::size_t row : pinned_) {
         add(Line::Kind::Row, row);
     }
+    pinnedHeight_ = height();
+    if (!pinsGpus) {
+        addGpus();
+    }
     for (const RowGroup& group : timeline_.groups()) {
-        add(Line::Kind::Heading, group.heading);
-        if (!open_.contains(group.heading)) {
-            continue;
-        }
-        for (const RowSection& section : group.sections) {
-            const bool open = open_.contains(section.first);
-            for (std::size_t at = 0; at < (open ? section.count : section.shownAtFirst); ++at) {
+        filter_.empty() ? addGroup(group) : addMatchesOf(group);
+    }
+}
+
+void RowStack::addGroup(const RowGroup& group) {
+    add(Line::Kind::Heading, group.heading);
+    if (!open_.contains(group.heading)) {
+        return;
+    }
+    for (const RowSection& section : group.sections) {
+        const bool open = open_.contains(section.first);
+        for (std::size_t at = 0; at < (open ? section.count : section.shownAtFirst); ++at) {
+            if (!isPinned(section.first + at)) {
                 add(Line::Kind::Row, section.first + at);
             }
-            if (const auto rest = static_cast<std::int64_t>(section.count - section.shownAtFirst); rest > 0) {
-                add(Line::Kind::More, section.first);
-                lines_.back().label = counted(
-                    rest, (open ? "fewer " : "more ") + nounOf(timeline_.rows()[section.first].content));
-            }
+        }
+        if (const auto rest = static_cast<std::int64_t>(section.count - section.shownAtFirst); rest > 0) {
+            add(Line::Kind::More, section.first);
+            lines_.back().label =
+                counted(rest, (open ? "fewer " : "more ") + nounOf(timeline_.rows()[section.first].content));
         }
     }
 }
 
-int RowStack::pinnedHeight() const {
-    const std::size_t rows = timeline_.gpuRows();
-    return rows == 0 || rows > kMostPinnedRows ? 0 : lines_[rows - 1].bottom();
+void RowStack::addMatchesOf(const RowGroup& group) {
+    const std::size_t before = lines_.size();
+    const bool isWhole = holdsIgnoringCase(timeline_.rows()[group.heading].label, filter_);
+    add(Line::Kind::Heading, group.heading);
+    lines_.back().open = true;
+    for (const RowSection& section : group.sections) {
+        bool matches = false;
+        for (std::size_t id = section.first; id < section.first + section.count; ++id) {
+            // A row with no label goes with the one that it continues.
+            const TimelineRow& row = timeline_.rows()[id];
+            matches = row.label.empty() ? matches
+                                        : isWhole || holdsIgnoringCase(row.label + ' ' + row.note, filter_);
+            if (matches && !isPinned(id)) {
+                add(Line::Kind::Row, id);
+            }
+        }
+    }
+    if (!isWhole && lines_.size() == before + 1) {
+        lines_.pop_back();
+    }
+}
+
+void RowStack::toggleAll() {
+    foldedByHand_ = true;
+    const bool anyIsOpen = std::ranges::any_of(
+        timeline_.groups(), [&](const RowGroup& group) { return open_.contains(group.heading); });
+    open_.clear();
+    for (const RowGroup& group : anyIsOpen ? std::span<const RowGroup>() : timeline_.groups()) {
+        open_.insert(group.heading);
+        for (const RowSection& section : group.sections) {
+            open_.insert(section.first);
+        }
+    }
+    arrange();
+}
+
+void RowStack::togglePin(std::size_t row) {
+    constexpr std::size_t kMostPinnedByHand = 6;
+    const bool isHeading = std::ranges::count(timeline_.groups(), row, &RowGroup::heading) > 0;
+    if (std::erase(pinned_, row) == 0 && row >= timeline_.gpuRows() && !isHeading) {
+        pinned_.push_back(row);
+    }
+    if (pinned_.size() > kMostPinnedByHand) {
+        pinned_.erase(pinned_.begin());
+    }
+    arrange();
+}
+
+void RowStack::setFilter(std::string text) {
+    filter_ = std::move(text);
+    arrange();
 }
 
 std::span<const RowStack::Line> RowStack::between(int top, int bottom) const {

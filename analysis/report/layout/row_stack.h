@@ -42,8 +42,9 @@ public:
 
     const std::vector<Line>& lines() const { return lines_; }
     int height() const { return lines_.empty() ? 0 : lines_.back().bottom(); }
-    /// The GPUs' rows stay in view while the rest scrolls, unless they are many.
-    int pinnedHeight() const;
+    /// The pinned rows stay in view while the rest scrolls. So do the GPUs', unless they are many.
+    int pinnedHeight() const { return pinnedHeight_; }
+    bool isPinned(std::size_t row) const { return std::ranges::count(pinned_, row) > 0; }
     /// The lines that reach between the two heights.
     std::span<const Line> between(int top, int bottom) const;
     /// Null if the row is folded away.
@@ -55,16 +56,28 @@ public:
     void toggle(std::size_t row);
     /// Unfolds whatever hides the row.
     void reveal(std::size_t row);
+    /// Folds every process, or if all are folded, unfolds everything.
+    void toggleAll();
+    /// Of too many, the earliest is let go.
+    void togglePin(std::size_t row);
+    /// Shows the rows whose labels, or whose processes' names, hold the text; all for an empty one.
+    void setFilter(std::string text);
 
 private:
     void arrange();
+    void add(Line::Kind kind, std::size_t row);
+    void addGroup(const RowGroup& group);
+    void addMatchesOf(const RowGroup& group);
 
     const Timeline& timeline_;
     int textHeight_;
     /// The rows of the Heading and More lines that are unfolded.
     std::set<std::size_t> open_;
     bool foldedByHand_ = false;
+    std::vector<std::size_t> pinned_;
+    std::string filter_;
     std::vector<Line> lines_;
+    int pinnedHeight_ = 0;
 };
 
 }  // namespace slicescope

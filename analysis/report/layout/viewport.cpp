@@ -13,7 +13,17 @@ constexpr Nanos kShortestView = 20;
 constexpr double kLongestView = 1e18;
 constexpr Nanos kSecond = 1'000'000'000;
 
+constexpr Nanos kMinute = 60 * kSecond;
+/// From here on, times are written as on a clock.
+constexpr Nanos kLongTime = 10 * kMinute;
+
 Nanos roundStepFrom(Nanos least) {
+    for (const Nanos seconds :
+         {15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10'800, 21'600, 43'200, 86'400}) {
+        if (least > 10 * kSecond && seconds * kSecond >= least) {
+            return seconds * kSecond;
+        }
+    }
     for (Nanos decade = 1;; decade *= 10) {
         for (const Nanos step : {decade, 2 * decade, 5 * decade}) {
             if (step >= least) {
@@ -24,21 +34,29 @@ Nanos roundStepFrom(Nanos least) {
 }
 
 /// In integers, since a double cannot hold the nanoseconds of a long trace.
-std::string tickLabel(Nanos time, Nanos step, Nanos latest) {
+std::string decimalsOf(Nanos time, Nanos step, Nanos unit) {
+    std::string decimals;
+    for (Nanos digit = unit; digit > step; digit /= 10) {
+        decimals += std::to_string(time % digit / (digit / 10));
+    }
+    return decimals.empty() ? "" : '.' + decimals;
+}
+
+}  // namespace
+
+std::string timeLabel(Nanos time, Nanos step, Nanos latest) {
+    if (latest >= kLongTime) {
+        return fmt::format("{}:{:02}:{:02}{}", time / kMinute / 60, time / kMinute % 60, time / kSecond % 60,
+                           decimalsOf(time, step, kSecond));
+    }
     Nanos unit = kSecond;
     const auto names = {"s", "ms", "µs", "ns"};
     const auto* name = names.begin();
     for (; unit > std::max<Nanos>(latest, 1); unit /= 1000) {
         ++name;
     }
-    std::string fraction;
-    for (Nanos digit = unit; digit > step; digit /= 10) {
-        fraction += std::to_string(time % digit / (digit / 10));
-    }
-    return fmt::format("{}{}{} {}", time / unit, fraction.empty() ? "" : ".", fraction, *name);
+    return fmt::format("{}{} {}", time / unit, decimalsOf(time, step, unit), *name);
 }
-
-}  // namespace
 
 int Viewport::xOf(Nanos time) const {
     constexpr double kOverhang = 8;
@@ -79,7 +97,7 @@ std::vector<Tick> rulerTicks(const Viewport& viewport, Nanos origin, int spacing
     const Nanos step = roundStepFrom(std::min(viewport.lengthOf(spacing) + 1, kSecond * kSecond));
     std::vector<Tick> ticks;
     for (Nanos time = (shown.start + step - 1) / step * step; time < shown.end; time += step) {
-        ticks.push_back({viewport.xOf(origin + time), tickLabel(time, step, shown.end - 1)});
+        ticks.push_back({viewport.xOf(origin + time), timeLabel(time, step, shown.end - 1)});
     }
     return ticks;
 }

@@ -34,4 +34,7 @@ struct Tick {
 /// Round times since the origin, at least `spacing` pixels apart, with the digits that tell them apart.
 std::vector<Tick> rulerTicks(const Viewport& viewport, Nanos origin, int spacing);
 
+/// A time from the trace's start, with the digits that the step needs, in the unit that suits `latest`.
+std::string timeLabel(Nanos time, Nanos step, Nanos latest);
+
 }  // namespace slicescope

@@ -5,6 +5,7 @@
 #include "analysis/report/layout/picking.h"
 #include "analysis/report/layout/row_picture.h"
 #include "analysis/report/layout/row_stack.h"
+#include "analysis/report/layout/search.h"
 #include "analysis/report/layout/wait_matrix.h"
 #include "analysis/report/report.h"
 #include "tests/support/simulator.h"
@@ -278,7 +279,29 @@ TEST(Viewport, TicksAreRoundAndCountFromTheOrigin) {
     EXPECT_THAT(labels({0, 60 * kMs}), ElementsAre("0 ms", "20 ms", "40 ms"));
     EXPECT_THAT(labels({2799 * kMs, 2814 * kMs}), ElementsAre("2.800 s", "2.805 s", "2.810 s"));
     EXPECT_THAT(labels({3'600'000 * kMs, 3'600'000 * kMs + 20}),
-                ElementsAre("3600.00000000 s", "3600.00000001 s"));
+                ElementsAre("1:00:00.00000000", "1:00:00.00000001"));
+    EXPECT_THAT(labels({0, 5'400'000 * kMs}), ElementsAre("0:00:00", "0:30:00", "1:00:00"));
+}
+
+TEST(Search, StepsThroughEveryMatchOnceEvenWhereTheyStartTogether) {
+    test::Scene scene;
+    for (int index = 0; index < 30; ++index) {
+        scene.kernel(1 + index % 2, (1 + index / 4) * kMs, 20 * kMs, {index % 3 == 0 ? "Add" : "mul", index});
+    }
+    const Analysis analysis = analyse(scene.finish());
+    const Timeline timeline(analysis);
+    const NameFilter filter(timeline, "aD");
+    std::optional<EventRef> at;
+    std::optional<EventRef> overlap;
+    for (std::int64_t step = 0; step < 30; ++step) {
+        const Matches next = search(timeline, filter, at, 0, true);
+        ASSERT_EQ(std::pair(next.place, next.count), std::pair(step % 10 + 1, std::int64_t{10}));
+        ASSERT_TRUE(!at || search(timeline, filter, next.found, 0, false).found == at);
+        at = next.found;
+        ASSERT_EQ(timeline.labelOf(at.value()), "Add");
+        overlap = overlapBeside(timeline, overlap, 0, true).value();
+    }
+    EXPECT_FALSE(overlapBeside(timeline, overlap, 0, true));
 }
 
 TEST(Charts, TheHistogramPeaksAtTheSliceForEachProcess) {
