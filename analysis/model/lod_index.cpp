@@ -61,11 +61,13 @@ LodIndex::Peak LodIndex::peakOfBlocks(std::size_t first, std::size_t last) const
 
 std::size_t LodIndex::firstStartingFrom(Nanos time) const {
     const auto later = std::ranges::lower_bound(blockStarts_, time) - blockStarts_.begin();
-    std::size_t position = later == 0 ? 0 : (later - 1) * kFanOut;
-    while (position < lane_.size() && lane_[position].start < time) {
-        ++position;
+    const std::size_t position = later == 0 ? 0 : (later - 1) * kFanOut;
+    // Counting, unlike stopping at the first, lets the processor fetch the whole block at once.
+    std::size_t earlier = 0;
+    for (std::size_t at = position; at < std::min(position + kFanOut, lane_.size()); ++at) {
+        earlier += lane_[at].start < time ? 1 : 0;
     }
-    return position;
+    return position + earlier;
 }
 
 std::size_t LodIndex::firstReaching(Nanos time) const {
@@ -94,12 +96,28 @@ LodIndex::Summary LodIndex::summarise(std::size_t first, std::size_t last) const
     return summary;
 }
 
+std::optional<std::size_t> LodIndex::roughEndOf(Span cell, std::size_t position) const {
+    const std::size_t first = position / kFanOut;
+    if (first + kDenseBlocks >= blockStarts_.size() || blockStarts_[first + kDenseBlocks] >= cell.end) {
+        return std::nullopt;
+    }
+    const std::size_t next = std::lower_bound(blockStarts_.begin() + static_cast<std::ptrdiff_t>(first),
+                                              blockStarts_.end(), cell.end) -
+                             blockStarts_.begin();
+    // What is left over must be short, and go to a cell that it hardly changes.
+    const bool staysDense = next + kDenseBlocks < blockStarts_.size() &&
+                            blockStarts_[next + kDenseBlocks] < cell.end + cell.length() &&
+                            blockStarts_[next] - blockStarts_[next - 1] < cell.length() / 4;
+    return staysDense ? std::optional((next - 1) * kFanOut) : std::nullopt;
+}
+
 std::vector<LodIndex::Sample> LodIndex::sample(Span range, Nanos cellLength) const {
     std::vector<Sample> samples;
     Nanos sampledUntil = cellAround(range.start, cellLength).start;
     std::size_t position = firstReaching(sampledUntil);
+    bool hasLeftOvers = false;
     while (position < lane_.size()) {
-        const Span event = lane_[position];
+        const Span event = hasLeftOvers ? Span{sampledUntil, sampledUntil} : lane_[position];
         const Nanos from = std::max(event.start, sampledUntil);
         if (from >= range.end) {
             break;
@@ -110,12 +128,14 @@ std::vector<LodIndex::Sample> LodIndex::sample(Span range, Nanos cellLength) con
             continue;
         }
         const Span cell = cellAround(from, cellLength);
-        std::size_t last = firstStartingFrom(cell.end);
+        const std::optional<std::size_t> roughEnd = roughEndOf(cell, position);
+        hasLeftOvers = roughEnd.has_value();
+        std::size_t last = roughEnd ? *roughEnd : firstStartingFrom(cell.end);
         // A long event runs to the end of the cell it starts in, so it can only be the last.
-        last -= lane_[last - 1].length() >= cellLength ? 1 : 0;
-        const Nanos overhang = std::max<Nanos>(0, lane_[last - 1].end - cell.end);
+        last -= !roughEnd && lane_[last - 1].length() >= cellLength ? 1 : 0;
+        const Nanos overhang = roughEnd ? 0 : std::max<Nanos>(0, lane_[last - 1].end - cell.end);
         Summary summary = summarise(position, last);
-        summary.busy -= (from - event.start) + overhang;
+        summary.busy = std::min(cellLength, summary.busy - (from - event.start) - overhang);
         samples.push_back({summary, cell, true});
         sampledUntil = cell.end;
         position = overhang > 0 ? last - 1 : last;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "analysis/model/lanes.h"
 
 namespace slicescope {
@@ -39,11 +41,13 @@ public:
     std::size_t firstReaching(Nanos time) const;
     /// Of the positions from `first` up to, but not including, `last`.
     Summary summarise(std::size_t first, std::size_t last) const;
-    /// At most two samples for each cell that the range touches, in order of time.
+    /// At most two samples for each cell that the range touches, in order of time. Between cells of over
+    /// 1,024 events each, up to 16 may count to the next, which spares reading any event.
     std::vector<Sample> sample(Span range, Nanos cellLength) const;
 
 private:
     static constexpr std::size_t kFanOut = 16;
+    static constexpr std::size_t kDenseBlocks = 64;
 
     struct Peak {
         Nanos length = -1;
@@ -53,6 +57,8 @@ private:
         void absorb(const Peak& other);
     };
 
+    /// The start of a block near the cell's end, if both it and the next cell are dense.
+    std::optional<std::size_t> roughEndOf(Span cell, std::size_t position) const;
     Peak peakAt(std::size_t position) const;
     Peak peakOfBlocks(std::size_t first, std::size_t last) const;
 

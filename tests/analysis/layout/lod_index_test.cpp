@@ -146,6 +146,27 @@ TEST_P(Seeded, SamplesMatchBruteForce) {
     }
 }
 
+TEST_P(Seeded, DenseCellsAreRightToWithinABlockAndKeepEveryLongEvent) {
+    constexpr Nanos kCell = 20'000;
+    std::vector<Span> spans;
+    std::map<Nanos, std::int64_t> counts;
+    std::int64_t longOnes = 0;
+    for (Nanos time = 0; spans.size() < 60'000;
+         time = spans.back().end + below(10) + (below(9000) == 0 ? 3 * kCell : 0)) {
+        const bool isLong = below(9000) == 0;
+        spans.push_back({time, time + (isLong ? 2 * kCell : 1 + below(20))});
+        ++(isLong ? longOnes : counts[cellAround(time, kCell).start]);
+    }
+    const LodIndex index((Lane{SpanArray(std::span<const Span>(spans))}));
+    for (const LodIndex::Sample& sample : index.sample({0, spans.back().end}, kCell)) {
+        (sample.isCell ? counts[sample.span.start] : longOnes) -= static_cast<std::int64_t>(sample.count);
+    }
+    EXPECT_EQ(longOnes, 0);
+    for (const auto& [start, error] : counts) {
+        EXPECT_LE(std::abs(error), 17) << start;
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(LodIndex, Seeded, testing::Range(1, 6));
 
 }  // namespace
