@@ -44,7 +44,7 @@ QPalette paletteOf(bool isDark) {
     palette.setColor(QPalette::Base, base);
     palette.setColor(QPalette::ToolTipBase, base);
     palette.setColor(QPalette::AlternateBase, blend(base, text, 0.04F));
-    palette.setColor(QPalette::PlaceholderText, blend(text, base, 0.35F));
+    palette.setColor(QPalette::PlaceholderText, blend(text, base, isDark ? 0.22F : 0.32F));
     palette.setColor(QPalette::Highlight, QColor(isDark ? 0x3d7fc4 : 0x1f6cb8));
     palette.setColor(QPalette::HighlightedText, Qt::white);
     palette.setColor(QPalette::Link, QColor(isDark ? 0x7db8f5 : 0x1f6cb8));

@@ -14,6 +14,8 @@ class Card : public QAbstractButton {
 public:
     explicit Card(const QColor& stripe) : stripe_(stripe), column_(new QVBoxLayout(this)) {
         setAttribute(Qt::WA_Hover);
+        // A button's own policy would fix the height at what its text needs at its least width.
+        setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Preferred);
         column_->setContentsMargins(12, 6, 6, 6);
         column_->setSpacing(3);
     }

@@ -57,6 +57,8 @@ void GapBreakdown::setBars(const std::vector<GapBar>& bars) {
     auto* grid = new QGridLayout(page);
     grid->setContentsMargins(8, 4, 8, 4);
     grid->setSpacing(1);
+    grid->setColumnStretch(0, 1);
+    grid->setColumnStretch(1, 1);
     constexpr std::size_t kMostBars = 8;
     for (const GapBar& bar : std::span(bars).first(std::min(bars.size(), kMostBars))) {
         grid->addWidget(headingLabel(qt(bar.title)), grid->rowCount(), 0, 1, 2);
@@ -77,7 +79,7 @@ void GapBreakdown::setBars(const std::vector<GapBar>& bars) {
             connect(key, &QToolButton::clicked, this, [this, longest = part.longest, process = bar.process] {
                 showEvidence_(longest, process);
             });
-            grid->addWidget(key, top + index / 2, index % 2);
+            grid->addWidget(key, top + index / 2, index % 2, Qt::AlignLeft);
         }
     }
     if (bars.size() > kMostBars) {

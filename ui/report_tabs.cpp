@@ -160,7 +160,10 @@ void ReportTabs::showReport(const std::shared_ptr<const RangeReport>& shared, Sp
     gaps_->setBars(report.gaps);
     stays_->setCharts(report.stays);
     latencies_->setCharts(report.latencies);
-    addresses_->setCharts(report.addresses);
+    // With nothing to draw, the tables say why, and can use the room.
+    const bool hasAddresses =
+        std::ranges::any_of(report.addresses, [](const Chart& chart) { return !chart.series.empty(); });
+    addresses_->setCharts(hasAddresses ? report.addresses : std::vector<Chart>());
     for (QTabWidget* group : std::exchange(unopenedGroups_, {})) {
         for (int tab = group->count() - 1; tab >= 0; --tab) {
             if (static_cast<TableView*>(group->widget(tab))->hasRows()) {

@@ -97,12 +97,12 @@ Table TableModel::shownTable() const {
 
 int TableModel::rowWith(ProcessId process, std::string_view key, const Cell& value) const {
     const auto column = std::ranges::find(table_->columns, key, &Column::key) - table_->columns.begin();
-    for (int row = 0; row < rowCount(); ++row) {
-        if (rowAt(row).process == process && rowAt(row).cells.at(column) == value) {
-            return row;
-        }
-    }
-    return -1;
+    // In the order of memory, which is many times quicker than the sorted one.
+    const auto row = std::ranges::find_if(table_->rows, [&](const Row& one) {
+        return one.process == process && one.cells.at(column) == value;
+    });
+    const auto place = std::ranges::find(order_, row - table_->rows.begin());
+    return place == order_.end() ? -1 : static_cast<int>(place - order_.begin());
 }
 
 int TableModel::rowCount(const QModelIndex& parent) const {

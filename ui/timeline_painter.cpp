@@ -2,6 +2,7 @@
 
 #include <QPainter>
 
+#include "analysis/model/parallel.h"
 #include "analysis/report/format.h"
 #include "analysis/report/layout/row_picture.h"
 #include "ui/selection_painter.h"
@@ -51,11 +52,16 @@ public:
 private:
     QColor shade(float share) const { return blend(paper_, text_, share); }
 
-    /// Pale greys that recede on white would glare on black.
+    /// What is pale so as to recede on white would glare on black.
+    QColor receded(const QColor& pale, float share) const {
+        return isDarkPalette(palette_) ? blend(pale, paper_, share) : pale;
+    }
+
     QColor fillOf(const Shape& shape) const {
-        const QColor colour = rgbOf(shape);
-        const bool glares = isDarkPalette(palette_) && colour.lightness() > 200;
-        return glares ? blend(colour, paper_, shape.ink == Ink::Faded ? 0.5F : 0.3F) : colour;
+        const bool isSetUp =
+            shape.ink == Ink::Gap && shape.colour == static_cast<std::uint32_t>(GapCause::SetUp);
+        const bool isPale = isSetUp || shape.ink == Ink::Tint || shape.ink == Ink::Wait;
+        return receded(rgbOf(shape), shape.ink == Ink::Faded ? 0.5F : isPale ? 0.3F : 0);
     }
 
     struct Tones {
@@ -99,8 +105,9 @@ private:
             painter_.fillRect(place, tones.backdrop);
             return;
         }
-        painter_.fillRect(place, blend(tones.fill, Qt::white, 0.85F));
-        painter_.fillRect(place, QBrush(tones.fill.darker(115), Qt::BDiagPattern));
+        painter_.fillRect(place, receded(blend(tones.fill, Qt::white, 0.85F), 0.4F));
+        painter_.fillRect(place,
+                          QBrush(tones.fill.darker(isDarkPalette(palette_) ? 190 : 115), Qt::BDiagPattern));
     }
 
     void markConcurrent(const QRect& place) { painter_.fillRect(place, shade(0.85F)); }
@@ -283,7 +290,9 @@ private:
         write(place, painter_.fontMetrics().elidedText(qt(row.label), Qt::ElideMiddle, place.width()), text_);
         place.setLeft(place.left() + painter_.fontMetrics().horizontalAdvance(qt(row.label)) + 6);
         painter_.setFont(usual);
-        if (place.width() > 0) {
+        // Half a scale says nothing; the tool tip has it.
+        if (place.width() >
+            (row.content == Content::Samples ? metrics_.horizontalAdvance(qt(row.note)) : 0)) {
             write(place, metrics_.elidedText(qt(row.note), Qt::ElideMiddle, place.width()), shade(0.6F),
                   Qt::AlignRight);
         }
@@ -292,15 +301,20 @@ private:
     /// Between two heights within the rows' area.
     void paintLines(int top, int bottom, int scroll) {
         const QRect area(0, state_.rows.top() + top, state_.rows.right() + 1, bottom - top);
-        for (const Line& line : state_.stack.between(top + scroll, bottom + scroll)) {
+        const std::span<const Line> lines = state_.stack.between(top + scroll, bottom + scroll);
+        // Zoomed out on a long trace, each column is a wait for memory, and two cores can wait at once.
+        std::vector<RowPicture> pictures(lines.size());
+        forEachInParallel(lines.size(), [&](std::size_t at) {
+            if (lines[at].kind != Line::Kind::More) {
+                pictures[at] = pictureOf(state_.timeline, state_.timeline.rows()[lines[at].row],
+                                         state_.viewport, state_.style);
+            }
+        });
+        for (const Line& line : lines) {
             painter_.setClipRect(area);
             paintLabel(line);
             painter_.setClipRect(area.intersected(state_.rows));
-            if (line.kind != Line::Kind::More) {
-                paintPicture(pictureOf(state_.timeline, state_.timeline.rows()[line.row], state_.viewport,
-                                       state_.style),
-                             state_.bandOf(line));
-            }
+            paintPicture(pictures[&line - lines.data()], state_.bandOf(line));
         }
         painter_.setClipRect(area.intersected(state_.rows));
         paintSelection(painter_, text_, state_);

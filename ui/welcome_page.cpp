@@ -29,25 +29,19 @@ constexpr std::array kExamples{
             "Three mapped buffers, where they were made and what uses them, on an H200"},
 };
 
-/// A wrapped label asks for the height that it would need at its least width.
-QLabel* widened(QLabel* label) {
-    label->setMinimumWidth(28 * label->fontMetrics().horizontalAdvance('0'));
-    return label;
-}
-
 Card* cardOf(const QString& title, const QString& text, const QColor& stripe) {
     auto* card = new Card(stripe);
 
     card->setAccessibleName(title);
     card->setCursor(Qt::PointingHandCursor);
-    card->column().addWidget(widened(headingLabel(title)));
-    card->column().addWidget(widened(quietLabel(text)));
+    card->column().addWidget(headingLabel(title));
+    card->column().addWidget(quietLabel(text));
     return card;
 }
 
 QVBoxLayout* columnTitled(const QString& title, QHBoxLayout& columns) {
     auto* column = new QVBoxLayout;
-    column->addWidget(widened(headingLabel(title)));
+    column->addWidget(headingLabel(title));
     columns.addLayout(column, 1);
     return column;
 }
@@ -87,8 +81,8 @@ WelcomePage::WelcomePage(const QList<QAction*>& starts, Open open)
     auto* layout = new QVBoxLayout(page);
     layout->setContentsMargins(48, 8, 48, 8);
     layout->addStretch(1);
-    layout->addWidget(widened(name));
-    layout->addWidget(widened(quietLabel("Who had the GPU, why it waited, and what memory cost.")));
+    layout->addWidget(name);
+    layout->addWidget(quietLabel("Who had the GPU, why it waited, and what memory cost."));
     layout->addSpacing(24);
     layout->addLayout(columns);
     layout->addStretch(2);
@@ -129,7 +123,7 @@ void WelcomePage::setRecent(const QList<QStringList>& traces) {
         recent_->addWidget(card);
     }
     if (traces.empty()) {
-        recent_->addWidget(widened(quietLabel("The traces that you open will be listed here.")));
+        recent_->addWidget(quietLabel("The traces that you open will be listed here."));
     }
 }
 

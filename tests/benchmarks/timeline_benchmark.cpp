@@ -219,6 +219,7 @@ BENCHMARK(millionRows)->Iterations(1)->Unit(benchmark::kSecond);
 
 int main(int argc, char** argv) {
     qputenv("QT_QPA_PLATFORM", "offscreen");
+    qputenv("QT_LOGGING_RULES", "default.warning=false");
     benchmark::Initialize(&argc, argv);
     const QApplication application(argc, argv);
     const QTemporaryDir settings;

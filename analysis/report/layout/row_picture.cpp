@@ -50,10 +50,14 @@ std::uint32_t colourOf(const Timeline& timeline, EventRef event, Colouring colou
 }
 
 Shape shapeOf(const Timeline& timeline, EventRef event, Extent extent, const PictureStyle& style) {
-    if (style.highlight != nullptr && NameFilter::covers(event.content) && !style.highlight->accepts(event)) {
+    const bool isJudged = style.highlight != nullptr && NameFilter::covers(event.content);
+    if (isJudged && !style.highlight->accepts(event)) {
         return {extent, Ink::Faded};
     }
-    return {extent, inkOf(timeline.analysis(), event), colourOf(timeline, event, style.colouring)};
+    // Calls are grey, and a match would not stand out so.
+    const Ink ink =
+        isJudged && event.content != Content::Gaps ? Ink::Solid : inkOf(timeline.analysis(), event);
+    return {extent, ink, colourOf(timeline, event, style.colouring)};
 }
 
 std::string boxLabel(const Timeline& timeline, EventRef event, int width) {
