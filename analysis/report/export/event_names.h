@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "collector/events/events.h"
+#include "analysis/report/memory_tables.h"
 
 // The words of the trace file's SQL views.
 namespace slicescope {
@@ -32,32 +32,7 @@ inline std::string_view wordFor(MemoryEvent::Kind kind) {
 }
 
 inline std::string_view wordFor(MemoryEvent::Detail detail) {
-    constexpr std::array kWords{"",
-                                "user",
-                                "coherence",
-                                "speculation",
-                                "eviction",
-                                "access_counters",
-                                "thrashing",
-                                "policy",
-                                "out_of_memory",
-                                "read",
-                                "write",
-                                "atomic",
-                                "prefetch",
-                                "managed",
-                                "mapped",
-                                "registered",
-                                "global",
-                                "host",
-                                "stream",
-                                "set_read_mostly",
-                                "unset_read_mostly",
-                                "set_preferred_location",
-                                "unset_preferred_location",
-                                "set_accessed_by",
-                                "unset_accessed_by"};
-    return kWords.at(static_cast<std::size_t>(detail));
+    return detail == MemoryEvent::Detail::Unknown ? "" : nameOf(detail);
 }
 
 inline std::string_view wordFor(Job::Kind kind) {
