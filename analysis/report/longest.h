@@ -1,10 +1,22 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 
 #include "analysis/report/format.h"
 
 namespace slicescope {
+
+inline constexpr std::size_t kMostListed = 5000;
+
+/// For a table that lists the longest of `count` things. Empty if none was left out.
+inline std::string longestNote(std::int64_t count, std::string_view noun) {
+    if (std::cmp_less_equal(count, kMostListed)) {
+        return "";
+    }
+    return "These are the " + formatCount(kMostListed) + " longest of " + counted(count, noun) +
+           "; a narrower range shows the others.";
+}
 
 /// Keeps the longest of very many things that have a start and an end, for a table that lists them.
 template <class Item>
@@ -15,7 +27,7 @@ public:
         if (item.end - item.start > floor_) {
             items_.push_back(item);
         }
-        if (items_.size() == 2 * kMost) {
+        if (items_.size() == 2 * kMostListed) {
             trim();
             floor_ = items_.back().end - items_.back().start;
         }
@@ -29,19 +41,14 @@ public:
 
     /// Empty if none was left out.
     std::string note(std::string_view noun) const {
-        return count_ <= kMost ? ""
-                               : "These are the " + formatCount(kMost) + " longest of " +
-                                     counted(static_cast<std::int64_t>(count_), noun) +
-                                     "; a narrower range shows the others.";
+        return longestNote(static_cast<std::int64_t>(count_), noun);
     }
 
 private:
-    static constexpr std::size_t kMost = 5000;
-
     void trim() {
         std::ranges::stable_sort(items_, std::greater(),
                                  [](const Item& item) { return item.end - item.start; });
-        items_.resize(std::min(items_.size(), kMost));
+        items_.resize(std::min(items_.size(), kMostListed));
     }
 
     std::vector<Item> items_;

@@ -3,6 +3,7 @@
 #include "analysis/model/names.h"
 #include "analysis/report/format.h"
 #include "analysis/report/left_out.h"
+#include "analysis/report/longest.h"
 #include "analysis/sharing/kernel_totals.h"
 #include "analysis/sharing/overlaps.h"
 #include "collector/events/chip_facts.h"
@@ -224,7 +225,6 @@ Table kernelsTable(const Scope& scope) {
 }
 
 Table overlapsTable(const Scope& scope) {
-    constexpr std::size_t kMostRows = 5000;
     Table table = Scope::processTable("overlaps", "Overlaps",
                                       {{"kernel", "Kernel"},
                                        {"other_process", "", Id, JsonOnly},
@@ -238,7 +238,7 @@ Table overlapsTable(const Scope& scope) {
         const Kernel& kernel = scope.trace.tenant(ref.tenant).kernels()[ref.kernel];
         return shortKernelName(scope.trace.catalog().text(scope.trace.launchOf(kernel).name));
     };
-    const Overlaps overlaps = listOverlaps(scope.trace, scope.sharing, scope.range, kMostRows);
+    const Overlaps overlaps = listOverlaps(scope.trace, scope.sharing, scope.range, kMostListed);
     for (const Overlap& overlap : overlaps.longest) {
         const auto [process, pid] = scope.identify(overlap.second.tenant);
         table.rows.push_back(scope.processRow(
@@ -247,10 +247,7 @@ Table overlapsTable(const Scope& scope) {
              overlap.concurrent ? "concurrent" : "interleaved", overlap.span.start, overlap.span.length()},
             overlap.span));
     }
-    if (overlaps.count > std::ssize(table.rows)) {
-        table.note = "These are the " + formatCount(kMostRows) + " longest of " +
-                     counted(overlaps.count, "overlap") + "; a narrower range shows the others.";
-    }
+    table.note = longestNote(overlaps.count, "overlap");
     return table;
 }
 
