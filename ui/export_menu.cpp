@@ -49,12 +49,10 @@ ExportMenu::ExportMenu(Saver saver, Tell showStatus, Tell showFailure, QWidget* 
     onlyRange_->setCheckable(true);
     onlyRange_->setChecked(true);
     cancel_ = addAction("&Cancel the export");
-    connect(cancel_, &QAction::triggered, this, [this] { progress_.isCancelled = true; });
+    connect(cancel_, &QAction::triggered, this, [this] { job_.cancel(); });
     connect(this, &QMenu::aboutToShow, this, [this] { updateItems(); });
     menuAction()->setEnabled(false);
 }
-
-ExportMenu::~ExportMenu() { progress_.isCancelled = true; }
 
 void ExportMenu::addFormats() {
     addFormat("Report as &HTML…", ".html", [this] {
@@ -156,10 +154,8 @@ void ExportMenu::start(const QString& file, const Save& save) {
     const QString name = qt(printable(destination.path.filename().string()));
     showFailure_({});
     showStatus_("Writing " + name + "…");
-    progress_.isCancelled = false;
     job_.start(
-        [save, destination, progress = &progress_] {
-            const ProgressScope scope(progress);
+        [save, destination] {
             try {
                 save(destination);
                 return true;

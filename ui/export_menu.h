@@ -3,7 +3,6 @@
 #include <QMenu>
 
 #include "analysis/report/export/saving.h"
-#include "collector/events/progress.h"
 #include "ui/document.h"
 #include "ui/latest_job.h"
 
@@ -20,8 +19,6 @@ public:
     using Tell = std::function<void(const QString&)>;
 
     ExportMenu(Saver saver, Tell showStatus, Tell showFailure, QWidget* parent);
-    /// Cancels an export that is under way.
-    ~ExportMenu() override;
 
     void setSource(SharedDocument document, TracePage* page, std::vector<std::filesystem::path> files,
                    const QString& name);
@@ -51,8 +48,7 @@ private:
     QAction* table_ = nullptr;
     QAction* onlyRange_ = nullptr;
     QAction* cancel_ = nullptr;
-    Progress progress_;
-    /// Last, so that its destructor waits while the rest is still there.
+    /// Last, so that its destructor cancels and waits while the rest is still there.
     LatestJob job_;
 };
 

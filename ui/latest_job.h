@@ -33,9 +33,12 @@ public:
     /// Blocks until no work is under way, stale or not. Results still arrive through the event loop.
     void waitForWork() { pool_.waitForDone(); }
 
-    /// Also tells the work to stop.
+    /// Tells the work to stop; what it ends with is still delivered.
+    void cancel() { progress_->isCancelled = true; }
+
+    /// Cancels the work and drops its result.
     void discard() {
-        progress_->isCancelled = true;
+        cancel();
         pool_.clear();
         ++latest_;
         running_ = false;

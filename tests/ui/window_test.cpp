@@ -744,6 +744,23 @@ TEST(LatestJob, DeliversOnlyTheLatestResult) {
     EXPECT_THAT(delivered, testing::ElementsAre(2));
 }
 
+TEST(LatestJob, CancelledWorkIsToldAndStillDelivers) {
+    LatestJob job;
+    std::promise<void> cancelled;
+    bool wasTold = false;
+    job.start(
+        [&] {
+            cancelled.get_future().wait();
+            return ProgressScope::current()->isCancelled.load();
+        },
+        [&](bool isCancelled) { wasTold = isCancelled; }, {});
+    job.cancel();
+    cancelled.set_value();
+    job.waitForWork();
+    QApplication::processEvents();
+    EXPECT_TRUE(wasTold);
+}
+
 }  // namespace
 }  // namespace slicescope
 
