@@ -7,6 +7,7 @@
 #include <QToolButton>
 
 #include "ui/capture/capture_dialog.h"
+#include "ui/command.h"
 #include "ui/export_menu.h"
 #include "ui/key_sheet.h"
 #include "ui/main_window.h"
@@ -17,10 +18,8 @@ namespace {
 
 QAction* addItem(QMenu& menu, const QString& title, const QList<QKeySequence>& keys,
                  const std::function<void()>& act, const QString& tip = {}) {
-    QAction* action = menu.addAction(title);
-    action->setShortcuts(keys);
+    QAction* action = addCommand(menu, title, keys, act);
     action->setToolTip(tip);
-    QObject::connect(action, &QAction::triggered, &menu, act);
     return action;
 }
 

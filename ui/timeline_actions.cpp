@@ -4,18 +4,12 @@
 #include <QScrollBar>
 
 #include "analysis/report/layout/search.h"
+#include "ui/command.h"
 #include "ui/timeline_view.h"
 
 namespace slicescope {
 
 void TimelineView::addActions() {
-    const auto add = [this](const char* name, const QList<QKeySequence>& keys,
-                            const std::function<void()>& act) {
-        auto* action = new QAction(name, this);
-        action->setShortcuts(keys);
-        connect(action, &QAction::triggered, this, act);
-        addAction(action);
-    };
     const auto separate = [this] {
         addAction(new QAction(this));
         actions().back()->setSeparator(true);
@@ -23,15 +17,15 @@ void TimelineView::addActions() {
     const auto pan = [this](double share) {
         showRange(state_.viewport.panned(share * state_.viewport.width));
     };
-    add("Zoom in", {Qt::Key_W, Qt::Key_Plus, Qt::Key_Equal}, [this] { zoom(kZoomStep); });
-    add("Zoom out", {Qt::Key_S, Qt::Key_Minus}, [this] { zoom(1 / kZoomStep); });
-    add("Pan left", {Qt::Key_A}, [pan] { pan(-kPanStep); });
-    add("Pan right", {Qt::Key_D}, [pan] { pan(kPanStep); });
-    add("Fit the selection", {Qt::Key_F, Qt::Key_Z}, [this] { fit(); });
-    add("Fit the GPU's work", {Qt::Key_G},
-        [this] { jumpTo(padded(state_.timeline.openingRange(), kFitMargin)); });
-    add("Fit the whole trace", {Qt::Key_0}, [this] { jumpTo(bounds_); });
-    add("Undo the zoom", {Qt::Key_Backspace, QKeySequence::Undo}, [this] {
+    addCommand(*this, "Zoom in", {Qt::Key_W, Qt::Key_Plus, Qt::Key_Equal}, [this] { zoom(kZoomStep); });
+    addCommand(*this, "Zoom out", {Qt::Key_S, Qt::Key_Minus}, [this] { zoom(1 / kZoomStep); });
+    addCommand(*this, "Pan left", {Qt::Key_A}, [pan] { pan(-kPanStep); });
+    addCommand(*this, "Pan right", {Qt::Key_D}, [pan] { pan(kPanStep); });
+    addCommand(*this, "Fit the selection", {Qt::Key_F, Qt::Key_Z}, [this] { fit(); });
+    addCommand(*this, "Fit the GPU's work", {Qt::Key_G},
+               [this] { jumpTo(padded(state_.timeline.openingRange(), kFitMargin)); });
+    addCommand(*this, "Fit the whole trace", {Qt::Key_0}, [this] { jumpTo(bounds_); });
+    addCommand(*this, "Undo the zoom", {Qt::Key_Backspace, QKeySequence::Undo}, [this] {
         if (!earlierViews_.empty()) {
             showRange(earlierViews_.back());
             earlierViews_.pop_back();
@@ -39,29 +33,29 @@ void TimelineView::addActions() {
         isZooming_ = false;
     });
     separate();
-    add("Next event", {Qt::Key_Period}, [this] { step(true); });
-    add("Previous event", {Qt::Key_Comma}, [this] { step(false); });
-    add("Event in the row above", {Qt::CTRL | Qt::Key_Up}, [this] { stepAcross(-1); });
-    add("Event in the row below", {Qt::CTRL | Qt::Key_Down}, [this] { stepAcross(1); });
-    add("Next overlap", {Qt::Key_O}, [this] { stepToOverlap(true); });
-    add("Previous overlap", {Qt::SHIFT | Qt::Key_O}, [this] { stepToOverlap(false); });
-    add("Select the event's range, or the view", {Qt::Key_R}, [this] {
+    addCommand(*this, "Next event", {Qt::Key_Period}, [this] { step(true); });
+    addCommand(*this, "Previous event", {Qt::Key_Comma}, [this] { step(false); });
+    addCommand(*this, "Event in the row above", {Qt::CTRL | Qt::Key_Up}, [this] { stepAcross(-1); });
+    addCommand(*this, "Event in the row below", {Qt::CTRL | Qt::Key_Down}, [this] { stepAcross(1); });
+    addCommand(*this, "Next overlap", {Qt::Key_O}, [this] { stepToOverlap(true); });
+    addCommand(*this, "Previous overlap", {Qt::SHIFT | Qt::Key_O}, [this] { stepToOverlap(false); });
+    addCommand(*this, "Select the event's range, or the view", {Qt::Key_R}, [this] {
         const Span span =
             state_.selected ? state_.timeline.timeOf(state_.selected->event) : state_.viewport.range;
         selectRange(Span{span.start, std::max(span.end, span.start + 1)});
     });
-    add("Clear the selection", {Qt::Key_Escape}, [this] {
+    addCommand(*this, "Clear the selection", {Qt::Key_Escape}, [this] {
         select(std::nullopt);
         selectRange(std::nullopt);
     });
     separate();
-    add("Pin or unpin the event's row", {Qt::CTRL | Qt::Key_P}, [this] {
+    addCommand(*this, "Pin or unpin the event's row", {Qt::CTRL | Qt::Key_P}, [this] {
         if (state_.selected) {
             state_.stack.togglePin(state_.selected->row);
             arrange();
         }
     });
-    add("Fold or unfold all rows", {Qt::Key_X}, [this] {
+    addCommand(*this, "Fold or unfold all rows", {Qt::Key_X}, [this] {
         state_.stack.toggleAll();
         arrange();
     });

@@ -10,6 +10,7 @@
 
 #include "analysis/report/format.h"
 #include "analysis/report/layout/search.h"
+#include "ui/command.h"
 #include "ui/theme.h"
 #include "ui/timeline_view.h"
 
@@ -48,13 +49,14 @@ TimelineBar::TimelineBar(SharedDocument document, TimelineView& timeline)
     colouring->setAccessibleName("Colour by");
     colouring->addItems({"Colour by process", "Colour by kernel", "Colour by stream"});
 
-    addKey("Search", {QKeySequence::Find, Qt::Key_Slash}, [this] { focusOn(*text_); });
-    QAction* next = addKey("Next match", {Qt::Key_F3}, [this] { search(Step::Next); });
+    addCommand(*this, "Search", {QKeySequence::Find, Qt::Key_Slash}, [this] { focusOn(*text_); });
+    QAction* next = addCommand(*this, "Next match", {Qt::Key_F3}, [this] { search(Step::Next); });
     QAction* previous =
-        addKey("Previous match", {Qt::SHIFT | Qt::Key_F3}, [this] { search(Step::Previous); });
-    addKey("Filter the rows", {Qt::CTRL | Qt::Key_K}, [this] { focusOn(*rows_); });
-    addKey("Colour by process, kernel or stream", {Qt::Key_C},
-           [colouring] { colouring->setCurrentIndex((colouring->currentIndex() + 1) % colouring->count()); });
+        addCommand(*this, "Previous match", {Qt::SHIFT | Qt::Key_F3}, [this] { search(Step::Previous); });
+    addCommand(*this, "Filter the rows", {Qt::CTRL | Qt::Key_K}, [this] { focusOn(*rows_); });
+    addCommand(*this, "Colour by process, kernel or stream", {Qt::Key_C}, [colouring] {
+        colouring->setCurrentIndex((colouring->currentIndex() + 1) % colouring->count());
+    });
     connect(rows_, &QLineEdit::textChanged, this,
             [this](const QString& text) { timeline_.filterRows(text.toStdString()); });
     connect(text_, &QLineEdit::textChanged, this, [this] { search(Step::None); });
@@ -80,15 +82,6 @@ QLineEdit* TimelineBar::addField(const QString& name, const QString& hint) {
     field->setClearButtonEnabled(true);
     field->installEventFilter(this);
     return field;
-}
-
-QAction* TimelineBar::addKey(const QString& title, const QList<QKeySequence>& keys,
-                             const std::function<void()>& act) {
-    auto* action = new QAction(title, this);
-    action->setShortcuts(keys);
-    connect(action, &QAction::triggered, this, act);
-    addAction(action);
-    return action;
 }
 
 bool TimelineBar::eventFilter(QObject* watched, QEvent* event) {

@@ -28,7 +28,6 @@ private:
     enum class Step { None, Next, Previous };
 
     QLineEdit* addField(const QString& name, const QString& hint);
-    QAction* addKey(const QString& title, const QList<QKeySequence>& keys, const std::function<void()>& act);
     void search(Step step);
 
     SharedDocument document_;

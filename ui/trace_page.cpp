@@ -5,6 +5,7 @@
 #include <QVBoxLayout>
 
 #include "analysis/report/format.h"
+#include "ui/command.h"
 #include "ui/preferences.h"
 #include "ui/report_tabs.h"
 #include "ui/side_panel.h"
@@ -60,15 +61,10 @@ TracePage::TracePage(SharedDocument document)
     preferences::remember(*whole, "views_and_findings");
 
     addActions(bar_->actions());
-    const auto add = [this](const char* title, const QKeySequence& key, const std::function<void()>& act) {
-        addAction(new QAction(title, this));
-        actions().back()->setShortcut(key);
-        connect(actions().back(), &QAction::triggered, this, act);
-    };
-    add("Filter the tables", Qt::CTRL | Qt::Key_L, [this] { tabs_->focusOnFilter(); });
-    add("Go to the findings", Qt::CTRL | Qt::Key_1, [this] { side_->focusOnFindings(); });
-    add("Go to the timeline", Qt::CTRL | Qt::Key_2, [this] { timeline_->setFocus(); });
-    add("Go to the tabs", Qt::CTRL | Qt::Key_3, [this] { tabs_->setFocus(); });
+    addCommand(*this, "Filter the tables", {Qt::CTRL | Qt::Key_L}, [this] { tabs_->focusOnFilter(); });
+    addCommand(*this, "Go to the findings", {Qt::CTRL | Qt::Key_1}, [this] { side_->focusOnFindings(); });
+    addCommand(*this, "Go to the timeline", {Qt::CTRL | Qt::Key_2}, [this] { timeline_->setFocus(); });
+    addCommand(*this, "Go to the tabs", {Qt::CTRL | Qt::Key_3}, [this] { tabs_->setFocus(); });
 
     banner_->setObjectName("warnings");
     auto* layout = new QVBoxLayout(this);
