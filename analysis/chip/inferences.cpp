@@ -16,7 +16,7 @@ void addPart(Inference& inference, const Job& job) {
         case Job::Kind::Download: inference.download = span.length(); break;
         default: return;
     }
-    inference.span = {std::min(inference.span.start, span.start), std::max(inference.span.end, span.end)};
+    inference.span = inference.span.hullWith(span);
 }
 
 void summarise(InferenceRun& run) {

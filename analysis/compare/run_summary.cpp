@@ -115,10 +115,6 @@ void addLayers(const Catalog& catalog, ProcessId process, std::vector<Figure>& f
     }
 }
 
-void widen(std::optional<Span>& hull, Span span) {
-    hull = hull ? Span{std::min(hull->start, span.start), std::max(hull->end, span.end)} : span;
-}
-
 std::map<std::string, std::string> conditionsOf(const Catalog& catalog) {
     std::map<std::string, std::string> conditions;
     for (const auto& [condition, fact] : kConditionFacts) {
@@ -152,8 +148,8 @@ RunSummary summarise(std::string_view name, const Trace& trace, const Sharing& s
         const auto add = [&](const Iterations& all) {
             addIterations(trace, all, process.figures);
             for (const Span span : all.spans) {
-                widen(steady, span);
-                widen(anySteady, span);
+                widenHull(steady, span);
+                widenHull(anySteady, span);
             }
         };
         for (const FrameSeries& series : frames) {

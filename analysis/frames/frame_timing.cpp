@@ -79,7 +79,7 @@ FrameTimer::Issued FrameTimer::gather(const Draft& draft) const {
     Nanos lastLaunch = draft.start;
     for (const WorkId id : draft.work) {
         const Work& item = frame.work.emplace_back(list_[id]);
-        frame.span = {std::min(frame.span.start, item.span.start), std::max(frame.span.end, item.span.end)};
+        frame.span = frame.span.hullWith(item.span);
         lastLaunch = std::max(lastLaunch, item.issued());
     }
     sortNearlySorted(std::span(frame.work),

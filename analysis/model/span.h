@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Span {
         const Nanos from = std::max(start, bounds.start);
         return {from, std::max(from, std::min(end, bounds.end))};
     }
+    /// The shortest span that holds both.
+    Span hullWith(Span other) const { return {std::min(start, other.start), std::max(end, other.end)}; }
     bool operator==(const Span&) const = default;
 };
 
@@ -31,6 +34,15 @@ template <class Event>
 Span spanOf(const Event& event) {
     return {event.start, event.end};
 }
+
+/// The shortest span that holds events that are sorted by start. There must be one.
+template <class Event>
+Span hullOfSorted(std::span<const Event> events) {
+    return {events.front().start, std::ranges::max(events, {}, &Event::end).end};
+}
+
+/// Makes a hull hold the span too. It is unset until it has been given one.
+inline void widenHull(std::optional<Span>& hull, Span span) { hull = hull ? hull->hullWith(span) : span; }
 
 /// Of events sorted by start, those that start before the time. Quickest when they are few, as most
 /// answers are: it doubles its reach from the front before it bisects.

@@ -17,16 +17,12 @@ void sortByStart(EventArray<Event>& events) {
     });
 }
 
-void widen(std::optional<Span>& bounds, Span own) {
-    bounds = bounds ? Span{std::min(bounds->start, own.start), std::max(bounds->end, own.end)} : own;
-}
-
 template <class Event>
 void widen(std::optional<Span>& bounds, std::span<const Event> events) {
     if (!events.empty()) {
         // A range is half-open, so it must reach past an instant to hold it.
-        widen(bounds, {events.front().start,
-                       std::max(std::ranges::max(events, {}, &Event::end).end, events.back().start + 1)});
+        const Span lastInstant{events.back().start, events.back().start + 1};
+        widenHull(bounds, hullOfSorted(events).hullWith(lastInstant));
     }
 }
 
@@ -216,7 +212,7 @@ Trace TraceBuilder::finish() {
     for (std::vector<Sample>& samples : trace.samples_) {
         std::ranges::stable_sort(samples, {}, &Sample::time);
         if (!samples.empty()) {
-            widen(bounds, {samples.front().time, samples.back().time + 1});
+            widenHull(bounds, {samples.front().time, samples.back().time + 1});
         }
     }
     trace.span_ = bounds.value_or(Span{});

@@ -9,7 +9,7 @@ SpanSet demandOf(const Tenant& tenant) {
     forEachReadyKernel(tenant, [&](const Kernel& kernel, Nanos ready) {
         Span span{ready, kernel.end};
         for (; !merged.empty() && merged.back().end + kPause >= span.start; merged.pop_back()) {
-            span = {std::min(span.start, merged.back().start), std::max(span.end, merged.back().end)};
+            span = span.hullWith(merged.back());
         }
         merged.push_back(span);
     });

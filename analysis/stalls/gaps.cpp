@@ -271,8 +271,7 @@ private:
 template <class Event>
 void widen(std::optional<Span>& extent, std::span<const Event> events) {
     if (!events.empty()) {
-        const Span span{events.front().start, std::ranges::max(events, {}, &Event::end).end};
-        extent = extent ? Span{std::min(extent->start, span.start), std::max(extent->end, span.end)} : span;
+        widenHull(extent, hullOfSorted(events));
     }
 }
 

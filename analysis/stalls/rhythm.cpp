@@ -137,16 +137,13 @@ Rhythm findRhythm(const Trace& trace, TenantId tenant, std::span<const FrameSeri
         if (one.tenant == tenant && !one.frames.empty()) {
             const Span span{afterWarmUp(one.frames).front().start,
                             std::ranges::max(one.frames, {}, &Frame::end).end};
-            rhythm.steady = series.empty() ? span
-                                           : Span{std::min(span.start, rhythm.steady.start),
-                                                  std::max(span.end, rhythm.steady.end)};
+            rhythm.steady = series.empty() ? span : rhythm.steady.hullWith(span);
             series.push_back(&one);
         }
     }
     if (series.empty()) {
         if (!own.kernels().empty()) {
-            rhythm.steady = {own.kernels().front().start,
-                             std::ranges::max(own.kernels(), {}, &Kernel::end).end};
+            rhythm.steady = hullOfSorted(own.kernels());
         }
         return rhythm;
     }

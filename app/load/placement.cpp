@@ -149,7 +149,7 @@ public:
         for (std::size_t index = 0; index < parts_.size(); ++index) {
             if (const Part& part = parts_[index]; part.offset && !part.trace.span().empty()) {
                 placements_[index].shift = whole.start + *part.offset - part.trace.span().start;
-                whole = hull(whole, spanOfAll({index}));
+                whole = whole.hullWith(spanOfAll({index}));
             }
         }
         for (std::size_t group = 1; !waiting_.empty(); ++group) {
@@ -163,18 +163,16 @@ public:
                 placements_[index].shift += shift;
                 placements_[index].group = group;
             }
-            whole = hull(whole, spanOfAll(members));
+            whole = whole.hullWith(spanOfAll(members));
         }
         return std::move(placements_);
     }
 
 private:
-    static Span hull(Span a, Span b) { return {std::min(a.start, b.start), std::max(a.end, b.end)}; }
-
     Span spanOfAll(const std::vector<std::size_t>& members) const {
         Span span{kAllTime.end, kAllTime.start};
         for (const std::size_t index : members) {
-            span = hull(span, shifted(parts_[index].trace.span(), placements_[index].shift));
+            span = span.hullWith(shifted(parts_[index].trace.span(), placements_[index].shift));
         }
         return span;
     }

@@ -16,8 +16,8 @@ Span workOf(const GpuSighting& sighting) {
     Span span{kAllTime.end, kAllTime.start};
     for (const TenantId id : sighting.trace->tenantsOn(sighting.gpu)) {
         if (const auto kernels = sighting.trace->tenant(id).kernels(); !kernels.empty()) {
-            span = {std::min(span.start, kernels.front().start + sighting.shift),
-                    std::max(span.end, kernels.back().end + sighting.shift)};
+            span =
+                span.hullWith({kernels.front().start + sighting.shift, kernels.back().end + sighting.shift});
         }
     }
     return span;

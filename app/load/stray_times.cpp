@@ -13,7 +13,7 @@ std::optional<Span> findTimeWithoutStrays(const Trace& trace) {
         if (events.empty()) {
             return;
         }
-        starts = {std::min(starts.start, events.front().*time), std::max(starts.end, events.back().*time)};
+        starts = starts.hullWith({events.front().*time, events.back().*time});
         if (events.size() > longest) {
             longest = events.size();
             usual = events[longest / 2].*time;
