@@ -56,15 +56,6 @@ CounterId bestSampled(const Trace& trace, Quantity quantity, GpuId gpu, Span ran
     return ids.empty() ? kNone : std::ranges::max(ids, {}, count);
 }
 
-SpanSet unionOf(std::vector<Span> spans) {
-    std::ranges::sort(spans, {}, &Span::start);
-    SpanSet set;
-    for (const Span span : spans) {
-        set.append(span);
-    }
-    return set;
-}
-
 SpanSet complementOf(const SpanSet& set, Span range) {
     SpanSet holes;
     set.forEachHole(range, [&](Span hole) { holes.append(hole); });
@@ -87,7 +78,7 @@ Condition loadedDla(const Trace& trace, Span range) {
         std::ranges::copy(core.during.spans(), std::back_inserter(busy));
         core.outside.forEachHole(range, [&](Span hole) { notIdle.push_back(hole); });
     }
-    return {unionOf(std::move(busy)), complementOf(unionOf(std::move(notIdle)), range)};
+    return {SpanSet::of(std::move(busy)), complementOf(SpanSet::of(std::move(notIdle)), range)};
 }
 
 /// The EMC's load is a share of its present clock. This makes it one of the highest clock seen.

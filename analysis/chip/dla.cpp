@@ -42,12 +42,7 @@ SpanSet rivalJobs(const std::vector<DlaUse>& uses, const DlaUse& victim) {
             std::ranges::transform(use.jobs, std::back_inserter(spans), spanOf<Job>);
         }
     }
-    std::ranges::sort(spans, {}, &Span::start);
-    SpanSet rivals;
-    for (const Span span : spans) {
-        rivals.append(span);
-    }
-    return rivals;
+    return SpanSet::of(std::move(spans));
 }
 
 ProcessId worstRival(const std::vector<DlaUse>& uses, const DlaUse& victim, const SpanSet& waiting) {

@@ -73,15 +73,6 @@ std::vector<const Transfer*> findRecurring(const Tenant& tenant, std::span<const
     return recurring;
 }
 
-SpanSet setOf(std::vector<Span> spans) {
-    std::ranges::sort(spans, {}, &Span::start);
-    SpanSet set;
-    for (const Span& span : spans) {
-        set.append(span);
-    }
-    return set;
-}
-
 }  // namespace
 
 CopyWaste measureCopyWaste(const Trace& trace, TenantId id, Span range) {
@@ -102,7 +93,7 @@ CopyWaste measureCopyWaste(const Trace& trace, TenantId id, Span range) {
             previous = copy;
         }
     }
-    const SpanSet tiny = setOf(std::move(spans));
+    const SpanSet tiny = SpanSet::of(std::move(spans));
     SpanSet recurring;
     const bool integrated = trace.catalog().gpus()[tenant.gpu()].integrated.value_or(false);
     for (const Transfer* copy : findRecurring(tenant, transfers.first(integrated ? transfers.size() : 0))) {

@@ -2,6 +2,15 @@
 
 namespace slicescope {
 
+SpanSet SpanSet::of(std::vector<Span> spans) {
+    std::ranges::sort(spans, {}, &Span::start);
+    SpanSet set;
+    for (const Span span : spans) {
+        set.append(span);
+    }
+    return set;
+}
+
 void SpanSet::append(Span span, Nanos bridge) {
     if (span.empty()) {
         return;

@@ -95,6 +95,9 @@ void forEachBusySpan(std::span<const Event> events, Span range, Visit visit) {
 /// A set of instants, kept as sorted spans that neither overlap nor touch.
 class SpanSet {
 public:
+    /// The union of spans in any order.
+    static SpanSet of(std::vector<Span> spans);
+
     /// Spans must come in order of their starts. One that begins within `bridge` of the last joins it.
     void append(Span span, Nanos bridge = 0);
 

@@ -185,10 +185,7 @@ Rhythm findRhythm(const Trace& trace, TenantId tenant, std::span<const FrameSeri
             rhythm.isClocked = isClocked;
         }
     }
-    std::ranges::sort(rests, {}, &Span::start);
-    for (const Span& rest : rests) {
-        rhythm.rests.append(rest);
-    }
+    rhythm.rests = SpanSet::of(std::move(rests));
     return rhythm;
 }
 

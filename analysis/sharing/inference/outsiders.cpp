@@ -19,10 +19,10 @@ bool areAlike(std::vector<Nanos> lengths, std::size_t leastCount) {
     return 2 * alike > std::ssize(lengths);
 }
 
-template <class Event>
-SpanSet unionOf(std::span<const Event> events) {
+/// Includes the short pauses between one transfer and the next.
+SpanSet copyingTimeOf(const Tenant& tenant) {
     SpanSet set;
-    forEachBusySpan(events, kAllTime, [&](Span span) { set.append(span, kShortestAbsence / 4); });
+    forEachBusySpan(tenant.transfers(), kAllTime, [&](Span span) { set.append(span, kShortestAbsence / 4); });
     return set;
 }
 
@@ -72,7 +72,7 @@ bool holesShowARival(const Evidence& evidence, const UsualDurations& usual, std:
     std::vector<StringId> places;
     for (const TenantId id : evidence.unmeasured) {
         const auto kernels = evidence.trace.tenant(id).kernels();
-        const SpanSet copying = unionOf(evidence.trace.tenant(id).transfers());
+        const SpanSet copying = copyingTimeOf(evidence.trace.tenant(id));
         const auto ranAsUsual = [&](std::uint32_t index) {
             return index < kernels.size() &&
                    spanOf(kernels[index]).length() <= scaled(usual.of(id, index).most, 1.15);
@@ -113,7 +113,7 @@ std::vector<Stay> findOutsiderStays(const Evidence& evidence, std::span<const St
     for (const TenantId id : evidence.tenants) {
         const Tenant& tenant = evidence.trace.tenant(id);
         const TenantSharing& sharing = evidence.sharing.tenants[id];
-        const SpanSet copying = unionOf(tenant.transfers());
+        const SpanSet copying = copyingTimeOf(tenant);
         KernelAcross across(tenant.kernels());
         std::vector<Span> stalls;
         std::vector<Nanos> lengths;

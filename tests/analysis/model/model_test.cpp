@@ -37,6 +37,11 @@ TEST(SpanSet, AgreesWithAPlainBitmap) {
     }
 }
 
+TEST(SpanSet, TakesSpansInAnyOrder) {
+    const SpanSet set = SpanSet::of({{8, 9}, {3, 5}, {6, 6}, {1, 3}});
+    EXPECT_EQ(std::vector(set.spans().begin(), set.spans().end()), (std::vector<Span>{{1, 5}, {8, 9}}));
+}
+
 TEST(Parallel, RunsEachTaskOnceAndPassesOnFailureAndCancellation) {
     std::vector<int> runs(100);
     forEachInParallel(runs.size(), [&](std::size_t index) { ++runs[index]; });
