@@ -68,9 +68,8 @@ struct FrameTimer::Issued {
 FrameTimer::FrameTimer(const WorkList& list, const Sharing& sharing, TenantId tenant)
     : list_(list),
       held_(sharing.tenants[tenant].held),
-      absenceOverhead_(sharing.gpus[list.tenant().gpu()].timeSlice.switchCost.value_or(0)) {
-    forEachLoss(list.trace(), sharing, tenant, kAllTime, [&](const Loss& loss) { lost_.append(loss.span); });
-}
+      lost_(lostTimeOf(list.trace(), sharing, tenant)),
+      absenceOverhead_(sharing.gpus[list.tenant().gpu()].timeSlice.switchCost.value_or(0)) {}
 
 FrameTimer::Issued FrameTimer::gather(const Draft& draft) const {
     checkCancelled();

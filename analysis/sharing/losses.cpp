@@ -73,4 +73,10 @@ void forEachLoss(const Trace& trace, const Sharing& sharing, TenantId victim, Sp
     }
 }
 
+SpanSet lostTimeOf(const Trace& trace, const Sharing& sharing, TenantId victim) {
+    SpanSet lost;
+    forEachLoss(trace, sharing, victim, kAllTime, [&](const Loss& loss) { lost.append(loss.span); });
+    return lost;
+}
+
 }  // namespace slicescope

@@ -20,4 +20,7 @@ struct Loss {
 void forEachLoss(const Trace& trace, const Sharing& sharing, TenantId victim, Span range,
                  const std::function<void(const Loss&)>& visit);
 
+/// All of a tenant's losses, to whichever rival.
+SpanSet lostTimeOf(const Trace& trace, const Sharing& sharing, TenantId victim);
+
 }  // namespace slicescope

@@ -40,8 +40,8 @@ public:
           gpu_(trace.catalog().gpus()[tenant_.gpu()]),
           roles_(trace, tenant_),
           dependencies_(list_),
+          lost_(lostTimeOf(trace, sharing, id)),
           arrears_(trace.catalog().threads().size()) {
-        forEachLoss(trace, sharing, id, kAllTime, [&](const Loss& loss) { lost_.append(loss.span); });
         for (const Transfer& transfer : tenant_.transfers()) {
             if (const Engine engine = engineOf(gpu_, transfer.kind); engine != Engine::Any) {
                 copying_.at(static_cast<std::size_t>(engine)).append(spanOf(transfer));
@@ -170,7 +170,7 @@ private:
         const std::size_t first = before.size() - std::min(before.size(), recent_.size());
         for (std::size_t index = before.size(); index-- > first;) {
             if (engineOf(gpu_, before[index].kind) == engine) {
-                return static_cast<WorkId>(tenant_.kernels().size() + index);
+                return frames::idOf(tenant_, before[index]);
             }
         }
         return kNone;

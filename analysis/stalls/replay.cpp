@@ -12,7 +12,6 @@ namespace slicescope {
 namespace {
 
 using namespace stalls;
-using TaskId = std::uint32_t;
 
 /// What a call takes that has nothing to wait for.
 constexpr Nanos kPlainCall = 5000;

@@ -7,7 +7,6 @@
 namespace slicescope::stalls {
 namespace {
 
-using TaskId = std::uint32_t;
 using Timed = std::pair<Nanos, TaskId>;
 using Agenda = std::priority_queue<Timed, std::vector<Timed>, std::greater<>>;
 

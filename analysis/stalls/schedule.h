@@ -10,6 +10,9 @@ namespace slicescope::stalls {
 /// By HoldCause.
 using Remedies = std::bitset<kHoldCauses>;
 
+/// An index into Schedule::tasks.
+using TaskId = std::uint32_t;
+
 /// A piece of GPU work, or an instant on the host.
 struct Task {
     Nanos duration = 0;
@@ -22,8 +25,8 @@ struct Task {
 
 /// A task starts no sooner than `delay` after another has ended.
 struct Link {
-    std::uint32_t from = 0;
-    std::uint32_t to = 0;
+    TaskId from = 0;
+    TaskId to = 0;
     Nanos delay = 0;
     /// The remedy for this cause undoes the link, or else shortens its delay to `remediedDelay`.
     HoldCause cause = HoldCause::None;
