@@ -1,5 +1,7 @@
 #include "analysis/chip/dla.h"
 
+#include <map>
+
 #include "analysis/model/statistics.h"
 
 namespace slicescope {

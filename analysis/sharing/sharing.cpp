@@ -44,7 +44,6 @@ std::string whyNoSlice(const TimeSlice& slice, Verdict verdict) {
     switch (verdict) {
         case Verdict::Unknown: return "No kernel ran on this GPU.";
         case Verdict::SingleProcess: return "No kernel was seen to be switched out, so no slice ran out.";
-
         case Verdict::Concurrent: return "The processes ran at the same time, so there were no turns.";
         case Verdict::TookTurns:
         case Verdict::TimeSliced: break;

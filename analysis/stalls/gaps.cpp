@@ -16,6 +16,7 @@ using frames::Work;
 
 /// Nothing for a full command buffer, which is the GPU's doing.
 std::optional<GapCause> causeOfOverhead(std::string_view name) {
+    // The parts lack their first letters, to match in either case.
     const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
     if (name == kPausedName) {
         return GapCause::Paused;

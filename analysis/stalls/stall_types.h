@@ -1,8 +1,5 @@
 #pragma once
 
-#include <array>
-#include <string_view>
-
 #include "analysis/frames/work.h"
 
 namespace slicescope {

@@ -18,7 +18,6 @@ struct Pending {
     std::size_t type = 0;
     Nanos left = 0;
     Nanos start = 0;
-    bool preempted = false;
 };
 
 struct Runner {
@@ -109,8 +108,6 @@ private:
         const Pending kernel = runner.queue.front();
         const Program& program = *runner.program;
         runner.queue.pop_front();
-        runner.truth.wall += now_ - kernel.start;
-        runner.truth.preempted += kernel.preempted ? 1 : 0;
         if (program.recorded) {
             const std::string name = "kernel_" + std::to_string(kernel.type);
             scene_.kernel(runner.pid, kernel.start, now_,
@@ -167,7 +164,6 @@ private:
         now_ += machine_.saveOrRestore;
         if (inKernel()) {
             runner.truth.onGpu += machine_.saveOrRestore;
-            runner.queue.front().preempted = true;
             if (grants == 1) {
                 runner.truth.slices.push_back(now_ - start);
             }

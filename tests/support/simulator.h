@@ -45,8 +45,6 @@ struct Machine {
 
 struct ProgramTruth {
     Nanos onGpu = 0;
-    Nanos wall = 0;
-    std::int64_t preempted = 0;
     /// The lengths of its stays that were cut after one grant.
     std::vector<Nanos> slices;
 };
