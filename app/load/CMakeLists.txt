@@ -6,5 +6,6 @@ slicescope_library(load
     same_gpu.cpp
     stray_times.cpp
     trace_limits.cpp
+    trace_source.cpp
     transplant.cpp
     USES slicescope_import slicescope_model fmt::fmt)
