@@ -13,6 +13,7 @@ slicescope_test(analysis
     sharing/inference_test.cpp
     sharing/measured_test.cpp
     sharing/overlaps_test.cpp
+    stalls/schedule_test.cpp
     stalls/stalls_test.cpp
     USES slicescope_load slicescope_report slicescope_test_scene cuda_headers)
 
