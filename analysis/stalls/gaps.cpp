@@ -115,7 +115,7 @@ private:
 
     /// What is not the program's own doing comes first.
     void claimForOthers(Span idle, const Work& work) {
-        const Span steady = stalls_.rhythm.steady;
+        const Span steady = stalls_.rhythm.steadyAfterWarmUp;
         for (const Overhead* overhead : overheads_.reaching(idle)) {
             const auto cause = causeOfOverhead(trace_.catalog().text(overhead->name));
             const bool isInTheWay = overhead->thread == work.thread() || !steady.contains(overhead->start);

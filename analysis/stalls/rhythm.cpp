@@ -137,19 +137,19 @@ Rhythm findRhythm(const Trace& trace, TenantId tenant, std::span<const FrameSeri
         if (one.tenant == tenant && !one.frames.empty()) {
             const Span span{afterWarmUp(one.frames).front().start,
                             std::ranges::max(one.frames, {}, &Frame::end).end};
-            rhythm.steady = series.empty() ? span : rhythm.steady.hullWith(span);
+            rhythm.steadyAfterWarmUp = series.empty() ? span : rhythm.steadyAfterWarmUp.hullWith(span);
             series.push_back(&one);
         }
     }
     if (series.empty()) {
         if (!own.kernels().empty()) {
-            rhythm.steady = hullOfSorted(own.kernels());
+            rhythm.steadyAfterWarmUp = hullOfSorted(own.kernels());
         }
         return rhythm;
     }
     std::vector<Span> pauses;
     stalls::forEachStretchWithoutKernels(
-        own, rhythm.steady,
+        own, rhythm.steadyAfterWarmUp,
         [&](Span idle, WorkId) {
             if (idle.length() >= kLongestLaunchGap) {
                 pauses.push_back(idle);
@@ -159,7 +159,7 @@ Rhythm findRhythm(const Trace& trace, TenantId tenant, std::span<const FrameSeri
 
     std::vector<Span> rests;
     for (const FrameSeries* one : series) {
-        const auto steady = startingIn(std::span(one->frames), rhythm.steady);
+        const auto steady = startingIn(std::span(one->frames), rhythm.steadyAfterWarmUp);
         const Nanos beat = beatOf(startsOf(steady));
         if (beat > 0 && one->origin == FrameSeries::Origin::Nvtx) {
             addPausesBetweenRanges(pauses, trace.host(own.process()).ranges(), steady, rests);

@@ -71,7 +71,8 @@ struct Hold {
 /// The shape of a tenant's run.
 struct Rhythm {
     /// From its first frame after warming up to its last; with no frames, from its first kernel to its last.
-    Span steady;
+    /// Stalls are judged in this. The report's steadySpanOf(), for other findings, keeps the warm-up.
+    Span steadyAfterWarmUp;
     /// When it was waiting for its next input.
     SpanSet rests;
     /// The usual time from one frame to the next, if they come on a steady beat; else 0.

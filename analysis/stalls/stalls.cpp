@@ -26,7 +26,7 @@ namespace {
 
 StallTotals totalGapsAndHolds(const Trace& trace, const Sharing& sharing, TenantId tenant,
                               const TenantStalls& stalls, Span range) {
-    StallTotals totals{stalls.rhythm.steady.clippedTo(range)};
+    StallTotals totals{stalls.rhythm.steadyAfterWarmUp.clippedTo(range)};
     forEachGap(trace, sharing, tenant, stalls, range, [&](const Gap& gap) {
         totals.gaps.at(static_cast<std::size_t>(gap.cause)).add(spanOf(gap), gap.work);
         totals.steadyGaps.at(static_cast<std::size_t>(gap.cause)) +=
@@ -40,7 +40,7 @@ StallTotals totalGapsAndHolds(const Trace& trace, const Sharing& sharing, Tenant
         if (const Nanos start = frames::workOf(trace, trace.tenant(tenant), hold.work).span.start;
             totals.steady.contains(start)) {
             totals.holds.at(static_cast<std::size_t>(hold.cause))
-                .add({std::max(hold.ready, stalls.rhythm.steady.start), start}, hold.work);
+                .add({std::max(hold.ready, stalls.rhythm.steadyAfterWarmUp.start), start}, hold.work);
         }
     }
     return totals;
@@ -57,7 +57,7 @@ std::vector<StallTotals> totalStalls(const Trace& trace, const Sharing& sharing,
         if (task < stalls.size()) {
             totals[id] = totalGapsAndHolds(trace, sharing, id, stalls[id], range);
         } else {
-            pipelines[id] = measurePipeline(trace, id, stalls[id].rhythm.steady.clippedTo(range));
+            pipelines[id] = measurePipeline(trace, id, stalls[id].rhythm.steadyAfterWarmUp.clippedTo(range));
         }
     };
     forEachInParallel(2 * stalls.size(), total, "Explaining gaps");

@@ -33,7 +33,7 @@ struct Tally {
 
 /// A tenant's gaps and holds within a range, by cause.
 struct StallTotals {
-    /// The part of the range that is steady.
+    /// The part of the range that lies in Rhythm::steadyAfterWarmUp.
     Span steady;
     std::array<Tally, kGapCauses> gaps;
     /// How much of each lies in the steady part.
