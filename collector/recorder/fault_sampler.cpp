@@ -13,7 +13,7 @@
 #include <ctime>
 #include <set>
 
-#include "collector/recorder/process_threads.h"
+#include "collector/system/processes.h"
 
 namespace slicescope {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "collector/recorder/process_threads.h"
+#include "collector/system/processes.h"
 #include "collector/wire/memory_mode.h"
 
 namespace slicescope {

@@ -18,16 +18,6 @@ bool isGpuNode(std::string_view path) {
     return path.starts_with("/dev/nvgpu/") || (path.starts_with("/dev/nvhost-") && path.ends_with("gpu"));
 }
 
-/// Stops when `visit` returns false. Entries of /proc vanish at any time, which is no error.
-template <class Visit>
-void forEachEntry(const fs::path& folder, Visit visit) {
-    std::error_code gone;
-    for (fs::directory_iterator entry(folder, gone);
-         entry != fs::directory_iterator() && visit(entry->path());) {
-        entry.increment(gone);
-    }
-}
-
 }  // namespace
 
 void GpuUsers::sample() {
@@ -45,11 +35,13 @@ void GpuUsers::sample() {
 bool GpuUsers::holdsGpu(pid_t pid, int& budget) const {
     bool found = false;
     int visited = 0;
-    forEachEntry(proc_ / std::to_string(pid) / "fd", [&](const fs::path& descriptor) {
-        std::error_code closed;
-        found = isGpuNode(fs::read_symlink(descriptor, closed).native());
-        return ++visited < descriptorsPerSample_ && !found;
-    });
+    // Entries of /proc vanish at any time, which is no error.
+    std::error_code gone;
+    for (fs::directory_iterator entry(proc_ / std::to_string(pid) / "fd", gone);
+         entry != fs::directory_iterator() && !found && visited < descriptorsPerSample_;
+         entry.increment(gone), ++visited) {
+        found = isGpuNode(fs::read_symlink(entry->path(), gone).native());
+    }
     budget -= std::max(visited, 1);
     return found;
 }

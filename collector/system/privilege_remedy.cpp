@@ -96,9 +96,8 @@ std::string remedyForPrivileges(pid_t pid, const fs::path& proc) {
     if (pid == getpid() || std::ranges::count(ancestorsOf(pid, proc), getpid()) > 0) {
         return "Use `sudo slicescope record`.";
     }
-    const fs::path process = proc / std::to_string(pid);
-    const std::string cgroup = cgroupOf(process);
-    const std::string command = printable(commandText(splitArguments(textOf(process / "cmdline"))));
+    const std::string cgroup = cgroupOf(proc / std::to_string(pid));
+    const std::string command = printable(commandText(argumentsOf(pid, proc)));
     const std::string withSudo = "`sudo " + (command.empty() ? "COMMAND" : command) + "`.";
     const std::string service = serviceIn(cgroup);
     if (service.empty()) {

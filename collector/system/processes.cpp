@@ -3,19 +3,16 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
+#include <cinttypes>
+#include <cstdio>
 #include <sstream>
+
+#include "collector/system/text_file.h"
 
 namespace slicescope {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string contentOf(const fs::path& path) {
-    std::ostringstream content;
-    content << std::ifstream(path).rdbuf();
-    return content.str();
-}
 
 std::string baseName(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
@@ -44,7 +41,7 @@ std::string shellWord(const std::string& word) {
 /// Of /proc/PID/stat, counted from 1 as in the manual; 0 if the process has gone.
 long long statusField(pid_t pid, int number, const fs::path& proc) {
     // The second is the name, which may hold anything.
-    const std::string line = contentOf(proc / std::to_string(pid) / "stat");
+    const std::string line = textOf(proc / std::to_string(pid) / "stat");
     std::istringstream fields(line.substr(line.rfind(')') + 1));
     std::string field;
     for (int next = 3; next <= number; ++next) {
@@ -68,6 +65,10 @@ std::vector<pid_t> numberedEntries(const fs::path& folder) {
 }
 
 fs::path procFolder(pid_t pid) { return "/proc/" + std::to_string(pid); }
+
+std::string threadFile(pid_t pid, pid_t thread, const char* name) {
+    return textOf(procFolder(pid) / "task" / std::to_string(thread) / name);
+}
 
 }  // namespace
 
@@ -106,7 +107,7 @@ std::string commandText(const std::vector<std::string>& arguments) {
 }
 
 std::vector<std::string> argumentsOf(pid_t pid, const fs::path& proc) {
-    return splitArguments(contentOf(proc / std::to_string(pid) / "cmdline"));
+    return splitArguments(textOf(proc / std::to_string(pid) / "cmdline"));
 }
 
 std::string programNameOf(pid_t pid, const fs::path& proc) { return programName(argumentsOf(pid, proc)); }
@@ -121,14 +122,37 @@ bool goesByName(pid_t pid, const std::string& name) {
     const std::vector<std::string> arguments = argumentsOf(pid);
     return !arguments.empty() &&
            (programName(arguments) == baseName(name) || baseName(arguments[0]) == baseName(name) ||
-            contentOf(procFolder(pid) / "comm") == name + "\n");
+            textOf(procFolder(pid) / "comm") == name + "\n");
 }
 
+std::vector<pid_t> threadsOf(pid_t pid) { return numberedEntries(procFolder(pid) / "task"); }
+
 bool hasThreadNamed(pid_t pid, std::string_view prefix) {
-    const fs::path threads = procFolder(pid) / "task";
-    return std::ranges::any_of(numberedEntries(threads), [&](pid_t tid) {
-        return tid != pid && contentOf(threads / std::to_string(tid) / "comm").starts_with(prefix);
+    return std::ranges::any_of(threadsOf(pid), [&](pid_t tid) {
+        return tid != pid && threadFile(pid, tid, "comm").starts_with(prefix);
     });
+}
+
+std::optional<pid_t> ownIdOf(pid_t pid, pid_t thread) {
+    const std::string status = threadFile(pid, thread, "status");
+    std::istringstream ids = valuesAfter("NSpid:", status);
+    for (pid_t inner = 0; ids >> inner;) {
+        thread = inner;
+    }
+    return status.empty() ? std::nullopt : std::optional(thread);
+}
+
+std::optional<std::int64_t> pageFaultsOf(pid_t pid, pid_t thread) {
+    const std::string stat = threadFile(pid, thread, "stat");
+    const std::size_t nameEnd = stat.rfind(')');
+    std::int64_t minor = 0;
+    std::int64_t major = 0;
+    if (nameEnd == std::string::npos ||
+        std::sscanf(stat.c_str() + nameEnd, ") %*s %*s %*s %*s %*s %*s %*s %" SCNd64 " %*s %" SCNd64, &minor,
+                    &major) != 2) {
+        return std::nullopt;
+    }
+    return minor + major;
 }
 
 bool isForkWithoutExec(pid_t pid) {
