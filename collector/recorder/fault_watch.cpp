@@ -1,8 +1,8 @@
 #include "collector/recorder/fault_watch.h"
 
 #include <algorithm>
-#include <chrono>
 
+#include "collector/system/monotonic_clock.h"
 #include "collector/system/processes.h"
 #include "collector/wire/memory_mode.h"
 
@@ -13,14 +13,12 @@ using Kind = MemoryEvent::Kind;
 
 constexpr Nanos kCountPeriod = 20'000'000;
 
-Nanos now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
-
 }  // namespace
 
 void FaultWatch::collect() {
     // While the agent's messages are behind, the kernel keeps the samples, or counts them as lost.
     if (std::exchange(isDelivered_, false)) {
-        collectedAt_ = now();
+        collectedAt_ = monotonicNow();
         lost_ = sampler_ ? sampler_->read(collected_) : 0;
     }
 }
@@ -69,7 +67,7 @@ std::uint64_t FaultWatch::deliver() {
         }
     }
     collected_.clear();
-    if (counts_ && (now() >= countedAt_ + kCountPeriod || !released_.empty())) {
+    if (counts_ && (monotonicNow() >= countedAt_ + kCountPeriod || !released_.empty())) {
         count();
     }
     std::erase_if(released_, [this](const Lifetime& lifetime) { return lifetime.to <= collectedAt_; });
@@ -88,7 +86,7 @@ bool FaultWatch::isTracked(const PageFault& fault) const {
 }
 
 void FaultWatch::count() {
-    const Nanos from = std::exchange(countedAt_, now());
+    const Nanos from = std::exchange(countedAt_, monotonicNow());
     const bool isWanted = from != 0 && (!live_.empty() || !released_.empty());
     std::map<pid_t, std::int64_t> counts;
     for (const pid_t thread : threadsOf(pid_)) {

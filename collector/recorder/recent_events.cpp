@@ -1,8 +1,9 @@
 #include "collector/recorder/recent_events.h"
 
 #include <algorithm>
-#include <chrono>
 #include <utility>
+
+#include "collector/system/monotonic_clock.h"
 
 namespace slicescope {
 namespace {
@@ -35,7 +36,7 @@ void forEachList(Tuple& lists, Function function) {
 
 void RecentEvents::checkpoint() {
     // One wrong time in the far future would otherwise push out all the rest.
-    const Nanos now = std::chrono::steady_clock::now().time_since_epoch().count();
+    const Nanos now = monotonicNow();
     bool isEmpty = true;
     bool hasWork = false;
     Nanos last = 0;

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "collector/events/catalog.h"
+#include "collector/system/monotonic_clock.h"
 
 namespace slicescope {
-
-inline Nanos monotonicNow() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
 
 /// In its quantity's unit. Empty if the source has none at present.
 using Reading = std::optional<std::int64_t>;
