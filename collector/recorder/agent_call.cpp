@@ -7,6 +7,7 @@
 
 #include "collector/attach/inject.h"
 #include "collector/recorder/target_choice.h"
+#include "collector/wire/handshake.h"
 #include "collector/wire/socket.h"
 
 namespace slicescope {

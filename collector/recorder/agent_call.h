@@ -6,7 +6,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "collector/wire/handshake.h"
+#include "collector/wire/descriptor.h"
+#include "collector/wire/environment.h"
 
 namespace slicescope {
 

@@ -13,7 +13,7 @@
 namespace slicescope {
 namespace {
 
-std::vector<std::string> environmentWith(const Environment& additions) {
+std::vector<std::string> environmentWith(const wire::Variables& additions) {
     std::vector<std::string> entries;
     for (char** inherited = environ; *inherited != nullptr; ++inherited) {
         const std::string entry = *inherited;
@@ -74,14 +74,14 @@ bool Command::startsContainer() const {
     return false;
 }
 
-void execCommand(std::vector<std::string> arguments, const Environment& additions) {
+void execCommand(std::vector<std::string> arguments, const wire::Variables& additions) {
     std::vector<std::string> environment = environmentWith(additions);
     execvpe(arguments.at(0).c_str(), pointersTo(arguments).data(), pointersTo(environment).data());
     const std::string cause = std::generic_category().message(errno);
     throw Error("cannot start " + arguments[0] + ": " + cause + ". Name an executable file.");
 }
 
-Commands::Commands(const std::vector<Command>& commands, const Environment& additions,
+Commands::Commands(const std::vector<Command>& commands, const wire::Variables& additions,
                    const sigset_t& signalMask) {
     // If our parent left it ignored, the kernel would discard the statuses.
     std::signal(SIGCHLD, SIG_DFL);

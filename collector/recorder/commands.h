@@ -3,10 +3,11 @@
 #include <sys/types.h>
 
 #include <csignal>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "collector/wire/environment.h"
 
 namespace slicescope {
 
@@ -22,10 +23,8 @@ struct Command {
     bool startsContainer() const;
 };
 
-using Environment = std::map<std::string, std::string>;
-
 /// Replaces this process. Throws Error if the program cannot start.
-[[noreturn]] void execCommand(std::vector<std::string> arguments, const Environment& additions);
+[[noreturn]] void execCommand(std::vector<std::string> arguments, const wire::Variables& additions);
 
 /// The child processes of one recording.
 class Commands {
@@ -38,7 +37,8 @@ public:
     };
 
     /// Starts them with `additions` on top of our environment. Throws Error if one cannot start.
-    Commands(const std::vector<Command>& commands, const Environment& additions, const sigset_t& signalMask);
+    Commands(const std::vector<Command>& commands, const wire::Variables& additions,
+             const sigset_t& signalMask);
 
     /// Collects the statuses of those that have ended. Returns whether all have.
     bool reap();

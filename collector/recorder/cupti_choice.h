@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "collector/recorder/commands.h"
+#include "collector/wire/environment.h"
 
 namespace slicescope {
 
@@ -12,7 +12,7 @@ struct CuptiChoice {
     /// 0 without a driver.
     int driverVersion = 0;
     /// Tells the agents which copy to use.
-    Environment environment;
+    wire::Variables environment;
     /// What to say of a program that has no copy of its own.
     std::string whyNoFallback;
 };

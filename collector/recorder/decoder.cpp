@@ -1,7 +1,5 @@
 #include "collector/recorder/decoder.h"
 
-#include <memory>
-
 #include "collector/events/demangle.h"
 #include "collector/events/uuid.h"
 #include "collector/system/processes.h"

@@ -97,10 +97,6 @@ std::string explainMissingDriver() {
            explainSkipped(findTrustedLibrary(kDriverName).skipped);
 }
 
-std::optional<CudaLibrary> probeCupti(const std::string& path) {
-    return probeCuptiIfTrusted(path, driverForCupti());
-}
-
 std::optional<CudaLibrary> checkNamedCupti(const fs::path& named, const std::optional<CudaLibrary>& driver) {
     const std::string option = "--cupti " + named.string();
     const std::string path = fs::absolute(named);
@@ -112,7 +108,7 @@ std::optional<CudaLibrary> checkNamedCupti(const fs::path& named, const std::opt
         throw Error(option + " is not safe for root to load: " + *cause + ". " + kUntrustedRemedy);
     }
     // Without a driver, a good CUPTI does not answer either.
-    std::optional<CudaLibrary> cupti = driver ? probeCupti(path) : std::nullopt;
+    std::optional<CudaLibrary> cupti = driver ? probeCuptiIfTrusted(path, driverForCupti()) : std::nullopt;
     if (driver && !cupti) {
         throw Error(option + " is not a CUPTI library that loads on this machine. Name a libcupti.so.");
     }

@@ -19,8 +19,6 @@ std::optional<CudaLibrary> findDriver();
 /// Says what findDriver() looks for, and where.
 std::string explainMissingDriver();
 
-/// Empty unless the file is a libcupti that answers.
-std::optional<CudaLibrary> probeCupti(const std::string& path);
 /// Throws Error if the user's own choice will not do. With no driver to try it on, gives nothing.
 std::optional<CudaLibrary> checkNamedCupti(const std::filesystem::path& named,
                                            const std::optional<CudaLibrary>& driver);

@@ -21,7 +21,7 @@ public:
     /// Moves the backlog to the sink, without what is older than `since`.
     virtual void deliver(Nanos since) = 0;
     /// Nothing that happens from now on is wanted.
-    virtual void stop() {}
+    virtual void stop() = 0;
 };
 
 /// Bounds a backlog that is not delivered, because no program has given CUDA work yet.

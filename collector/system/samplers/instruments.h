@@ -12,7 +12,7 @@ struct Instruments {
 };
 
 /// `root` is put before every path. `findNvml` is called only where the files do not suffice.
-Instruments findInstruments(
-    const std::string& root, const std::function<NvmlGpus()>& findNvml = [] { return findNvmlGpus(); });
+Instruments findInstruments(const std::string& root,
+                            const std::function<NvmlGpus()>& findNvml = findNvmlGpus);
 
 }  // namespace slicescope

@@ -111,7 +111,8 @@ std::string limitsOf(const Device& device) {
 }
 
 /// Null with the cause.
-std::pair<void*, std::string> load(const std::string& name) {
+std::pair<void*, std::string> loadNvml() {
+    const std::string name = "libnvidia-ml.so.1";
     const LibrarySearch nvml = findTrustedLibrary(name);
     if (!nvml.name.empty() && geteuid() == 0) {
         // NVML opens the driver by name, so a trusted copy must be there first.
@@ -131,8 +132,8 @@ std::pair<void*, std::string> load(const std::string& name) {
 
 }  // namespace
 
-NvmlGpus findNvmlGpus(const std::string& library) {
-    const auto [nvml, whyNot] = load(library);
+NvmlGpus findNvmlGpus() {
+    const auto [nvml, whyNot] = loadNvml();
     if (nvml == nullptr) {
         return {.whyNone = whyNot};
     }

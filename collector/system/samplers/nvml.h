@@ -16,6 +16,6 @@ struct NvmlGpus {
 };
 
 /// Loads NVML, which stays loaded. That and every reading may be slow.
-NvmlGpus findNvmlGpus(const std::string& library = "libnvidia-ml.so.1");
+NvmlGpus findNvmlGpus();
 
 }  // namespace slicescope
