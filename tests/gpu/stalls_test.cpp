@@ -16,9 +16,7 @@ struct StallScene {
     std::string cure;
 };
 
-void PrintTo(const StallScene& scene, std::ostream* out) {
-    *out << scene.name;
-}  // NOLINT(readability-identifier-naming)
+void PrintTo(const StallScene& scene, std::ostream* out) { *out << scene.name; }
 
 class GpuStalls : public testing::TestWithParam<StallScene> {
 protected:

@@ -2,7 +2,7 @@
 // checks the GPU's count after every round, so a lost or repeated launch ends the program.
 //   launcher [--threads 2] [--graphs 1] [--capture-ms 0] [--resident 0] [--profile-rounds 0]
 // --graphs 0 launches its graphs only in a last round. --resident 1 keeps one kernel running throughout.
-// --profile-rounds calls cudaProfilerStart and Stop, twice, round so many rounds, and then exits.
+// --profile-rounds calls cudaProfilerStart and Stop, twice, around so many rounds, and then exits.
 
 #include <cuda_profiler_api.h>
 

@@ -9,7 +9,7 @@ namespace slicescope {
 
 struct SamplingPace {
     std::chrono::nanoseconds period;
-    /// Whether the period grows where it would cost 1% of a core.
+    /// Whether the period grows where it would cost over 0.8% of a core.
     bool isThrifty = false;
 };
 
