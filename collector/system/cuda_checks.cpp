@@ -129,8 +129,10 @@ Check checkSwitchRecords(const CudaFindings& found) {
     const Check check{"switch_records", "Switch records"};
     const std::string instead = " Turns are inferred from kernel times instead.";
     if (tegra::hasNvgpuDriver(found.root)) {
-        return check.with(Unavailable,
-                          "This Jetson's driver does not give the GPU's clock for them." + instead);
+        return check.with(
+            Unavailable,
+            "This Jetson's driver does not give the GPU's clock for CUPTI's. Turns are inferred from kernel "
+            "times instead, unless a recording can use the ctxsw device, which is not tried here.");
     }
     if (found.driver && found.cupti && found.cupti->version < kCuptiWithSwitches) {
         const std::string fetch =

@@ -79,7 +79,8 @@ TEST_F(Checks, AnOrinBeforeCuda13GivesEachWayToRoot) {
     EXPECT_THAT(row(checkPrivileges(working(13020, 130200))), says("unavailable", "--device /dev/nvgpu"));
     machine.with("/dev/nvgpu/igpu0/prof");
     EXPECT_THAT(row(checkPrivileges(working(13020, 130200))), StartsWith("ok"));
-    EXPECT_THAT(row(checkSwitchRecords(working(13020, 130200))), says("unavailable", "inferred"));
+    EXPECT_THAT(row(checkSwitchRecords(working(13020, 130200))),
+                AllOf(says("unavailable", "inferred"), HasSubstr("ctxsw")));
 }
 
 TEST_F(Checks, AThorIsJudgedByWhatCuptiAnswers) {
