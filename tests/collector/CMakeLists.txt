@@ -10,7 +10,7 @@ slicescope_test(collector
 target_include_directories(collector_tests SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 add_dependencies(collector_tests slicescope stand_in_program hostile_program)
 
-slicescope_test(samplers system/samplers_test.cpp
+slicescope_test(samplers recorder/sampling_test.cpp system/samplers_test.cpp
     USES slicescope_recorder slicescope_sharing slicescope_store slicescope_test_scene SQLite::SQLite3 LABEL collector)
 add_dependencies(samplers_tests slicescope stand_in_program stand_in_nvgpu stand_in_nvml)
 

@@ -36,6 +36,22 @@ TEST(RecentEvents, KeepsWhatAPlainFilterWouldAndLittleMore) {
     }
 }
 
+TEST(RecentEvents, SamplesDoNotPushOutTheLastWorkNorPileUp) {
+    constexpr Nanos kMs = 1'000'000;
+    RecentEvents recent(2 * kMs);
+    recent.add(Kernel{kMs, 2 * kMs});
+    for (Nanos time = 2 * kMs; time < 10'000 * kMs; time += 100 * kMs) {
+        recent.add(Sample{time});
+        recent.checkpoint();
+    }
+    RecentEvents::Snapshot snapshot = recent.snapshot();
+    EXPECT_LT(snapshot.batches.size(), 25U);
+    test::CollectingSink sink;
+    snapshot.moveInto(sink);
+    EXPECT_EQ(sink.kernels.size(), 1U);
+    EXPECT_EQ(sink.samples.size(), 11U);
+}
+
 TEST(RecentEvents, ASnapshotOutlivesItsSource) {
     test::CollectingSink sink;
     {
