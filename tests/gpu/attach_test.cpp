@@ -1,28 +1,20 @@
 // Attaches to workloads on a real GPU. Each checks its own results, and exits with 0 only if they are right.
 
 #include "tests/collector/attach/child.h"
-#include "tests/support/query.h"
-#include "tests/support/shell.h"
+#include "tests/gpu/on_gpu.h"
 
 namespace slicescope::test {
 namespace {
 
 using testing::HasSubstr;
 
-class GpuAttach : public testing::Test {
+class GpuAttach : public OnGpu {
 protected:
-    static std::string workload(const std::string& name) { return buildPath("tests/workloads/" + name); }
     static bool hasTorch() { return runShell("python3 -m pip show torchvision").status == 0; }
 
     void start(const std::vector<std::string>& command) {
         target.emplace(command);
         ASSERT_THAT(target->readLine(), HasSubstr("ready"));
-    }
-    Outcome capture(const std::string& verb, const std::string& arguments) const {
-        const char* const cupti = std::getenv("SLICESCOPE_TEST_CUPTI");
-        return runShell(shellWord(buildPath("bin/slicescope")) + " " + verb + " --force -o " +
-                        shellWord(trace) + (cupti != nullptr ? " --cupti " + shellWord(cupti) : "") + " " +
-                        arguments);
     }
     Outcome attach(const std::string& duration) const {
         return capture("attach", "--duration " + duration + " " + std::to_string(target->pid()));
@@ -38,14 +30,10 @@ protected:
             // A launch that was under way as the recording began or ended has no call.
             EXPECT_EQ(query("SELECT avg(correlation IN (SELECT correlation FROM calls)) > 0.95 FROM kernels"),
                       "1");
-            EXPECT_EQ(query("SELECT value FROM facts WHERE key = 'detach'"), detach) << outcome.err;
+            EXPECT_EQ(fact("detach"), detach) << outcome.err;
         }
         EXPECT_EQ(target->finish(), 0);
     }
-    std::string query(const std::string& sql) const { return test::query(trace, sql); }
-
-    TempDir folder;
-    const std::filesystem::path trace = folder / "trace.sscope";
     std::optional<Child> target;
 };
 
@@ -97,17 +85,16 @@ TEST_F(GpuAttach, OfUsAndPyTorchsProfilerTheFirstKeepsCupti) {
         GTEST_SKIP() << "python3 lacks torchvision";
     }
     // With the copy of CUPTI that PyTorch has loaded.
-    const std::string slicescope = buildPath("bin/slicescope");
     const std::string script = workload("torch_train.py");
     ASSERT_NO_FATAL_FAILURE(start({"/usr/bin/env", "python3", script, "--profile"}));
-    EXPECT_THAT(runShell(shellWord(slicescope) + " attach --delay 2s --duration 100ms -o " +
-                         shellWord(trace) + " " + std::to_string(target->pid()))
+    EXPECT_THAT(runShell(slicescope + " attach --delay 2s --duration 100ms -o " + shellWord(trace) + " " +
+                         std::to_string(target->pid()))
                     .err,
                 HasSubstr("profiler"));
     EXPECT_EQ(target->finish(), 0);
 
-    ASSERT_NO_FATAL_FAILURE(
-        start({slicescope, "record", "--force", "-o", trace, "--", "python3", script, "--profile"}));
+    ASSERT_NO_FATAL_FAILURE(start({buildPath("bin/slicescope"), "record", "--force", "-o", trace, "--",
+                                   "python3", script, "--profile"}));
     std::this_thread::sleep_for(std::chrono::seconds(3));
     EXPECT_EQ(target->finish(), 0);
     // PyTorch says that its own profile will lack CUDA.
@@ -134,9 +121,6 @@ TEST_F(GpuAttach, NvtxOutlivesTheDetachOfARecording) {
 /// Unified memory, on tests/workloads/shared.cu.
 class GpuMemory : public GpuAttach {
 protected:
-    std::string fact(const std::string& key) const {
-        return query("SELECT value FROM facts WHERE key = '" + key + "'");
-    }
     /// Each kernel with the sizes of the allocations that it was given.
     std::string uses() const {
         return query(

@@ -1,5 +1,5 @@
 // Records workloads on a real GPU, which nothing else may be using, and compares the trace with what
-// they say of themselves. SLICESCOPE_TEST_CUPTI names the libcupti to use.
+// they say of themselves.
 
 #include <gmock/gmock.h>
 #include <rapidjson/document.h>
@@ -11,9 +11,7 @@
 
 #include "collector/events/catalog.h"
 #include "collector/store/sqlite.h"
-#include "tests/support/files.h"
-#include "tests/support/query.h"
-#include "tests/support/shell.h"
+#include "tests/gpu/on_gpu.h"
 
 namespace slicescope {
 namespace {
@@ -24,18 +22,15 @@ using Truth = std::map<std::string, std::int64_t>;
 constexpr const char* kNeedsSwitches =
     "no switch records: set SLICESCOPE_TEST_CUPTI to a libcupti of 13.1 or newer";
 
-class Gpu : public testing::Test {
+class Gpu : public test::OnGpu {
 protected:
     void record(const std::vector<std::string>& workloads) {
-        std::string line = slicescope + " record -o " + shellWord(trace);
-        if (const char* const cupti = std::getenv("SLICESCOPE_TEST_CUPTI")) {
-            line += " --cupti " + shellWord(cupti);
+        std::string runs;
+        for (const std::string& command : workloads) {
+            runs += " --run " +
+                    shellWord(shellWord(workload("")) + command + " >>" + shellWord(folder / "truth"));
         }
-        for (const std::string& workload : workloads) {
-            line += " --run " + shellWord(shellWord(test::buildPath("tests/workloads")) + "/" + workload +
-                                          " >>" + shellWord(folder / "truth"));
-        }
-        const test::Outcome outcome = test::runShell(line);
+        const test::Outcome outcome = capture("record", runs);
         ASSERT_EQ(outcome.status, 0) << outcome.err;
         std::istringstream lines(test::readFile(folder / "truth"));
         for (std::string pid, key; lines >> pid >> key;) {
@@ -45,8 +40,6 @@ protected:
         EXPECT_EQ(query("SELECT complete FROM trace"), "1");
         EXPECT_EQ(query("SELECT message FROM problems"), "");
     }
-
-    std::string query(const std::string& sql) const { return test::query(trace, sql); }
 
     rapidjson::Document json(const std::string& arguments) const {
         rapidjson::Document document;
@@ -88,9 +81,6 @@ protected:
         return found;
     }
 
-    const std::string slicescope = shellWord(test::buildPath("bin/slicescope"));
-    test::TempDir folder;
-    const std::filesystem::path trace = folder / "trace.sscope";
     std::map<std::string, Truth> truths;
 };
 

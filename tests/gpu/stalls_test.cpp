@@ -3,7 +3,7 @@
 #include <rapidjson/document.h>
 
 #include "tests/collector/attach/child.h"
-#include "tests/support/shell.h"
+#include "tests/gpu/on_gpu.h"
 
 namespace slicescope::test {
 namespace {
@@ -18,13 +18,10 @@ struct StallScene {
 
 void PrintTo(const StallScene& scene, std::ostream* out) { *out << scene.name; }
 
-class GpuStalls : public testing::TestWithParam<StallScene> {
+class GpuStalls : public OnGpu, public testing::WithParamInterface<StallScene> {
 protected:
-    void capture(const std::string& verb, const std::string& arguments) const {
-        const char* const cupti = std::getenv("SLICESCOPE_TEST_CUPTI");
-        const Outcome outcome =
-            runShell(slicescope + " " + verb + " --force -o " + shellWord(trace) +
-                     (cupti != nullptr ? " --cupti " + shellWord(cupti) : "") + " " + arguments);
+    void assertCaptures(const std::string& verb, const std::string& arguments) const {
+        const Outcome outcome = capture(verb, arguments);
         ASSERT_EQ(outcome.status, 0) << outcome.err;
     }
 
@@ -50,18 +47,15 @@ protected:
         EXPECT_EQ(ids, scene.finding);
     }
 
-    const std::string slicescope = shellWord(buildPath("bin/slicescope"));
-    const std::string workload = buildPath("tests/workloads/stalls");
-    TempDir folder;
-    const std::filesystem::path trace = folder / "trace.sscope";
+    const std::string stalls = workload("stalls");
 };
 
 TEST_P(GpuStalls, ARecordingFindsTheCauseAndForeseesTheCure) {
-    ASSERT_NO_FATAL_FAILURE(capture("record", "-- " + shellWord(workload) + " " + GetParam().name));
+    ASSERT_NO_FATAL_FAILURE(assertCaptures("record", "-- " + shellWord(stalls) + " " + GetParam().name));
     expectTheFinding();
     if (!GetParam().cure.empty() && !HasFailure()) {
         const double foreseen = table("findings")[0]["fixed_frame_ns"].GetDouble();
-        const std::string told = runShell(shellWord(workload) + " " + GetParam().cure).out;
+        const std::string told = runShell(shellWord(stalls) + " " + GetParam().cure).out;
         const double cured = std::stod(told.substr(told.rfind(' ')));
         std::cout << GetParam().name << ": foreseen " << foreseen << " ns, cured " << cured << " ns\n";
         EXPECT_NEAR(foreseen / cured, 1, 0.2);
@@ -69,9 +63,9 @@ TEST_P(GpuStalls, ARecordingFindsTheCauseAndForeseesTheCure) {
 }
 
 TEST_P(GpuStalls, AnAttachFindsTheSameWithoutNvtx) {
-    Child target({workload, GetParam().name, "--frames", "0"});
+    Child target({stalls, GetParam().name, "--frames", "0"});
     ASSERT_THAT(target.readLine(), testing::HasSubstr("ready"));
-    ASSERT_NO_FATAL_FAILURE(capture("attach", "--duration 500ms " + std::to_string(target.pid())));
+    ASSERT_NO_FATAL_FAILURE(assertCaptures("attach", "--duration 500ms " + std::to_string(target.pid())));
     EXPECT_EQ(target.finish(), 0);
     expectTheFinding();
 }

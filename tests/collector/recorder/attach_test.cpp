@@ -75,8 +75,7 @@ protected:
 class AttachByPtrace : public Attach {
 protected:
     void SetUp() override {
-        const std::string scope = runShell("cat /proc/sys/kernel/yama/ptrace_scope").out;
-        if (scope == "3\n" || (scope == "2\n" && geteuid() != 0)) {
+        if (isPtraceForbidden()) {
             GTEST_SKIP() << "this machine forbids ptrace";
         }
     }

@@ -311,8 +311,7 @@ TEST_F(Memory, ADormantAgentThatTracksKnowsSitesAndAttachmentsAtEachAttach) {
 }
 
 TEST_F(SampledMemory, AColdAttachFindsEarlierAllocations) {
-    const std::string scope = runShell("cat /proc/sys/kernel/yama/ptrace_scope").out;
-    if (scope == "3\n" || (scope == "2\n" && geteuid() != 0)) {
+    if (isPtraceForbidden()) {
         GTEST_SKIP() << "this machine forbids ptrace";
     }
     attachTo("");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include "tests/support/files.h"
 #include "tests/support/query.h"
@@ -11,6 +12,12 @@ namespace slicescope::test {
 inline std::string doubles(const std::string& path) { return buildPath("tests/doubles/" + path); }
 inline std::string newCupti() { return doubles("cupti-13.2/libcupti.so.13"); }
 inline std::string oldCupti() { return doubles("cupti-10.2/libcupti.so.10.2"); }
+
+/// Whether Yama keeps a recorder from tracing even a child of the test.
+inline bool isPtraceForbidden() {
+    const std::string scope = runShell("cat /proc/sys/kernel/yama/ptrace_scope").out;
+    return scope == "3\n" || (scope == "2\n" && geteuid() != 0);
+}
 
 /// Runs the real executable and agent on the stand-ins for CUDA, in a folder of its own.
 class Tracing : public testing::Test {

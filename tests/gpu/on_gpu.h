@@ -1,0 +1,37 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "tests/support/files.h"
+#include "tests/support/query.h"
+#include "tests/support/shell.h"
+
+namespace slicescope::test {
+
+/// Runs the real executable on a real GPU. SLICESCOPE_TEST_CUPTI names the libcupti to use.
+class OnGpu : public testing::Test {
+protected:
+    static std::string workload(const std::string& name) { return buildPath("tests/workloads/" + name); }
+
+    /// Runs `record` or `attach`, which replaces the trace.
+    Outcome capture(const std::string& verb, const std::string& arguments) const {
+        const char* const cupti = std::getenv("SLICESCOPE_TEST_CUPTI");
+        return runShell(slicescope + " " + verb + " --force -o " + shellWord(trace) +
+                        (cupti != nullptr ? " --cupti " + shellWord(cupti) : "") + " " + arguments);
+    }
+
+    std::string query(const std::string& sql) const { return test::query(trace, sql); }
+
+    std::string fact(const std::string& key) const {
+        return query("SELECT value FROM facts WHERE key = '" + key + "'");
+    }
+
+    /// As a shell takes it.
+    const std::string slicescope = shellWord(buildPath("bin/slicescope"));
+    TempDir folder;
+    const std::filesystem::path trace = folder / "trace.sscope";
+};
+
+}  // namespace slicescope::test
