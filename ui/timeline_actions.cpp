@@ -9,7 +9,7 @@
 
 namespace slicescope {
 
-void TimelineView::addActions() {
+void TimelineView::addCommands() {
     const auto separate = [this] {
         addAction(new QAction(this));
         actions().back()->setSeparator(true);

@@ -10,7 +10,6 @@ class QLineEdit;
 
 namespace slicescope {
 
-class NameFilter;
 class TimelineView;
 
 /// Above the timeline: the filter of its rows, the search, and the choice of colours. Its actions() belong

@@ -9,6 +9,7 @@
 #include "analysis/report/layout/details.h"
 #include "analysis/report/layout/stall_details.h"
 #include "ui/theme.h"
+#include "ui/timeline_painter.h"
 
 namespace slicescope {
 namespace {
@@ -32,7 +33,7 @@ TimelineView::TimelineView(SharedDocument document)
         state_.scroll = value;
         update();
     });
-    addActions();
+    addCommands();
     state_.overviewport.range = confined(bounds_, bounds_);
     showRange(padded(state_.timeline.openingRange(), kFitMargin));
 }

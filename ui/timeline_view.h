@@ -3,7 +3,7 @@
 #include <QWidget>
 
 #include "ui/document.h"
-#include "ui/timeline_painter.h"
+#include "ui/timeline_state.h"
 
 class QScrollBar;
 
@@ -54,7 +54,7 @@ private:
     /// Click becomes Range once the pointer moves.
     enum class Drag { None, Click, Range, Pan, Overview };
 
-    void addActions();
+    void addCommands();
     void arrange();
     const RowStack::Line* lineAt(QPoint point) const;
     std::optional<Pick> pickUnder(QPoint point) const;

@@ -1,7 +1,7 @@
 #include "ui/trace_page.h"
 
-#include <QAction>
 #include <QLabel>
+#include <QSplitter>
 #include <QVBoxLayout>
 
 #include "analysis/report/format.h"

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
-
-#include "collector/events/catalog.h"
 
 namespace slicescope::trtexec {
 

@@ -5,6 +5,7 @@
 #include <QImage>
 #include <QLineEdit>
 #include <QPainter>
+#include <QSettings>
 #include <QTabWidget>
 #include <QTableView>
 #include <QTemporaryDir>
@@ -14,9 +15,10 @@
 #include "analysis/model/statistics.h"
 #include "app/load/load_trace.h"
 #include "tests/support/simulator.h"
+#include "ui/appearance.h"
 #include "ui/main_window.h"
-#include "ui/preferences.h"
 #include "ui/table_view.h"
+#include "ui/timeline_painter.h"
 #include "ui/timeline_view.h"
 #include "ui/trace_page.h"
 

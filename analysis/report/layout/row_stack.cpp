@@ -6,7 +6,7 @@
 namespace slicescope {
 namespace {
 
-constexpr std::size_t kMostPinnedRows = 3;
+constexpr std::size_t kMostPinnedGpus = 3;
 constexpr std::ptrdiff_t kMostGroupsOpenAtFirst = 4;
 
 int paddingOf(Content content) {
@@ -63,7 +63,7 @@ void RowStack::add(Line::Kind kind, std::size_t row) {
 
 void RowStack::arrange() {
     lines_.clear();
-    const bool pinsGpus = timeline_.gpuRows() <= kMostPinnedRows;
+    const bool pinsGpus = timeline_.gpuRows() <= kMostPinnedGpus;
     const auto addGpus = [&] {
         for (std::size_t row = 0; row < timeline_.gpuRows(); ++row) {
             add(Line::Kind::Row, row);
