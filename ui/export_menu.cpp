@@ -150,7 +150,7 @@ void ExportMenu::askAndSave(const QString& suffix, const Save& save) {
 
 void ExportMenu::start(const QString& file, const Save& save) {
     // The dialog has asked before overwriting.
-    const Destination destination{QFile::encodeName(file).toStdString(), true, files_};
+    const Destination destination{pathOf(file), true, files_};
     const QString name = qt(printable(destination.path.filename().string()));
     showFailure_({});
     showStatus_("Writing " + name + "…");

@@ -14,13 +14,10 @@ void TimelineView::addCommands() {
         addAction(new QAction(this));
         actions().back()->setSeparator(true);
     };
-    const auto pan = [this](double share) {
-        showRange(state_.viewport.panned(share * state_.viewport.width));
-    };
     addCommand(*this, "Zoom in", {Qt::Key_W, Qt::Key_Plus, Qt::Key_Equal}, [this] { zoom(kZoomStep); });
     addCommand(*this, "Zoom out", {Qt::Key_S, Qt::Key_Minus}, [this] { zoom(1 / kZoomStep); });
-    addCommand(*this, "Pan left", {Qt::Key_A}, [pan] { pan(-kPanStep); });
-    addCommand(*this, "Pan right", {Qt::Key_D}, [pan] { pan(kPanStep); });
+    addCommand(*this, "Pan left", {Qt::Key_A}, [this] { pan(-kPanStep); });
+    addCommand(*this, "Pan right", {Qt::Key_D}, [this] { pan(kPanStep); });
     addCommand(*this, "Fit the selection", {Qt::Key_F, Qt::Key_Z}, [this] { fit(); });
     addCommand(*this, "Fit the GPU's work", {Qt::Key_G},
                [this] { jumpTo(padded(state_.timeline.openingRange(), kFitMargin)); });

@@ -73,6 +73,8 @@ void TimelineView::zoom(double factor) {
     isZooming_ = true;
 }
 
+void TimelineView::pan(double share) { showRange(state_.viewport.panned(share * state_.viewport.width)); }
+
 void TimelineView::selectRange(std::optional<Span> range) {
     state_.range = range;
     update();
@@ -185,8 +187,7 @@ void TimelineView::wheelEvent(QWheelEvent* event) {
     const QPointF notches = QPointF(event->angleDelta()) / kWheelNotch;
     const bool sideways = std::abs(notches.x()) > std::abs(notches.y());
     if (sideways || event->modifiers().testFlag(Qt::ShiftModifier)) {
-        showRange(state_.viewport.panned(-(sideways ? notches.x() : notches.y()) * kPanStep *
-                                         state_.viewport.width));
+        pan(-(sideways ? notches.x() : notches.y()) * kPanStep);
     } else if (event->modifiers().testFlag(Qt::ControlModifier) ||
                event->position().y() < state_.rows.top()) {
         state_.pointer =
@@ -198,10 +199,9 @@ void TimelineView::wheelEvent(QWheelEvent* event) {
 }
 
 void TimelineView::keyPressEvent(QKeyEvent* event) {
-    const double pan = kPanStep * state_.viewport.width;
     switch (event->key()) {
-        case Qt::Key_Left: showRange(state_.viewport.panned(-pan)); break;
-        case Qt::Key_Right: showRange(state_.viewport.panned(pan)); break;
+        case Qt::Key_Left: pan(-kPanStep); break;
+        case Qt::Key_Right: pan(kPanStep); break;
         case Qt::Key_Up: scrollBar_->triggerAction(QScrollBar::SliderSingleStepSub); break;
         case Qt::Key_Down: scrollBar_->triggerAction(QScrollBar::SliderSingleStepAdd); break;
         case Qt::Key_PageUp: scrollBar_->triggerAction(QScrollBar::SliderPageStepSub); break;

@@ -67,6 +67,8 @@ private:
     void scrollTo(std::size_t row);
     /// About the pointer. A run of such steps is undone as one.
     void zoom(double factor);
+    /// By a share of the view; a positive one goes later.
+    void pan(double share);
     /// Unlike showRange(), it can be undone.
     void jumpTo(Span range);
     void fit();

@@ -88,8 +88,7 @@ std::optional<Pick> pickAt(const Timeline& timeline, std::size_t row, const View
     const TimelineRow& shown = timeline.rows()[row];
     const Nanos time = viewport.timeAt(x + 0.5);
     if (shown.counter != kNone) {
-        return pickSample(timeline, row,
-                          nearestSample(timeline.analysis().trace.samples(shown.counter), time));
+        return pickNear(timeline, row, time);
     }
     std::optional<Pick> best;
     Nanos bestLength = -1;

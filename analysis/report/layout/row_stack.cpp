@@ -180,7 +180,7 @@ void RowStack::unfoldToFill(int height) {
     for (const RowGroup& group : timeline_.groups()) {
         for (const RowSection& section : group.sections) {
             const int needed = static_cast<int>(section.count - section.shownAtFirst) *
-                               (textHeight_ + paddingOf(timeline_.rows()[section.first].content));
+                               heightOf(timeline_.rows()[section.first].content, textHeight_);
             if (open_.contains(group.heading) && needed <= room) {
                 open_.insert(section.first);
                 room -= needed;
