@@ -45,10 +45,7 @@ private:
 GapBreakdown::GapBreakdown(SharedDocument document, ShowEvidence showEvidence)
     : document_(std::move(document)), showEvidence_(std::move(showEvidence)) {
     setObjectName("gap_breakdown");
-    setWidgetResizable(true);
-    setFrameShape(QFrame::NoFrame);
-    setBackgroundRole(QPalette::Base);
-    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    styleAsPage(*this);
 }
 
 void GapBreakdown::setBars(const std::vector<GapBar>& bars) {

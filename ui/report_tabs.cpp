@@ -30,7 +30,7 @@ ReportTabs::ReportTabs(SharedDocument document, ShowEvidence showEvidence)
     : document_(std::move(document)),
       showEvidence_(std::move(showEvidence)),
       matrix_(new TableView("wait_matrix", document_, showEvidence_)),
-      filter_(new QLineEdit),
+      filter_(searchField("table_filter", "Filter the tables")),
       stays_(new ChartView("stays", document_, showEvidence_)),
       latencies_(new ChartView("latencies", document_, showEvidence_)),
       addresses_(new ChartView("addresses", document_, showEvidence_)),
@@ -53,7 +53,7 @@ ReportTabs::ReportTabs(SharedDocument document, ShowEvidence showEvidence)
                                              {"allocations", "Allocations"},
                                              {"hand_overs", "Hand-overs"}}));
     addTab(memory, "&Memory");
-    addTab(framesPage(), "F&rames");
+    addTab(sideBySide(latencies_, 40, addTable("frames")), "F&rames");
     QWidget* chip = tableGroup({{"inferences", "Inferences"},
                                 {"layers", "Layers"},
                                 {"counters", "Counters"},
@@ -61,10 +61,6 @@ ReportTabs::ReportTabs(SharedDocument document, ShowEvidence showEvidence)
                                 {"dla_jobs", "DLA jobs"}});
     addTab(chip, "Ch&ip");
     addTab(addTable("footprints"), "&SM footprint");
-    filter_->setObjectName("table_filter");
-    filter_->setPlaceholderText("Filter the tables");
-    filter_->setAccessibleName(filter_->placeholderText());
-    filter_->setClearButtonEnabled(true);
     filter_->setFixedWidth(19 * fontMetrics().horizontalAdvance('0'));
     setCornerWidget(filter_);
     connect(filter_, &QLineEdit::textChanged, this, [this](const QString& text) {
@@ -113,12 +109,7 @@ QWidget* ReportTabs::timeSlicesPage() {
     return page;
 }
 
-QWidget* ReportTabs::framesPage() { return sideBySide(latencies_, 40, addTable("frames")); }
-
-void ReportTabs::focusOnFilter() {
-    filter_->setFocus();
-    filter_->selectAll();
-}
+void ReportTabs::focusOnFilter() { focusOn(*filter_); }
 
 bool ReportTabs::busy() const {
     return tableJob_.running() ||

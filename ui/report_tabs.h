@@ -31,7 +31,6 @@ private:
     /// For the report's table of that name.
     TableView* addTable(const std::string& name);
     QWidget* timeSlicesPage();
-    QWidget* framesPage();
     /// Takes names and titles. It opens on the first table that has rows.
     QTabWidget* tableGroup(std::initializer_list<std::pair<const char*, const char*>> tables);
     void buildShownTable();

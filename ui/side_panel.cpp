@@ -11,6 +11,7 @@
 #include "analysis/report/format.h"
 #include "analysis/report/layout/details.h"
 #include "ui/card.h"
+#include "ui/theme.h"
 
 namespace slicescope {
 namespace {
@@ -18,10 +19,7 @@ namespace {
 QScrollArea* scrollArea(const QString& name) {
     auto* area = new QScrollArea;
     area->setObjectName(name);
-    area->setWidgetResizable(true);
-    area->setFrameShape(QFrame::NoFrame);
-    area->setBackgroundRole(QPalette::Base);
-    area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    styleAsPage(*area);
     return area;
 }
 

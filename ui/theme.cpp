@@ -1,6 +1,8 @@
 #include "ui/theme.h"
 
 #include <QLabel>
+#include <QLineEdit>
+#include <QScrollArea>
 
 namespace slicescope {
 
@@ -63,6 +65,27 @@ QString plainTooltip(const QString& text) {
     const QString shown = text.size() > kLongest ? text.left(kLongest) + "…" : text;
     const bool wraps = shown.section('\n', 0, 0).size() > kLongestLine;
     return QString("<p style='white-space:%1'>%2</p>").arg(wraps ? "pre-wrap" : "pre", shown.toHtmlEscaped());
+}
+
+QLineEdit* searchField(const QString& name, const QString& hint) {
+    auto* field = new QLineEdit;
+    field->setObjectName(name);
+    field->setAccessibleName(hint);
+    field->setPlaceholderText(hint);
+    field->setClearButtonEnabled(true);
+    return field;
+}
+
+void focusOn(QLineEdit& field) {
+    field.setFocus();
+    field.selectAll();
+}
+
+void styleAsPage(QScrollArea& area) {
+    area.setWidgetResizable(true);
+    area.setFrameShape(QFrame::NoFrame);
+    area.setBackgroundRole(QPalette::Base);
+    area.setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
 }
 
 }  // namespace slicescope

@@ -12,6 +12,8 @@
 #include "analysis/report/layout/palette.h"
 
 class QLabel;
+class QLineEdit;
+class QScrollArea;
 
 // How things look in every view, and how text from a trace is kept from being read as markup.
 namespace slicescope {
@@ -43,5 +45,12 @@ QLabel* quietLabel(const QString& text = {});
 QLabel* bannerLabel(bool failure);
 /// Qt takes a tooltip for markup if it looks like some, as C++ names do.
 QString plainTooltip(const QString& text);
+
+/// For a filter or a search. The name becomes its object name, and the hint shows while it is empty.
+QLineEdit* searchField(const QString& name, const QString& hint);
+/// Selects its text too, so that typing replaces it.
+void focusOn(QLineEdit& field);
+/// Gives the area the look of a page: no frame, the colour of paper, and content as wide as itself.
+void styleAsPage(QScrollArea& area);
 
 }  // namespace slicescope

@@ -28,11 +28,6 @@ QToolButton* arrowFor(QAction* action, Qt::ArrowType arrow) {
     return button;
 }
 
-void focusOn(QLineEdit& field) {
-    field.setFocus();
-    field.selectAll();
-}
-
 }  // namespace
 
 TimelineBar::TimelineBar(SharedDocument document, TimelineView& timeline)
@@ -75,11 +70,7 @@ TimelineBar::TimelineBar(SharedDocument document, TimelineView& timeline)
 }
 
 QLineEdit* TimelineBar::addField(const QString& name, const QString& hint) {
-    auto* field = new QLineEdit;
-    field->setObjectName(name);
-    field->setAccessibleName(hint);
-    field->setPlaceholderText(hint);
-    field->setClearButtonEnabled(true);
+    QLineEdit* field = searchField(name, hint);
     field->installEventFilter(this);
     return field;
 }
