@@ -30,8 +30,6 @@ public:
     /// Of the latest work.
     const Progress& progress() const { return *progress_; }
     bool running() const { return running_; }
-    /// Blocks until no work is under way, stale or not. Results still arrive through the event loop.
-    void waitForWork() { pool_.waitForDone(); }
 
     /// Tells the work to stop; what it ends with is still delivered.
     void cancel() { progress_->isCancelled = true; }

@@ -21,6 +21,7 @@
 #include <QTextDocumentFragment>
 #include <QToolTip>
 #include <future>
+#include <thread>
 
 #include "analysis/report/layout/address_chart.h"
 #include "analysis/report/layout/row_picture.h"
@@ -735,12 +736,15 @@ TEST(LatestJob, DeliversOnlyTheLatestResult) {
     LatestJob job;
     std::vector<int> delivered;
     const auto deliver = [&](int number) { delivered.push_back(number); };
-    job.start([] { return 1; }, deliver, {});
-    // Its result is on its way to this thread by the time that it becomes stale.
-    job.waitForWork();
+    // The work is let go only once its result is on the way to this thread, where it then becomes stale.
+    auto first = std::make_shared<int>(1);
+    const std::weak_ptr<int> heldByWork = first;
+    job.start([number = std::move(first)] { return *number; }, deliver, {});
+    while (!heldByWork.expired()) {
+        std::this_thread::yield();
+    }
     job.start([] { return 2; }, deliver, {});
-    job.waitForWork();
-    QApplication::processEvents();
+    ASSERT_TRUE(QTest::qWaitFor([&] { return !job.running(); }, 60'000));
     EXPECT_THAT(delivered, testing::ElementsAre(2));
 }
 
@@ -756,8 +760,7 @@ TEST(LatestJob, CancelledWorkIsToldAndStillDelivers) {
         [&](bool isCancelled) { wasTold = isCancelled; }, {});
     job.cancel();
     cancelled.set_value();
-    job.waitForWork();
-    QApplication::processEvents();
+    ASSERT_TRUE(QTest::qWaitFor([&] { return !job.running(); }, 60'000));
     EXPECT_TRUE(wasTold);
 }
 
