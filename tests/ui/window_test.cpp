@@ -15,6 +15,7 @@
 #include <QMimeData>
 #include <QSettings>
 #include <QSplitter>
+#include <QStatusBar>
 #include <QTabBar>
 #include <QTabWidget>
 #include <QTableView>
@@ -74,6 +75,12 @@ void memoryAndChip(test::Scene& scene) {
     const CounterId power = sink.catalog().addCounter({Quantity::TotalPower, "VDD_IN", "sysfs"});
     sink.add(Sample{100 * kMs, 2'000'000, power});
     sink.add(Sample{110 * kMs, 8'000'000, power});
+}
+
+void waitUntilCancelled() {
+    while (!ProgressScope::current()->isCancelled) {
+        std::this_thread::yield();
+    }
 }
 
 class Window : public testing::Test {
@@ -171,11 +178,16 @@ protected:
 
     test::TempDir folder;
     std::function<void(const std::filesystem::path&)> beforeLoading = [](const auto&) {};
+    std::function<void()> beforeSavingBytes = [] {};
     MainWindow window{[this](const MainWindow::Files& files) {
                           beforeLoading(files.front());
                           return analyse(loadTrace(sourcesOf({files.begin(), files.end()})));
                       },
-                      windowSaver()};
+                      Saver{[this](const Destination& destination, const ByteSource& source) {
+                                beforeSavingBytes();
+                                windowSaver().saveBytes(destination, source);
+                            },
+                            windowSaver().saveTrace}};
 };
 
 /// In each frame, stream 2's download stands behind stream 1's, and then the host works.
@@ -489,9 +501,7 @@ TEST_F(Window, ALoadShowsItsStageAndCanBeCancelled) {
     beforeLoading = [&](const std::filesystem::path&) {
         reportProgress("Reading kernels", 1, 4);
         started.set_value();
-        while (!ProgressScope::current()->isCancelled) {
-            std::this_thread::yield();
-        }
+        waitUntilCancelled();
         stopped.set_value();
         checkCancelled();
     };
@@ -675,13 +685,17 @@ protected:
         return false;
     }
 
-    std::filesystem::path save(const QString& words, const std::string& name) {
+    void startSaving(const QString& words, const std::string& name) {
         auto* dialog =
             choose(words) ? window.findChild<QFileDialog*>() : throw std::runtime_error("no such item");
         dialog->setOption(QFileDialog::DontConfirmOverwrite);
         auto* field = dialog->findChild<QLineEdit*>("fileNameEdit");
         field->setText(qt(folder / name));
         QTest::keyClick(field, Qt::Key_Return);
+    }
+
+    std::filesystem::path save(const QString& words, const std::string& name) {
+        startSaving(words, name);
         window.waitUntilSettled();
         QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
         return folder / name;
@@ -730,6 +744,17 @@ TEST_F(Exporting, SaysInTheBannerThatItSparesTheOpenTrace) {
                 testing::EndsWith("is the trace itself. Choose another name."));
     save("JSON", "a.json");
     EXPECT_TRUE(window.failure().isEmpty());
+}
+
+TEST_F(Exporting, CanBeCancelledAndThenLeavesNoFile) {
+    open(preemption);
+    beforeSavingBytes = waitUntilCancelled;
+    startSaving("JSON", "a.json");
+    ASSERT_TRUE(choose("Cancel the export"));
+    window.waitUntilSettled();
+    EXPECT_EQ(window.statusBar()->findChild<QLabel*>()->text().toStdString(), "Did not write a.json.");
+    EXPECT_TRUE(window.failure().isEmpty());
+    EXPECT_FALSE(std::filesystem::exists(folder / "a.json"));
 }
 
 TEST(LatestJob, DeliversOnlyTheLatestResult) {
