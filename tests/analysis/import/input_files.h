@@ -8,6 +8,7 @@
 #include "app/load/load_trace.h"
 #include "collector/store/schema.h"
 #include "collector/store/sqlite.h"
+#include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
 
 // The same run as each tool would store it.
@@ -123,15 +124,6 @@ inline constexpr std::string_view kTrtexecLog = R"([
 
 inline Report reportOn(const std::filesystem::path& path) {
     return buildReport(analyse(loadTrace(path)), kAllTime, allTableNames());
-}
-
-inline std::vector<std::string> problemsOf(const Report& report) {
-    std::vector<std::string> kinds;
-    kinds.reserve(report.problems.size());
-    for (const Problem& problem : report.problems) {
-        kinds.push_back(problem.kind + " " + std::to_string(problem.count));
-    }
-    return kinds;
 }
 
 inline std::vector<std::int64_t> numbersIn(const Report& report, std::string_view table,

@@ -14,6 +14,7 @@
 #include "app/load/load_trace.h"
 #include "app/load/merge.h"
 #include "collector/events/progress.h"
+#include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
 #include "tests/support/simulator.h"
 
@@ -22,6 +23,7 @@ namespace {
 
 using test::kMs;
 using test::kUs;
+using test::problemsOf;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -59,14 +61,6 @@ std::string call(std::string_view name, int start, int duration, int correlation
 std::string traceOf(const Events& events, std::string_view head = kBase, std::string_view tail = "") {
     return fmt::format("{{\"schemaVersion\": 1, {}\n\"traceEvents\": [\n{}\n]{}\n}}", head,
                        fmt::join(events, ",\n"), tail);
-}
-
-std::vector<std::string> problemsOf(const Trace& trace) {
-    std::vector<std::string> texts;
-    for (const Problem& problem : trace.catalog().problems()) {
-        texts.push_back(problem.kind + " " + std::to_string(problem.count));
-    }
-    return texts;
 }
 
 std::vector<std::string> kernelNames(const Trace& trace) {

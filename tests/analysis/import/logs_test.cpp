@@ -9,6 +9,7 @@
 #include "analysis/report/text_writer.h"
 #include "app/load/load_trace.h"
 #include "app/load/merge.h"
+#include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
 #include "tests/support/scene.h"
 
@@ -17,6 +18,7 @@ namespace {
 
 using test::kMs;
 using test::kUs;
+using test::problemsOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -52,14 +54,6 @@ std::vector<Nanos> timesOf(const Trace& trace, Nanos origin) {
         times.push_back((sample.time - origin) / kMs);
     }
     return times;
-}
-
-std::vector<std::string> problemsOf(const Trace& trace) {
-    std::vector<std::string> kinds;
-    for (const Problem& problem : trace.catalog().problems()) {
-        kinds.push_back(problem.kind + " " + std::to_string(problem.count));
-    }
-    return kinds;
 }
 
 class Logs : public testing::Test {

@@ -3,6 +3,7 @@
 #include "analysis/report/text_writer.h"
 #include "app/load/load_trace.h"
 #include "collector/store/sqlite.h"
+#include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
 
 namespace slicescope {
@@ -10,6 +11,7 @@ namespace {
 
 using Kind = MemoryEvent::Kind;
 using Detail = MemoryEvent::Detail;
+using test::problemsOf;
 using testing::HasSubstr;
 
 /// `$` stands for the prefix of an activity table. The process is 5, and its thread 9.
@@ -34,12 +36,6 @@ std::string kernelsIn(const std::string& table) {
     return "CREATE TABLE $" + table +
            " (start, end, deviceId, contextId, streamId, correlationId, name, gridX);" + "INSERT INTO $" +
            table + " VALUES (100, 200, 1, 1, 7, 3, 2, 64), (300, 400, 1, 1, 8, 4, 3, 1);";
-}
-
-std::vector<std::string> problemsOf(const Trace& trace) {
-    std::vector<std::string> kinds;
-    std::ranges::transform(trace.catalog().problems(), std::back_inserter(kinds), &Problem::kind);
-    return kinds;
 }
 
 TEST(NvprofDatabase, ReadsKernelsWithTheirCallsStreamsAndDevice) {
@@ -83,8 +79,8 @@ TEST(NvprofDatabase, ReadsKernelsWithTheirCallsStreamsAndDevice) {
 TEST(NvprofDatabase, ExplainsSerialisedKernelsNoKernelsAndOtherVersions) {
     const Trace serial = import(kernelsIn("KERNEL"), 8);
     EXPECT_EQ(serial.tenant(0).kernels().size(), 2U);
-    EXPECT_THAT(problemsOf(serial), testing::ElementsAre("serialised_kernels"));
-    EXPECT_THAT(problemsOf(import("", 27)), testing::ElementsAre("unknown_version", "no_gpu_activity"));
+    EXPECT_THAT(problemsOf(serial), testing::ElementsAre("serialised_kernels 2"));
+    EXPECT_THAT(problemsOf(import("", 27)), testing::ElementsAre("unknown_version 1", "no_gpu_activity 1"));
 }
 
 TEST(NvprofDatabase, ReadsCopiesAndMemsetsAlone) {
@@ -114,7 +110,7 @@ TEST(NvprofDatabase, PairsMarkersInAnyOrder) {
     EXPECT_EQ(trace.catalog().text(ranges[0].name) + trace.catalog().text(ranges[0].domain), "step");
     EXPECT_EQ(trace.catalog().threads()[ranges[0].thread].tid, 9);
     EXPECT_TRUE(ranges[1].isMark);
-    EXPECT_THAT(problemsOf(trace), testing::Contains("unfinished_ranges"));
+    EXPECT_THAT(problemsOf(trace), testing::Contains("unfinished_ranges 1"));
 }
 
 TEST(NvprofDatabase, CountsUnifiedMemoryAsNvprofDoes) {
