@@ -3,6 +3,7 @@ slicescope_test(analysis
     import/logs_test.cpp
     import/nsys_export_test.cpp
     import/nvprof_database_test.cpp
+    import/several_files_test.cpp
     memory/memory_test.cpp
     model/model_test.cpp
     report/chip_test.cpp

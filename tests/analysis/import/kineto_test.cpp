@@ -9,14 +9,12 @@
 
 #include "analysis/import/input_file.h"
 #include "analysis/import/json_repair.h"
-#include "analysis/model/trace_builder.h"
 #include "analysis/report/json_writer.h"
 #include "app/load/load_trace.h"
-#include "app/load/merge.h"
 #include "collector/events/progress.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
-#include "tests/support/simulator.h"
+#include "tests/support/scene.h"
 
 namespace slicescope {
 namespace {
@@ -466,52 +464,6 @@ TEST_F(Kineto, KeepsOtherHostsAndTimesApart) {
     EXPECT_THAT(problemsOf(hosts), ElementsAre("not_aligned 1", "aligned_by_wall_clock 1"));
     EXPECT_GT(hosts.tenant(2).kernels()[0].start, hosts.tenant(0).kernels()[0].end);
     EXPECT_EQ(hosts.tenant(1).kernels()[0].start - hosts.tenant(2).kernels()[0].start, 3000 * kMs);
-}
-
-/// What a profiler inside one of two programs would see, with or without the other on its GPU.
-Part seenBy(int program, bool shared, std::uint32_t seed, const std::string& rank = "",
-            const std::string& uuid = "") {
-    test::Machine machine{.duration = 100 * kMs,
-                          .programs = {{{70 * kUs, 31 * kUs}}, {{120 * kUs, 410 * kUs}}}};
-    if (!shared) {
-        machine.programs = {machine.programs[program]};
-    }
-    test::Scene scene;
-    simulate(machine, seed, scene);
-    const Trace whole = scene.finish();
-    TraceBuilder builder;
-    Catalog& catalog = builder.catalog();
-    const ContextId context = catalog.contextOf(catalog.addProcess({program}), 1);
-    catalog.editContext(context).gpu = catalog.addGpu({.uuid = uuid});
-    for (const Kernel& one : whole.tenant(shared ? program : 0).kernels()) {
-        builder.add(Kernel{one.start, one.end, catalog.streamOf(context, 7), catalog.intern(Launch{})});
-    }
-    catalog.setFact(kNone, "clock", "wall");
-    catalog.setFact(0, "rank", rank);
-    return {std::to_string(program), builder.finish()};
-}
-
-Trace mergeTwo(Part first, Part second) {
-    std::vector<Part> parts;
-    parts.push_back(std::move(first));
-    parts.push_back(std::move(second));
-    return merge(std::move(parts));
-}
-
-TEST(FilesWithoutUuids, ShareAGpuOnlyIfTheyTakeTurns) {
-    for (std::uint32_t seed = 1; seed <= 5; ++seed) {
-        EXPECT_THAT(problemsOf(mergeTwo(seenBy(0, true, seed), seenBy(1, true, seed))),
-                    ElementsAre("aligned_by_wall_clock 1", "same_gpu_inferred 1"));
-        EXPECT_EQ(mergeTwo(seenBy(0, false, seed), seenBy(1, false, seed)).catalog().gpus().size(), 2);
-    }
-    EXPECT_EQ(mergeTwo(seenBy(0, true, 1), seenBy(1, true, 1)).catalog().gpus().size(), 1);
-    EXPECT_EQ(mergeTwo(seenBy(0, true, 1, "0"), seenBy(1, true, 1, "1")).catalog().gpus().size(), 2);
-}
-
-TEST(OneRunInTwoFiles, DoesNotContendWithItself) {
-    const Trace trace = mergeTwo(seenBy(0, false, 1, "", "u"), seenBy(0, false, 1, "", "u"));
-    EXPECT_EQ(trace.catalog().gpus().size(), 2);
-    EXPECT_THAT(problemsOf(trace), testing::Contains("duplicate_run 1"));
 }
 
 }  // namespace

@@ -8,7 +8,6 @@
 #include "analysis/report/quantities.h"
 #include "analysis/report/text_writer.h"
 #include "app/load/load_trace.h"
-#include "app/load/merge.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
 #include "tests/support/scene.h"
@@ -20,9 +19,7 @@ using test::kMs;
 using test::kUs;
 using test::problemsOf;
 using testing::ElementsAre;
-using testing::HasSubstr;
 using testing::IsEmpty;
-using FactList = std::map<std::string, std::string>;
 
 constexpr Nanos kSecond = 1000 * kMs;
 /// 2025-03-01 12:00:00
@@ -48,10 +45,10 @@ std::vector<std::string> firstValues(const Trace& trace) {
     return texts;
 }
 
-std::vector<Nanos> timesOf(const Trace& trace, Nanos origin) {
+std::vector<Nanos> millisecondsAfterNoon(const Trace& trace) {
     std::vector<Nanos> times;
     for (const Sample& sample : trace.samples(0)) {
-        times.push_back((sample.time - origin) / kMs);
+        times.push_back((sample.time - kNoon) / kMs);
     }
     return times;
 }
@@ -113,10 +110,10 @@ TEST_F(Logs, ADlaThatIsNotNamedIsOff) {
 TEST_F(Logs, SpreadsLinesOverTheirSecond) {
     const Trace trace =
         load(orinLine("12:00:00") + orinLine("12:00:01") + orinLine("12:00:01") + orinLine("12:00:02"));
-    EXPECT_THAT(timesOf(trace, kNoon), ElementsAre(750, 1250, 1750, 2250));
+    EXPECT_THAT(millisecondsAfterNoon(trace), ElementsAre(750, 1250, 1750, 2250));
     EXPECT_EQ(countInstants(trace, kAllTime), 4);
     const Trace stepped = load(orinLine("12:00:00") + orinLine("11:00:01"));
-    EXPECT_THAT(timesOf(stepped, kNoon), ElementsAre(500, 1500));
+    EXPECT_THAT(millisecondsAfterNoon(stepped), ElementsAre(500, 1500));
     EXPECT_THAT(problemsOf(stepped), ElementsAre("clock_stepped 1"));
 }
 
@@ -220,88 +217,6 @@ TEST_F(Logs, RefusesWhatItCannotRead) {
     EXPECT_THROW(sourcesOf({"a", "b"}, {"c=1s"}), Error);
     EXPECT_THROW(sourcesOf({"a", "b"}, {"b=-1s"}), Error);
     EXPECT_EQ(sourcesOf({"a", "b=c"}, {"b=c=2s"}).at(1).offset, 2 * kSecond);
-}
-
-/// Pid 1 runs a kernel with correlation 1 from second 10 to second 20, on one and the same GPU.
-Part recording(const std::string& kernel, const FactList& facts, std::optional<Nanos> offset = std::nullopt,
-               const std::string& uuid = "same") {
-    test::Scene scene;
-    scene.sink().catalog().addGpu({uuid});
-    scene.kernel(1, 10 * kSecond, 20 * kSecond, {.name = kernel, .launchedAt = 10 * kSecond + 1});
-    for (const auto& [key, value] : facts) {
-        scene.sink().catalog().setFact(kNone, key, value);
-    }
-    return {kernel + ".sscope", scene.finish(), offset};
-}
-
-Trace mergeTwo(Part first, Part second) {
-    std::vector<Part> parts;
-    parts.push_back(std::move(first));
-    parts.push_back(std::move(second));
-    return merge(std::move(parts));
-}
-
-Nanos lagOf(const Trace& trace) {
-    return trace.tenant(1).kernels()[0].start - trace.tenant(0).kernels()[0].start;
-}
-
-FactList clockOf(const std::string& host, const std::string& boot, Nanos toWall) {
-    return {{"clock", "monotonic"},
-            {"host", host},
-            {"boot_id", boot},
-            {"wall_clock_offset_ns", std::to_string(toWall)}};
-}
-
-TEST(SeveralFiles, ShareAClockWithinOneBoot) {
-    FactList later = clockOf("orin", "1", kNoon + kMs);
-    later.insert({{"coherency_ns_per_mib", "7"}, {"switch_source", "kernel_clock"}});
-    const Trace trace = mergeTwo(recording("a", clockOf("orin", "1", kNoon)), recording("b", later));
-    EXPECT_EQ(lagOf(trace), 0);
-    EXPECT_EQ(trace.catalog().gpus().size(), 1);
-    EXPECT_THAT(problemsOf(trace), IsEmpty());
-    EXPECT_EQ(trace.catalog().fact(kNone, "coherency_ns_per_mib"), "7");
-    EXPECT_EQ(trace.catalog().fact(kNone, "switch_source"), "");
-    const Kernel& kernel = trace.tenant(1).kernels()[0];
-    EXPECT_EQ(trace.catalog().text(trace.launchOf(kernel).name), "b");
-    EXPECT_EQ(trace.catalog().threads()[trace.tenant(1).callOf(kernel)->thread].process, 1);
-}
-
-TEST(SeveralFiles, MeetOnOneMachinesWallClock) {
-    const Trace trace = mergeTwo(recording("a", clockOf("orin", "1", kNoon)),
-                                 recording("b", clockOf("orin", "2", kNoon + kMs)));
-    EXPECT_EQ(lagOf(trace), kMs);
-    EXPECT_THAT(problemsOf(trace), ElementsAre("aligned_by_wall_clock 1"));
-}
-
-TEST(SeveralFiles, StayApartUnlessPlaced) {
-    const Trace apart = mergeTwo(recording("a", {}), recording("b", {}));
-    EXPECT_GT(lagOf(apart), 10 * kSecond);
-    EXPECT_EQ(apart.catalog().gpus().size(), 2);
-    EXPECT_THAT(apart.catalog().problems().at(0).message, HasSubstr("--offset b.sscope=TIME"));
-    const Trace strangers = mergeTwo(recording("a", clockOf("orin", "1", kNoon)),
-                                     recording("b", clockOf("thor", "2", kNoon), std::nullopt, "other"));
-    EXPECT_THAT(problemsOf(strangers), ElementsAre("not_aligned 1"));
-    const Trace placed = mergeTwo(recording("a", {}, 3 * kMs), recording("b", {}));
-    EXPECT_EQ(lagOf(placed), -3 * kMs);
-    EXPECT_THAT(problemsOf(placed), IsEmpty());
-}
-
-TEST(SeveralFiles, KeepEachGpusCounters) {
-    test::Scene scene;
-    scene.kernel(1, kMs, 2 * kMs).sink().catalog().addCounter({Quantity::GpuClock, "GPU 0"});
-    EXPECT_EQ(mergeTwo(recording("a", {}), {"b", scene.finish()}).catalog().counters().at(0).name, "GPU 1");
-}
-
-TEST_F(Logs, AlignOnlyInAnUnambiguousZone) {
-    const auto beside = [&](const std::string& from, const std::string& to) {
-        return mergeTwo({"t.log", load(orinLine(from) + orinLine(to))},
-                        recording("a", clockOf("orin", "1", kNoon)));
-    };
-    const Trace india = beside("17:30:09", "17:30:21");
-    EXPECT_THAT(timesOf(india, 0), ElementsAre(9500, 21500));
-    EXPECT_THAT(india.catalog().problems().at(0).message, HasSubstr("UTC+05:30"));
-    EXPECT_THAT(problemsOf(beside("17:10:00", "17:40:00")), ElementsAre("not_aligned 1"));
-    EXPECT_THAT(problemsOf(beside("17:35:00", "17:36:00")), ElementsAre("not_aligned 1"));
 }
 
 }  // namespace

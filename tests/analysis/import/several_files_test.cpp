@@ -1,0 +1,155 @@
+// How several files become one trace: where each is placed in time, and which of their GPUs are one.
+
+#include <gmock/gmock.h>
+
+#include "analysis/model/trace_builder.h"
+#include "app/load/load_trace.h"
+#include "app/load/merge.h"
+#include "tests/analysis/import/problems.h"
+#include "tests/support/files.h"
+#include "tests/support/simulator.h"
+
+namespace slicescope {
+namespace {
+
+using test::kMs;
+using test::kUs;
+using test::problemsOf;
+using testing::ElementsAre;
+using testing::Field;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using FactList = std::map<std::string, std::string>;
+
+constexpr Nanos kSecond = 1000 * kMs;
+/// 2025-03-01 12:00:00
+constexpr Nanos kNoon = 1'740'830'400 * kSecond;
+
+/// Pid 1 runs a kernel with correlation 1 from second 10 to second 20, on one and the same GPU.
+Part recording(const std::string& kernel, const FactList& facts, std::optional<Nanos> offset = std::nullopt,
+               const std::string& uuid = "same") {
+    test::Scene scene;
+    scene.sink().catalog().addGpu({uuid});
+    scene.kernel(1, 10 * kSecond, 20 * kSecond, {.name = kernel, .launchedAt = 10 * kSecond + 1});
+    for (const auto& [key, value] : facts) {
+        scene.sink().catalog().setFact(kNone, key, value);
+    }
+    return {kernel + ".sscope", scene.finish(), offset};
+}
+
+Trace mergeTwo(Part first, Part second) {
+    std::vector<Part> parts;
+    parts.push_back(std::move(first));
+    parts.push_back(std::move(second));
+    return merge(std::move(parts));
+}
+
+Nanos lagOf(const Trace& trace) {
+    return trace.tenant(1).kernels()[0].start - trace.tenant(0).kernels()[0].start;
+}
+
+FactList clockOf(const std::string& host, const std::string& boot, Nanos toWall) {
+    return {{"clock", "monotonic"},
+            {"host", host},
+            {"boot_id", boot},
+            {"wall_clock_offset_ns", std::to_string(toWall)}};
+}
+
+TEST(SeveralFiles, ShareAClockWithinOneBoot) {
+    FactList later = clockOf("orin", "1", kNoon + kMs);
+    later.insert({{"coherency_ns_per_mib", "7"}, {"switch_source", "kernel_clock"}});
+    const Trace trace = mergeTwo(recording("a", clockOf("orin", "1", kNoon)), recording("b", later));
+    EXPECT_EQ(lagOf(trace), 0);
+    EXPECT_EQ(trace.catalog().gpus().size(), 1);
+    EXPECT_THAT(problemsOf(trace), IsEmpty());
+    EXPECT_EQ(trace.catalog().fact(kNone, "coherency_ns_per_mib"), "7");
+    EXPECT_EQ(trace.catalog().fact(kNone, "switch_source"), "");
+    const Kernel& kernel = trace.tenant(1).kernels()[0];
+    EXPECT_EQ(trace.catalog().text(trace.launchOf(kernel).name), "b");
+    EXPECT_EQ(trace.catalog().threads()[trace.tenant(1).callOf(kernel)->thread].process, 1);
+}
+
+TEST(SeveralFiles, MeetOnOneMachinesWallClock) {
+    const Trace trace = mergeTwo(recording("a", clockOf("orin", "1", kNoon)),
+                                 recording("b", clockOf("orin", "2", kNoon + kMs)));
+    EXPECT_EQ(lagOf(trace), kMs);
+    EXPECT_THAT(problemsOf(trace), ElementsAre("aligned_by_wall_clock 1"));
+}
+
+TEST(SeveralFiles, StayApartUnlessPlaced) {
+    const Trace apart = mergeTwo(recording("a", {}), recording("b", {}));
+    EXPECT_GT(lagOf(apart), 10 * kSecond);
+    EXPECT_EQ(apart.catalog().gpus().size(), 2);
+    EXPECT_THAT(apart.catalog().problems().at(0).message, HasSubstr("--offset b.sscope=TIME"));
+    const Trace strangers = mergeTwo(recording("a", clockOf("orin", "1", kNoon)),
+                                     recording("b", clockOf("thor", "2", kNoon), std::nullopt, "other"));
+    EXPECT_THAT(problemsOf(strangers), ElementsAre("not_aligned 1"));
+    const Trace placed = mergeTwo(recording("a", {}, 3 * kMs), recording("b", {}));
+    EXPECT_EQ(lagOf(placed), -3 * kMs);
+    EXPECT_THAT(problemsOf(placed), IsEmpty());
+}
+
+TEST(SeveralFiles, KeepEachGpusCounters) {
+    test::Scene scene;
+    scene.kernel(1, kMs, 2 * kMs).sink().catalog().addCounter({Quantity::GpuClock, "GPU 0"});
+    EXPECT_EQ(mergeTwo(recording("a", {}), {"b", scene.finish()}).catalog().counters().at(0).name, "GPU 1");
+}
+
+TEST(SeveralFiles, ALogAlignsOnlyInAnUnambiguousZone) {
+    const test::TempDir folder;
+    const auto lineAt = [](const std::string& time) {
+        return "03-01-2025 " + time + " RAM 1/9MB GR3D_FREQ 39%\n";
+    };
+    const auto beside = [&](const std::string& from, const std::string& to) {
+        test::writeFile(folder / "t.log", lineAt(from) + lineAt(to));
+        return mergeTwo({"t.log", loadTrace(folder / "t.log")}, recording("a", clockOf("orin", "1", kNoon)));
+    };
+    const Trace india = beside("17:30:09", "17:30:21");
+    EXPECT_THAT(std::vector(india.samples(0).begin(), india.samples(0).end()),
+                ElementsAre(Field(&Sample::time, 9500 * kMs), Field(&Sample::time, 21500 * kMs)));
+    EXPECT_THAT(india.catalog().problems().at(0).message, HasSubstr("UTC+05:30"));
+    EXPECT_THAT(problemsOf(beside("17:10:00", "17:40:00")), ElementsAre("not_aligned 1"));
+    EXPECT_THAT(problemsOf(beside("17:35:00", "17:36:00")), ElementsAre("not_aligned 1"));
+}
+
+/// What a profiler inside one of two programs would see, with or without the other on its GPU.
+Part seenBy(int program, bool shared, std::uint32_t seed, const std::string& rank = "",
+            const std::string& uuid = "") {
+    test::Machine machine{.duration = 100 * kMs,
+                          .programs = {{{70 * kUs, 31 * kUs}}, {{120 * kUs, 410 * kUs}}}};
+    if (!shared) {
+        machine.programs = {machine.programs[program]};
+    }
+    test::Scene scene;
+    simulate(machine, seed, scene);
+    const Trace whole = scene.finish();
+    TraceBuilder builder;
+    Catalog& catalog = builder.catalog();
+    const ContextId context = catalog.contextOf(catalog.addProcess({program}), 1);
+    catalog.editContext(context).gpu = catalog.addGpu({.uuid = uuid});
+    for (const Kernel& one : whole.tenant(shared ? program : 0).kernels()) {
+        builder.add(Kernel{one.start, one.end, catalog.streamOf(context, 7), catalog.intern(Launch{})});
+    }
+    catalog.setFact(kNone, "clock", "wall");
+    catalog.setFact(0, "rank", rank);
+    return {std::to_string(program), builder.finish()};
+}
+
+TEST(FilesWithoutUuids, ShareAGpuOnlyIfTheyTakeTurns) {
+    for (std::uint32_t seed = 1; seed <= 5; ++seed) {
+        EXPECT_THAT(problemsOf(mergeTwo(seenBy(0, true, seed), seenBy(1, true, seed))),
+                    ElementsAre("aligned_by_wall_clock 1", "same_gpu_inferred 1"));
+        EXPECT_EQ(mergeTwo(seenBy(0, false, seed), seenBy(1, false, seed)).catalog().gpus().size(), 2);
+    }
+    EXPECT_EQ(mergeTwo(seenBy(0, true, 1), seenBy(1, true, 1)).catalog().gpus().size(), 1);
+    EXPECT_EQ(mergeTwo(seenBy(0, true, 1, "0"), seenBy(1, true, 1, "1")).catalog().gpus().size(), 2);
+}
+
+TEST(OneRunInTwoFiles, DoesNotContendWithItself) {
+    const Trace trace = mergeTwo(seenBy(0, false, 1, "", "u"), seenBy(0, false, 1, "", "u"));
+    EXPECT_EQ(trace.catalog().gpus().size(), 2);
+    EXPECT_THAT(problemsOf(trace), testing::Contains("duplicate_run 1"));
+}
+
+}  // namespace
+}  // namespace slicescope
