@@ -79,34 +79,10 @@ EventCounts countEvents(const Scope& scope) {
     return counts;
 }
 
-/// Whether a process that is shown waited for it.
-bool isRival(const Scope& scope, ProcessId process) {
-    for (TenantId id = 0; id < scope.usage.size(); ++id) {
-        for (const auto& [rival, wait] : scope.usage[id].waitedFor) {
-            if (rival != kNone && scope.showsTenant(id) && scope.trace.tenant(rival).process() == process) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
 Table narrowed(Table table, const Scope& scope) {
-    const auto hidden = std::erase_if(table.rows, [&](const Row& row) {
-        if (scope.shows(row.process)) {
-            return false;
-        }
-        if (table.name == "overlaps") {
-            return !scope.shows(
-                static_cast<ProcessId>(std::get<std::int64_t>(table.cell(row, "other_process"))));
-        }
-        // Other rows refer to a rival by its id in this table.
-        return table.name != "processes" || !isRival(scope, row.process);
-    });
+    const auto hidden = std::erase_if(table.rows, [&](const Row& row) { return !scope.showsRow(row); });
     if (hidden > 0 && table.rows.empty()) {
         table.whyEmpty = "Only processes that --pid leaves out have any.";
-    } else if (hidden > 0 && table.name == "overlaps" && !table.note.empty()) {
-        table.note += " Those between processes that --pid leaves out are not listed.";
     }
     return table;
 }

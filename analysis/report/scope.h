@@ -23,6 +23,7 @@ struct Scope {
         return shown.empty() || process == kNone || std::ranges::count(shown, process) > 0;
     }
     bool showsTenant(TenantId tenant) const { return shows(trace.tenant(tenant).process()); }
+    bool showsRow(const Row& row) const { return row.concernsShownProcess || shows(row.process); }
 
     /// Starts a table whose rows are each about one process.
     static Table processTable(std::string name, std::string title, std::initializer_list<Column> columns) {

@@ -54,18 +54,28 @@ std::shared_ptr<const Table> waitedForList(const Scope& scope, const Usage& usag
     return list;
 }
 
+/// Whether a process that is shown waited for it.
+bool isRival(const Scope& scope, ProcessId process) {
+    for (TenantId id = 0; id < scope.usage.size(); ++id) {
+        for (const auto& [rival, wait] : scope.usage[id].waitedFor) {
+            if (rival != kNone && scope.showsTenant(id) && scope.trace.tenant(rival).process() == process) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 Row processesRow(const Scope& scope, ProcessId id) {
     Usage usage;
     Source source = Source::Inferred;
     TimeSlice slice{.reason = "It ran no kernel."};
     // A process on several GPUs is described by the one that it used most.
     Nanos mostWall = -1;
-
     bool hasWork = false;
     for (TenantId tenant = 0; tenant < scope.usage.size(); ++tenant) {
         if (const Tenant& work = scope.trace.tenant(tenant); work.process() == id) {
             hasWork = hasWork || !work.kernels().empty() || !work.transfers().empty();
-
             add(usage, scope.usage[tenant]);
             if (scope.usage[tenant].wall > mostWall) {
                 mostWall = scope.usage[tenant].wall;
@@ -93,6 +103,8 @@ Row processesRow(const Scope& scope, ProcessId id) {
     addTimeSliceCells(row, slice);
     const Nanos configured = std::atoll(scope.trace.catalog().fact(id, kConfiguredSliceFact).c_str());
     row.cells.push_back(configured > 0 ? Cell(configured) : Cell());
+    // Other rows refer to a rival by its id in this table.
+    row.concernsShownProcess = !scope.shows(id) && isRival(scope, id);
     return row;
 }
 
@@ -246,8 +258,13 @@ Table overlapsTable(const Scope& scope) {
             {nameAt(overlap.first), process, pid, nameAt(overlap.second),
              overlap.concurrent ? "concurrent" : "interleaved", overlap.span.start, overlap.span.length()},
             overlap.span));
+        table.rows.back().concernsShownProcess = scope.showsTenant(overlap.second.tenant);
     }
     table.note = longestNote(overlaps.count, "overlap");
+    const auto isShown = [&](const Row& row) { return scope.showsRow(row); };
+    if (!table.note.empty() && !std::ranges::all_of(table.rows, isShown)) {
+        table.note += " Those between processes that --pid leaves out are not listed.";
+    }
     return table;
 }
 

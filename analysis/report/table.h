@@ -60,6 +60,8 @@ struct Row {
     ProcessId process = kNone;
     /// Where on the timeline to see it: the worst instance, for a row that sums many.
     std::optional<Span> evidence;
+    /// Keeps it in a report that leaves its process out.
+    bool concernsShownProcess = false;
 };
 
 struct Table {

@@ -75,6 +75,43 @@ TEST(Report, WarnsOfKernelsThatTheSwitchRecordsMiss) {
     EXPECT_THAT(report.problems.at(0).message, HasSubstr("inferred instead"));
 }
 
+TEST(Report, AListKeepsItsLongestRowsAndSaysSo) {
+    Scene scene;
+    // The overlaps last from 1 to 12,000 ns, in a scrambled order, and a gap follows all but the last.
+    for (Nanos pair = 1; pair <= 12'000; ++pair) {
+        const Nanos start = pair * kMs;
+        const Nanos end = start + pair * 7 % 12'000 + 1;
+        scene.kernel(1, start, end).kernel(1, start, end, {.stream = 8});
+    }
+    const Analysis analysis = analyse(scene.finish());
+    const Report report = buildReport(analysis, kAllTime, {"overlaps", "gap_list"});
+    const Table& overlaps = *report.table("overlaps");
+    ASSERT_EQ(overlaps.rows.size(), 5000U);
+    EXPECT_EQ(overlaps.cell(overlaps.rows.back(), "duration_ns"), Cell(Nanos{7001}));
+    EXPECT_EQ(overlaps.note,
+              "These are the 5,000 longest of 12,000 overlaps; a narrower range shows the others.");
+    const Table& gaps = *report.table("gap_list");
+    ASSERT_EQ(gaps.rows.size(), 5000U);
+    EXPECT_EQ(gaps.cell(gaps.rows.back(), "duration_ns"), Cell(kMs - 5001));
+    EXPECT_THAT(gaps.note, HasSubstr("the 5,000 longest of 11,999 gaps"));
+
+    const Report narrower = buildReport(analysis, {kMs, 5001 * kMs}, {"overlaps"});
+    EXPECT_EQ(narrower.tables.at(0).rows.size(), 5000U);
+    EXPECT_EQ(narrower.tables.at(0).note, "");
+}
+
+TEST(Report, ShowsAnOverlapForEitherOfItsProcesses) {
+    Scene scene;
+    scene.kernel(1, kMs, 3 * kMs).kernel(2, 2 * kMs, 4 * kMs).kernel(3, 8 * kMs, 9 * kMs);
+    const Analysis analysis = analyse(scene.finish());
+    const auto overlapsOf = [&](ProcessId process) {
+        return buildReport(analysis, kAllTime, {"overlaps"}, std::array{process}).tables.at(0);
+    };
+    EXPECT_EQ(overlapsOf(0).rows.size(), 1U);
+    EXPECT_EQ(overlapsOf(1).rows.size(), 1U);
+    EXPECT_THAT(textOf(overlapsOf(2), 0), HasSubstr("Only processes that --pid leaves out have any."));
+}
+
 TEST(JsonReport, NestsDottedKeysAndWritesUnknownAsNull) {
     const Table table{.columns = {{"a"}, {"b.c"}, {"b.d"}, {"e"}}, .rows = {{{1, Cell(), "\"", 0.5}}}};
     std::string json = jsonOf(table);
@@ -83,8 +120,7 @@ TEST(JsonReport, NestsDottedKeysAndWritesUnknownAsNull) {
 }
 
 TEST(LiveTable, GivesTheLatestSecondThatHasArrivedWhole) {
-    using test::kMs;
-    test::Scene scene;
+    Scene scene;
     for (Nanos turn = 1000 * kMs; turn < 5000 * kMs; turn += 10 * kMs) {
         // Two take turns, 3 to 1. The second's events of the last second are still with CUPTI.
         scene.kernel(1, turn, turn + 6 * kMs).stay(1, turn, turn + 6 * kMs).copy(1, turn, turn + kMs);
