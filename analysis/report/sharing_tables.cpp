@@ -41,7 +41,11 @@ void add(Usage& sum, const Usage& part) {
     sum.onGpu += part.onGpu;
     sum.held += part.held;
     sum.guessed += part.guessed;
-    sum.waitedFor.insert(part.waitedFor.begin(), part.waitedFor.end());
+    // An unrecorded rival is kNone on every GPU.
+    for (const auto& [rival, wait] : part.waitedFor) {
+        sum.waitedFor[rival].inKernels += wait.inKernels;
+        sum.waitedFor[rival].queued += wait.queued;
+    }
 }
 
 std::shared_ptr<const Table> waitedForList(const Scope& scope, const Usage& usage) {

@@ -68,6 +68,16 @@ TEST(Report, AProcessSeenOnlyInSwitchRecordsHasUnknownKernels) {
     EXPECT_EQ(processes.cell(processes.rows.at(1), "held_ns"), Cell(kMs));
 }
 
+TEST(Report, AddsUpWhatUnrecordedRivalsTookOnEachGpu) {
+    Scene scene;
+    for (const int gpu : {0, 1}) {
+        scene.kernel(1, kMs, 7 * kMs, {.gpu = gpu}).stay(1, kMs, 2 * kMs, gpu).stay(1, 6 * kMs, 7 * kMs, gpu);
+    }
+    const Report report = buildReport(analyse(scene.finish()));
+    const Table& processes = *report.table("processes");
+    EXPECT_EQ(processes.cell(processes.rows.at(0), "lost_ns"), Cell(8 * kMs));
+}
+
 TEST(Report, WarnsOfKernelsThatTheSwitchRecordsMiss) {
     const Report report =
         buildReport(analyse(Scene().stay(1, kMs, 2 * kMs).kernel(1, 5 * kMs, 6 * kMs).finish()));
