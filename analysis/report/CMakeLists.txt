@@ -1,6 +1,5 @@
 slicescope_library(report
     analysis.cpp
-    advice.cpp
     answer.cpp
     blame_tables.cpp
     chip_answer.cpp
@@ -23,6 +22,7 @@ slicescope_library(report
     memory_tables.cpp
     quantities.cpp
     report.cpp
+    sharing_advice.cpp
     sharing_findings.cpp
     sharing_tables.cpp
     stall_answer.cpp

@@ -163,25 +163,4 @@ std::vector<Finding> chipFindings(const Scope& scope) {
     return findings;
 }
 
-bool worksOnDla(const Scope& scope, TenantId tenant) {
-    constexpr Nanos kTimesTheGpu = 4;
-    Nanos onDla = 0;
-    for (const Job& job : startingIn(scope.trace.jobs(), scope.range)) {
-        const bool isOwn = job.kind == Job::Kind::Dla && job.process == scope.trace.tenant(tenant).process();
-        onDla += isOwn ? job.end - job.start : 0;
-    }
-    // Where its kernels were not recorded, its stays are all that is known.
-    const Usage& usage = scope.usage[tenant];
-    return onDla > kTimesTheGpu * (usage.kernels > 0 ? usage.onGpu : usage.held);
-}
-
-std::string adviseOnDlaContext(const Scope& scope, TenantId victim, TenantId rival) {
-    return fmt::format(
-        "{} does its work on a DLA, but has a GPU context of its own to convert tensors and to wait, and "
-        "each "
-        "use of it switches {} out. Run both in one process, which needs no switch. Or drive the DLA with "
-        "cuDLA in standalone mode, which needs no GPU context.",
-        scope.tenantLabel(rival), scope.tenantLabel(victim));
-}
-
 }  // namespace slicescope

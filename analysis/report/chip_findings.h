@@ -8,9 +8,4 @@ namespace slicescope {
 /// `bandwidth_contention`.
 std::vector<Finding> chipFindings(const Scope& scope);
 
-/// Whether a tenant's process does nearly all its work on a DLA. Turns lost to it are `dla_context`.
-bool worksOnDla(const Scope& scope, TenantId tenant);
-
-std::string adviseOnDlaContext(const Scope& scope, TenantId victim, TenantId rival);
-
 }  // namespace slicescope

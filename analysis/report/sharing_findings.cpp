@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include "analysis/model/statistics.h"
-#include "analysis/report/advice.h"
-#include "analysis/report/chip_findings.h"
 #include "analysis/report/format.h"
 #include "analysis/report/frame_tables.h"
+#include "analysis/report/sharing_advice.h"
 #include "analysis/sharing/switch_records.h"
 
 namespace slicescope {
@@ -41,23 +40,31 @@ Steady steadyPartOf(const Scope& scope, TenantId id) {
     return steady;
 }
 
-std::string describeFrames(const Scope& scope, const Steady& steady) {
-    const auto summary = steady.series != nullptr ? summariseFrames(scope, *steady.series) : std::nullopt;
-    if (!summary) {
-        return "";
-    }
+std::string describeFrames(const FrameSeries& series, const FrameSummary& summary) {
     std::string text;
-    if (summary->aloneP50 < scaled(summary->p50, 1 - kLeastCost)) {
-        text =
-            fmt::format(" Its frames (\"{}\") take {}, and would take about {} alone.", steady.series->name,
-                        formatDuration(summary->p50), formatDuration(summary->aloneP50));
+    if (summary.aloneP50 < scaled(summary.p50, 1 - kLeastCost)) {
+        text = fmt::format(" Its frames (\"{}\") take {}, and would take about {} alone.", series.name,
+                           formatDuration(summary.p50), formatDuration(summary.aloneP50));
     }
-    if (summary->misses > 0) {
-        text += fmt::format(" {} of {} missed the deadline; alone, about {} would.",
-                            formatCount(*summary->misses), counted(std::ssize(summary->frames), "frame"),
-                            formatCount(*summary->missesIfAlone));
+    if (summary.misses > 0) {
+        text +=
+            fmt::format(" {} of {} missed the deadline; alone, about {} would.", formatCount(*summary.misses),
+                        counted(std::ssize(summary.frames), "frame"), formatCount(*summary.missesIfAlone));
     }
     return text;
+}
+
+/// Whether a tenant's process does nearly all its work on a DLA.
+bool worksOnDla(const Scope& scope, TenantId tenant) {
+    constexpr Nanos kTimesTheGpu = 4;
+    Nanos onDla = 0;
+    for (const Job& job : startingIn(scope.trace.jobs(), scope.range)) {
+        const bool isOwn = job.kind == Job::Kind::Dla && job.process == scope.trace.tenant(tenant).process();
+        onDla += isOwn ? job.end - job.start : 0;
+    }
+    // Where its kernels were not recorded, its stays are all that is known.
+    const Usage& usage = scope.usage[tenant];
+    return onDla > kTimesTheGpu * (usage.kernels > 0 ? usage.onGpu : usage.held);
 }
 
 /// Each kind of rival has a finding of its own.
@@ -92,13 +99,13 @@ std::optional<Finding> findLoss(const Scope& scope, TenantId id, const Steady& s
         names.push_back(scope.tenantLabel(rival));
     }
     const bool certain = kind != Rival::Untraced || scope.sharing.tenants[id].source == Source::Measured;
-    finding.message =
-        fmt::format("Taking turns with {}{} delayed {} by {}, {} of its run, and up to {} at a time.{}",
-                    certain ? "" : "what seems to be ", listed(names), scope.tenantLabel(id),
-                    formatDuration(finding.cost), formatPercent(share),
-                    formatDuration(finding.worst.length()), describeFrames(scope, steady));
+    finding.message = fmt::format(
+        "Taking turns with {}{} delayed {} by {}, {} of its run, and up to {} at a time.",
+        certain ? "" : "what seems to be ", listed(names), scope.tenantLabel(id),
+        formatDuration(finding.cost), formatPercent(share), formatDuration(finding.worst.length()));
     if (const auto summary =
             steady.series != nullptr ? summariseFrames(scope, *steady.series) : std::nullopt) {
+        finding.message += describeFrames(*steady.series, *summary);
         finding.frames = {summary->p50, summary->aloneP50};
     }
     const TenantId worstRival = rivals.front().second;

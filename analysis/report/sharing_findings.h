@@ -4,7 +4,7 @@
 
 namespace slicescope {
 
-/// `time_slicing` and `untraced_tenant`.
+/// `time_slicing`, `untraced_tenant` and `dla_context`.
 std::vector<Finding> sharingFindings(const Scope& scope);
 
 }  // namespace slicescope

@@ -11,4 +11,7 @@ std::string adviseOnSharing(const Scope& scope, TenantId victim, TenantId rival)
 /// Who an unrecorded rival may be, and how to find out.
 std::string adviseOnOutsider(const Scope& scope, TenantId victim);
 
+/// For a rival that does nearly all its work on a DLA.
+std::string adviseOnDlaContext(const Scope& scope, TenantId victim, TenantId rival);
+
 }  // namespace slicescope

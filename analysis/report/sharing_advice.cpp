@@ -1,4 +1,4 @@
-#include "analysis/report/advice.h"
+#include "analysis/report/sharing_advice.h"
 
 #include <fmt/format.h>
 
@@ -61,8 +61,7 @@ std::string adviseOnSharing(const Scope& scope, TenantId victim, TenantId rival)
     if (wait.queued > wait.inKernels) {
         advice = fmt::format(
             "Its launches wait for {} to use up a slice. A process leaves the GPU as soon as it has nothing "
-            "queued, "
-            "so have that one work in shorter bursts, with a synchronisation after each. Or run",
+            "queued, so have that one work in shorter bursts, with a synchronisation after each. Or run",
             scope.tenantLabel(rival));
     } else {
         advice = "Run";
@@ -103,6 +102,15 @@ std::string adviseOnOutsider(const Scope& scope, TenantId victim) {
         advice += " A stream that waits for another engine, such as a DLA or a decoder, looks the same.";
     }
     return advice;
+}
+
+std::string adviseOnDlaContext(const Scope& scope, TenantId victim, TenantId rival) {
+    return fmt::format(
+        "{} does its work on a DLA, but has a GPU context of its own to convert tensors and to wait, and "
+        "each use of it switches {} out. Run both in one process, which needs no switch. Or drive the DLA "
+        "with "
+        "cuDLA in standalone mode, which needs no GPU context.",
+        scope.tenantLabel(rival), scope.tenantLabel(victim));
 }
 
 }  // namespace slicescope
