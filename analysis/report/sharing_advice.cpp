@@ -73,7 +73,7 @@ std::string adviseOnSharing(const Scope& scope, TenantId victim, TenantId rival)
     const auto other = fillOf(scope, rival);
     if (own && other && std::min(*own, *other) > 0.8) {
         advice +=
-            "  By their launch shapes, both fill the SMs, so that changes who waits but adds little "
+            " By their launch shapes, both fill the SMs, so that changes who waits but adds little "
             "throughput.";
     } else if (own && other) {
         const double least = std::min(*own, *other);

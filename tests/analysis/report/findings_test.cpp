@@ -49,6 +49,13 @@ TEST(Findings, TwoBusyProcessesCostEachOtherHalf) {
                 testing::AllOf(HasSubstr("one process"), Not(HasSubstr("bursts"))));
 }
 
+TEST(Findings, PromiseNoThroughputWhereBothFillTheGpu) {
+    Scene scene;
+    scene.sink().catalog().addGpu({.name = "Small", .integrated = false, .smCount = 2, .maxWarpsPerSm = 48});
+    EXPECT_THAT(findingText(reportOn(scene, {kBusy, kBusy}), "advice"),
+                HasSubstr("before them. By their launch shapes, both fill the SMs"));
+}
+
 TEST(Findings, WaitingLaunchesCallForShorterBursts) {
     Scene scene;
     const Report report = reportOn(scene, {kCamera, kBusy}, {.deadline = kMs});
