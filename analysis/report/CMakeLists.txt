@@ -18,6 +18,7 @@ slicescope_library(report
     job_tables.cpp
     json_writer.cpp
     live_table.cpp
+    memory_answer.cpp
     memory_findings.cpp
     memory_tables.cpp
     quantities.cpp
@@ -30,6 +31,6 @@ slicescope_library(report
     stream_findings.cpp
     stream_tables.cpp
     text_writer.cpp
-    unified_memory.cpp
+    unified_memory_table.cpp
     USES slicescope_sharing slicescope_stalls slicescope_memory slicescope_chip slicescope_compare fmt::fmt)
 target_include_directories(slicescope_report SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})

@@ -8,9 +8,9 @@
 #include "analysis/report/chip_answer.h"
 #include "analysis/report/format.h"
 #include "analysis/report/left_out.h"
+#include "analysis/report/memory_answer.h"
 #include "analysis/report/sharing_tables.h"
 #include "analysis/report/stall_answer.h"
-#include "analysis/report/unified_memory.h"
 
 namespace slicescope {
 namespace {

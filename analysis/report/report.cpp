@@ -14,7 +14,7 @@
 #include "analysis/report/memory_tables.h"
 #include "analysis/report/sharing_tables.h"
 #include "analysis/report/stream_tables.h"
-#include "analysis/report/unified_memory.h"
+#include "analysis/report/unified_memory_table.h"
 
 namespace slicescope {
 namespace {

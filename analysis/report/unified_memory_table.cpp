@@ -1,4 +1,4 @@
-#include "analysis/report/unified_memory.h"
+#include "analysis/report/unified_memory_table.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,19 +9,11 @@
 #include "analysis/memory/managed_memory.h"
 #include "analysis/memory/migration_totals.h"
 #include "analysis/model/names.h"
-#include "analysis/report/format.h"
 
 namespace slicescope {
 namespace {
 
 using Kind = MemoryEvent::Kind;
-
-bool isEstimated(const Scope& scope, ProcessId process) {
-    const ProcessMemory& memory = scope.analysis.memory[process];
-    const auto isManaged = [&](AllocationId id) { return memory.allocations[id].isManaged(); };
-    return std::ranges::any_of(allocationsIn(memory, scope.range), isManaged) &&
-           !hasCounters(scope.trace, process);
-}
 
 Cell factCell(const Scope& scope, ProcessId process, const std::string& key) {
     const std::string fact = scope.trace.catalog().fact(process, key);
@@ -113,7 +105,7 @@ std::string explainFallbacks(const Scope& scope) {
         }
     };
     for (ProcessId process = 0; process < scope.analysis.memory.size(); ++process) {
-        if (!isEstimated(scope, process)) {
+        if (!isMemoryEstimated(scope, process)) {
             continue;
         }
         if (const std::string reason = printable(scope.trace.catalog().fact(process, "um_reason"));
@@ -133,49 +125,14 @@ std::string explainFallbacks(const Scope& scope) {
     return fmt::format("{}", fmt::join(sentences, " "));
 }
 
-std::string describeMeasured(const Scope& scope, ProcessId process) {
-    std::map<Kind, CounterTotal> sums;
-    for (const CounterTotal& part : totalCounters(scope.trace, process, scope.range)) {
-        CounterTotal& sum = sums[isMigration(part.kind) ? Kind::MigrationToDevice : part.kind];
-        sum.count += part.count;
-        sum.bytes += part.bytes;
-        sum.total += part.total;
-    }
-    std::vector<std::string> parts;
-    if (const CounterTotal& moved = sums[Kind::MigrationToDevice]; moved.count > 0) {
-        parts.push_back(fmt::format("{} ({} in {})", counted(moved.count, "migration"),
-                                    formatBytes(moved.bytes), formatDuration(moved.total)));
-    }
-    if (const CounterTotal& groups = sums[Kind::GpuFaultGroup]; groups.count > 0) {
-        parts.push_back(fmt::format("{} ({})",
-                                    counted(groups.count, "group of GPU faults", "groups of GPU faults"),
-                                    formatDuration(groups.total)));
-    }
-    if (const std::int64_t faults = sums[Kind::CpuFault].count; faults > 0) {
-        parts.push_back(counted(faults, "CPU fault"));
-    }
-    return parts.empty() ? ""
-                         : fmt::format("{} paid for unified memory with {}.",
-                                       scope.trace.processLabel(process), listed(parts));
-}
-
-std::string describeEstimated(const Scope& scope, ProcessId process) {
-    const ProcessMemory& memory = scope.analysis.memory[process];
-    const CoherencyTotal total = totalCoherency(memory, scope.range);
-    const std::string who = scope.trace.processLabel(process);
-    const std::string handOvers = counted(total.handOvers, "hand-over") + " between CPU and GPU";
-    if (total.extra) {
-        return fmt::format(
-            "Keeping managed memory coherent cost {} an estimated {}{} in launch and sync calls, with {}.",
-            who, formatDuration(*total.extra),
-            memory.costSource == CostSource::QuietLaunches ? " or more" : "", handOvers);
-    }
-    return total.handOvers == 0
-               ? ""
-               : fmt::format("The managed memory of {} had {}, at an unknown cost.", who, handOvers);
-}
-
 }  // namespace
+
+bool isMemoryEstimated(const Scope& scope, ProcessId process) {
+    const ProcessMemory& memory = scope.analysis.memory[process];
+    const auto isManaged = [&](AllocationId id) { return memory.allocations[id].isManaged(); };
+    return std::ranges::any_of(allocationsIn(memory, scope.range), isManaged) &&
+           !hasCounters(scope.trace, process);
+}
 
 Table unifiedMemoryTable(const Scope& scope) {
     using enum Unit;
@@ -183,7 +140,7 @@ Table unifiedMemoryTable(const Scope& scope) {
     bool anyMeasured = false;
     for (ProcessId process = 0; process < scope.analysis.memory.size(); ++process) {
         anyMeasured = anyMeasured || hasCounters(scope.trace, process);
-        if (isEstimated(scope, process)) {
+        if (isMemoryEstimated(scope, process)) {
             estimated.insert(process);
         }
     }
@@ -216,20 +173,6 @@ Table unifiedMemoryTable(const Scope& scope) {
         }
     }
     return table;
-}
-
-std::string describeUnifiedMemory(const Scope& scope) {
-    constexpr std::size_t kMostSentences = 4;
-    std::vector<std::string> sentences;
-    for (ProcessId process = 0; process < scope.analysis.memory.size() && sentences.size() < kMostSentences;
-         ++process) {
-        std::string sentence = isEstimated(scope, process) ? describeEstimated(scope, process)
-                                                           : describeMeasured(scope, process);
-        if (!sentence.empty()) {
-            sentences.push_back(std::move(sentence));
-        }
-    }
-    return fmt::format("{}", fmt::join(sentences, " "));
 }
 
 }  // namespace slicescope
