@@ -62,6 +62,9 @@ std::string describeUnifiedMemory(const Scope& scope) {
     std::vector<std::string> sentences;
     for (ProcessId process = 0; process < scope.analysis.memory.size() && sentences.size() < kMostSentences;
          ++process) {
+        if (!scope.shows(process)) {
+            continue;
+        }
         std::string sentence = isMemoryEstimated(scope, process) ? describeEstimated(scope, process)
                                                                  : describeMeasured(scope, process);
         if (!sentence.empty()) {

@@ -122,6 +122,21 @@ TEST(Report, ShowsAnOverlapForEitherOfItsProcesses) {
     EXPECT_THAT(textOf(overlapsOf(2), 0), HasSubstr("Only processes that --pid leaves out have any."));
 }
 
+TEST(Report, TellsOnlyTheShownProcessesUnifiedMemory) {
+    Scene scene;
+    for (const int pid : {1, 2}) {
+        scene.kernel(pid, pid * kMs, (pid + 1) * kMs);
+        scene.sink().add(MemoryEvent{.start = 5 * kMs,
+                                     .end = 6 * kMs,
+                                     .amount = 4096,
+                                     .process = scene.process(pid),
+                                     .gpu = 0,
+                                     .kind = MemoryEvent::Kind::MigrationToHost});
+    }
+    const Report report = buildReport(analyse(scene.finish()), kAllTime, {}, std::array{ProcessId{1}});
+    EXPECT_THAT(report.answer.back(), testing::StartsWith("app 2 paid for unified memory"));
+}
+
 TEST(JsonReport, NestsDottedKeysAndWritesUnknownAsNull) {
     const Table table{.columns = {{"a"}, {"b.c"}, {"b.d"}, {"e"}}, .rows = {{{1, Cell(), "\"", 0.5}}}};
     std::string json = jsonOf(table);
