@@ -2,6 +2,7 @@ slicescope_library(report
     analysis.cpp
     answer.cpp
     blame_tables.cpp
+    characters.cpp
     chip_answer.cpp
     chip_findings.cpp
     chip_tables.cpp

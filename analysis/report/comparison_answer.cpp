@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/model/names.h"
+#include "analysis/report/characters.h"
 #include "analysis/report/format.h"
 #include "analysis/report/quantities.h"
 
@@ -27,7 +28,7 @@ Differences inBothRuns(const Comparison& comparison, std::initializer_list<Metri
 /// Names of kernels and layers can fill many lines.
 std::string abridged(const std::string& name) {
     std::size_t end = 48;
-    while (end < name.size() && (static_cast<unsigned char>(name[end]) & 0xC0U) == 0x80) {
+    while (end < name.size() && !startsCharacter(name[end])) {
         ++end;
     }
     return end < name.size() ? name.substr(0, end) + "…" : name;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/report/characters.h"
 #include "analysis/report/format.h"
 
 namespace slicescope {
@@ -11,18 +12,6 @@ constexpr std::size_t kWidth = 80;
 constexpr std::size_t kGutter = 2;
 constexpr std::size_t kSummaryRows = 10;
 
-bool startsCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
-
-std::size_t widthOf(std::string_view text) { return std::ranges::count_if(text, startsCharacter); }
-
-std::string_view firstCharacters(std::string_view text, std::size_t count) {
-    std::size_t end = 0;
-    while (end < text.size() && (!startsCharacter(text[end]) || count-- > 0)) {
-        ++end;
-    }
-    return text.substr(0, end);
-}
-
 struct TextColumn {
     /// The title comes first.
     std::vector<std::string> cells;
@@ -31,10 +20,10 @@ struct TextColumn {
 
     std::string padded(std::size_t row) const {
         const std::string& cell = cells[row];
-        if (widthOf(cell) > width) {
-            return std::string(firstCharacters(cell, width - 1)) + "…";
+        if (charactersIn(cell) > width) {
+            return elided(cell, width);
         }
-        const std::string padding(width - widthOf(cell), ' ');
+        const std::string padding(width - charactersIn(cell), ' ');
         return isText ? cell + padding : padding + cell;
     }
 };
@@ -76,10 +65,10 @@ std::string gridOf(const Table& table, std::span<const Row> rows, Nanos origin) 
             continue;
         }
         TextColumn& column = columns.emplace_back(
-            TextColumn{{described.title}, widthOf(described.title), described.unit == Unit::Text});
+            TextColumn{{described.title}, charactersIn(described.title), described.unit == Unit::Text});
         for (const Row& row : rows) {
             column.cells.push_back(formatCell(row.cells[index], described, origin));
-            column.width = std::min(kWidth, std::max(column.width, widthOf(column.cells.back())));
+            column.width = std::min(kWidth, std::max(column.width, charactersIn(column.cells.back())));
         }
     }
     narrowToFit(columns);
@@ -150,20 +139,8 @@ std::string describeContents(const Report& report) {
 
 }  // namespace
 
-std::size_t wordEnd(std::string_view text) {
-    const std::size_t end = std::min(text.find(' '), text.size());
-    if (end == 0 || end == text.size() || text[end - 1] < '0' || text[end - 1] > '9') {
-        return end;
-    }
-    const std::string_view rest = text.substr(end + 1);
-    const std::string_view unit = rest.substr(0, rest.find_first_of(" .,;:)"));
-    const bool isUnit = unit == "W" || unit == "J" || unit == "MHz" || unit == "°C" || unit == "ns" ||
-                        unit == "µs" || unit == "ms" || unit == "s";
-    return isUnit ? std::min(text.find(' ', end + 1), text.size()) : end;
-}
-
 std::string wrapped(std::string_view paragraph, std::string_view lead) {
-    const std::size_t room = kWidth - widthOf(lead);
+    const std::size_t room = kWidth - charactersIn(lead);
     std::string text;
     std::size_t used = 0;
     while (!paragraph.empty()) {
@@ -172,15 +149,15 @@ std::string wrapped(std::string_view paragraph, std::string_view lead) {
         paragraph.remove_prefix(paragraph.starts_with(' ') ? 1 : 0);
         if (text.empty()) {
             text = lead;
-        } else if (used + 1 + widthOf(word) > room) {
-            text += '\n' + std::string(widthOf(lead), ' ');
+        } else if (used + 1 + charactersIn(word) > room) {
+            text += '\n' + std::string(charactersIn(lead), ' ');
             used = 0;
         } else {
             text += ' ';
             ++used;
         }
         text += word;
-        used += widthOf(word);
+        used += charactersIn(word);
     }
     return text.empty() ? text : text + '\n';
 }

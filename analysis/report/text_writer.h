@@ -11,9 +11,6 @@ std::string textOf(const Report& report);
 /// All rows of one table. Times count from `origin`.
 std::string textOf(const Table& table, Nanos origin);
 
-/// Where the next word ends. A figure is not parted from its unit.
-std::size_t wordEnd(std::string_view text);
-
 /// Breaks a paragraph into lines. The first starts with `lead`, and the others are indented as far.
 std::string wrapped(std::string_view paragraph, std::string_view lead = "");
 

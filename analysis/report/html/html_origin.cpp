@@ -5,6 +5,7 @@
 #include <charconv>
 #include <chrono>
 
+#include "analysis/report/characters.h"
 #include "analysis/report/format.h"
 #include "analysis/report/html/html_table.h"
 #include "analysis/report/html/markup.h"

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "analysis/report/characters.h"
 #include "analysis/report/format.h"
 #include "analysis/report/html/markup.h"
 #include "analysis/report/layout/row_stack.h"

@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 
 #include "analysis/model/names.h"
-#include "analysis/report/text_writer.h"
+#include "analysis/report/characters.h"
 
 namespace slicescope::html {
 namespace {
 
 constexpr std::string_view kEllipsis = "…";
-
-bool startsCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
 
 std::string_view spellingOf(const char& byte) {
     switch (byte) {
@@ -72,20 +70,6 @@ std::string prose(std::string_view text) {
         text.remove_prefix(std::min(end + 1, text.size()));
     }
     return escaped(bound, kMostBytes);
-}
-
-std::size_t charactersIn(std::string_view text) { return std::ranges::count_if(text, startsCharacter); }
-
-std::string elided(std::string_view text, std::size_t mostCharacters) {
-    if (charactersIn(text) <= mostCharacters) {
-        return std::string(text);
-    }
-    std::size_t end = 0;
-    std::size_t count = 1;
-    while (!startsCharacter(text[end]) || count++ < mostCharacters) {
-        ++end;
-    }
-    return std::string(text.substr(0, end)).append(kEllipsis);
 }
 
 std::string cssColour(Rgb colour) { return fmt::format("#{:06x}", colour); }

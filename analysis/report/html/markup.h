@@ -16,10 +16,6 @@ std::string escaped(std::string_view text, std::size_t mostBytes = kLabelBytes);
 /// The same for a paragraph, in which no line will break between a figure and its unit.
 std::string prose(std::string_view text);
 
-std::size_t charactersIn(std::string_view text);
-/// Cuts printable text to that many characters, the last of them an ellipsis.
-std::string elided(std::string_view text, std::size_t mostCharacters);
-
 /// `#56b4e9`
 std::string cssColour(Rgb colour);
 std::string swatch(Rgb colour);

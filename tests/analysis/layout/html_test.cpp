@@ -185,7 +185,6 @@ TEST(Html, LongTextLosesItsMiddleAndNoHalfOfACharacter) {
             << markup;
         EXPECT_EQ(std::ranges::count(markup, '&'), std::ranges::count(markup, ';'));
     }
-    EXPECT_EQ(html::elided("é€𝄞abc", 3), "é€…");
     EXPECT_EQ(html::prose("It took 2.1 ms, in 3 turns."), "It took 2.1\u00a0ms, in 3 turns.");
 }
 

@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "analysis/report/characters.h"
 #include "analysis/report/format.h"
 #include "analysis/report/json_writer.h"
 #include "analysis/report/live_table.h"
@@ -25,6 +26,11 @@ TEST(Format, RoundsToThreeDigits) {
     EXPECT_EQ(formatCount(-123'456), "-123,456");
     EXPECT_EQ(listed({"a", "b", "c"}), "a, b and c");
     EXPECT_EQ(formatCell(Cell(), Unit::Duration, 0), "unknown");
+}
+
+TEST(Characters, AreNeverCutInTwo) {
+    EXPECT_EQ(elided("é€𝄞abc", 3), "é€…");
+    EXPECT_EQ(elided("é€𝄞", 3), "é€𝄞");
 }
 
 TEST(TextReport, WrapsWithoutPartingAFigureFromItsUnit) {
