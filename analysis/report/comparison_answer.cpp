@@ -172,8 +172,8 @@ std::string describeDifference(const Difference& difference) {
                            : fmt::format("{} {} from {} to {}", subjectOf(difference), verb, base, other);
     if (const std::optional<double> change = difference.change()) {
         const std::optional<double> noise = difference.relativeNoise();
-        text += fmt::format(" ({}{}, noise {})", *change >= 0.0005 ? "+" : "", formatPercent(*change),
-                            noise ? formatPercent(*noise) : "unknown");
+        text +=
+            fmt::format(" ({}, noise {})", formatChange(*change), noise ? formatPercent(*noise) : "unknown");
     }
     return text;
 }

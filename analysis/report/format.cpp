@@ -57,6 +57,12 @@ std::string formatPercent(double fraction) {
                        size > 0 && size < 0.0995 ? 1 : 0);
 }
 
+std::string formatChange(double fraction) {
+    return (fraction >= 0.0005 ? "+" : "") + formatPercent(fraction);
+}
+
+std::string formatAddress(std::uint64_t address) { return fmt::format("{:#x}", address); }
+
 std::string listed(const std::vector<std::string>& items) {
     constexpr std::size_t kMost = 6;
     if (items.size() < 2) {

@@ -19,6 +19,10 @@ std::string formatBytes(std::int64_t bytes);
 std::string formatJoules(double joules);
 std::string formatWatts(double watts);
 std::string formatPercent(double fraction);
+/// `+12%`
+std::string formatChange(double fraction);
+/// `0x7f3a40000000`
+std::string formatAddress(std::uint64_t address);
 /// `a`, `a and b`, `a, b and c`, and beyond six, `a, b, c, d, e and 7 more`.
 std::string listed(const std::vector<std::string>& items);
 /// Changes only a first letter from a to z.

@@ -120,12 +120,8 @@ private:
         member("inferences", report.counts.inferences);
         member("layers", report.counts.layers);
         json_.EndObject();
-        Table problems{.columns = {{"kind"}, {"count"}, {"message"}}};
-        for (const Problem& problem : report.problems) {
-            problems.rows.push_back({{problem.kind, problem.count, problem.message}});
-        }
         key("problems");
-        write(problems);
+        write(report.problemsTable());
         json_.EndObject();
     }
 

@@ -10,7 +10,6 @@
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/report/format.h"
-#include "analysis/report/memory_tables.h"
 #include "analysis/sharing/switch_records.h"
 
 namespace slicescope {

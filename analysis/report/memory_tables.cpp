@@ -6,6 +6,7 @@
 #include "analysis/memory/migration_totals.h"
 #include "analysis/memory/transfer_totals.h"
 #include "analysis/model/names.h"
+#include "analysis/report/format.h"
 
 namespace slicescope {
 namespace {
@@ -103,8 +104,6 @@ std::string_view nameOf(MemoryEvent::Detail detail) {
                                 "unset_accessed_by"};
     return kNames.at(static_cast<std::size_t>(detail));
 }
-
-std::string formatAddress(std::uint64_t address) { return fmt::format("{:#x}", address); }
 
 Table copiesTable(const Scope& scope) {
     Table table = Scope::processTable("copies", "Copies",

@@ -14,7 +14,5 @@ Table handOversTable(const Scope& scope);
 /// Such as `host_to_device` and `managed`, as in the JSON report.
 std::string_view nameOf(MemoryEvent::Kind kind);
 std::string_view nameOf(MemoryEvent::Detail detail);
-/// `0x7f3a40000000`
-std::string formatAddress(std::uint64_t address);
 
 }  // namespace slicescope

@@ -104,6 +104,15 @@ const Table* Report::table(std::string_view name) const {
     return found == tables.end() ? nullptr : &*found;
 }
 
+Table Report::problemsTable() const {
+    Table list{
+        "problems", "Problems", {{"kind", "Kind"}, {"count", "Count", Unit::Count}, {"message", "Problem"}}};
+    for (const Problem& problem : problems) {
+        list.rows.push_back({{problem.kind, problem.count, problem.message}});
+    }
+    return list;
+}
+
 std::vector<std::string> allTableNames() { return tableNames(false); }
 
 std::vector<std::string> usualTableNames() { return tableNames(true); }

@@ -31,6 +31,7 @@ struct Report {
 
     /// Null if the report has none of that name.
     const Table* table(std::string_view name) const;
+    Table problemsTable() const;
 };
 
 /// Every table there is, in the order of a report.

@@ -9,26 +9,12 @@
 namespace slicescope {
 
 inline std::string_view wordFor(MemoryEvent::Kind kind) {
-    constexpr std::array kWords{"unknown",
-                                "migration_to_device",
-                                "migration_to_host",
-                                "migration_to_peer",
-                                "cpu_fault",
-                                "gpu_fault_group",
-                                "thrashing",
-                                "throttling",
-                                "remote_map",
-                                "allocation",
-                                "earlier_allocation",
-                                "release",
-                                "attach",
-                                "prefetch",
-                                "advice",
-                                "use",
-                                "opaque_launch",
-                                "sampled_fault",
-                                "fault_count"};
-    return kWords.at(static_cast<std::size_t>(kind));
+    switch (kind) {
+        case MemoryEvent::Kind::MigrationToDevice: return "migration_to_device";
+        case MemoryEvent::Kind::MigrationToHost: return "migration_to_host";
+        case MemoryEvent::Kind::MigrationToPeer: return "migration_to_peer";
+        default: return nameOf(kind);
+    }
 }
 
 inline std::string_view wordFor(MemoryEvent::Detail detail) {

@@ -6,6 +6,7 @@
 #include "analysis/report/export/csv_writer.h"
 #include "analysis/report/export/event_names.h"
 #include "analysis/report/export/text_stream.h"
+#include "analysis/report/format.h"
 #include "analysis/report/quantities.h"
 
 namespace slicescope {
@@ -156,8 +157,8 @@ private:
         if (fields.amount) {
             out_ << *fields.amount;
         }
-        out_ << "," << (fields.address == 0 ? "" : fmt::format("{:#x}", fields.address)) << ","
-             << fields.shape << "\n";
+        out_ << "," << (fields.address == 0 ? "" : formatAddress(fields.address)) << "," << fields.shape
+             << "\n";
         out_.flushIfFull();
     }
 

@@ -42,7 +42,7 @@ std::string cardOf(const Table& table, const Row& row, bool namesRun) {
         "\n",
         text("verdict"), escaped(capitalised(textIn(table, row, "figure"))),
         namesProcess ? text("process_name") + ": " : "", text("label"),
-        signedPercent(std::get<double>(table.cell(row, "change"))), base / greater, text("base_text"),
+        formatChange(std::get<double>(table.cell(row, "change"))), base / greater, text("base_text"),
         namesRun ? "Run " + text("run") : "Other", other / greater, text("other_text"));
 }
 

@@ -164,16 +164,12 @@ std::string warningsOf(const Report& report) {
 }
 
 std::string originOf(const Trace& trace, const Report& report) {
-    Table problems{
-        "problems", "Problems", {{"kind", "Kind"}, {"count", "Count", Unit::Count}, {"message", "Problem"}}};
-    for (const Problem& problem : report.problems) {
-        problems.rows.push_back({{problem.kind, problem.count, problem.message}});
-    }
     const std::string state = !report.complete          ? "The trace is incomplete."
                               : report.problems.empty() ? "The trace is complete, and lists no problem."
                                                         : "The trace is complete.";
-    return "<p>" + state + "</p>\n" + tableOf(problems, {.whereAll = "The text report has all."}) +
-           factsOf(trace) + emptyTablesOf(report);
+    return "<p>" + state + "</p>\n" +
+           tableOf(report.problemsTable(), {.whereAll = "The text report has all."}) + factsOf(trace) +
+           emptyTablesOf(report);
 }
 
 }  // namespace slicescope::html

@@ -140,7 +140,7 @@ private:
             return fmt::format(R"(<span class="badge" data-is="{0}">{0}</span>)", escaped(text));
         }
         if (column.key == "change" && numberIn(cell)) {
-            return signedPercent(*numberIn(cell));
+            return formatChange(*numberIn(cell));
         }
         if (column.key == "short_name" && fullName_) {
             const auto* full = std::get_if<std::string>(&row.cells[*fullName_]);
@@ -205,10 +205,6 @@ private:
 
 std::string tableOf(const Table& table, const TableStyle& style) {
     return table.rows.empty() ? "" : TableWriter(table, style).write();
-}
-
-std::string signedPercent(double fraction) {
-    return (fraction >= 0.0005 ? "+" : "") + formatPercent(fraction);
 }
 
 }  // namespace slicescope::html

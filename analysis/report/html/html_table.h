@@ -21,7 +21,4 @@ struct TableStyle {
 /// A sortable table with its title and note; nothing if it has no rows.
 std::string tableOf(const Table& table, const TableStyle& style);
 
-/// `+12%`
-std::string signedPercent(double fraction);
-
 }  // namespace slicescope::html
