@@ -57,6 +57,7 @@ Sentences describeLayers(const Scope& scope) {
         profile.perRun += layer.runs > 0 ? layer.total / layer.runs : 0;
         if (layer.total > profile.costliest) {
             profile.costliest = layer.total;
+            // TensorRT writes both "Reformatting" and "reformatter".
             const bool converts =
                 layer.name.find("eformat") != std::string::npos || layer.name.ends_with(" from nvm");
             profile.costliestWaits = profile.onDla > 0 && converts;

@@ -156,7 +156,7 @@ private:
             fmt::format("That would save about {}, and keep a CPU core busy for the {} that it waits.",
                         formatDuration(cost), formatDuration(std::max<Nanos>(0, waiting - cost)));
         const std::string spin =
-            "all cudaSetDeviceFlags(cudaDeviceScheduleSpin) before its first CUDA call. " + trade;
+            "call cudaSetDeviceFlags(cudaDeviceScheduleSpin) before its first CUDA call. " + trade;
         const std::string queue =
             " Or launch the next work before waiting, so that the GPU does not run dry.";
         const std::string crowded = " Give the thread a core of its own, or a higher priority.";
@@ -167,22 +167,22 @@ private:
         }
         switch (scheduling()) {
             case Scheduling::Blocking:
-                return "Its context has cudaDeviceScheduleBlockingSync, so the thread sleeps in a sync. C" +
-                       spin + queue;
+                return "Its context has cudaDeviceScheduleBlockingSync, so the thread sleeps in a sync. " +
+                       capitalised(spin) + queue;
             case Scheduling::Spin:
                 return "Its context already spins, so the thread must have lost its core." + crowded + queue;
             case Scheduling::Yield:
                 return "Its context has cudaDeviceScheduleYield, so other threads get its core while it "
-                       "waits. C" +
-                       spin + queue;
+                       "waits. " +
+                       capitalised(spin) + queue;
             case Scheduling::Auto:
-                return "Its context leaves it to CUDA how to wait, which can mean sleeping, as on a Jetson. "
-                       "C" +
-                       spin + queue;
+                return "Its context leaves it to CUDA how to wait, which can mean sleeping, as on a "
+                       "Jetson. " +
+                       capitalised(spin) + queue;
             case Scheduling::Unknown: break;
         }
         return "The trace does not have the context's scheduling flag. If it is "
-               "cudaDeviceScheduleBlockingSync, c" +
+               "cudaDeviceScheduleBlockingSync, " +
                spin + queue;
     }
 

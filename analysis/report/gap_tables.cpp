@@ -44,14 +44,13 @@ std::string describeMissingCalls(const Scope& scope) {
             names.push_back(name);
         }
     }
-    return names.empty() ? ""
-                         : fmt::format(
-                               "The trace has no API calls of {}, so it cannot tell late wake-ups, a late "
-                               "host, slow launches, "
-                               "blocking calls, pageable copies, the default stream or a shared queue. Such "
-                               "gaps count as unknown. "
-                               "Record without --light to tell them.",
-                               listed(names));
+    return names.empty()
+               ? ""
+               : fmt::format(
+                     "The trace has no API calls of {}, so it cannot tell late wake-ups, a late host, slow "
+                     "launches, blocking calls, pageable copies, the default stream or a shared queue. Such "
+                     "gaps count as unknown. Record without --light to tell them.",
+                     listed(names));
 }
 
 Table gapsTable(const Scope& scope) {

@@ -48,8 +48,7 @@ Table inferencesTable(const Scope& scope) {
     table.whyEmpty = "No inference starts in this range. They come from trtexec --exportTimes.";
     table.note =
         "Latency is upload, compute and download; those three are medians. Before TensorRT 8.5 the warm-up "
-        "is "
-        "included, and --from leaves it out.";
+        "is included, and --from leaves it out.";
     for (const InferenceRun& run : findInferences(scope.trace, scope.range)) {
         table.rows.push_back(
             runRow(scope, run.process,

@@ -13,10 +13,7 @@ struct Results {
 
 class JsonWriter {
 public:
-    explicit JsonWriter(unsigned indent = 2) {
-        json_.SetIndent(' ', indent);
-        json_.SetMaxDecimalPlaces(4);
-    }
+    explicit JsonWriter(unsigned indent = 2) { json_.SetIndent(' ', indent); }
 
     template <class Content>
     std::string textOf(const Content& content) {

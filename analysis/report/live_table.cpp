@@ -14,7 +14,6 @@ namespace {
 
 constexpr Nanos kSecond = 1'000'000'000;
 constexpr Nanos kShortestRange = kSecond / 5;
-constexpr std::size_t kNamingColumns = 3;
 
 /// The mean of its samples in the range, from 0 to 1.
 std::optional<double> gpuLoadIn(const Trace& trace, Span range) {
@@ -173,8 +172,8 @@ Table liveTable(const Trace& trace, const std::vector<Watched>& watched, Nanos e
                 loadText + " Kernels need `top --yes`.";
         }
     }
-    std::ranges::stable_sort(table.rows, std::greater(), [](const Row& row) {
-        const double* const share = std::get_if<double>(&row.cells[kNamingColumns]);
+    std::ranges::stable_sort(table.rows, std::greater(), [&](const Row& row) {
+        const double* const share = std::get_if<double>(&table.cell(row, "on_gpu_share"));
         return share != nullptr ? *share : -1.0;
     });
     if (std::ranges::any_of(table.rows,

@@ -15,6 +15,11 @@ using enum Unit;
 
 Cell cellIf(bool known, Cell cell) { return known ? std::move(cell) : Cell(); }
 
+/// These tables are too wide for a terminal otherwise.
+void makePidAHeading(Table& table) {
+    std::ranges::find(table.columns, "pid", &Column::key)->shown = Shown::Heading;
+}
+
 /// The state at the end of the range.
 Cell attachStateOf(const Scope& scope, const Allocation& allocation) {
     const auto later =
@@ -135,7 +140,7 @@ Table migrationsTable(const Scope& scope) {
                                        {"max_bytes", "Max", Bytes, Shown::Always, "-"},
                                        {"bytes", "Total size", PreciseBytes, Shown::Always, "-"},
                                        {"total_ns", "Total time", PreciseDuration, Shown::Always, "-"}});
-    table.columns[1].shown = Shown::Heading;
+    makePidAHeading(table);
     table.whyEmpty = "The trace holds none of CUPTI's unified-memory counters in this range.";
     using Kind = MemoryEvent::Kind;
     for (ProcessId process = 0; process < scope.analysis.memory.size(); ++process) {
@@ -172,7 +177,7 @@ Table allocationsTable(const Scope& scope) {
                              {"advice", "Advice", Text, Shown::WhereThereIsRoom},
                              {"caller", "Made by"},
                              {"site", "Call site", Text, Shown::WhereThereIsRoom}});
-    table.columns[1].shown = Shown::Heading;
+    makePidAHeading(table);
     table.whyEmpty = "No managed or mapped allocation was tracked in this range.";
     for (ProcessId process = 0; process < scope.analysis.memory.size(); ++process) {
         const auto first = std::ssize(table.rows);
@@ -194,7 +199,7 @@ Table handOversTable(const Scope& scope) {
                                        {"bytes", "Size", Bytes},
                                        {"faulted_pages", "Faults", Count, Shown::Always, "-"},
                                        {"extra_ns", "Extra", Duration}});
-    table.columns[1].shown = Shown::Heading;
+    makePidAHeading(table);
     table.whyEmpty = "No managed allocation was seen to change sides in this range.";
     table.note =
         "The size is the most that needed cache maintenance. The extra time in the launch or sync call is "

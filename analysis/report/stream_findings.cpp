@@ -106,9 +106,8 @@ private:
                 counted(totals_.of(HoldCause::DefaultStream).count, "kernel or copy", "kernels and copies"),
                 describeWorst(HoldCause::DefaultStream)),
             "Give that work a stream, or create the other streams with cudaStreamNonBlocking, or compile "
-            "with "
-            "nvcc --default-stream per-thread. Where streams do need each other's results, join them with "
-            "events."};
+            "with nvcc --default-stream per-thread. Where streams do need each other's results, join them "
+            "with events."};
     }
 
     Wording onPageableCopies() const {
@@ -118,9 +117,8 @@ private:
                             who_, counted(calls.count, "copy", "copies"),
                             functionsOf(HoldCause::PageableCopy), formatDuration(calls.total)),
                 "Allocate the host's buffers once with cudaMallocHost, or pin them with cudaHostRegister "
-                "(pin_memory in "
-                "PyTorch), and copy with cudaMemcpyAsync. Pinned copies are also faster, which the estimate "
-                "leaves out."};
+                "(pin_memory in PyTorch), and copy with cudaMemcpyAsync. Pinned copies are also faster, "
+                "which the estimate leaves out."};
     }
 
     Wording onImplicitSyncs() const {
@@ -136,8 +134,7 @@ private:
                 : kind == CallKind::Other
                     ? "Make that call once before the loop, and keep what it gives."
                     : "Allocate buffers once and reuse them, or use cudaMallocAsync and cudaFreeAsync. "
-                      "cudaFree waits for "
-                      "all the work on the GPU, in every stream."};
+                      "cudaFree waits for all the work on the GPU, in every stream."};
     }
 
     Wording onQueues() const {
@@ -150,8 +147,8 @@ private:
                 counted(tally.count, "kernel or copy", "kernels and copies"), who_,
                 isSure ? "stood" : "by their times stood", describeWorst(HoldCause::Queue)),
             fmt::format("A queue runs in the order of issue, so issue last {}. If "
-                        "CUDA_DEVICE_MAX_CONNECTIONS is set low, unset "
-                        "it; the default is 8 and the most is 32. Or use fewer streams.",
+                        "CUDA_DEVICE_MAX_CONNECTIONS is set low, unset it; the default is 8 and the most is "
+                        "32. Or use fewer streams.",
                         isCopy ? "the copies that follow long kernels" : "the work that will be ready last")};
     }
 
