@@ -103,9 +103,10 @@ TEST(Energy, PrefersTheRailThatFeedsTheOthers) {
     sample(scene, TotalPower, "VDD_IN", [](Nanos time) { return time / 100; });
     const Trace trace = scene.finish();
     EXPECT_THAT(railsOfTotal(trace, kRun), ElementsAre(1));
-    EXPECT_NEAR(energyJoules(trace, kRun).value_or(0), 40, 1e-9);
-    EXPECT_NEAR(energyJoules(trace, {2 * kSecond - kMs, 2 * kSecond + kMs}).value_or(0), 0.04, 1e-9);
-    EXPECT_EQ(energyJoules(trace, {kSecond / 2, 2 * kSecond}), std::nullopt);
+    const auto energyIn = [&](Span range) { return totalEnergy(trace, range).value_or(Energy()); };
+    EXPECT_NEAR(energyIn(kRun).joules, 40, 1e-9);
+    EXPECT_NEAR(energyIn({2 * kSecond - kMs, 2 * kSecond + kMs}).joules, 0.04, 1e-9);
+    EXPECT_EQ(energyIn({kSecond / 2, 2 * kSecond}).covered, kSecond);
 }
 
 TEST(Energy, CountsEachRailOnce) {
