@@ -405,9 +405,15 @@ TEST_F(Schema, AcceptsRealReportsAndNoBrokenOne) {
     write(everyKindOfEvent);
     test::writeFile(folder / "log", "RAM 1/9MB GR3D_FREQ 5% VDD_IN 4000/4000\nRAM 1/9MB VDD_IN 6000/5000\n");
     const rapidjson::SchemaDocument compiled(schema);
-    for (const std::string& inputs : {std::string("in --deadline 1ms"), std::string("log"),
-                                      shellWord(test::sourcePath("tests/data/format-1.sscope")),
-                                      shellWord(test::sourcePath("tests/data/format-2.sscope"))}) {
+    std::vector<std::string> cases{"in --deadline 1ms", "log"};
+    for (const char* const samples : {"tests/data", "resources/examples"}) {
+        for (const auto& entry : fs::directory_iterator(test::sourcePath(samples))) {
+            if (entry.path().extension() == ".sscope") {
+                cases.push_back(shellWord(entry.path()));
+            }
+        }
+    }
+    for (const std::string& inputs : cases) {
         rapidjson::Document json = report(inputs);
         rapidjson::SchemaValidator validator(compiled);
         EXPECT_TRUE(json.Accept(validator)) << inputs;
