@@ -28,6 +28,10 @@ static_assert(offsetof(SwitchRecord, contextId) == offsetof(CUpti_ActivityComput
 static_assert(offsetof(SwitchRecord, timestamp) == offsetof(CUpti_ActivityComputeEngineCtxSwitch, timestamp));
 static_assert(offsetof(SwitchRecord, operation) ==
               offsetof(CUpti_ActivityComputeEngineCtxSwitch, operationType));
+static_assert(sizeof(SwitchRecord) <= sizeof(CUpti_ActivityComputeEngineCtxSwitch));
+static_assert(sizeof(SwitchRecord::contextId) == sizeof(CUpti_ActivityComputeEngineCtxSwitch::contextId));
+static_assert(sizeof(SwitchRecord::timestamp) == sizeof(CUpti_ActivityComputeEngineCtxSwitch::timestamp));
+static_assert(sizeof(SwitchRecord::operation) == sizeof(CUpti_ActivityComputeEngineCtxSwitch::operationType));
 #endif
 
 }  // namespace slicescope::agent
