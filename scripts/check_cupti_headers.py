@@ -371,6 +371,9 @@ class Comparison:
             if callback not in self.release.constants:
                 continue
             name = callback.removeprefix(CALLBACK) + "_params"
+            if name not in self.release.structs:
+                self.problems.append(f"{name} is missing, though {callback} is there")
+                continue
             self.counts["calls"] += 1
             number, struct = self.release.constants[callback], self.release.structs[name]
             matter = self.agent.fields_that_matter(self.release, "call", number, struct)
