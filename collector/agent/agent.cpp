@@ -284,9 +284,9 @@ void Agent::onEvent(void* subscription, CUpti_CallbackDomain domain, CUpti_Callb
         Subscription& held = *static_cast<Subscription*>(subscription);
         const auto& call = *static_cast<const CUpti_CallbackData*>(data);
         const MemoryCallback memory = memoryCallbackOf(domain, id);
-        Cue::Kind cue = held.calls().cueOf(domain, id);
-        if (cue == Cue::Kind::None && memory.role != MemoryRole::None) {
-            cue = Cue::Kind::Memory;
+        Cue cue = held.calls().cueOf(domain, id);
+        if (cue == Cue::None && memory.role != MemoryRole::None) {
+            cue = Cue::Memory;
         }
         held.onCall(cue, call.callbackSite, [&] {
             withSession([&](Session& now) { now.onCue(cue, memory, call); });

@@ -1,5 +1,7 @@
 #include "collector/agent/call_table.h"
 
+#include "collector/events/call_kind.h"
+
 namespace slicescope::agent {
 namespace {
 
@@ -10,21 +12,21 @@ std::size_t slotOf(CUpti_CallbackDomain domain, CUpti_CallbackId callback) {
     return callback + (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? kCallbackLimit : 0);
 }
 
-Cue::Kind classifyCue(std::string_view name) {
+Cue classifyCue(std::string_view name) {
     const auto has = [name](std::string_view part) { return name.find(part) != std::string_view::npos; };
     if (has("GraphLaunch") || has("GraphInstantiate") || has("GraphUpload") || has("StreamBeginCapture")) {
-        return Cue::Kind::Graph;
+        return Cue::Graph;
     }
     if (name.ends_with("ProfilerStart")) {
-        return Cue::Kind::ProfilerStart;
+        return Cue::ProfilerStart;
     }
     if (name.ends_with("ProfilerStop")) {
-        return Cue::Kind::ProfilerStop;
+        return Cue::ProfilerStop;
     }
     switch (classifyCall(name)) {
-        case CallKind::Sync: return Cue::Kind::Wait;
-        case CallKind::Allocate: return Cue::Kind::Allocation;
-        default: return Cue::Kind::None;
+        case CallKind::Sync: return Cue::Wait;
+        case CallKind::Allocate: return Cue::Allocation;
+        default: return Cue::None;
     }
 }
 
@@ -40,12 +42,12 @@ CallTable::CallTable(const Cupti& cupti) : slots_(2 * kCallbackLimit) {
             const std::string_view name = plainFunctionName(fullName);
             Slot& slot = slots_[slotOf(domain, callback)];
             slot.cue = classifyCue(name);
-            if (slot.cue != Cue::Kind::None) {
-                cues_.push_back({domain, callback, slot.cue});
+            if (slot.cue != Cue::None) {
+                cues_.push_back({domain, callback});
             }
-            if (const CallKind kind = classifyCall(name); kind != CallKind::Other) {
+            if (classifyCall(name) != CallKind::Other) {
                 slot.function = static_cast<std::uint32_t>(functions_.size());
-                functions_.push_back({domain, callback, kind, std::string(name)});
+                functions_.push_back({domain, callback, std::string(name)});
             } else {
                 others_.push_back({domain, callback});
             }
@@ -57,8 +59,8 @@ std::uint32_t CallTable::find(CUpti_CallbackDomain domain, CUpti_CallbackId call
     return callback < kCallbackLimit ? slots_[slotOf(domain, callback)].function : kNone;
 }
 
-Cue::Kind CallTable::cueOf(CUpti_CallbackDomain domain, CUpti_CallbackId callback) const {
-    return callback < kCallbackLimit ? slots_[slotOf(domain, callback)].cue : Cue::Kind::None;
+Cue CallTable::cueOf(CUpti_CallbackDomain domain, CUpti_CallbackId callback) const {
+    return callback < kCallbackLimit ? slots_[slotOf(domain, callback)].cue : Cue::None;
 }
 
 }  // namespace slicescope::agent

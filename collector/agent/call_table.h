@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "collector/agent/cupti.h"
-#include "collector/events/call_kind.h"
 #include "collector/events/events.h"
 
 namespace slicescope::agent {
@@ -12,18 +11,11 @@ namespace slicescope::agent {
 struct ApiFunction {
     CUpti_CallbackDomain domain{};
     CUpti_CallbackId callback = 0;
-    CallKind kind = CallKind::Other;
     std::string name;
 };
 
-/// A call that the agent must hear of as it happens.
-struct Cue {
-    enum class Kind { None, Wait, Allocation, Graph, ProfilerStart, ProfilerStop, Memory };
-
-    CUpti_CallbackDomain domain{};
-    CUpti_CallbackId callback = 0;
-    Kind kind = Kind::None;
-};
+/// Why the agent must hear of a call as it happens.
+enum class Cue { None, Wait, Allocation, Graph, ProfilerStart, ProfilerStop, Memory };
 
 /// The runtime and driver functions that are recorded. It asks the loaded CUPTI for their names, so
 /// it knows functions that are newer than our headers.
@@ -37,18 +29,19 @@ public:
     /// An index into functions(), or kNone for a function that is not recorded.
     std::uint32_t find(CUpti_CallbackDomain domain, CUpti_CallbackId callback) const;
 
-    const std::vector<Cue>& cues() const { return cues_; }
-    Cue::Kind cueOf(CUpti_CallbackDomain domain, CUpti_CallbackId callback) const;
+    /// Those that have a cue, without their names.
+    const std::vector<ApiFunction>& cues() const { return cues_; }
+    Cue cueOf(CUpti_CallbackDomain domain, CUpti_CallbackId callback) const;
 
 private:
     struct Slot {
         std::uint32_t function = kNone;
-        Cue::Kind cue = Cue::Kind::None;
+        Cue cue = Cue::None;
     };
 
     std::vector<ApiFunction> functions_;
     std::vector<ApiFunction> others_;
-    std::vector<Cue> cues_;
+    std::vector<ApiFunction> cues_;
     std::vector<Slot> slots_;
 };
 

@@ -203,20 +203,20 @@ void Session::reportOnce(CUptiResult result, const char* function) {
     }
 }
 
-void Session::onCue(Cue::Kind cue, const MemoryCallback& memory, const CUpti_CallbackData& call) {
+void Session::onCue(Cue cue, const MemoryCallback& memory, const CUpti_CallbackData& call) {
     memory_.onCall(memory, call);
     if (call.callbackSite != CUPTI_API_EXIT) {
         return;
     }
-    if (cue == Cue::Kind::Wait || cue == Cue::Kind::Allocation) {
+    if (cue == Cue::Wait || cue == Cue::Allocation) {
         describer_.describeCaller(call.context);
         if (activity_.recordsCalls()) {
             heardCall_ = true;
         }
-    } else if (cue == Cue::Kind::ProfilerStart || cue == Cue::Kind::ProfilerStop) {
+    } else if (cue == Cue::ProfilerStart || cue == Cue::ProfilerStop) {
         {
             const std::lock_guard lock(scheduleMutex_);
-            isInProfilerRange_ = cue == Cue::Kind::ProfilerStart;
+            isInProfilerRange_ = cue == Cue::ProfilerStart;
         }
         followSchedule();
     }

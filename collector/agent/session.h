@@ -31,7 +31,7 @@ public:
     void detach(const std::atomic<bool>& isExiting);
 
     // CUPTI's callbacks, on any thread.
-    void onCue(Cue::Kind cue, const MemoryCallback& memory, const CUpti_CallbackData& call);
+    void onCue(Cue cue, const MemoryCallback& memory, const CUpti_CallbackData& call);
     void onFatalError(const char* cause) const;
     void onBufferWithoutRoom(const Buffer& buffer) const;
     void onForeignBuffer() { hasDisplacedAnother_ = true; }

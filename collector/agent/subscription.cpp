@@ -26,8 +26,8 @@ void Subscription::open(CUpti_CallbackFunc callback) {
     if (!calls_) {
         calls_.emplace(cupti_);
     }
-    for (const Cue& cue : calls_->cues()) {
-        cupti_.enableCallback(1, subscriber_, cue.domain, cue.callback);
+    for (const ApiFunction& function : calls_->cues()) {
+        cupti_.enableCallback(1, subscriber_, function.domain, function.callback);
     }
     // Older releases lack this domain, and say so.
     cupti_.enableCallback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
@@ -36,7 +36,7 @@ void Subscription::open(CUpti_CallbackFunc callback) {
 void Subscription::hearDriverCall(CUpti_CallbackId id, bool on) {
     const bool isKept =
         journal_ && memoryCallbackOf(CUPTI_CB_DOMAIN_DRIVER_API, id).role != MemoryRole::Launch;
-    if (calls_->cueOf(CUPTI_CB_DOMAIN_DRIVER_API, id) == Cue::Kind::None && (on || !isKept)) {
+    if (calls_->cueOf(CUPTI_CB_DOMAIN_DRIVER_API, id) == Cue::None && (on || !isKept)) {
         cupti_.enableCallback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
 }

@@ -56,12 +56,12 @@ public:
 
     /// For every API callback. `useCupti` is not called once CUPTI is on its way out.
     template <class Function>
-    void onCall(Cue::Kind cue, CUpti_ApiCallbackSite site, Function useCupti) {
-        if (cue == Cue::Kind::Graph) {
+    void onCall(Cue cue, CUpti_ApiCallbackSite site, Function useCupti) {
+        if (cue == Cue::Graph) {
             sawGraphs_ = true;
         }
         ++users_;
-        if (state_ == State::Open && cue != Cue::Kind::None) {
+        if (state_ == State::Open && cue != Cue::None) {
             useCupti();
         }
         --users_;
