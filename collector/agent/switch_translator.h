@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "collector/agent/clock_converters.h"
 #include "collector/agent/describer.h"
 #include "collector/agent/gpu_timer.h"
 #include "collector/agent/switch_record.h"

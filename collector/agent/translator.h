@@ -8,7 +8,7 @@
 
 #include "collector/agent/buffer_queue.h"
 #include "collector/agent/call_table.h"
-#include "collector/agent/clock.h"
+#include "collector/agent/clock_converters.h"
 #include "collector/agent/describer.h"
 #include "collector/agent/switch_translator.h"
 
