@@ -81,7 +81,7 @@ void Activity::stop() {
 void Activity::promiseZeroedBuffers(bool on) const {
     std::uint8_t value = on ? 1 : 0;
     std::size_t bytes = sizeof value;
-    if (cupti_.setAttribute != nullptr && cupti_.version() >= kCuptiWithChannels) {
+    if (cupti_.setAttribute != nullptr && cupti_.version() >= kCuptiWithZeroedBuffers) {
         cupti_.setAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &bytes, &value);
     }
 }

@@ -13,8 +13,7 @@ const char* remedyFor(CUptiResult result) {
             return "Another profiler or debugger holds CUPTI in this process. Run the program without it.";
         default:
             return "This CUPTI may not fit the driver or the GPU: name another copy with --cupti. On a "
-                   "Jetson, "
-                   "try as root.";
+                   "Jetson, try as root.";
     }
 }
 

@@ -10,9 +10,10 @@
 
 namespace slicescope::agent {
 
-// The values of cuptiGetVersion from which records have these fields.
+// The values of cuptiGetVersion from which CUPTI has these.
 inline constexpr std::uint32_t kCuptiWithGraphNodes = 14;       // CUDA 11.1
 inline constexpr std::uint32_t kCuptiWithChannels = 18;         // CUDA 11.8; unreliable before
+inline constexpr std::uint32_t kCuptiWithZeroedBuffers = 18;    // CUDA 11.8
 inline constexpr std::uint32_t kCuptiWithEventRecordings = 26;  // CUDA 12.8
 inline constexpr std::uint32_t kCuptiWithSwitches = 130100;     // CUDA 13.1
 

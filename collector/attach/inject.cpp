@@ -28,8 +28,7 @@ public:
           deadline_(start_ + patience.forSafePoint) {}
 
     std::chrono::nanoseconds run() {
-        // On busy cores, our waits for a turn would add to the pause. This is for this thread, and needs
-        // root.
+        // On busy cores, waits for a turn would add to the pause. Only for this thread, and only as root.
         setpriority(PRIO_PROCESS, 0, PRIO_MIN);
         while (Clock::now() < deadline_) {
             if (const auto pause = tryEachThread()) {

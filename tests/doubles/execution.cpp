@@ -1,6 +1,6 @@
 // The part of the stand-in libcuda that runs the probe's kernel, on a round robin.
 //   STAND_IN_SEAT_FOLDER   where each context claims a seat, as a link to its pid
-//   STAND_IN_SEATS, STAND_IN_RUNNING_US, STAND_IN_DEAD_US, STAND_IN_TICK_US, STAND_IN_PREEMPTION
+//   STAND_IN_SEATS, STAND_IN_RUNNING_US, STAND_IN_TICK_US, STAND_IN_PREEMPTION
 //   STAND_IN_FAULT         no_device, no_compiler, or for the second seat: exclusive, lost, die, hang
 
 #include <cuda.h>
@@ -30,9 +30,10 @@ std::deque<Nanos> events;
 Nanos now() { return static_cast<Nanos>(gpuTime()); }
 
 RoundRobin chosenGpu() {
-    return {setting("STAND_IN_RUNNING_US", 2000) * Nanos{1000},
-            setting("STAND_IN_DEAD_US", 160) * Nanos{1000}, setting("STAND_IN_SEATS", 2),
-            setting("STAND_IN_TICK_US", 1) * Nanos{1000}, setting("STAND_IN_PREEMPTION", 1) != 0};
+    return {.running = setting("STAND_IN_RUNNING_US", 2000) * Nanos{1000},
+            .seats = setting("STAND_IN_SEATS", 2),
+            .tick = setting("STAND_IN_TICK_US", 1) * Nanos{1000},
+            .preemptsBlocks = setting("STAND_IN_PREEMPTION", 1) != 0};
 }
 
 probe::KernelArguments argumentsOf(void** parameters) {
