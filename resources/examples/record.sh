@@ -1,6 +1,7 @@
 #!/bin/sh
 # Records the examples anew, each into WHOLE first.
-# Needs a GPU, PyTorch with torchvision, and a release build with SLICESCOPE_GPU_TESTS.
+# Needs a GPU, nvcc, PyTorch with torchvision, and a release build with SLICESCOPE_GPU_TESTS.
+# The manual quotes the examples; scripts/check_docs.py then shows which of its outputs to renew.
 # Switch records need CUPTI 13.1 or newer, which PyTorch's own copy may not be.
 set -eu
 
@@ -13,6 +14,7 @@ whole=$(realpath "$2")
 here=$(dirname "$(realpath "$0")")
 build=$here/../../build/release
 PATH=$build/bin:$build/tests/workloads:$PATH
+nvcc -O2 -arch=native -o "$build/tests/workloads/channels" "$here/channels.cu" -ldl
 
 EXAMPLE_RENDEZVOUS=$(mktemp -d)
 export EXAMPLE_RENDEZVOUS
@@ -30,3 +32,6 @@ record train-beside-infer --run 'python3 train.py' --run 'python3 infer.py'
 record late-wake-ups -- stalls sync-blocking --frames 12
 record default-stream -- stalls null-stream --frames 12
 record mapped-memory --um fallback -- shared --rounds 60
+record tiny-copies --um fallback -- channels pieces
+record one-copy --um fallback -- channels whole
+record no-copy --um fallback -- channels mapped
