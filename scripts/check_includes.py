@@ -17,6 +17,7 @@ MAY_USE: dict[str, tuple[str, ...]] = {
     "collector/wire/": (EVENTS,),
     "collector/system/": (EVENTS,),
     "collector/probe/": (EVENTS,),
+    "collector/remote/": (EVENTS,),
     "collector/agent/": (EVENTS, "collector/wire/"),
     "collector/attach/": (EVENTS,),
     "collector/recorder/": (EVENTS, "collector/wire/", "collector/attach/", "collector/system/"),
@@ -25,7 +26,7 @@ MAY_USE: dict[str, tuple[str, ...]] = {
     "analysis/sharing/": MODEL,
     "analysis/memory/": MODEL,
     "analysis/chip/": SHARING,
-    "analysis/frames/": (*SHARING, "analysis/chip/"),
+    "analysis/frames/": SHARING,
     "analysis/stalls/": (*SHARING, "analysis/frames/"),
     "analysis/compare/": (*SHARING, "analysis/chip/", "analysis/frames/"),
     "analysis/report/": (

@@ -5,7 +5,9 @@
 BUILD_PACKAGES=(g++ cmake ninja-build python3 python3-pip ca-certificates libsqlite3-dev libfmt-dev libcli11-dev
     rapidjson-dev zlib1g-dev)
 WINDOW_PACKAGES=(qt6-base-dev qt6-qpa-plugins libgl-dev fonts-dejavu-core)
-TEST_PACKAGES=(libgtest-dev libgmock-dev libbenchmark-dev binutils locales)
+TEST_PACKAGES=(libgtest-dev libgmock-dev libbenchmark-dev binutils locales sqlite3 openssh-client libnss-wrapper
+    libwrap0)
+PACKAGING_PACKAGES=(dpkg-dev file)
 
 say() { echo "slicescope: $*" >&2; }
 
@@ -44,6 +46,21 @@ install_missing() {
     "${as_root[@]}" apt-get update -qq >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
         "${missing[@]}" >&2
+}
+
+# Installing it would open this machine to logins, so the tests get an unpacked one.
+fetch_sshd() {
+    if [[ -x /usr/sbin/sshd || -e build/tools/sshd ]] || ! command -v apt-get >/dev/null; then
+        return
+    fi
+    say "unpacking openssh-server into build/tools, for the tests to run on loopback"
+    mkdir -p build/tools
+    (
+        cd build/tools || exit
+        apt-get download -qq -o APT::Sandbox::User="$(id -un)" openssh-server
+        dpkg-deb --extract openssh-server_*.deb sshd
+        rm openssh-server_*.deb
+    )
 }
 
 # build PRESET [-DOPTION=VALUE...] configures if the options changed, and builds. It writes only to

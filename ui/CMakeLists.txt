@@ -2,6 +2,10 @@ slicescope_library(ui
     appearance.cpp
     capture/capture_dialog.cpp
     capture/capture_form.cpp
+    capture/machine_panel.cpp
+    capture/process_list.cpp
+    capture/progress_page.cpp
+    capture/prompter.cpp
     capture/recorder_client.cpp
     chart_view.cpp
     comparison_window.cpp

@@ -1,5 +1,6 @@
 #include "ui/theme.h"
 
+#include <QCheckBox>
 #include <QLabel>
 #include <QLineEdit>
 #include <QScrollArea>
@@ -86,6 +87,18 @@ void styleAsPage(QScrollArea& area) {
     area.setFrameShape(QFrame::NoFrame);
     area.setBackgroundRole(QPalette::Base);
     area.setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+}
+
+QPalette withVisibleTickBox(const QPalette& original) {
+    QPalette palette = original;
+    palette.setColor(QPalette::Window, blend(original.text().color(), original.base().color(), 0.4F));
+    return palette;
+}
+
+QCheckBox* tickBox(const QString& text) {
+    auto* box = new QCheckBox(text);
+    box->setPalette(withVisibleTickBox(box->palette()));
+    return box;
 }
 
 }  // namespace slicescope

@@ -11,6 +11,7 @@
 
 #include "analysis/report/layout/palette.h"
 
+class QCheckBox;
 class QLabel;
 class QLineEdit;
 class QScrollArea;
@@ -45,6 +46,10 @@ QLabel* quietLabel(const QString& text = {});
 QLabel* bannerLabel(bool failure);
 /// Qt takes a tooltip for markup if it looks like some, as C++ names do.
 QString plainTooltip(const QString& text);
+
+/// Fusion outlines a tick box with a shade of the window's colour, which vanishes in a dark palette.
+QPalette withVisibleTickBox(const QPalette& original);
+QCheckBox* tickBox(const QString& text);
 
 /// For a filter or a search. The name becomes its object name, and the hint shows while it is empty.
 QLineEdit* searchField(const QString& name, const QString& hint);

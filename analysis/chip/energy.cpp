@@ -105,10 +105,4 @@ std::optional<Energy> totalEnergy(const Trace& trace, Span range) {
     return total.covered == 0 ? std::nullopt : std::optional(total);
 }
 
-std::optional<double> energyJoules(const Trace& trace, Span range) {
-    const std::optional<Energy> total = totalEnergy(trace, range);
-    // A trace's span reaches one nanosecond past its last sample.
-    return total && total->covered + 1 >= range.length() ? std::optional(total->joules) : std::nullopt;
-}
-
 }  // namespace slicescope

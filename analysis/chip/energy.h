@@ -23,11 +23,8 @@ std::optional<Energy> energyOf(const Trace& trace, CounterId rail, Span range);
 std::vector<CounterId> railsOfTotal(const Trace& trace, Span range);
 
 /// Of railsOfTotal(), over the part of the range that they cover. Empty if they cover none of it, or
-/// clearly different parts.
+/// clearly different parts. Power is interpolated between samples, so a range that is shorter than their
+/// period gets the mean power of its surroundings.
 std::optional<Energy> totalEnergy(const Trace& trace, Span range);
-
-/// The same, but empty unless the samples cover the whole range. Power is interpolated between samples, so
-/// a range that is shorter than their period gets the mean power of its surroundings.
-std::optional<double> energyJoules(const Trace& trace, Span range);
 
 }  // namespace slicescope

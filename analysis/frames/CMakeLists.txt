@@ -4,4 +4,4 @@ slicescope_library(frames
     launch_patterns.cpp
     nvtx_frames.cpp
     work.cpp
-    USES slicescope_sharing slicescope_chip)
+    USES slicescope_sharing)

@@ -11,6 +11,7 @@
 #include "collector/events/error.h"
 #include "collector/events/progress.h"
 #include "collector/events/scratch_folder.h"
+#include "collector/events/shell_word.h"
 
 namespace slicescope {
 namespace {
@@ -48,14 +49,6 @@ std::string lastLine(const fs::path& log) {
         last = line.empty() ? last : line;
     }
     return last;
-}
-
-std::string shellWord(const std::string& text) {
-    std::string word = "'";
-    for (const char letter : text) {
-        word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    }
-    return word + "'";
 }
 
 }  // namespace

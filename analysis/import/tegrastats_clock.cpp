@@ -7,7 +7,6 @@
 namespace slicescope::tegrastats {
 namespace {
 
-constexpr Nanos kSecond = 1'000'000'000;
 constexpr Nanos kLatest = Nanos{1} << 62;
 
 /// Makes the stamps positive and never falling. Returns how often it had to move them on.

@@ -10,7 +10,6 @@ namespace slicescope {
 namespace {
 
 using trtexec::Record;
-constexpr Nanos kSecond = 1'000'000'000;
 
 std::optional<Nanos> timeOf(const Record& record, const std::string& key) {
     constexpr Nanos kYear = kSecond * 3600 * 24 * 365;

@@ -30,8 +30,7 @@ Span steadySpanOf(const Scope& scope, TenantId tenant) {
     for (const FrameSeries& series : scope.analysis.frames) {
         for (const Frame& frame :
              startingIn(std::span(series.frames), series.tenant == tenant ? scope.range : Span{})) {
-            framed = framed ? Span{std::min(framed->start, frame.start), std::max(framed->end, frame.end)}
-                            : spanOf(frame);
+            widenHull(framed, spanOf(frame));
         }
     }
     const auto demand = scope.sharing.tenants[tenant].demand.spans();

@@ -12,7 +12,6 @@
 namespace slicescope {
 namespace {
 
-constexpr Nanos kSecond = 1'000'000'000;
 constexpr Nanos kShortestRange = kSecond / 5;
 
 /// The mean of its samples in the range, from 0 to 1.

@@ -74,6 +74,14 @@ const CauseName& nameOf(HoldCause cause) {
     return kNames.at(static_cast<std::size_t>(cause));
 }
 
+GapCause causeNamed(std::string_view id) {
+    auto cause = GapCause::Unknown;
+    for (std::size_t index = 0; index < kGapCauses; ++index) {
+        cause = nameOf(static_cast<GapCause>(index)).id == id ? static_cast<GapCause>(index) : cause;
+    }
+    return cause;
+}
+
 std::string workLabel(const Trace& trace, const Tenant& tenant, WorkId work) {
     return workName(trace, tenant, work) + " in " +
            streamLabel(trace, frames::workOf(trace, tenant, work).stream);

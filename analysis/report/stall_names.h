@@ -16,6 +16,8 @@ struct CauseName {
 
 const CauseName& nameOf(GapCause cause);
 const CauseName& nameOf(HoldCause cause);
+/// Takes an id of the table `gaps`.
+GapCause causeNamed(std::string_view id);
 
 /// Such as `kernel conv in stream 13` or `download of 4.00 MiB in the default stream`. Safe to print.
 std::string workLabel(const Trace& trace, const Tenant& tenant, WorkId work);

@@ -17,11 +17,10 @@ constexpr const char* kExamples =
 }  // namespace
 
 int runAttach(const AttachArguments& arguments) {
-    const bool hasTargets = !arguments.targets.words.empty() || arguments.targets.all;
     if (arguments.output.speaksProtocol) {
-        return hasTargets ? serveAttach(arguments) : serveProcessList();
+        return arguments.hasTargets() ? serveAttach(arguments) : serveProcessList();
     }
-    if (!hasTargets) {
+    if (!arguments.hasTargets()) {
         std::fputs(kExamples, stderr);
         for (const pid_t pid : findCudaProcesses()) {
             tell(labelOf(pid) + " uses CUDA.");

@@ -9,6 +9,8 @@ struct AttachArguments {
     Targets targets;
     CaptureArguments capture;
     OutputArguments output;
+
+bool hasTargets() const { return !targets.words.empty() || targets.all; }
 };
 
 int runAttach(const AttachArguments& arguments);

@@ -8,22 +8,12 @@
 #include "app/cli/report_command.h"
 #include "app/save/output.h"
 #include "collector/recorder/recording.h"
+#include "collector/remote/job.h"
 
 namespace slicescope {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// `spike.sscope`, `spike-2.sscope`, and so on, whichever is free first.
-std::string firstFree(const fs::path& wanted) {
-    fs::path name = wanted;
-    std::error_code ignored;
-    for (int number = 2; fs::exists(name, ignored); ++number) {
-        name.replace_filename(
-            fmt::format("{}-{}{}", wanted.stem().string(), number, wanted.extension().string()));
-    }
-    return name;
-}
 
 wire::MemoryMode memoryModeOf(const CaptureArguments& arguments) {
     if (arguments.memoryMode.empty()) {
@@ -50,6 +40,32 @@ CaptureOptions optionsFor(const CaptureArguments& arguments) {
         .chip = {arguments.samplePeriod ? std::optional(nanoseconds(*arguments.samplePeriod)) : std::nullopt,
                  !arguments.noCtxsw},
         .warn = tell};
+}
+
+std::string firstFree(const fs::path& wanted) {
+    fs::path name = wanted;
+    const std::string stem = wanted.filename().string().ends_with(".tar.gz") ? wanted.stem().stem() : wanted.stem();
+    const std::string ending = wanted.filename().string().substr(stem.size());
+    std::error_code ignored;
+    for (int number = 2; fs::exists(name, ignored); ++number) {
+        name.replace_filename(fmt::format("{}-{}{}", stem, number, ending));
+    }
+    return name;
+}
+
+bool announce(const std::string& file, const std::string& ending) {
+    if (const std::optional<remote::Job>& job = remote::Job::ofThisProcess()) {
+        job->handOverDraft();
+        return false;
+    }
+    tell("wrote " + file + ending);
+    return true;
+}
+
+void refuseToReplace(const OutputArguments& output) {
+    if (std::error_code ignored; !output.force && fs::is_regular_file(output.file, ignored)) {
+        throw Error(fs::absolute(output.file).string() + " already exists. Choose another name, or allow overwriting.");
+    }
 }
 
 std::string freeDatedName() {
@@ -96,7 +112,7 @@ void TraceOutput::saveInBackground(bool isComplete) {
                                  const std::unique_ptr<StoreWriter> writer = std::move(writer_);
                                  std::exchange(snapshot, {}).moveInto(*writer);
                                  writer->finish();
-                                 tell("wrote " + file_ + ", and goes on recording.");
+                                 announce(file_, ", and goes on recording.");
                              } catch (const std::exception& error) {
                                  tell(error.what());
                              }
@@ -124,8 +140,7 @@ bool TraceOutput::finish(const CaptureOutcome& outcome) {
         recent_.reset();
     }
     writer_->finish();
-    tell("wrote " + file_);
-    Output().write(summaryOf(file_));
+    if (announce(file_)) { Output().write(summaryOf(file_)); }
     return true;
 }
 

@@ -12,14 +12,73 @@
 #include "app/cli/export_command.h"
 #include "app/cli/probe_command.h"
 #include "app/cli/record_command.h"
+#include "app/cli/reference.h"
+#include "app/cli/remote_command.h"
 #include "app/cli/report_command.h"
+#include "app/cli/self_test_command.h"
 #include "app/cli/top_command.h"
 #include "app/load/duration.h"
+#include "app/save/output.h"
 #include "app/save/progress_line.h"
 #include "collector/events/error.h"
+#include "collector/remote/keeper.h"
+#include "collector/remote/server.h"
 
 namespace slicescope {
 namespace {
+
+/// What all subcommands share.
+struct Invocation {
+    HostArguments remote;
+    int status = 0;
+
+    /// Runs the subcommand here, or on the board that --host names. `output` has a file if there is a result,
+    /// or else `defaultName` gives it one.
+    void dispatch(OutputArguments& output, std::string (*defaultName)(),
+                  const std::function<int()>& runHere) {
+        const std::optional<remote::Job>& job = remote::Job::ofThisProcess();
+        const bool hasResult = !output.file.empty() || defaultName != nullptr;
+        if (remote.host.empty()) {
+            status = runHere();
+        } else if (job) {
+            // The board gets the command line as it was typed, but its -o is for the other machine.
+            output.file = hasResult ? job->draft() : "";
+            status = runHere();
+        } else {
+            output.file = hasResult && output.file.empty() ? defaultName() : output.file;
+            status = runOnHost(remote, output);
+        }
+    }
+};
+
+CLI::Option* addHostOption(CLI::App& command, std::string& host, const std::string& help) {
+    return command.add_option("--host", host, help)
+        ->type_name("USER@BOARD")
+        ->check([](const std::string& text) {
+            return text.empty() || text[0] == '-' ? "give it as you would to ssh, such as nvidia@orin.local."
+                                                  : "";
+        });
+}
+
+void addRemoteOptions(CLI::App& command, HostArguments& arguments) {
+    CLI::Option* const host = addHostOption(command, arguments.host, "Do it on that machine, over ssh");
+    command.add_flag("--sudo", arguments.sudo, "Run as root there")->needs(host);
+    command.add_option("--cwd", arguments.folder, "Run in this folder there (default: the home folder)")
+        ->type_name("FOLDER")
+        ->needs(host);
+    command.add_option("--env", arguments.variables, "Set this variable there; may be repeated")
+        ->allow_extra_args(false)
+        ->type_name("NAME=VALUE")
+        ->check([](const std::string& text) {
+            return text.find('=') == std::string::npos || text[0] == '=' ? "write it as NAME=VALUE." : "";
+        })
+        ->needs(host);
+}
+
+void addOutputOptions(CLI::App& command, OutputArguments& output, const std::string& help) {
+    command.add_option("-o,--output", output.file, help)->type_name("FILE");
+    command.add_flag("--force", output.force, "Overwrite the output file");
+}
 
 void addDuration(CLI::App& command, const std::string& flag, std::optional<Nanos>& target, Nanos least,
                  const std::string& help) {
@@ -46,9 +105,7 @@ CLI::Option* addProtocolFlag(CLI::App& command, bool& target) {
 }
 
 void addCaptureOptions(CLI::App& command, CaptureArguments& capture, OutputArguments& output) {
-    command.add_option("-o,--output", output.file, "The trace (default: slicescope-DATE-TIME.sscope)")
-        ->type_name("FILE");
-    command.add_flag("--force", output.force, "Overwrite the output file");
+    addOutputOptions(command, output, "The trace (default: slicescope-DATE-TIME.sscope)");
     addDuration(command, "--delay", capture.delay, 0, "Start recording after this long");
     addDuration(command, "--keep-last", output.keepLast, 1,
                 "Hold only the latest stretch; save it on SIGUSR1 and at the end");
@@ -86,13 +143,15 @@ CLI::App& addRunner(CLI::App& app, const std::string& name, const std::string& d
     return command;
 }
 
-void addRecord(CLI::App& app, RecordArguments& arguments, int& status) {
-    CLI::App& command =
-        addRunner(app, "record", "Run CUDA programs and trace them", [&] { status = runRecord(arguments); });
+void addRecord(CLI::App& app, RecordArguments& arguments, Invocation& invocation) {
+    CLI::App& command = addRunner(app, "record", "Run CUDA programs and trace them", [&] {
+        invocation.dispatch(arguments.output, freeDatedName, [&] { return runRecord(arguments); });
+    });
     command.add_option("--run", arguments.shellCommands, "A shell command; several run side by side")
         ->allow_extra_args(false)
         ->type_name("'COMMAND'");
     addCaptureOptions(command, arguments.capture, arguments.output);
+    addRemoteOptions(command, invocation.remote);
 }
 
 void addRun(CLI::App& app, RunArguments& arguments, int& status) {
@@ -112,7 +171,7 @@ void addDrainOption(CLI::App& command, CaptureArguments& arguments) {
                      "Do not look for a kernel that never ends; for programs that keep capturing graphs");
 }
 
-void addAttach(CLI::App& app, AttachArguments& arguments, int& status) {
+void addAttach(CLI::App& app, AttachArguments& arguments, Invocation& invocation) {
     CLI::App& command = *app.add_subcommand("attach", "Trace CUDA programs that are already running");
     CLI::Option* const targets =
         command.add_option("target", arguments.targets.words, "A process, or its program or script")
@@ -121,10 +180,14 @@ void addAttach(CLI::App& app, AttachArguments& arguments, int& status) {
     command.add_flag("--wait", arguments.targets.waits, "Wait for the targets to appear");
     addCaptureOptions(command, arguments.capture, arguments.output);
     addDrainOption(command, arguments.capture);
-    command.callback([&] { status = runAttach(arguments); });
+    addRemoteOptions(command, invocation.remote);
+    command.callback([&] {
+        invocation.dispatch(arguments.output, arguments.hasTargets() ? freeDatedName : nullptr,
+                            [&] { return runAttach(arguments); });
+    });
 }
 
-void addTop(CLI::App& app, TopArguments& arguments, int& status) {
+void addTop(CLI::App& app, TopArguments& arguments, Invocation& invocation) {
     CLI::App& command = *app.add_subcommand("top", "Show each process's use of the GPU, once a second");
     command.add_option("target", arguments.targets, "A process, or its program or script (default: all)")
         ->type_name("PID|NAME");
@@ -133,14 +196,18 @@ void addTop(CLI::App& app, TopArguments& arguments, int& status) {
         ->check(CLI::IsMember({"text", "json"}));
     addTracingOptions(command, arguments.capture);
     addDrainOption(command, arguments.capture);
-    command.callback([&] { status = runTop(arguments); });
+    addRemoteOptions(command, invocation.remote);
+    command.callback([&] {
+        OutputArguments none;
+        invocation.dispatch(none, nullptr, [&] { return runTop(arguments); });
+    });
 }
 
 void addTraceOptions(CLI::App& command, TraceArguments& arguments) {
     command
         .add_option("file", arguments.files,
-                    "A .sscope trace, a file of Nsight Systems or nvprof, or a log of tegrastats or trtexec. "
-                    "Several form one trace")
+                    "A .sscope trace, a file of Nsight Systems, nvprof or PyTorch, or a log of tegrastats or "
+                    "trtexec. Several form one trace")
         ->required()
         ->type_name("FILE");
     command.add_option("--offset", arguments.offsets, "Start this file that long after the trace's start")
@@ -280,7 +347,12 @@ void addCompare(CLI::App& app, CompareArguments& arguments, int& status) {
     });
 }
 
-void addProbe(CLI::App& app, ProbeArguments& arguments, int& status) {
+CLI::Validator isBufferKind() {
+    return CLI::IsMember(
+        std::vector<std::string>(probe::kBufferKindNames.begin(), probe::kBufferKindNames.end()));
+}
+
+void addProbe(CLI::App& app, ProbeArguments& arguments, Invocation& invocation) {
     CLI::App& command = *app.add_subcommand("probe", "Measure this GPU's time slice, or its kinds of memory");
     command.add_option("--device", arguments.options.device, "The GPU, as CUDA numbers them (default: 0)")
         ->type_name("N");
@@ -288,8 +360,7 @@ void addProbe(CLI::App& app, ProbeArguments& arguments, int& status) {
         command.add_flag("--memory", arguments.memory, "Time its kinds of memory by size instead");
     command.add_option("--kinds", arguments.kinds, "Only these kinds of memory, with commas between them")
         ->delimiter(',')
-        ->check(CLI::IsMember(
-            std::vector<std::string>(probe::kBufferKindNames.begin(), probe::kBufferKindNames.end())))
+        ->check(isBufferKind())
         ->needs(memory)
         ->type_name("LIST");
     command
@@ -298,19 +369,117 @@ void addProbe(CLI::App& app, ProbeArguments& arguments, int& status) {
         ->excludes(memory);
     command.add_option("--format", arguments.format, "The output's format (default: text)")
         ->check(CLI::IsMember({"text", "json"}));
-    command.add_option("-o,--output", arguments.output, "Also save the trace")->type_name("FILE");
-    command.add_flag("--force", arguments.force, "Overwrite the output file");
-    command.callback([&] { status = runProbe(arguments); });
+    addOutputOptions(command, arguments.output, "Also save the trace");
+    addRemoteOptions(command, invocation.remote);
+    command.callback(
+        [&] { invocation.dispatch(arguments.output, nullptr, [&] { return runProbe(arguments); }); });
 }
 
-void addDoctor(CLI::App& app, DoctorArguments& arguments, int& status) {
+void addDoctor(CLI::App& app, DoctorArguments& arguments, Invocation& invocation) {
     CLI::App& command =
         *app.add_subcommand("doctor", "Say what can be recorded here, and how to fix the rest");
     command.add_option("--format", arguments.format, "The output's format (default: text)")
         ->check(CLI::IsMember({"text", "json"}));
     command.add_option("--cupti", arguments.cupti, "Try this libcupti")->type_name("PATH");
     addProtocolFlag(command, arguments.speaksProtocol)->excludes("--format");
-    command.callback([&] { status = runDoctor(arguments); });
+    addRemoteOptions(command, invocation.remote);
+    command.callback([&] {
+        OutputArguments none{.speaksProtocol = arguments.speaksProtocol};
+        invocation.dispatch(none, nullptr, [&] { return runDoctor(arguments); });
+    });
+}
+
+void addSelfTest(CLI::App& app, SelfTestArguments& arguments, Invocation& invocation) {
+    CLI::App& command =
+        *app.add_subcommand("self-test", "Try every way of recording on this GPU, and pack a report");
+    command.add_flag("--managed", arguments.managed, "Also try managed memory");
+    command.add_option("--cupti", arguments.cupti, "Use this libcupti")->type_name("PATH");
+    addOutputOptions(command, arguments.output, "The report (default: slicescope-self-test.tar.gz)");
+    addRemoteOptions(command, invocation.remote);
+    command.callback([&] {
+        if (arguments.output.file.empty()) {
+            arguments.output.file = freeSelfTestName();
+        }
+        invocation.dispatch(arguments.output, nullptr, [&] { return runSelfTest(arguments); });
+    });
+}
+
+void addFetch(CLI::App& app, FetchArguments& arguments, int& status) {
+    CLI::App& command =
+        *app.add_subcommand("fetch", "Rejoin a recording whose link dropped, and bring its trace");
+    command.add_option("recording", arguments.job, "Which one, if several wait")->type_name("NAME");
+    addHostOption(command, arguments.host, "Where it runs or waits")->required();
+    command.add_flag("--stop", arguments.stops, "Stop it, as Ctrl+C would, rather than wait for its end");
+    addOutputOptions(command, arguments.output,
+                     "The trace (default: the name that it was given, in this folder)");
+    command.callback([&] { status = runFetch(arguments); });
+}
+
+OptionHelp helpOf(const CLI::Option& option) {
+    // CLI11 writes a choice as TEXT:{a,b}, and a type that has a check as TYPE:NAME.
+    std::string value = option.get_expected_max() > 0 ? option.get_type_name() : "";
+    const std::size_t choices = value.find('{');
+    std::string meaning = option.get_description();
+    if (choices != std::string::npos) {
+        const std::string list = value.substr(choices + 1, value.find('}') - choices - 1);
+        meaning += ". One of " + CLI::detail::find_and_replace(list, ",", ", ");
+    }
+    value = value.starts_with("TEXT") ? "NAME" : value.substr(0, value.find(':'));
+    if (option.get_positional()) {
+        return {value + (option.get_expected_max() > 1 ? "..." : ""), meaning};
+    }
+    const std::string shortName = option.get_snames().empty() ? "" : '-' + option.get_snames().front() + ", ";
+    return {shortName + "--" + option.get_lnames().front() + (value.empty() ? "" : ' ' + value), meaning};
+}
+
+std::vector<CommandHelp> helpOf(const CLI::App& app) {
+    std::vector<CommandHelp> commands;
+    for (const CLI::App* command :
+         app.get_subcommands([](const CLI::App* each) { return !each->get_group().empty(); })) {
+        CommandHelp& help = commands.emplace_back(
+            CommandHelp{command->get_name(), command->get_allow_extras() ? " -- COMMAND..." : "",
+                        command->get_description()});
+        for (const CLI::Option* option : command->get_options()) {
+            if (option == command->get_help_ptr()) {
+                continue;
+            }
+            const std::string& form = help.options.emplace_back(helpOf(*option)).form;
+            if (option->get_required()) {
+                help.operands +=
+                    ' ' + form.substr(form.find(", ") == std::string::npos ? 0 : form.find(", ") + 2);
+            } else if (option->get_positional()) {
+                help.operands += " [" + form + ']';
+            }
+        }
+    }
+    return commands;
+}
+
+struct InternalArguments {
+    std::string jobFolder;
+    WorkloadArguments workload;
+    bool asManPage = false;
+};
+
+/// Slicescope and its build run these. They are left out of --help, and may change.
+void addInternalCommands(CLI::App& app, InternalArguments& arguments, int& status) {
+    const auto add = [&](const char* name, const char* purpose) {
+        return app.add_subcommand(name, purpose)->group("");
+    };
+    add(remote::kServeCommand, "Be the board's end of a link")->callback(remote::serve);
+
+    CLI::App& keep = *add(remote::kKeepCommand, "Run a job apart from any link");
+    keep.add_option("folder", arguments.jobFolder)->required();
+    keep.callback([&] { remote::keep(remote::Job(arguments.jobFolder)); });
+
+    CLI::App& workload = *add("workload", "Keep the GPU busy, for the self-test to record");
+    workload.add_option("--memory", arguments.workload.memory)->check(isBufferKind());
+    addDuration(workload, "--duration", arguments.workload.duration, 1, "End after this long");
+    workload.callback([&] { status = runWorkload(arguments.workload); });
+
+    CLI::App& reference = *add("reference", "Print the command reference");
+    reference.add_flag("--man", arguments.asManPage, "As a man page");
+    reference.callback([&] { Output().write((arguments.asManPage ? manPageOf : markdownOf)(helpOf(app))); });
 }
 
 }  // namespace
@@ -323,15 +492,17 @@ int runCommandLine(int argc, char** argv) {
     app.failure_message([](const CLI::App* /*command*/, const CLI::Error& error) {
         return printable(error.what()) + "\nRun with --help for more information.\n";
     });
-    int status = 0;
+    Invocation invocation;
+    invocation.remote.typed.assign(argv + 1, argv + argc);
+    int& status = invocation.status;
     RecordArguments record;
-    addRecord(app, record, status);
+    addRecord(app, record, invocation);
     AttachArguments attaching;
-    addAttach(app, attaching, status);
+    addAttach(app, attaching, invocation);
     RunArguments running;
     addRun(app, running, status);
     TopArguments top;
-    addTop(app, top, status);
+    addTop(app, top, invocation);
     ReportArguments report;
     addReport(app, report, status);
     ExportArguments exporting;
@@ -339,9 +510,15 @@ int runCommandLine(int argc, char** argv) {
     CompareArguments comparing;
     addCompare(app, comparing, status);
     ProbeArguments probing;
-    addProbe(app, probing, status);
+    addProbe(app, probing, invocation);
     DoctorArguments doctor;
-    addDoctor(app, doctor, status);
+    addDoctor(app, doctor, invocation);
+    SelfTestArguments selfTest;
+    addSelfTest(app, selfTest, invocation);
+    FetchArguments fetching;
+    addFetch(app, fetching, status);
+    InternalArguments internal;
+    addInternalCommands(app, internal, status);
     // CLI11 would take a program's `report` for our subcommand, and its `[a,b]` for a list.
     if (argc > 1 && (argv[1] == std::string_view("record") || argv[1] == std::string_view("run"))) {
         char** const dashes = std::find(argv, argv + argc, std::string_view("--"));

@@ -6,9 +6,11 @@
 #include "analysis/model/names.h"
 #include "app/cli/command_line.h"
 #include "collector/events/progress.h"
+#include "collector/remote/questions.h"
 
 int main(int argc, char** argv) {
     try {
+if (const std::optional<int> status = slicescope::remote::actAsAskpass(argc, argv)) { return *status; }
         return slicescope::runCommandLine(argc, argv);
     } catch (const slicescope::Cancelled&) {
         // So that a shell stops its script too.

@@ -4,8 +4,10 @@
 #include <poll.h>
 
 #include <array>
-#include <csignal>
 #include <vector>
+
+#include "collector/events/blocked_signals.h"
+#include "collector/wire/system_error.h"
 
 namespace slicescope {
 namespace {
@@ -21,15 +23,15 @@ void redirectOutput(int to) {
 
 }  // namespace
 
-wire::Descriptor privateCopyOf(int descriptor) {
-    wire::Descriptor copy(fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+OpenFile privateCopyOf(int descriptor) {
+    OpenFile copy(fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
     if (!copy) {
         wire::throwSystemError("--protocol needs standard input, output and error to be open");
     }
     return copy;
 }
 
-void writeOrDiscard(const wire::Descriptor& to, std::string_view bytes) {
+void writeOrDiscard(const OpenFile& to, std::string_view bytes) {
     while (!bytes.empty()) {
         const ssize_t written = write(to.get(), bytes.data(), bytes.size());
         if (written >= 0) {
@@ -48,15 +50,11 @@ OutputRelay::OutputRelay() : destination_(privateCopyOf(STDERR_FILENO)) {
     if (pipe2(ends.data(), O_CLOEXEC) != 0) {
         wire::throwSystemError("cannot make a pipe for the programs' output");
     }
-    source_ = wire::Descriptor(ends[0]);
-    const wire::Descriptor inlet(ends[1]);
+    source_ = OpenFile(ends[0]);
+    const OpenFile inlet(ends[1]);
     // The signals that stop a recording must not be delivered to this thread.
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
+    const AllSignalsBlocked blocked;
     thread_ = std::thread([this] { passOn(); });
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     redirectOutput(inlet.get());
 }
 

@@ -4,13 +4,13 @@
 #include <string_view>
 #include <thread>
 
-#include "collector/wire/descriptor.h"
+#include "collector/events/open_file.h"
 
 namespace slicescope {
 
 /// A copy that no child inherits. Throws Error if the descriptor is closed.
-wire::Descriptor privateCopyOf(int descriptor);
-void writeOrDiscard(const wire::Descriptor& to, std::string_view bytes);
+OpenFile privateCopyOf(int descriptor);
+void writeOrDiscard(const OpenFile& to, std::string_view bytes);
 
 /// While it lives, standard output and error reach standard error through this process. So when their
 /// reader dies, no child dies of SIGPIPE before its last events have been collected.
@@ -24,8 +24,8 @@ public:
 private:
     void passOn() const;
 
-    wire::Descriptor destination_;
-    wire::Descriptor source_;
+    OpenFile destination_;
+    OpenFile source_;
     std::atomic<bool> isEnding_ = false;
     std::thread thread_;
 };

@@ -123,28 +123,17 @@ std::string probeText(const Report& report, const TimeSlice& slice) {
     return text;
 }
 
-std::string trustedDriver() {
-    const LibrarySearch search = findTrustedLibrary("libcuda.so.1");
-    if (search.name.empty()) {
-        throw Error(
-            "cannot load the CUDA driver: found no working libcuda.so.1. Install NVIDIA's driver, or add its "
-            "folder to LD_LIBRARY_PATH." +
-            explainSkipped(search.skipped));
-    }
-    return search.name;
-}
-
 StoreWriter::Existing ifExisting(const ProbeArguments& arguments) {
-    return arguments.force ? StoreWriter::Existing::Replace : StoreWriter::Existing::Refuse;
+    return arguments.output.force ? StoreWriter::Existing::Replace : StoreWriter::Existing::Refuse;
 }
 
 void saveIfWanted(const ProbeArguments& arguments, const std::function<void(EventSink&)>& add) {
-    if (!arguments.output.empty()) {
-        StoreWriter writer(arguments.output, ifExisting(arguments));
+    if (!arguments.output.file.empty()) {
+        StoreWriter writer(arguments.output.file, ifExisting(arguments));
         addHostFacts(writer.catalog());
         add(writer);
         writer.finish();
-        fmt::print(stderr, "slicescope: wrote {}\n", printable(arguments.output));
+        announce(arguments.output.file);
     }
 }
 
@@ -184,10 +173,21 @@ void probeSlice(const ProbeArguments& arguments, const probe::Options& options) 
 
 }  // namespace
 
+std::string trustedDriver() {
+    const LibrarySearch search = findTrustedLibrary("libcuda.so.1");
+    if (search.name.empty()) {
+        throw Error(
+            "cannot load the CUDA driver: found no working libcuda.so.1. Install NVIDIA's driver, or add its "
+            "folder to LD_LIBRARY_PATH." +
+            explainSkipped(search.skipped));
+    }
+    return search.name;
+}
+
 int runProbe(const ProbeArguments& arguments) {
-    if (!arguments.output.empty()) {
+    if (!arguments.output.file.empty()) {
         // Refuses a bad name now, and is not kept open: Ctrl+C would leave its draft behind.
-        const StoreWriter trial(arguments.output, ifExisting(arguments));
+        const StoreWriter trial(arguments.output.file, ifExisting(arguments));
     }
     probe::Options options = arguments.options;
     options.driver = trustedDriver();

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "app/cli/capture.h"
 #include "collector/probe/memory_probe.h"
 
 namespace slicescope {
@@ -12,9 +13,11 @@ struct ProbeArguments {
     /// From probe::kBufferKindNames; all if empty.
     std::vector<std::string> kinds;
     std::string format = "text";
-    std::string output;
-    bool force = false;
+    OutputArguments output;
 };
+
+/// What to load as libcuda. Throws Error if root can trust no copy.
+std::string trustedDriver();
 
 int runProbe(const ProbeArguments& arguments);
 

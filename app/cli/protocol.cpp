@@ -12,6 +12,7 @@
 #include "analysis/model/names.h"
 #include "app/cli/command_line.h"
 #include "app/cli/output_relay.h"
+#include "collector/wire/system_error.h"
 
 namespace slicescope {
 namespace {
@@ -25,8 +26,8 @@ std::string jsonString(std::string_view text) {
     return buffer.GetString();
 }
 
-/// Finds the outermost object's `type`.
-struct TypeFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TypeFinder> {
+/// Finds a string among the outermost object's members.
+struct TextFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TextFinder> {
     bool StartObject() {
         ++depth;
         return true;
@@ -40,25 +41,33 @@ struct TypeFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TypeFinder> 
         return true;
     }
     bool String(const char* text, rapidjson::SizeType length, bool /*copy*/) {
-        if (depth == 1 && key == "type") {
-            type.assign(text, length);
+        if (depth == 1 && key == wanted) {
+            found.assign(text, length);
         }
         return true;
     }
 
     int depth = 0;
     std::string key;
-    std::string type;
+    std::string_view wanted;
+    std::string found;
 };
 
-bool isStopOrder(const std::string& line) {
-    TypeFinder finder;
+}  // namespace
+
+std::string textIn(const std::string& line, std::string_view key) {
+    TextFinder finder;
+    finder.wanted = key;
     rapidjson::StringStream stream(line.c_str());
-    return !rapidjson::Reader().Parse<rapidjson::kParseIterativeFlag>(stream, finder).IsError() &&
-           finder.type == "stop";
+    return rapidjson::Reader().Parse<rapidjson::kParseIterativeFlag>(stream, finder).IsError() ? ""
+                                                                                               : finder.found;
 }
 
-}  // namespace
+Message Message::continuing(const std::string& line) {
+    Message message("");
+    message.members_ = line.size() < 2 ? "" : line.substr(1, line.size() - 2);
+    return message;
+}
 
 Message::Message(std::string_view type) : members_("\"type\":" + jsonString(type)) {}
 
@@ -76,7 +85,7 @@ Message& Message::addJson(std::string_view key, std::string json) {
 }
 
 Protocol::Protocol() : orders_(privateCopyOf(STDIN_FILENO)), messages_(privateCopyOf(STDOUT_FILENO)) {
-    const wire::Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
+    const OpenFile nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
     if (dup2(nothing.get(), STDIN_FILENO) < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
         wire::throwSystemError("cannot set the protocol apart from other output");
     }
@@ -100,6 +109,27 @@ void Protocol::send(const Message& message) {
     writeOrDiscard(messages_, message.line());
 }
 
+std::optional<std::string> Protocol::ask(const std::string& question, bool isSecret) {
+    answer_.reset();
+    send(Message("question").add("text", question).addJson("secret", isSecret ? "true" : "false"));
+    while (!answer_) {
+        // A signal ends the wait too, since whoever catches it must get to act.
+        pollfd waiting{.fd = orders_.get(), .events = POLLIN};
+        if (isToldToStop_ || poll(&waiting, 1, -1) < 0 || isToldToStop()) {
+            break;
+        }
+    }
+    return std::exchange(answer_, std::nullopt);
+}
+
+void Protocol::obey(const std::string& order) {
+    const std::string type = textIn(order, "type");
+    isToldToStop_ |= type == "stop";
+    if (type == "answer") {
+        answer_ = textIn(order, "text");
+    }
+}
+
 bool Protocol::isToldToStop(int patienceMs) {
     pollfd waiting{.fd = orders_.get(), .events = POLLIN};
     if (isToldToStop_ || poll(&waiting, 1, patienceMs) <= 0) {
@@ -110,7 +140,7 @@ bool Protocol::isToldToStop(int patienceMs) {
     isToldToStop_ = count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN);
     for (ssize_t index = 0; index < count; ++index) {
         if (bytes[index] == '\n') {
-            isToldToStop_ |= isStopOrder(std::exchange(partialOrder_, {}));
+            obey(std::exchange(partialOrder_, {}));
         } else if (partialOrder_.size() < kLongestOrder) {
             partialOrder_ += bytes[index];
         }

@@ -3,17 +3,23 @@
 #include <cstdint>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "collector/wire/descriptor.h"
+#include "collector/events/open_file.h"
 
 // This end of the JSON lines that docs/protocol.md describes.
 namespace slicescope {
 
+/// A string of the object in a line. Empty if it has none, or the line is no JSON.
+std::string textIn(const std::string& line, std::string_view key);
+
 class Message {
 public:
     explicit Message(std::string_view type);
+    /// The message of a line that another `slicescope` wrote.
+    static Message continuing(const std::string& line);
 
     Message& add(std::string_view key, std::string_view text);
     Message& add(std::string_view key, std::int64_t number);
@@ -38,13 +44,18 @@ public:
     /// Whether the other end has ordered a stop, or has gone. Waits up to that long for either.
     bool isToldToStop(int patienceMs = 0);
 
+    /// Waits for the answer. Unset if told to stop instead.
+    std::optional<std::string> ask(const std::string& question, bool isSecret);
+
 private:
     Protocol();
+    void obey(const std::string& order);
 
-    wire::Descriptor orders_;
-    wire::Descriptor messages_;
+    OpenFile orders_;
+    OpenFile messages_;
     std::mutex sending_;
     std::string partialOrder_;
+    std::optional<std::string> answer_;
     bool isToldToStop_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include "app/cli/command_line.h"
 #include "app/cli/served_capture.h"
 #include "collector/recorder/command_run.h"
+#include "collector/recorder/dormant_run.h"
 
 namespace slicescope {
 namespace {

@@ -7,6 +7,7 @@
 #include "app/cli/protocol.h"
 #include "collector/recorder/command_run.h"
 #include "collector/recorder/target_choice.h"
+#include "collector/remote/job.h"
 #include "collector/system/processes.h"
 
 namespace slicescope {
@@ -58,13 +59,8 @@ private:
 };
 
 std::filesystem::path fileFor(const OutputArguments& output) {
-    std::filesystem::path file =
-        std::filesystem::absolute(output.file.empty() ? freeDatedName() : output.file);
-    // The writer would refuse too, but in terms of flags that the other end's user never sees.
-    if (std::error_code ignored; !output.force && std::filesystem::is_regular_file(file, ignored)) {
-        throw Error(file.string() + " already exists. Choose another name, or allow overwriting.");
-    }
-    return file;
+    refuseToReplace(output);
+    return std::filesystem::absolute(output.file.empty() ? freeDatedName() : output.file);
 }
 
 /// One recording into a file, which tells the other end how it goes.
@@ -99,7 +95,14 @@ public:
         if (reporting_.valid()) {
             reporting_.wait();
         }
-        protocol_.send(withTotals("finished").add("file", file_.string()));
+        Message finished = withTotals("finished");
+        if (const std::optional<remote::Job>& job = remote::Job::ofThisProcess()) {
+            // The machine that asked names the file.
+            job->handOverDraft();
+        } else {
+            finished.add("file", file_.string());
+        }
+        protocol_.send(finished);
     }
 
 private:

@@ -68,6 +68,8 @@ int run(const GuiArguments& arguments, char* program) {
     QApplication::setWindowIcon(QIcon(":/slicescope.png"));
     QApplication::setOrganizationName("Slicescope");
     QApplication::setApplicationName("slicescope-gui");
+    // How Wayland finds the icon.
+    QApplication::setDesktopFileName("slicescope-gui");
     // A picture is the same for everyone, and leaves nothing among the recent files.
     std::optional<QTemporaryDir> blankSettings;
     if (!onScreen) {

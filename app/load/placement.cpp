@@ -9,8 +9,6 @@
 namespace slicescope {
 namespace {
 
-constexpr Nanos kSecond = 1'000'000'000;
-
 std::string factOf(const Part& part, const std::string& key) { return part.trace.catalog().fact(kNone, key); }
 
 bool agreeOn(const Part& a, const Part& b, const std::string& key) {

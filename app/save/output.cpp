@@ -9,6 +9,7 @@
 
 #include "app/save/progress_line.h"
 #include "collector/events/event_sink.h"
+#include "collector/events/path_trust.h"
 #include "collector/events/progress.h"
 #include "collector/store/sqlite.h"
 #include "collector/store/trace_file.h"

@@ -66,7 +66,7 @@ void Agent::startRecording() {
         if (!connection) {
             return;
         }
-        wakeUp_ = wire::Descriptor(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+        wakeUp_ = OpenFile(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
         if (!begin(connection)) {
             return;
         }
@@ -93,7 +93,7 @@ void Agent::listen() {
         return;
     }
     if (!wakeUp_) {
-        wakeUp_ = wire::Descriptor(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+        wakeUp_ = OpenFile(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
     }
     listener_.emplace();
     try {
@@ -118,7 +118,7 @@ void Agent::run() {
     while (!isExiting_) {
         try {
             const std::shared_ptr<Connection> connection =
-                sleep(wire::Descriptor(), -1) ? listener_->accept() : nullptr;
+                sleep(OpenFile(), -1) ? listener_->accept() : nullptr;
             if (connection && begin(connection)) {
                 serve();
             }
@@ -240,7 +240,7 @@ void Agent::end(Connection& connection) {
     ended_.notify_all();
 }
 
-bool Agent::sleep(const wire::Descriptor& recorder, int timeoutMs) const {
+bool Agent::sleep(const OpenFile& recorder, int timeoutMs) const {
     std::array<pollfd, 3> watched{
         {{listener_->socket(), POLLIN, 0}, {wakeUp_.get(), POLLIN, 0}, {recorder.get(), POLLRDHUP, 0}}};
     poll(watched.data(), watched.size(), timeoutMs);

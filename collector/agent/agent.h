@@ -38,7 +38,7 @@ private:
     void serve();
     void end(Connection& connection);
     /// Returns whether a recorder wants to attach.
-    bool sleep(const wire::Descriptor& recorder, int timeoutMs) const;
+    bool sleep(const OpenFile& recorder, int timeoutMs) const;
     void wake() const;
 
     std::shared_ptr<Session> session();
@@ -55,7 +55,7 @@ private:
     std::mutex startMutex_;
     bool hasAskedEnvironment_ = false;
     std::optional<Listener> listener_;
-    wire::Descriptor wakeUp_;
+    OpenFile wakeUp_;
     /// What a forked child must close: the recorder learns of our death only when every copy is closed.
     std::atomic<int> recorderSocket_ = -1;
     std::atomic<int> ring_ = -1;

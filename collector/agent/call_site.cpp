@@ -11,7 +11,7 @@
 #include <cstring>
 #include <vector>
 
-#include "collector/wire/descriptor.h"
+#include "collector/events/open_file.h"
 
 namespace slicescope::agent {
 namespace {
@@ -33,7 +33,7 @@ std::vector<std::uintptr_t> callers() {
 }
 
 template <class Item>
-std::vector<Item> readItems(const wire::Descriptor& file, std::uint64_t offset, std::size_t count) {
+std::vector<Item> readItems(const OpenFile& file, std::uint64_t offset, std::size_t count) {
     std::vector<Item> items(count);
     const ssize_t bytes = pread(file.get(), items.data(), count * sizeof(Item), static_cast<off_t>(offset));
     items.resize(bytes > 0 ? bytes / sizeof(Item) : 0);
@@ -45,7 +45,7 @@ std::vector<Item> readItems(const wire::Descriptor& file, std::uint64_t offset, 
 std::string functionInFile(const char* path, std::uint64_t address) {
     constexpr std::size_t kSymbolsAtOnce = 4096;
     constexpr std::size_t kMaxName = 1024;
-    const wire::Descriptor file(open(path, O_RDONLY | O_CLOEXEC));
+    const OpenFile file(open(path, O_RDONLY | O_CLOEXEC));
     const auto header = readItems<Elf64_Ehdr>(file, 0, 1);
     if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0) {
         return "";

@@ -6,6 +6,7 @@
 
 #include "collector/agent/describer.h"
 #include "collector/wire/socket.h"
+#include "collector/wire/system_error.h"
 
 namespace slicescope::agent {
 namespace {
@@ -18,7 +19,7 @@ bool isOwnUserOrRoot(uid_t user) { return user == 0 || user == geteuid(); }
 
 }  // namespace
 
-Connection::Connection(wire::Descriptor connected, Instructions given)
+Connection::Connection(OpenFile connected, Instructions given)
     : socket(std::move(connected)), instructions(std::move(given)) {
     Describer::describeProcess(outbox);
     wire::sendHello(socket, outbox.file());
@@ -26,7 +27,7 @@ Connection::Connection(wire::Descriptor connected, Instructions given)
 
 std::unique_ptr<Connection> connectToRecorder() {
     const char* const name = secure_getenv(wire::kSocketVariable);
-    wire::Descriptor socket = name != nullptr ? wire::connectTo(name) : wire::Descriptor();
+    OpenFile socket = name != nullptr ? wire::connectTo(name) : OpenFile();
     if (!socket) {
         return nullptr;
     }
@@ -39,14 +40,14 @@ std::unique_ptr<Connection> connectToRecorder() {
 Listener::Listener() {
     const std::string name = wire::freshSocketName(wire::kKeyPrefix);
     socket_ = wire::listenAt(name);
-    key_ = wire::Descriptor(memfd_create(name.c_str(), MFD_CLOEXEC));
+    key_ = OpenFile(memfd_create(name.c_str(), MFD_CLOEXEC));
     if (!key_) {
         wire::throwSystemError("cannot create the agent's key");
     }
 }
 
 std::unique_ptr<Connection> Listener::accept() const {
-    wire::Descriptor socket = wire::acceptFrom(socket_);
+    OpenFile socket = wire::acceptFrom(socket_);
     if (!socket) {
         return nullptr;
     }
@@ -71,12 +72,12 @@ std::unique_ptr<Connection> Listener::accept() const {
 }
 
 void Listener::turnAway() const {
-    if (const wire::Descriptor socket = wire::acceptFrom(socket_)) {
+    if (const OpenFile socket = wire::acceptFrom(socket_)) {
         wire::sendRefusal(socket, wire::Refusal::Busy);
     }
 }
 
-bool Listener::isKey(const wire::Descriptor& shown) const {
+bool Listener::isKey(const OpenFile& shown) const {
     struct stat own {};
     struct stat other {};
     return fstat(key_.get(), &own) == 0 && fstat(shown.get(), &other) == 0 && own.st_dev == other.st_dev &&

@@ -9,9 +9,9 @@ namespace slicescope::agent {
 
 /// The way to one recorder, which has been greeted.
 struct Connection {
-    Connection(wire::Descriptor connected, Instructions given);
+    Connection(OpenFile connected, Instructions given);
 
-    wire::Descriptor socket;
+    OpenFile socket;
     Instructions instructions;
     Outbox outbox;
 };
@@ -33,10 +33,10 @@ public:
     void turnAway() const;
 
 private:
-    bool isKey(const wire::Descriptor& shown) const;
+    bool isKey(const OpenFile& shown) const;
 
-    wire::Descriptor socket_;
-    wire::Descriptor key_;
+    OpenFile socket_;
+    OpenFile key_;
 };
 
 }  // namespace slicescope::agent

@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "collector/agent/failure.h"
+#include "collector/wire/system_error.h"
 
 namespace slicescope::agent {
 namespace {
@@ -56,7 +57,7 @@ LoadedCupti openLibrary(const std::string& name, const std::string& path) {
 }
 
 bool leadsTo(const std::string& path, const struct stat& wanted) {
-    const wire::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    const OpenFile file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     struct stat found {};
     return file && fstat(file.get(), &found) == 0 && found.st_dev == wanted.st_dev &&
            found.st_ino == wanted.st_ino;
@@ -71,12 +72,12 @@ std::string procFolder() {
 }
 
 /// For a container that lacks the file, and a user who may not read it.
-LoadedCupti openCopy(const std::string& path, const wire::Descriptor& file, const struct stat& status) {
+LoadedCupti openCopy(const std::string& path, const OpenFile& file, const struct stat& status) {
     // The copies stay open for good: the loader would take a later file of the same name for them.
-    static auto& copies = *new std::map<std::pair<dev_t, ino_t>, wire::Descriptor>;
-    wire::Descriptor& kept = copies[{status.st_dev, status.st_ino}];
+    static auto& copies = *new std::map<std::pair<dev_t, ino_t>, OpenFile>;
+    OpenFile& kept = copies[{status.st_dev, status.st_ino}];
     if (!kept) {
-        wire::Descriptor copy(memfd_create("libcupti", MFD_CLOEXEC));
+        OpenFile copy(memfd_create("libcupti", MFD_CLOEXEC));
         for (off_t done = 0; done < status.st_size;) {
             if (!copy || sendfile(copy.get(), file.get(), &done, status.st_size - done) <= 0) {
                 wire::throwSystemError("cannot copy libcupti into the program");

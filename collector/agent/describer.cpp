@@ -9,7 +9,7 @@ namespace {
 /// Not through iostreams, whose locales would add a megabyte to the agent.
 std::string readStartOf(const std::string& path, std::size_t bytes) {
     std::string content(bytes, '\0');
-    const wire::Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    const OpenFile file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     const ssize_t length = file ? read(file.get(), content.data(), content.size()) : 0;
     content.resize(length > 0 ? length : 0);
     return content;

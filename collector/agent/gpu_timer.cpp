@@ -16,7 +16,7 @@ constexpr std::uint32_t kMaxDevices = 32;
 constexpr std::uint32_t kFirstHandle = 0x1000;
 
 template <class Request>
-bool submit(const wire::Descriptor& node, Request& request) {
+bool submit(const OpenFile& node, Request& request) {
     return ioctl(node.get(), rm::kIoctl<Request>, &request) == 0 && request.status == 0;
 }
 
@@ -37,7 +37,7 @@ std::optional<Parameters> GpuTimer::ask() const {
 
 std::optional<GpuTimer> GpuTimer::open(const wire::Uuid& uuid) {
     GpuTimer timer;
-    timer.node_ = wire::Descriptor(::open(rm::kControlNode, O_RDWR | O_CLOEXEC));
+    timer.node_ = OpenFile(::open(rm::kControlNode, O_RDWR | O_CLOEXEC));
     rm::Allocation client{.objectClass = rm::kClientClass};
     if (!timer.node_ || !submit(timer.node_, client)) {
         return std::nullopt;

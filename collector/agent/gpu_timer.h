@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "collector/agent/clock.h"
-#include "collector/wire/descriptor.h"
+#include "collector/events/open_file.h"
 #include "collector/wire/messages.h"
 
 namespace slicescope::agent {
@@ -25,7 +25,7 @@ private:
     std::optional<Parameters> ask() const;
 
     /// Closing it frees all that was allocated through it.
-    wire::Descriptor node_;
+    OpenFile node_;
     std::uint32_t client_ = 0;
     std::uint32_t subdevice_ = 0;
 };

@@ -14,7 +14,7 @@ struct Instructions {
     std::string namedCupti;
     std::string fallbackCupti;
     /// Whichever of the two is given, if the recorder attached.
-    wire::Descriptor cuptiFile;
+    OpenFile cuptiFile;
     bool isLight = false;
     bool awaitsProfilerStart = false;
     Nanos startAt = 0;

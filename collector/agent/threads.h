@@ -3,23 +3,16 @@
 #include <pthread.h>
 
 #include <chrono>
-#include <csignal>
 #include <thread>
+
+#include "collector/events/blocked_signals.h"
 
 namespace slicescope::agent {
 
 /// The new thread blocks all signals, which are meant for the program's own threads.
 template <class Function>
 void startThread(Function function) {
-    struct BlockedSignals {
-        BlockedSignals() {
-            sigset_t all;
-            sigfillset(&all);
-            pthread_sigmask(SIG_SETMASK, &all, &before);
-        }
-        ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-        sigset_t before{};
-    } const blocked;
+    const AllSignalsBlocked blocked;
     std::thread(function).detach();
 }
 

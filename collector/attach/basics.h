@@ -32,13 +32,13 @@ public:
 inline std::string errorText(int number) { return std::generic_category().message(number); }
 
 /// Owns a descriptor, which is negative if the file could not be opened.
-class OpenFile {
+class OpenAttempt {
 public:
-    explicit OpenFile(int descriptor) : descriptor_(descriptor), failure_(descriptor < 0 ? errno : 0) {}
-    OpenFile(const std::string& path, int flags) : OpenFile(open(path.c_str(), flags | O_CLOEXEC)) {}
-    OpenFile(const OpenFile&) = delete;
-    OpenFile& operator=(const OpenFile&) = delete;
-    ~OpenFile() {
+    explicit OpenAttempt(int descriptor) : descriptor_(descriptor), failure_(descriptor < 0 ? errno : 0) {}
+    OpenAttempt(const std::string& path, int flags) : OpenAttempt(open(path.c_str(), flags | O_CLOEXEC)) {}
+    OpenAttempt(const OpenAttempt&) = delete;
+    OpenAttempt& operator=(const OpenAttempt&) = delete;
+    ~OpenAttempt() {
         if (descriptor_ >= 0) {
             close(descriptor_);
         }

@@ -41,8 +41,8 @@ Error loadFailure(BorrowedThread& thread, const std::string& name, const std::st
                            : "use a build of Slicescope for the system that the program runs in"));
 }
 
-bool isEmptyMemfd(const OpenFile& file) {
-    const OpenFile ourMemfd(memfd_create("slicescope", MFD_CLOEXEC));
+bool isEmptyMemfd(const OpenAttempt& file) {
+    const OpenAttempt ourMemfd(memfd_create("slicescope", MFD_CLOEXEC));
     struct stat theirs {};
     struct stat ours {};
     return fstat(file.get(), &theirs) == 0 && fstat(ourMemfd.get(), &ours) == 0 && S_ISREG(theirs.st_mode) &&
@@ -52,7 +52,7 @@ bool isEmptyMemfd(const OpenFile& file) {
 }  // namespace
 
 LibraryFile::LibraryFile(const std::filesystem::path& path) : path_(std::filesystem::absolute(path)) {
-    const OpenFile file(path_, O_RDONLY | O_NONBLOCK);
+    const OpenAttempt file(path_, O_RDONLY | O_NONBLOCK);
     if (fstat(file.get(), &identity_) != 0 || !S_ISREG(identity_.st_mode)) {
         throw Error(path_.string() + " cannot be read (" +
                     (file.failure() != 0 ? errorText(file.failure()) : "not a file") +
@@ -71,8 +71,8 @@ bool LibraryFile::isVisibleTo(BorrowedThread& thread, Address path, const Memory
     return seen.st_dev == identity_.st_dev && seen.st_ino == identity_.st_ino;
 }
 
-void LibraryFile::copyInto(const OpenFile& memfd) const {
-    const OpenFile copy("/proc/self/fd/" + std::to_string(memfd.get()), O_WRONLY | O_NONBLOCK);
+void LibraryFile::copyInto(const OpenAttempt& memfd) const {
+    const OpenAttempt copy("/proc/self/fd/" + std::to_string(memfd.get()), O_WRONLY | O_NONBLOCK);
     if (write(copy.get(), content_.data(), content_.size()) != static_cast<ssize_t>(content_.size()) ||
         fcntl(copy.get(), F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW) != 0) {
         throw Error("the agent cannot be copied into it (" + errorText(errno) + "); make " + path_.string() +
@@ -95,7 +95,7 @@ Address LibraryFile::load(BorrowedThread& thread, pid_t pid, pid_t threadId, con
                     errorText(static_cast<int>(-descriptor)) + "); make that file readable to it");
     }
     // The target could have put any file or device under that number. O_PATH opens none of them.
-    const OpenFile memfd(folderOf(pid, threadId) + "/fd/" + std::to_string(descriptor), O_PATH);
+    const OpenAttempt memfd(folderOf(pid, threadId) + "/fd/" + std::to_string(descriptor), O_PATH);
     if (!isEmptyMemfd(memfd)) {
         throw Error("the memfd for the agent was closed or replaced; make " + path_.string() +
                     " readable to it");

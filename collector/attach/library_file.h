@@ -22,7 +22,7 @@ public:
 
 private:
     bool isVisibleTo(BorrowedThread& thread, Address path, const Memory& memory) const;
-    void copyInto(const OpenFile& memfd) const;
+    void copyInto(const OpenAttempt& memfd) const;
 
     std::filesystem::path path_;
     struct stat identity_ {};

@@ -42,7 +42,7 @@ public:
     std::string readText(Address address, std::size_t limit) const;
 
 private:
-    OpenFile file_;
+    OpenAttempt file_;
 };
 
 }  // namespace slicescope::attach

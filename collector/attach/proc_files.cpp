@@ -11,7 +11,7 @@
 namespace slicescope::attach {
 
 std::string contentOf(const std::string& path) {
-    const OpenFile file(path, O_RDONLY);
+    const OpenAttempt file(path, O_RDONLY);
     std::string content;
     std::array<char, 4096> block{};
     ssize_t count = 0;

@@ -52,7 +52,7 @@ void checkLife(pid_t pid, const std::string& folder) {
 }
 
 void checkProgram(pid_t pid, const std::string& folder) {
-    const int denial = OpenFile(folder + "/maps", O_RDONLY).failure();
+    const int denial = OpenAttempt(folder + "/maps", O_RDONLY).failure();
     if (denial == EACCES || denial == EPERM) {
         throw cannotAttach(pid, explainDenial(standingTowards(pid)));
     }

@@ -8,6 +8,7 @@
 namespace slicescope {
 
 using Nanos = std::int64_t;
+inline constexpr Nanos kSecond = 1'000'000'000;
 
 // Indexes into the Catalog's tables, never the numbers that CUDA or the system use.
 using StringId = std::uint32_t;

@@ -6,6 +6,7 @@
 #include <future>
 
 #include "collector/attach/inject.h"
+#include "collector/events/error.h"
 #include "collector/recorder/target_choice.h"
 #include "collector/wire/handshake.h"
 #include "collector/wire/socket.h"
@@ -17,7 +18,7 @@ namespace fs = std::filesystem;
 
 struct Key {
     std::string socketName;
-    wire::Descriptor file;
+    OpenFile file;
 };
 
 fs::path procFolder(pid_t pid) { return "/proc/" + std::to_string(pid); }
@@ -30,7 +31,7 @@ std::optional<Key> findKey(pid_t pid) {
         const std::string target = fs::read_symlink(entry->path(), gone);
         if (target.starts_with(kMemfd + wire::kKeyPrefix)) {
             // O_PATH, as the process could put a device or a pipe in its place.
-            if (wire::Descriptor file{open(entry->path().c_str(), O_PATH | O_CLOEXEC)}) {
+            if (OpenFile file{open(entry->path().c_str(), O_PATH | O_CLOEXEC)}) {
                 return Key{target.substr(kMemfd.size(), target.find(' ') - kMemfd.size()), std::move(file)};
             }
         }
@@ -39,7 +40,7 @@ std::optional<Key> findKey(pid_t pid) {
 }
 
 /// An abstract socket belongs to a network namespace, which a thread can enter on its own.
-wire::Descriptor connectInside(pid_t pid, const std::string& name) {
+OpenFile connectInside(pid_t pid, const std::string& name) {
     const fs::path network = procFolder(pid) / "ns/net";
     std::error_code unknown;
     if (fs::equivalent(network, "/proc/self/ns/net", unknown) || unknown) {
@@ -48,7 +49,7 @@ wire::Descriptor connectInside(pid_t pid, const std::string& name) {
     return std::async(
                std::launch::async,
                [&] {
-                   const wire::Descriptor space(open(network.c_str(), O_RDONLY | O_CLOEXEC));
+                   const OpenFile space(open(network.c_str(), O_RDONLY | O_CLOEXEC));
                    if (setns(space.get(), CLONE_NEWNET) != 0) {
                        throw Error("cannot attach to " + labelOf(pid) +
                                    ": it is in a network namespace that only the host's root may enter. Use "
@@ -59,10 +60,10 @@ wire::Descriptor connectInside(pid_t pid, const std::string& name) {
         .get();
 }
 
-wire::Descriptor openOfferedCupti(const wire::Variables& instructions) {
+OpenFile openOfferedCupti(const wire::Variables& instructions) {
     const std::string& named = instructions.at(wire::kCuptiVariable);
     const std::string& path = named.empty() ? instructions.at(wire::kFallbackCuptiVariable) : named;
-    return wire::Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    return OpenFile(open(path.c_str(), O_RDONLY | O_CLOEXEC));
 }
 
 }  // namespace

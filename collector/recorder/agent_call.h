@@ -6,14 +6,14 @@
 #include <filesystem>
 #include <optional>
 
-#include "collector/wire/descriptor.h"
+#include "collector/events/open_file.h"
 #include "collector/wire/environment.h"
 
 namespace slicescope {
 
 struct AgentCall {
     /// The agent's hello comes on it.
-    wire::Descriptor socket;
+    OpenFile socket;
     /// For how long a thread of the process was held. Empty if it had an agent already.
     std::optional<std::chrono::nanoseconds> pause;
 };

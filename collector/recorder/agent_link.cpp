@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collector/events/error.h"
 #include "collector/recorder/target_choice.h"
 #include "collector/system/privilege_remedy.h"
 #include "collector/system/processes.h"
@@ -21,7 +22,7 @@ bool mayBeRecorded(const wire::Peer& peer) {
 
 }  // namespace
 
-AgentLink::AgentLink(wire::Descriptor socket, Origin origin, EventSink& sink, const Handlers& handlers)
+AgentLink::AgentLink(OpenFile socket, Origin origin, EventSink& sink, const Handlers& handlers)
     : socket_(std::move(socket)),
       peer_(wire::peerOf(socket_)),
       origin_(origin),
@@ -174,7 +175,7 @@ void AgentLink::end() {
     ended_ = true;
     ring_.reset();
     faults_.reset();
-    socket_ = wire::Descriptor();
+    socket_ = OpenFile();
 }
 
 void AgentLink::reject(const std::string& cause) {

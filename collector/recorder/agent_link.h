@@ -21,7 +21,7 @@ public:
     };
 
     /// The handlers must outlive it.
-    AgentLink(wire::Descriptor socket, Origin origin, EventSink& sink, const Handlers& handlers);
+    AgentLink(OpenFile socket, Origin origin, EventSink& sink, const Handlers& handlers);
 
     /// Moves a bounded number of messages to the sink. Returns whether more are waiting.
     bool drain();
@@ -50,7 +50,7 @@ private:
     void reject(const std::string& cause);
     Problem problem(const std::string& kind, std::int64_t count, const std::string& message) const;
 
-    wire::Descriptor socket_;
+    OpenFile socket_;
     wire::Peer peer_;
     Origin origin_;
     EventSink& sink_;

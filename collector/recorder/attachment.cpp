@@ -4,6 +4,7 @@
 #include <future>
 
 #include "collector/attach/target.h"
+#include "collector/events/error.h"
 #include "collector/recorder/agent_call.h"
 #include "collector/recorder/recording.h"
 #include "collector/recorder/target_choice.h"

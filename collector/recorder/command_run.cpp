@@ -6,11 +6,6 @@
 #include "collector/system/processes.h"
 
 namespace slicescope {
-namespace {
-
-constexpr const char* kCudaInjectionVariable = "CUDA_INJECTION64_PATH";
-
-}  // namespace
 
 CommandRun::CommandRun(const std::vector<Command>& commands, const CaptureOptions& options, EventSink& sink)
     : options_(options),
@@ -32,7 +27,7 @@ CommandRun::CommandRun(const std::vector<Command>& commands, const CaptureOption
 
 wire::Variables CommandRun::agentEnvironment() const {
     wire::Variables environment = recording_.instructions();
-    environment[kCudaInjectionVariable] = options_.agent;
+    environment[wire::kCudaInjectionVariable] = options_.agent;
     if (!options_.isLight) {
         environment["NVTX_INJECTION64_PATH"] = options_.agent;
     }
@@ -51,7 +46,7 @@ CaptureOutcome CommandRun::record() {
         },
         options_.duration ? startAt_ + *options_.duration : Clock::time_point::max());
     acceptAgents();
-    listener_ = wire::Descriptor();
+    listener_ = OpenFile();
     for (const AgentLink& link : recording_.links()) {
         if (!link.ended()) {
             survivors_.insert(link.pid());
@@ -85,7 +80,7 @@ void CommandRun::endCommands() {
 }
 
 void CommandRun::acceptAgents() {
-    while (wire::Descriptor socket = wire::acceptFrom(listener_)) {
+    while (OpenFile socket = wire::acceptFrom(listener_)) {
         recording_.add(std::move(socket), AgentLink::Origin::Launched);
     }
 }
@@ -140,16 +135,6 @@ std::string CommandRun::explainEmptiness() const {
         }
     }
     return causes + (commands_.running().empty() ? "." : " while it was recorded.");
-}
-
-void execWithDormantAgent(const std::vector<std::string>& arguments, const std::filesystem::path& agent,
-                          const std::optional<CuptiChoice>& tracking) {
-    wire::Variables environment{{kCudaInjectionVariable, agent}};
-    if (tracking) {
-        environment.insert(tracking->environment.begin(), tracking->environment.end());
-        environment[wire::kJournalVariable] = "1";
-    }
-    execCommand(arguments, environment);
 }
 
 }  // namespace slicescope

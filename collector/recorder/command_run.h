@@ -33,17 +33,11 @@ private:
     Recording recording_;
     const Clock::time_point startAt_ = Clock::now() + options_.delay;
     const std::string socketName_ = wire::freshSocketName("slicescope-");
-    wire::Descriptor listener_ = wire::listenAt(socketName_);
+    OpenFile listener_ = wire::listenAt(socketName_);
     Commands commands_;
     /// The recorded processes that were still running when the recording ended.
     std::set<pid_t> survivors_;
     bool wasSignalled_ = false;
 };
-
-/// Replaces this process with the command, whose CUDA processes each get a dormant agent. `tracking` is
-/// the choice of CUPTI, if they are to follow allocations from the start. Throws Error if it cannot start.
-[[noreturn]] void execWithDormantAgent(const std::vector<std::string>& arguments,
-                                       const std::filesystem::path& agent,
-                                       const std::optional<CuptiChoice>& tracking);
 
 }  // namespace slicescope

@@ -13,6 +13,7 @@
 #include <ctime>
 #include <set>
 
+#include "collector/events/error.h"
 #include "collector/system/processes.h"
 
 namespace slicescope {
@@ -38,7 +39,7 @@ std::size_t descriptorCeiling() {
 }
 
 /// An inherited event can be mapped only if it is bound to one CPU.
-wire::Descriptor openEvent(pid_t thread, std::size_t cpu) {
+OpenFile openEvent(pid_t thread, std::size_t cpu) {
     perf_event_attr settings{};
     settings.type = PERF_TYPE_SOFTWARE;
     settings.size = sizeof settings;
@@ -50,7 +51,7 @@ wire::Descriptor openEvent(pid_t thread, std::size_t cpu) {
     settings.exclude_hv = 1;
     settings.use_clockid = 1;
     settings.clockid = CLOCK_MONOTONIC;
-    return wire::Descriptor(static_cast<int>(
+    return OpenFile(static_cast<int>(
         syscall(SYS_perf_event_open, &settings, thread, static_cast<int>(cpu), -1, PERF_FLAG_FD_CLOEXEC)));
 }
 
@@ -92,7 +93,7 @@ FaultSampler::FaultSampler(pid_t process)
 
 void FaultSampler::watch(pid_t thread) {
     for (std::size_t cpu = 0; cpu < logs_.size(); ++cpu) {
-        wire::Descriptor event = openEvent(thread, cpu);
+        OpenFile event = openEvent(thread, cpu);
         // The thread has ended, or the CPU is offline.
         if (!event && (errno == ESRCH || errno == ENODEV)) {
             continue;

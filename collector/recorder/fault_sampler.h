@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "collector/events/events.h"
-#include "collector/wire/descriptor.h"
+#include "collector/events/open_file.h"
 
 namespace slicescope {
 
@@ -50,7 +50,7 @@ private:
 
     pid_t process_;
     std::size_t descriptorCeiling_;
-    std::vector<wire::Descriptor> events_;
+    std::vector<OpenFile> events_;
     std::vector<Log> logs_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collector/events/error.h"
 #include "collector/system/host_facts.h"
 #include "collector/system/trusted_path.h"
 
@@ -59,7 +60,7 @@ wire::Variables Recording::instructions() const {
     return variables;
 }
 
-void Recording::add(wire::Descriptor socket, AgentLink::Origin origin) {
+void Recording::add(OpenFile socket, AgentLink::Origin origin) {
     links_.emplace_back(std::move(socket), origin, sink_, handlers_);
 }
 

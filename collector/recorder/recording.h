@@ -30,7 +30,7 @@ public:
     wire::Variables instructions() const;
     const StopSignals& signals() const { return signals_; }
 
-    void add(wire::Descriptor socket, AgentLink::Origin origin);
+    void add(OpenFile socket, AgentLink::Origin origin);
     /// A problem that makes the trace incomplete. The user is told once.
     void noteLoss(const Problem& loss);
 

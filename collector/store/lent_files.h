@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "collector/events/path_trust.h"
+#include "collector/events/open_file.h"
 
 // Makes SQLite write only to files that we have created. Left to itself, it follows symbolic links and
 // adopts whatever it finds under the names of a database's side files.

@@ -1,7 +1,6 @@
 #include "collector/store/trace_connection.h"
 
-#include <csignal>
-
+#include "collector/events/blocked_signals.h"
 #include "collector/store/schema.h"
 
 namespace slicescope {
@@ -14,22 +13,6 @@ constexpr int kKeptLogBytes = 24 << 20;
 std::string pragma(const std::string& name, std::int64_t value) {
     return "PRAGMA " + name + " = " + std::to_string(value) + ";";
 }
-
-/// Threads that start meanwhile inherit the mask, and so never take a signal meant for the program.
-class AllSignalsBlocked {
-public:
-    AllSignalsBlocked() {
-        sigset_t all;
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before_);
-    }
-    AllSignalsBlocked(const AllSignalsBlocked&) = delete;
-    AllSignalsBlocked& operator=(const AllSignalsBlocked&) = delete;
-    ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-private:
-    sigset_t before_{};
-};
 
 }  // namespace
 

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "collector/events/event_sink.h"
+#include "collector/events/path_trust.h"
 #include "collector/store/sqlite.h"
 
 namespace slicescope {

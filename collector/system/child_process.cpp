@@ -10,7 +10,7 @@
 #include <cstring>
 #include <sstream>
 
-#include "collector/events/path_trust.h"
+#include "collector/events/open_file.h"
 
 namespace slicescope {
 namespace {

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <sstream>
 
+#include "collector/events/shell_word.h"
 #include "collector/system/text_file.h"
 
 namespace slicescope {
@@ -21,21 +22,6 @@ bool isInterpreter(const std::string& program) {
     return std::ranges::count(
                std::initializer_list<std::string_view>{"python", "pypy", "julia", "node", "ruby"},
                unversioned) > 0;
-}
-
-std::string shellWord(const std::string& word) {
-    const auto isPlain = [](unsigned char letter) {
-        return std::isalnum(letter) != 0 ||
-               std::string_view("_-+=.,:/@%").find(static_cast<char>(letter)) != std::string_view::npos;
-    };
-    if (!word.empty() && std::ranges::all_of(word, isPlain)) {
-        return word;
-    }
-    std::string text = "'";
-    for (const char letter : word) {
-        text += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
-    }
-    return text + "'";
 }
 
 /// Of /proc/PID/stat, counted from 1 as in the manual; 0 if the process has gone.

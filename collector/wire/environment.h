@@ -7,6 +7,9 @@
 // same variables in an order to a program that it attaches to.
 namespace slicescope::wire {
 
+/// The driver loads the library that this names.
+inline constexpr const char* kCudaInjectionVariable = "CUDA_INJECTION64_PATH";
+
 using Variables = std::map<std::string, std::string>;
 
 /// The name of the recorder's abstract socket. Without it, an agent lies dormant.

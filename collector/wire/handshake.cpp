@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "collector/wire/messages.h"
+#include "collector/wire/system_error.h"
 
 namespace slicescope::wire {
 namespace {
@@ -26,14 +27,14 @@ struct Header {
 struct Packet {
     Header header;
     std::string text;
-    std::array<Descriptor, kMaxFiles> files;
+    std::array<OpenFile, kMaxFiles> files;
 };
 
 struct alignas(cmsghdr) Control {
     std::array<char, CMSG_SPACE(kMaxFiles * sizeof(int))> bytes{};
 };
 
-bool send(const Descriptor& socket, Header header, std::string text, const std::vector<int>& files) {
+bool send(const OpenFile& socket, Header header, std::string text, const std::vector<int>& files) {
     std::array<iovec, 2> parts{{{&header, sizeof header}, {text.data(), text.size()}}};
     msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
     Control control;
@@ -47,7 +48,7 @@ bool send(const Descriptor& socket, Header header, std::string text, const std::
     return sendmsg(socket.get(), &message, MSG_NOSIGNAL) >= 0;
 }
 
-std::optional<Packet> receive(const Descriptor& socket) {
+std::optional<Packet> receive(const OpenFile& socket) {
     Packet packet{.text = std::string(kMaxText, '\0')};
     std::array<iovec, 2> parts{{{&packet.header, sizeof packet.header}, {packet.text.data(), kMaxText}}};
     Control control;
@@ -66,7 +67,7 @@ std::optional<Packet> receive(const Descriptor& socket) {
     if (const cmsghdr* const rights = CMSG_FIRSTHDR(&message); rights && rights->cmsg_type == SCM_RIGHTS) {
         std::array<int, kMaxFiles> numbers{-1, -1};
         std::memcpy(numbers.data(), CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
-        packet.files = {Descriptor(numbers[0]), Descriptor(numbers[1])};
+        packet.files = {OpenFile(numbers[0]), OpenFile(numbers[1])};
     }
     if (std::cmp_less(received, sizeof packet.header) || packet.header.version != kProtocolVersion) {
         throw Error(kOtherRelease);
@@ -77,7 +78,7 @@ std::optional<Packet> receive(const Descriptor& socket) {
 
 }  // namespace
 
-void sendOrder(const Descriptor& socket, const Order& order) {
+void sendOrder(const OpenFile& socket, const Order& order) {
     std::string text;
     for (const auto& [name, value] : order.variables) {
         text.append(name).append(1, '\0').append(value).append(1, '\0');
@@ -92,7 +93,7 @@ void sendOrder(const Descriptor& socket, const Order& order) {
     }
 }
 
-std::optional<Order> receiveOrder(const Descriptor& socket) {
+std::optional<Order> receiveOrder(const OpenFile& socket) {
     std::optional<Packet> packet = receive(socket);
     if (!packet) {
         return std::nullopt;
@@ -111,15 +112,15 @@ std::optional<Order> receiveOrder(const Descriptor& socket) {
     return order;
 }
 
-void sendHello(const Descriptor& socket, int ring) {
+void sendHello(const OpenFile& socket, int ring) {
     if (!send(socket, {}, "", {ring})) {
         throwSystemError("cannot greet the recorder");
     }
 }
 
-void sendRefusal(const Descriptor& socket, Refusal refusal) { send(socket, {.refusal = refusal}, "", {}); }
+void sendRefusal(const OpenFile& socket, Refusal refusal) { send(socket, {.refusal = refusal}, "", {}); }
 
-std::optional<Hello> receiveHello(const Descriptor& socket) {
+std::optional<Hello> receiveHello(const OpenFile& socket) {
     std::optional<Packet> packet = receive(socket);
     if (!packet) {
         return std::nullopt;

@@ -2,9 +2,10 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <optional>
 
-#include "collector/wire/descriptor.h"
+#include "collector/events/open_file.h"
 #include "collector/wire/environment.h"
 
 // The first words on a socket. An agent in a recorded program connects and says hello. To a dormant
@@ -17,9 +18,9 @@ inline constexpr const char* kKeyPrefix = "slicescope-agent-";
 
 struct Order {
     Variables variables;
-    Descriptor key;
+    OpenFile key;
     /// The libcupti that the variables name, for a process in which that path leads nowhere.
-    Descriptor cupti;
+    OpenFile cupti;
 };
 
 enum class Refusal : std::int32_t { None, Busy, NotAllowed, OtherRelease };
@@ -27,16 +28,16 @@ enum class Refusal : std::int32_t { None, Busy, NotAllowed, OtherRelease };
 struct Hello {
     /// As the process itself knows it.
     pid_t pid = 0;
-    Descriptor ring;
+    OpenFile ring;
 };
 
-void sendOrder(const Descriptor& socket, const Order& order);
+void sendOrder(const OpenFile& socket, const Order& order);
 /// Empty if it has not arrived. Throws Error if something else has.
-std::optional<Order> receiveOrder(const Descriptor& socket);
+std::optional<Order> receiveOrder(const OpenFile& socket);
 
-void sendHello(const Descriptor& socket, int ring);
-void sendRefusal(const Descriptor& socket, Refusal refusal);
+void sendHello(const OpenFile& socket, int ring);
+void sendRefusal(const OpenFile& socket, Refusal refusal);
 /// Empty if it has not arrived. Throws Error for a refusal, or if something else has.
-std::optional<Hello> receiveHello(const Descriptor& socket);
+std::optional<Hello> receiveHello(const OpenFile& socket);
 
 }  // namespace slicescope::wire

@@ -8,6 +8,8 @@
 #include <bit>
 #include <cstring>
 
+#include "collector/wire/system_error.h"
+
 namespace slicescope::wire {
 namespace {
 
@@ -24,8 +26,8 @@ constexpr std::uint64_t spaceFor(std::uint64_t bytes) { return sizeof(Frame) + (
 
 constexpr std::size_t mappedBytes(std::size_t capacity) { return RingHeader::kBytes + 2 * capacity; }
 
-Descriptor createSealedFile(std::size_t capacity) {
-    Descriptor file(memfd_create("slicescope-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+OpenFile createSealedFile(std::size_t capacity) {
+    OpenFile file(memfd_create("slicescope-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (!file || ftruncate(file.get(), static_cast<off_t>(RingHeader::kBytes + capacity)) != 0 ||
         fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
         throwSystemError("cannot create shared memory");
@@ -33,7 +35,7 @@ Descriptor createSealedFile(std::size_t capacity) {
     return file;
 }
 
-std::size_t checkedCapacity(const Descriptor& file) {
+std::size_t checkedCapacity(const OpenFile& file) {
     // A file that could shrink would let the writer kill the reader with SIGBUS.
     const int seals = fcntl(file.get(), F_GET_SEALS);
     struct stat status {};
@@ -92,7 +94,7 @@ void RingWriter::countDropped(std::uint64_t records) { mapping_.header().dropped
 
 void RingWriter::finish() { mapping_.header().finished = 1; }
 
-RingReader::RingReader(const Descriptor& file) : mapping_(file.get(), checkedCapacity(file)) {}
+RingReader::RingReader(const OpenFile& file) : mapping_(file.get(), checkedCapacity(file)) {}
 
 std::optional<Message> RingReader::next() {
     const std::uint64_t waiting = mapping_.header().written.load(std::memory_order_acquire) - read_;

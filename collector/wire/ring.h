@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "collector/wire/descriptor.h"
+#include "collector/events/open_file.h"
 #include "collector/wire/messages.h"
 
 // A queue of messages in shared memory, from one writer to one reader in another process. Neither
@@ -68,7 +68,7 @@ public:
     void setWithheldSince(Nanos time) { mapping_.header().withheldSince = time; }
 
 private:
-    Descriptor file_;
+    OpenFile file_;
     RingMapping mapping_;
     std::uint64_t written_ = 0;
 };
@@ -82,7 +82,7 @@ struct Message {
 /// Trusts nothing that the writer controls: throws Error if the file or its content is not a ring's.
 class RingReader {
 public:
-    explicit RingReader(const Descriptor& file);
+    explicit RingReader(const OpenFile& file);
 
     std::optional<Message> next();
     std::uint64_t dropped() const { return mapping_.header().dropped.load(); }

@@ -8,6 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "collector/wire/system_error.h"
+
 namespace slicescope::wire {
 namespace {
 
@@ -25,8 +27,8 @@ private:
     socklen_t length_;
 };
 
-Descriptor createSocket() {
-    Descriptor created(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+OpenFile createSocket() {
+    OpenFile created(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (!created) {
         throwSystemError("cannot create a Unix socket");
     }
@@ -44,8 +46,8 @@ std::string freshSocketName(const std::string& prefix) {
     return prefix + std::to_string(getpid()) + "-" + std::to_string(number);
 }
 
-Descriptor listenAt(const std::string& name) {
-    Descriptor listener = createSocket();
+OpenFile listenAt(const std::string& name) {
+    OpenFile listener = createSocket();
     const Address address(name);
     if (bind(listener.get(), address.get(), address.length()) != 0 ||
         listen(listener.get(), SOMAXCONN) != 0) {
@@ -54,18 +56,18 @@ Descriptor listenAt(const std::string& name) {
     return listener;
 }
 
-Descriptor acceptFrom(const Descriptor& listener) {
-    return Descriptor(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
+OpenFile acceptFrom(const OpenFile& listener) {
+    return OpenFile(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
 }
 
-Descriptor connectTo(const std::string& name) {
-    Descriptor connection = createSocket();
+OpenFile connectTo(const std::string& name) {
+    OpenFile connection = createSocket();
     const Address address(name);
     return connect(connection.get(), address.get(), address.length()) == 0 ? std::move(connection)
-                                                                           : Descriptor();
+                                                                           : OpenFile();
 }
 
-Peer peerOf(const Descriptor& socket) {
+Peer peerOf(const OpenFile& socket) {
     ucred credentials{};
     socklen_t length = sizeof credentials;
     if (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &length) != 0) {
@@ -74,9 +76,9 @@ Peer peerOf(const Descriptor& socket) {
     return {credentials.pid, credentials.uid};
 }
 
-void askToStop(const Descriptor& socket) { shutdown(socket.get(), SHUT_WR); }
+void askToStop(const OpenFile& socket) { shutdown(socket.get(), SHUT_WR); }
 
-bool hasHungUp(const Descriptor& socket) {
+bool hasHungUp(const OpenFile& socket) {
     pollfd watched{socket.get(), POLLRDHUP, 0};
     return poll(&watched, 1, 0) > 0;
 }

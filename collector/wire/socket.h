@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "collector/wire/descriptor.h"
+#include "collector/events/open_file.h"
 
 // The abstract Unix socket between an agent and its recorder. After the handshake it only tells each
 // side that the other has gone. No call here blocks.
@@ -18,15 +18,15 @@ struct Peer {
 /// The prefix and a random number, so that nobody can take the name first.
 std::string freshSocketName(const std::string& prefix);
 
-Descriptor listenAt(const std::string& name);
+OpenFile listenAt(const std::string& name);
 /// Empty if nobody is waiting.
-Descriptor acceptFrom(const Descriptor& listener);
+OpenFile acceptFrom(const OpenFile& listener);
 /// Empty if nobody listens there, in the calling thread's network namespace.
-Descriptor connectTo(const std::string& name);
-Peer peerOf(const Descriptor& socket);
+OpenFile connectTo(const std::string& name);
+Peer peerOf(const OpenFile& socket);
 
 /// Makes hasHungUp() true on the other side, and leaves it false on this one.
-void askToStop(const Descriptor& socket);
-bool hasHungUp(const Descriptor& socket);
+void askToStop(const OpenFile& socket);
+bool hasHungUp(const OpenFile& socket);
 
 }  // namespace slicescope::wire

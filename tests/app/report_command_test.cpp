@@ -112,7 +112,7 @@ TEST_F(ReportCommand, RefusesBadFilesInOneLine) {
     expectRefusal("cut", "is damaged");
     expectRefusal("newer", "newer Slicescope");
     expectRefusal("shop.db", "neither a Slicescope trace nor");
-    expectRefusal("run.nsys-rep", "nsys export --type sqlite 'run.nsys-rep'");
+    expectRefusal("run.nsys-rep", "nsys export --type sqlite run.nsys-rep");
 }
 
 TEST_F(ReportCommand, ConvertsAnNsightReportWithNsys) {

@@ -26,3 +26,8 @@ if(SLICESCOPE_GPU_TESTS)
     add_subdirectory(../workloads ${PROJECT_BINARY_DIR}/tests/workloads)
     add_subdirectory(../gpu ${PROJECT_BINARY_DIR}/tests/gpu)
 endif()
+
+# scripts/check_cupti_headers.py compiles this its own way. The target only tells the linter how to read it.
+add_library(fields_read OBJECT EXCLUDE_FROM_ALL agent/fields_read.cpp)
+slicescope_warnings(fields_read)
+target_link_libraries(fields_read PRIVATE cuda_headers)

@@ -8,10 +8,12 @@
 #include <QCheckBox>
 #include <QDialog>
 #include <QDoubleSpinBox>
+#include <QInputDialog>
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMessageBox>
 #include <QPlainTextEdit>
 #include <QPointer>
 #include <QProgressBar>
@@ -21,6 +23,7 @@
 
 #include "tests/collector/attach/child.h"
 #include "tests/collector/recorder/tracing.h"
+#include "tests/support/board.h"
 #include "ui/capture/capture_dialog.h"
 
 namespace slicescope::test {
@@ -48,6 +51,7 @@ protected:
         QApplication::processEvents();
         qputenv("PATH", path_);
         qputenv("LD_LIBRARY_PATH", libraryPath_);
+        qunsetenv("SLICESCOPE_BUNDLES");
         QCoreApplication::setOrganizationName(organization_);
     }
 
@@ -103,6 +107,25 @@ protected:
     void click(const char* name) const {
         auto& button = the<QAbstractButton>(name);
         QTest::mouseClick(&button, Qt::LeftButton, {}, {8, button.height() / 2});
+    }
+    /// Only the board has a driver then.
+    static void use(const Board& board) {
+        qputenv("PATH", (board.clientPrograms().string() + ":").c_str() + qgetenv("PATH"));
+        qputenv("SLICESCOPE_BUNDLES", board.bundles().c_str());
+        qunsetenv("LD_LIBRARY_PATH");
+    }
+    /// Returns the question.
+    std::string givePassword(const QString& password) const {
+        QPointer<QInputDialog> asking;
+        if (!soon([&] { return (asking = dialog->findChild<QInputDialog*>()) != nullptr; })) {
+            return "none";
+        }
+        EXPECT_EQ(asking->textEchoMode(), QLineEdit::Password);
+        std::string question = asking->labelText().toStdString();
+        asking->setTextValue(password);
+        asking->accept();
+        EXPECT_TRUE(soon([&] { return !asking; }));
+        return question;
     }
     void prepareRecording(const std::string& command) {
         open(CaptureKind::Record);
@@ -268,6 +291,62 @@ TEST_F(Capture, ShowsTheDoctorsWarningsForTheGivenEnvironment) {
     press(Qt::Key_G, Qt::AltModifier);
     ASSERT_TRUE(soon([this] { return label("verdict").find("cannot record") != std::string::npos; }));
     EXPECT_THAT(lines("checks"), AllOf(HasSubstr("Driver: unavailable"), HasSubstr("Fix: ")));
+}
+
+TEST_F(Capture, RecordsOnAHostAndAsksForEachPasswordOnce) {
+    const Board board;
+    use(board);
+    fs::create_directory(board.home() / "work");
+    open(CaptureKind::Record);
+    fill("commands", std::string("echo $SUDO_USER $GREETING; ") + kBusy);
+    fill("folder", "~/work");
+    fill("environment", "GREETING=good day");
+    fill("file", folder / "trace.sscope");
+    fill("host", "locked");
+    the<QCheckBox>("sudo").setChecked(true);
+    QMessageBox* unknownHost = nullptr;
+    ASSERT_TRUE(soon([&] { return (unknownHost = dialog->findChild<QMessageBox*>()) != nullptr; }));
+    unknownHost->button(QMessageBox::Yes)->click();
+    EXPECT_THAT(givePassword(Board::kPassphrase), HasSubstr("Enter passphrase"));
+    EXPECT_EQ(givePassword("wrong"), "[sudo] password for tester (locked):");
+    EXPECT_THAT(givePassword(Board::kSudoPassword), HasSubstr("not accepted"));
+    ASSERT_TRUE(soon([this] { return label("verdict").starts_with("locked can record"); }))
+        << lines("checks");
+
+    click("action");
+    ASSERT_NO_FATAL_FAILURE(awaitShare());
+    EXPECT_EQ(label("state"), "Recording on locked");
+    EXPECT_TRUE(soon([this] { return lines("output").ends_with("tester good day\n"); })) << lines("output");
+    click("action");
+    ASSERT_NO_FATAL_FAILURE(awaitTrace());
+    EXPECT_EQ(traces[0], folder / "trace.sscope");
+    EXPECT_EQ(health(), "1|");
+    EXPECT_TRUE(fs::exists(board.home() / "work/ready"));
+    EXPECT_THAT(runShell("cat " + shellWord(folder / "settings") + "/*/*").out,
+                AllOf(HasSubstr("host=locked"), Not(HasSubstr(Board::kSudoPassword))));
+}
+
+TEST_F(Capture, ListsAHostsProcessesAndSaysHowToFetchAfterALostLink) {
+    const Board board;
+    const auto target = spawn(std::string("slicescope run -- ") + kBusy);
+    use(board);
+    open(CaptureKind::Attach);
+    ASSERT_TRUE(soon([&] { return rowOf(*target) != nullptr; }));
+    rowOf(*target)->setCheckState(0, Qt::Checked);
+    fill("file", folder / "trace.sscope");
+    fill("host", "board");
+    press(Qt::Key_Return);
+    EXPECT_EQ(label("failure"), "");
+    EXPECT_EQ(rowOf(*target), nullptr);
+    ASSERT_TRUE(soon([&] { return rowOf(*target) != nullptr && label("verdict").starts_with("board can"); }));
+    rowOf(*target)->setCheckState(0, Qt::Checked);
+    click("action");
+    ASSERT_NO_FATAL_FAILURE(awaitShare());
+    kill(board.sshPid(), SIGKILL);
+    EXPECT_THAT(awaitFailure(), HasSubstr("`slicescope fetch --host board 2"));
+    const Outcome fetched = shell("slicescope fetch --host board --stop");
+    EXPECT_THAT(fetched.out, Not(HasSubstr("\"type\"")));
+    EXPECT_EQ(query("SELECT DISTINCT pid FROM kernels"), std::to_string(target->pid()));
 }
 
 TEST_F(Capture, ExplainsARecorderThatIsMissingForeignOrKilled) {

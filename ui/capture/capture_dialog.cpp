@@ -2,19 +2,15 @@
 
 #include <QBoxLayout>
 #include <QDialog>
-#include <QJsonArray>
 #include <QLabel>
-#include <QPlainTextEdit>
-#include <QProgressBar>
 #include <QPushButton>
-#include <QScrollBar>
 #include <QShortcut>
 #include <QTimer>
-#include <QTreeWidget>
 
 #include "analysis/report/format.h"
 #include "collector/events/error.h"
 #include "ui/capture/capture_form.h"
+#include "ui/capture/progress_page.h"
 #include "ui/theme.h"
 
 namespace slicescope {
@@ -23,129 +19,6 @@ namespace {
 constexpr QSize kSize(940, 540);
 constexpr int kOutputPeriodMs = 250;
 
-QString clockText(qint64 nanoseconds) {
-    const qint64 seconds = (nanoseconds + 500'000'000) / 1'000'000'000;
-    return QString("%1:%2").arg(seconds / 60).arg(seconds % 60, 2, 10, QChar('0'));
-}
-
-/// How a recording goes.
-class ProgressPage : public QWidget {
-public:
-    explicit ProgressPage(CaptureKind kind) {
-        state_->setObjectName("state");
-        totals_->setObjectName("totals");
-        warnings_->setObjectName("warnings");
-        shares_->setObjectName("shares");
-        shares_->setAccessibleName("Each process's use of the GPU");
-        shares_->setHeaderLabels(
-            {"Program", "PID", "GPU", "On the GPU, last second", "Kernels a second", "Source"});
-        shares_->setRootIsDecorated(false);
-        shares_->setSelectionMode(QAbstractItemView::NoSelection);
-        int column = 0;
-        for (const int width : {220, 80, 50, 260, 140}) {
-            shares_->setColumnWidth(column++, width);
-        }
-        output_->setObjectName("output");
-        output_->setReadOnly(true);
-        output_->setTabChangesFocus(true);
-        output_->setFont(QFont("monospace"));
-        output_->setPlaceholderText("The commands have printed nothing yet.");
-        auto* outputLabel = new QLabel("&Output:");
-        outputLabel->setBuddy(output_);
-
-        auto* rows = new QVBoxLayout(this);
-        rows->setContentsMargins({});
-        for (QWidget* widget : std::initializer_list<QWidget*>{state_, totals_, warnings_}) {
-            rows->addWidget(widget);
-        }
-        rows->addWidget(shares_, 2);
-        rows->addWidget(outputLabel);
-        rows->addWidget(output_, 3);
-        // An attached process prints where it always did.
-        if (kind == CaptureKind::Attach) {
-            outputLabel->hide();
-            output_->hide();
-        }
-    }
-
-    void reset() {
-        showProgress({});
-        warned_.clear();
-        warnings_->hide();
-        shownOutput_.clear();
-        output_->clear();
-    }
-
-    void showState(const QString& state) { state_->setText(state); }
-
-    void showProgress(const QJsonObject& progress) {
-        totals_->setText(QString("%1 elapsed  ·  %2  ·  %3 dropped")
-                             .arg(clockText(progress["elapsed_ns"].toInteger()),
-                                  qt(counted(progress["events"].toInteger(), "event")),
-                                  qt(formatCount(progress["dropped"].toInteger()))));
-        const int scrolled = shares_->verticalScrollBar()->value();
-        shares_->clear();
-        for (const auto& process : progress["processes"].toArray()) {
-            addShare(process.toObject());
-        }
-        if (shares_->topLevelItemCount() == 0) {
-            (new QTreeWidgetItem(shares_, {"No process is being traced."}))->setFirstColumnSpanned(true);
-        }
-        shares_->doItemsLayout();
-        shares_->verticalScrollBar()->setValue(scrolled);
-    }
-
-    /// Only the latest few, so that they cannot outgrow the screen.
-    void warn(const QString& message) {
-        constexpr qsizetype kShown = 3;
-        warned_ << message;
-        const qsizetype earlier = std::max<qsizetype>(warned_.size() - kShown, 0);
-        warnings_->setText((earlier > 0 ? qt(counted(earlier, "earlier warning")) + ", then:\n" : "") +
-                           warned_.mid(earlier).join('\n'));
-        warnings_->setToolTip(plainTooltip(warned_.join('\n')));
-        warnings_->show();
-    }
-
-    /// Holds still while someone reads further up, or selects.
-    void showOutput(const QString& text) {
-        QScrollBar& bar = *output_->verticalScrollBar();
-        if (text != shownOutput_ && bar.value() == bar.maximum() && !output_->textCursor().hasSelection()) {
-            shownOutput_ = text;
-            output_->setPlainText(text);
-            output_->moveCursor(QTextCursor::End);
-            bar.setValue(bar.maximum());
-        }
-    }
-
-private:
-    void addShare(const QJsonObject& process) {
-        const auto number = [&](const char* key) {
-            return process[key].isDouble() ? QString::number(process[key].toInteger()) : "";
-        };
-        const QJsonValue share = process["on_gpu_share"];
-        auto* item = new QTreeWidgetItem(
-            shares_,
-            {process["name"].toString(), number("pid"), number("gpu"), share.isDouble() ? "" : "unknown",
-             process["kernels"].isDouble() ? qt(formatCount(process["kernels"].toInteger())) : "unknown",
-             process["source"].toString()});
-        if (share.isDouble()) {
-            auto* bar = new QProgressBar;
-            bar->setRange(0, 1000);
-            bar->setValue(std::clamp(qRound(share.toDouble() * 1000), 0, 1000));
-            bar->setFormat(qt(formatPercent(share.toDouble())));
-            shares_->setItemWidget(item, 3, bar);
-        }
-    }
-
-    QLabel* state_ = headingLabel();
-    QLabel* totals_ = plainLabel();
-    QLabel* warnings_ = bannerLabel(false);
-    QTreeWidget* shares_ = new QTreeWidget;
-    QPlainTextEdit* output_ = new QPlainTextEdit;
-    QStringList warned_;
-    QString shownOutput_;
-};
-
 class CaptureDialog : public QDialog {
 public:
     CaptureDialog(QWidget* parent, CaptureKind kind,
@@ -153,7 +26,7 @@ public:
         : QDialog(parent),
           kind_(kind),
           onTrace_(std::move(onTrace)),
-          form_(new CaptureForm(kind)),
+          form_(new CaptureForm(kind, *prompter_)),
           progress_(new ProgressPage(kind)) {
         setWindowTitle(kind == CaptureKind::Record ? "Record" : "Attach");
         setAttribute(Qt::WA_DeleteOnClose);
@@ -218,9 +91,15 @@ private:
             failure_->hide();
             progress_->reset();
             enter(Stage::Recording);
+            if (invocation.host.isRemote()) {
+                progress_->showState("Connecting to " + invocation.host.name + "…");
+            }
+            recordingState_ =
+                invocation.host.isRemote() ? "Recording on " + invocation.host.name : "Recording";
             recorder_ = std::make_unique<RecorderClient>(
-                invocation, RecorderClient::Handlers{std::bind_front(&CaptureDialog::receive, this),
-                                                     std::bind_front(&CaptureDialog::fail, this)});
+                invocation, *prompter_,
+                RecorderClient::Handlers{std::bind_front(&CaptureDialog::receive, this),
+                                         std::bind_front(&CaptureDialog::fail, this)});
         } catch (const Error& error) {
             failure_->setText(error.what());
             failure_->show();
@@ -231,6 +110,14 @@ private:
         hasBegun_ |= type == "progress";
         if (type == "progress") {
             progress_->showProgress(message);
+            if (stage_ == Stage::Recording) {
+                progress_->showState(recordingState_);
+            }
+        } else if (type == "fetching") {
+            enter(Stage::Stopping);
+            progress_->showState(QString("Fetching the trace: %1 of %2")
+                                     .arg(qt(formatBytes(message["bytes"].toInteger())),
+                                          qt(formatBytes(message["total_bytes"].toInteger()))));
         } else if (type == "warning") {
             progress_->warn(message["message"].toString());
         } else if (type == "finished" && isVisible()) {
@@ -284,6 +171,7 @@ private:
 
     const CaptureKind kind_;
     const std::function<void(const std::filesystem::path&)> onTrace_;
+    Prompter* prompter_ = new Prompter(this);
     CaptureForm* form_;
     ProgressPage* progress_;
     QLabel* failure_ = bannerLabel(true);
@@ -292,6 +180,7 @@ private:
     QPushButton* close_ = new QPushButton("Close");
     std::unique_ptr<RecorderClient> recorder_;
     Stage stage_ = Stage::Choosing;
+    QString recordingState_;
     bool hasBegun_ = false;
 };
 

@@ -5,48 +5,21 @@
 #include <QDoubleSpinBox>
 #include <QFileDialog>
 #include <QFormLayout>
-#include <QJsonArray>
+#include <QKeyEvent>
 #include <QLabel>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QRegularExpression>
 #include <QSettings>
-#include <QStyledItemDelegate>
-#include <QTreeWidget>
-#include <map>
 
 #include "collector/events/error.h"
+#include "ui/capture/machine_panel.h"
+#include "ui/capture/process_list.h"
 #include "ui/theme.h"
 
 namespace slicescope {
 namespace {
-
-enum ProcessColumn { kName, kPid, kCommand };
-
-/// Fusion outlines a tick box with a shade of the window's colour, which vanishes in a dark palette.
-QPalette withVisibleTickBox(const QPalette& original) {
-    QPalette palette = original;
-    palette.setColor(QPalette::Window, blend(original.text().color(), original.base().color(), 0.4F));
-    return palette;
-}
-
-class TickDelegate : public QStyledItemDelegate {
-public:
-    using QStyledItemDelegate::QStyledItemDelegate;
-
-protected:
-    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
-        QStyledItemDelegate::initStyleOption(option, index);
-        option->palette = withVisibleTickBox(option->palette);
-    }
-};
-
-QCheckBox* tickBox(const QString& text) {
-    auto* box = new QCheckBox(text);
-    box->setPalette(withVisibleTickBox(box->palette()));
-    return box;
-}
 
 QPlainTextEdit* linesField(const QString& placeholder) {
     auto* field = new QPlainTextEdit;
@@ -88,7 +61,9 @@ QString defaultFolder() {
     return QFileInfo(QDir::currentPath()).isWritable() ? QDir::currentPath() : QDir::homePath();
 }
 
-void addPathRow(QFormLayout& form, const QString& title, QLineEdit* field, QFileDialog::FileMode mode) {
+/// Returns its button.
+QPushButton* addPathRow(QFormLayout& form, const QString& title, QLineEdit* field,
+                        QFileDialog::FileMode mode) {
     auto* browse = new QPushButton("Browse…");
     browse->setAutoDefault(false);
     QObject::connect(browse, &QPushButton::clicked, field, [field, mode] {
@@ -110,6 +85,7 @@ void addPathRow(QFormLayout& form, const QString& title, QLineEdit* field, QFile
     auto* label = new QLabel(title);
     label->setBuddy(field);
     form.addRow(label, row);
+    return browse;
 }
 
 QString settingOf(CaptureKind kind, const QWidget& field) {
@@ -118,7 +94,7 @@ QString settingOf(CaptureKind kind, const QWidget& field) {
 
 }  // namespace
 
-CaptureForm::CaptureForm(CaptureKind kind) : kind_(kind) {
+CaptureForm::CaptureForm(CaptureKind kind, Prompter& prompter) : kind_(kind) {
     // Tab follows the order in which the fields join this widget.
     auto* columns = new QHBoxLayout(this);
     columns->setContentsMargins({});
@@ -126,14 +102,42 @@ CaptureForm::CaptureForm(CaptureKind kind) : kind_(kind) {
     auto* form = new QFormLayout;
     form->setSpacing(6);
     columns->addLayout(form, 3);
+    addHostFields(*form);
     if (kind == CaptureKind::Record) {
         addCommandFields(*form);
     } else {
-        addProcessList(*form);
+        processes_ = new ProcessList(prompter);
+        form->addRow(processes_);
     }
     addOptions(*form);
-    columns->addLayout(machineColumn(), 2);
-    examineMachine();
+    machine_ = new MachinePanel(kind, prompter, [this] {
+        // The list may have failed for the same cause as the check.
+        if (host_.isRemote() && processes_ != nullptr) {
+            processes_->follow();
+        }
+        examineMachine();
+    });
+    columns->addWidget(machine_, 2);
+    connectToHost();
+}
+
+void CaptureForm::addHostFields(QFormLayout& form) {
+    hostName_ = new QLineEdit;
+    hostName_->setPlaceholderText("This machine, or user@board over ssh");
+    keep(hostName_, "host", "text");
+    sudo_ = tickBox("With s&udo");
+    sudo_->setToolTip("Before JetPack 7, only programs that run as root can be traced.");
+    keep(sudo_, "sudo", "checked");
+    sudo_->setEnabled(typedHost().isRemote());
+    connect(hostName_, &QLineEdit::textChanged, this, [this] { sudo_->setEnabled(typedHost().isRemote()); });
+    connect(hostName_, &QLineEdit::editingFinished, this, &CaptureForm::followTypedHost);
+    connect(sudo_, &QCheckBox::toggled, this, &CaptureForm::followTypedHost);
+    auto* row = new QHBoxLayout;
+    row->addWidget(hostName_);
+    row->addWidget(sudo_);
+    auto* label = new QLabel("&Host:");
+    label->setBuddy(hostName_);
+    form.addRow(label, row);
 }
 
 void CaptureForm::addCommandFields(QFormLayout& form) {
@@ -141,37 +145,11 @@ void CaptureForm::addCommandFields(QFormLayout& form) {
     form.addRow("&Commands:", commands_);
     keep(commands_, "commands", "plainText");
     folder_ = new QLineEdit;
-    folder_->setPlaceholderText(defaultFolder());
-    addPathRow(form, "&Folder:", folder_, QFileDialog::Directory);
+    folderBrowser_ = addPathRow(form, "&Folder:", folder_, QFileDialog::Directory);
     keep(folder_, "folder", "text");
     environment_ = linesField("One NAME=value a line, such as CUDA_VISIBLE_DEVICES=0");
     form.addRow("&Environment:", environment_);
     keep(environment_, "environment", "plainText");
-}
-
-void CaptureForm::addProcessList(QFormLayout& form) {
-    processes_ = new QTreeWidget;
-    processes_->setObjectName("processes");
-    processes_->setHeaderLabels({"Program", "PID", "Command"});
-    processes_->setItemDelegateForColumn(kName, new TickDelegate(processes_));
-    processes_->setRootIsDecorated(false);
-    processes_->setAllColumnsShowFocus(true);
-    processes_->setColumnWidth(kName, 170);
-    processes_->setColumnWidth(kPid, 80);
-    connect(processes_, &QTreeWidget::itemClicked, this, [this](QTreeWidgetItem* item, int column) {
-        if (column != kName) {
-            item->setCheckState(kName, item->checkState(kName) == Qt::Checked ? Qt::Unchecked : Qt::Checked);
-            // Space acts on the current cell.
-            processes_->setCurrentItem(item, kName);
-        }
-    });
-    auto* label = new QLabel("CUDA &processes:");
-    label->setBuddy(processes_);
-    processNote_ = quietLabel("Looking for CUDA processes…");
-    processNote_->setObjectName("processNote");
-    form.addRow(label);
-    form.addRow(processes_);
-    form.addRow(processNote_);
 }
 
 void CaptureForm::addOptions(QFormLayout& form) {
@@ -185,30 +163,11 @@ void CaptureForm::addOptions(QFormLayout& form) {
     form.addRow("", light_);
     keep(light_, "light", "checked");
     file_ = new QLineEdit;
-    file_->setPlaceholderText("A dated name, in " + (folder_ != nullptr ? "the folder" : defaultFolder()));
     addPathRow(form, "&Trace file:", file_, QFileDialog::AnyFile);
     keep(file_, "file", "text");
     overwrite_ = tickBox("Over&write it if it exists");
     overwrite_->setObjectName("overwrite");
     form.addRow("", overwrite_);
-}
-
-QLayout* CaptureForm::machineColumn() {
-    verdict_ = headingLabel();
-    verdict_->setObjectName("verdict");
-    checks_ = linesField({});
-    checks_->setObjectName("checks");
-    checks_->setAccessibleName("This machine's limits");
-    checks_->setReadOnly(true);
-    auto* again = new QPushButton("Check a&gain");
-    again->setAutoDefault(false);
-    connect(again, &QPushButton::clicked, this, &CaptureForm::examineMachine);
-    auto* column = new QVBoxLayout;
-    column->setSpacing(6);
-    column->addWidget(verdict_);
-    column->addWidget(checks_);
-    column->addWidget(again, 0, Qt::AlignLeft);
-    return column;
 }
 
 void CaptureForm::keep(QWidget* field, const char* name, const char* property) {
@@ -230,101 +189,42 @@ void CaptureForm::focusFirstField() {
     (commands_ != nullptr ? static_cast<QWidget*>(commands_) : processes_)->setFocus();
 }
 
-void CaptureForm::showEvent(QShowEvent* /*event*/) {
-    if (processes_ == nullptr) {
-        return;
-    }
-    const auto onMessage = [this](const QString& type, const QJsonObject& message) {
-        if (type == "processes") {
-            showProcesses(message["processes"].toArray());
-        }
-    };
-    const auto onFailure = [this](const QString& cause) {
-        processes_->clear();
-        processNote_->setText(cause);
-    };
-    lister_ = std::make_unique<RecorderClient>(Invocation{{"attach"}},
-                                               RecorderClient::Handlers{onMessage, onFailure});
+/// Enter after a host's name connects to it, and must not start a recording as well.
+void CaptureForm::keyPressEvent(QKeyEvent* event) {
+    event->setAccepted(hostName_->hasFocus() &&
+                       (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter));
 }
 
-/// Searching the processes must not disturb a recording.
-void CaptureForm::hideEvent(QHideEvent* /*event*/) { lister_.reset(); }
+HostChoice CaptureForm::typedHost() const {
+    const QString name = hostName_->text().trimmed();
+    return {name, !name.isEmpty() && sudo_->isChecked()};
+}
+
+/// Hiding the form ends the editing too.
+void CaptureForm::followTypedHost() {
+    if (isVisible() && typedHost() != host_) {
+        connectToHost();
+    }
+}
+
+void CaptureForm::connectToHost() {
+    host_ = typedHost();
+    if (processes_ != nullptr) {
+        processes_->setHost(host_);
+    } else {
+        folder_->setPlaceholderText(host_.isRemote() ? "The home folder there" : defaultFolder());
+        folderBrowser_->setEnabled(!host_.isRemote());
+    }
+    const bool savesInFolder = folder_ != nullptr && !host_.isRemote();
+    file_->setPlaceholderText("A dated name, in " + (savesInFolder ? "the folder" : defaultFolder()));
+    examineMachine();
+}
 
 void CaptureForm::examineMachine() {
-    verdict_->setText("Checking this machine…");
-    checks_->clear();
-    const auto onMessage = [this](const QString& type, const QJsonObject& message) {
-        if (type == "doctor") {
-            showChecks(message["result"].toObject());
-        }
-    };
-    const auto onFailure = [this](const QString& cause) {
-        verdict_->setText("This machine could not be checked");
-        checks_->setPlainText(cause);
-    };
     // They may say where the driver and CUPTI are.
     QStringList variables = linesOf(environment_);
     variables.removeIf(std::not_fn(isVariable));
-    doctor_ = std::make_unique<RecorderClient>(Invocation{{"doctor"}, {}, variables},
-                                               RecorderClient::Handlers{onMessage, onFailure});
-}
-
-void CaptureForm::showChecks(const QJsonObject& result) {
-    QString html;
-    for (const auto& entry : result["checks"].toArray()) {
-        const QJsonObject check = entry.toObject();
-        if (check["status"] == "ok" || (check["id"] == "ptrace" && kind_ == CaptureKind::Record)) {
-            continue;
-        }
-        html +=
-            QString("<p><b>%1: %2</b></p><p>%3</p>")
-                .arg(check["title"].toString().toHtmlEscaped(), check["status"].toString().toHtmlEscaped(),
-                     check["finding"].toString().toHtmlEscaped());
-        for (const auto& remedy : check["remedies"].toArray()) {
-            html += "<p><i>Fix:</i> " + remedy.toString().toHtmlEscaped() + "</p>";
-        }
-        html += "<p>&nbsp;</p>";
-    }
-    if (!result["can_record"].toBool()) {
-        verdict_->setText("This machine cannot record yet");
-    } else {
-        verdict_->setText(html.isEmpty() ? "This machine can record"
-                                         : "This machine can record, with limits");
-    }
-    checks_->appendHtml(html.isEmpty() ? "Every check passed." : html);
-    checks_->moveCursor(QTextCursor::Start);
-}
-
-/// In place, so that ticks and the keyboard's position stay.
-void CaptureForm::showProcesses(const QJsonArray& processes) {
-    std::map<qint64, QJsonObject> newcomers;
-    for (const auto& entry : processes) {
-        const QJsonObject process = entry.toObject();
-        newcomers[process["pid"].toInteger()] = process;
-    }
-    for (int row = processes_->topLevelItemCount() - 1; row >= 0; --row) {
-        const QTreeWidgetItem* item = processes_->topLevelItem(row);
-        const auto found = newcomers.find(item->text(kPid).toLongLong());
-        if (found != newcomers.end() && found->second.value("name") == item->text(kName)) {
-            newcomers.erase(found);
-        } else {
-            delete item;
-        }
-    }
-    for (const auto& [pid, process] : newcomers) {
-        const QString command = process["command"].toString();
-        auto* item =
-            new QTreeWidgetItem(processes_, {process["name"].toString(), QString::number(pid), command});
-        item->setCheckState(kName, Qt::Unchecked);
-        item->setToolTip(kCommand, plainTooltip(command));
-    }
-    if (processes_->currentItem() == nullptr) {
-        processes_->setCurrentItem(processes_->topLevelItem(0), kName);
-    }
-    processNote_->setText(processes.isEmpty()
-                              ? "None of your processes uses CUDA. Start one, and it appears here. Other "
-                                "users' processes need: sudo slicescope attach"
-                              : "Tick those to record. Each pauses briefly, and runs on afterwards.");
+    machine_->examine(host_, variables);
 }
 
 QStringList CaptureForm::commandArguments() {
@@ -339,27 +239,17 @@ QStringList CaptureForm::commandArguments() {
     return arguments;
 }
 
-QStringList CaptureForm::tickedPids() {
-    QStringList pids;
-    for (int row = 0; row < processes_->topLevelItemCount(); ++row) {
-        if (const QTreeWidgetItem* item = processes_->topLevelItem(row);
-            item->checkState(kName) == Qt::Checked) {
-            pids << item->text(kPid);
-        }
-    }
-    if (pids.isEmpty()) {
-        processes_->setFocus();
-        throw Error("There is nothing to attach to. Tick a process, with a click or Space.");
-    }
-    return pids;
-}
-
 Invocation CaptureForm::invocation() {
     const bool records = kind_ == CaptureKind::Record;
-    Invocation invocation{
-        {records ? "record" : "attach"}, records ? pathIn(*folder_) : "", linesOf(environment_)};
+    followTypedHost();
+    Invocation invocation{{records ? "record" : "attach"}, {}, linesOf(environment_), host_};
     QStringList& arguments = invocation.arguments;
-    arguments << (records ? commandArguments() : tickedPids());
+    arguments << (records ? commandArguments() : processes_->tickedPids());
+    if (records && !host_.isRemote()) {
+        invocation.folder = pathIn(*folder_);
+    } else if (records && !folder_->text().trimmed().isEmpty()) {
+        arguments << "--cwd=" + folder_->text().trimmed();
+    }
     for (const QString& line : invocation.variables) {
         if (!isVariable(line)) {
             environment_->setFocus();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <QWidget>
-#include <memory>
 
 #include "ui/capture/capture_dialog.h"
 #include "ui/capture/recorder_client.h"
@@ -9,60 +8,59 @@
 class QCheckBox;
 class QDoubleSpinBox;
 class QFormLayout;
-class QJsonArray;
-class QLabel;
-class QLayout;
 class QLineEdit;
 class QPlainTextEdit;
-class QTreeWidget;
+class QPushButton;
 
 namespace slicescope {
 
-/// What to record and how, beside what `doctor` says of the machine.
+class MachinePanel;
+class ProcessList;
+
+/// What to record, where and how, beside what `doctor` says of the machine.
 class CaptureForm : public QWidget {
 public:
-    explicit CaptureForm(CaptureKind kind);
+    CaptureForm(CaptureKind kind, Prompter& prompter);
 
     /// Throws Error with the remedy, and focuses the field, if an input is missing or unusable.
     Invocation invocation();
-    /// For the next form of this kind. Ticks are never remembered.
+    /// For the next form of this kind. The ticks of processes and of overwriting are never remembered.
     void remember() const;
     void focusFirstField();
 
 protected:
-    void showEvent(QShowEvent* event) override;
-    void hideEvent(QHideEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
 
 private:
+    void addHostFields(QFormLayout& form);
     void addCommandFields(QFormLayout& form);
-    void addProcessList(QFormLayout& form);
     void addOptions(QFormLayout& form);
-    QLayout* machineColumn();
     /// Restores the property, and has remember() save it.
     void keep(QWidget* field, const char* name, const char* property);
 
+    HostChoice typedHost() const;
+    void followTypedHost();
+    void connectToHost();
     void examineMachine();
-    void showChecks(const QJsonObject& result);
-    void showProcesses(const QJsonArray& processes);
     QStringList commandArguments();
-    QStringList tickedPids();
 
     const CaptureKind kind_;
+    QLineEdit* hostName_ = nullptr;
+    QCheckBox* sudo_ = nullptr;
     QPlainTextEdit* commands_ = nullptr;
     QLineEdit* folder_ = nullptr;
+    QPushButton* folderBrowser_ = nullptr;
     QPlainTextEdit* environment_ = nullptr;
-    QTreeWidget* processes_ = nullptr;
-    QLabel* processNote_ = nullptr;
+    ProcessList* processes_ = nullptr;
     QDoubleSpinBox* duration_ = nullptr;
     QDoubleSpinBox* delay_ = nullptr;
     QCheckBox* light_ = nullptr;
     QLineEdit* file_ = nullptr;
     QCheckBox* overwrite_ = nullptr;
-    QLabel* verdict_ = nullptr;
-    QPlainTextEdit* checks_ = nullptr;
+    MachinePanel* machine_ = nullptr;
+    /// The one that the panel and the list are about.
+    HostChoice host_;
     std::vector<std::pair<QWidget*, const char*>> kept_;
-    std::unique_ptr<RecorderClient> doctor_;
-    std::unique_ptr<RecorderClient> lister_;
 };
 
 }  // namespace slicescope

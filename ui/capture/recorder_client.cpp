@@ -28,13 +28,22 @@ QString prepare(QProcess& process, const Invocation& invocation) {
         return "There is no folder " + invocation.folder + ". Choose one that exists.";
     }
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-    for (const QString& variable : invocation.variables) {
-        environment.insert(variable.section('=', 0, 0), variable.section('=', 1));
+    QStringList options{"--protocol"};
+    if (invocation.host.isRemote()) {
+        options << "--host=" + invocation.host.name;
     }
-    QStringList arguments = invocation.arguments;
-    arguments.insert(1, "--protocol");
+    if (invocation.host.asRoot) {
+        options << "--sudo";
+    }
+    for (const QString& variable : invocation.variables) {
+        if (invocation.host.isRemote()) {
+            options << "--env=" + variable;
+        } else {
+            environment.insert(variable.section('=', 0, 0), variable.section('=', 1));
+        }
+    }
     process.setProgram(program);
-    process.setArguments(arguments);
+    process.setArguments(invocation.arguments.first(1) + options + invocation.arguments.sliced(1));
     process.setWorkingDirectory(invocation.folder);
     process.setProcessEnvironment(environment);
     return {};
@@ -43,8 +52,11 @@ QString prepare(QProcess& process, const Invocation& invocation) {
 }  // namespace
 
 // The process has no parent, since destroying it would kill the recorder and wait for that.
-RecorderClient::RecorderClient(const Invocation& invocation, Handlers handlers)
-    : handlers_(std::move(handlers)), process_(new QProcess) {
+RecorderClient::RecorderClient(const Invocation& invocation, Prompter& prompter, Handlers handlers)
+    : prompter_(prompter),
+      host_(invocation.host.name),
+      handlers_(std::move(handlers)),
+      process_(new QProcess) {
     const auto giveUp = [this](const QString& cause) {
         process_->deleteLater();
         QMetaObject::invokeMethod(
@@ -102,11 +114,28 @@ void RecorderClient::readMessages() {
             }
         } else if (type == "failed") {
             fail(message["message"].toString());
+        } else if (type == "question") {
+            answer(message);
         } else if (wasGreeted_) {
             isConcluded_ = type == "finished" || type == "doctor";
             handlers_.onMessage(type, message);
         }
     }
+}
+
+void RecorderClient::answer(const QJsonObject& question) {
+    const QString text = question["text"].toString();
+    const auto reply = [this, text](const std::optional<QString>& given) {
+        if (!given) {
+            stop();
+        } else if (process_ && process_->isWritable()) {
+            answers_[text] = *given;
+            const QJsonObject order{{"type", "answer"}, {"text", *given}};
+            process_->write(QJsonDocument(order).toJson(QJsonDocument::Compact) + '\n');
+        }
+    };
+    prompter_.ask({host_, text, question["secret"].toBool(),
+                   answers_.contains(text) ? std::optional(answers_[text]) : std::nullopt, this, reply});
 }
 
 void RecorderClient::readOutput() {

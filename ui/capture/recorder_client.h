@@ -6,18 +6,32 @@
 #include <QStringList>
 #include <functional>
 
+#include "ui/capture/prompter.h"
+
 class QProcess;
 
 namespace slicescope {
+
+/// Where `slicescope` is to run.
+struct HostChoice {
+    /// As ssh takes it. Empty for this machine.
+    QString name;
+    /// Only for another machine.
+    bool asRoot = false;
+
+    bool isRemote() const { return !name.isEmpty(); }
+    bool operator==(const HostChoice&) const = default;
+};
 
 /// One run of `slicescope`.
 struct Invocation {
     /// The first is the subcommand.
     QStringList arguments;
-    /// Empty for the current one.
+    /// On this machine. Empty for the current one.
     QString folder;
-    /// Each is `NAME=value`, on top of the inherited environment.
+    /// Each is `NAME=value`, on top of the host's environment.
     QStringList variables;
+    HostChoice host;
 };
 
 /// Runs `slicescope` and speaks docs/protocol.md with it. Nothing here waits.
@@ -30,7 +44,7 @@ public:
         std::function<void(const QString&)> onFailure;
     };
 
-    RecorderClient(const Invocation& invocation, Handlers handlers);
+    RecorderClient(const Invocation& invocation, Prompter& prompter, Handlers handlers);
     /// Lets the process end by itself, as it does when its input ends.
     ~RecorderClient() override;
 
@@ -40,10 +54,15 @@ public:
 
 private:
     void readMessages();
+    void answer(const QJsonObject& question);
     void readOutput();
     void noteEnd();
     void fail(const QString& cause);
 
+    Prompter& prompter_;
+    const QString host_;
+    /// By question.
+    QHash<QString, QString> answers_;
     Handlers handlers_;
     QPointer<QProcess> process_;
     QByteArray output_;

@@ -51,7 +51,7 @@ void Cut::followLaunches(const Tenant& tenant, std::span<const Work> work) {
     for (const Work& item : work) {
         const Call* const call = tenant.callOf(item);
         if (touches(spanOf(item))) {
-            reach_ = {std::min(reach_.start, item.start), std::max(reach_.end, item.end)};
+            reach_ = reach_.hullWith(spanOf(item));
             if (call != nullptr) {
                 isLaunchOfKept_[process][call - trace_.host(process).calls().data()] = true;
             }

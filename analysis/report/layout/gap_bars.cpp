@@ -9,14 +9,6 @@
 
 namespace slicescope {
 
-GapCause causeNamed(std::string_view id) {
-    auto cause = GapCause::Unknown;
-    for (std::size_t index = 0; index < kGapCauses; ++index) {
-        cause = nameOf(static_cast<GapCause>(index)).id == id ? static_cast<GapCause>(index) : cause;
-    }
-    return cause;
-}
-
 std::vector<GapBar> gapBars(const Trace& trace, const Table& gaps) {
     std::map<std::pair<ProcessId, std::int64_t>, GapBar> byTenant;
     for (const Row& row : gaps.rows) {

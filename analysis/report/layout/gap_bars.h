@@ -22,9 +22,6 @@ struct GapBar {
     std::vector<Part> parts;
 };
 
-/// Takes an id of the table `gaps`.
-GapCause causeNamed(std::string_view id);
-
 /// Takes the table `gaps`.
 std::vector<GapBar> gapBars(const Trace& trace, const Table& gaps);
 

@@ -11,7 +11,6 @@ namespace {
 
 constexpr Nanos kShortestView = 20;
 constexpr double kLongestView = 1e18;
-constexpr Nanos kSecond = 1'000'000'000;
 
 constexpr Nanos kMinute = 60 * kSecond;
 /// From here on, times are written as on a clock.

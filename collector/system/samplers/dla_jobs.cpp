@@ -10,7 +10,6 @@
 namespace slicescope {
 namespace {
 
-constexpr Nanos kSecond = 1'000'000'000;
 constexpr Nanos kTick = 32;
 /// A begin is derived from a duration in microseconds.
 constexpr Nanos kRounding = 20'000;

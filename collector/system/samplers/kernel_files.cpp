@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "collector/events/path_trust.h"
+#include "collector/events/open_file.h"
 #include "collector/system/patterns.h"
 #include "collector/system/privilege_remedy.h"
 

@@ -1,9 +1,10 @@
 #include "collector/system/samplers/sampler.h"
 
 #include <condition_variable>
-#include <csignal>
 #include <mutex>
 #include <utility>
+
+#include "collector/events/blocked_signals.h"
 
 namespace slicescope {
 namespace {
@@ -49,12 +50,8 @@ struct Sampler::Shared {
 
 Sampler::Sampler(std::function<Instruments()> find, SamplingPace pace) : shared_(std::make_shared<Shared>()) {
     // The thread, and any that NVML starts, must leave the signals to the recorder.
-    sigset_t all;
-    sigset_t original;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &original);
+    const AllSignalsBlocked blocked;
     thread_ = std::thread([shared = shared_, find = std::move(find), pace] { run(*shared, find, pace); });
-    pthread_sigmask(SIG_SETMASK, &original, nullptr);
 }
 
 void Sampler::run(Shared& shared, const std::function<Instruments()>& find, SamplingPace pace) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/events/path_trust.h"
+#include "collector/events/open_file.h"
 #include "collector/system/samplers/switch_decoder.h"
 
 namespace slicescope {

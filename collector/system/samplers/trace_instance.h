@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/events/path_trust.h"
+#include "collector/events/open_file.h"
 
 namespace slicescope {
 

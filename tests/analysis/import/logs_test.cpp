@@ -21,7 +21,6 @@ using test::problemsOf;
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-constexpr Nanos kSecond = 1000 * kMs;
 /// 2025-03-01 12:00:00
 constexpr Nanos kNoon = 1'740'830'400 * kSecond;
 
@@ -122,7 +121,7 @@ TEST_F(Logs, SaysThatTheIntervalIsAssumed) {
     EXPECT_THAT(problemsOf(load(line + line)), ElementsAre("assumed_interval 1"));
     const Trace given = load(line + line + line, 50 * kMs);
     EXPECT_THAT(problemsOf(given), IsEmpty());
-    EXPECT_DOUBLE_EQ(energyJoules(given, given.span()).value_or(0), 0.2);
+    EXPECT_DOUBLE_EQ(totalEnergy(given, given.span()).value().joules, 0.2);
 }
 
 TEST_F(Logs, UntidinessChangesNoResult) {

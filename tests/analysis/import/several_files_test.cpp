@@ -21,7 +21,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using FactList = std::map<std::string, std::string>;
 
-constexpr Nanos kSecond = 1000 * kMs;
 /// 2025-03-01 12:00:00
 constexpr Nanos kNoon = 1'740'830'400 * kSecond;
 

@@ -21,7 +21,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using Curve = std::function<std::int64_t(Nanos)>;
 
-constexpr Nanos kSecond = 1000 * kMs;
 constexpr Span kRun{kSecond, 3 * kSecond};
 constexpr Span kLate{2 * kSecond, kAllTime.end};
 

@@ -7,7 +7,6 @@
 namespace slicescope::agent {
 namespace {
 
-constexpr Nanos kSecond = 1'000'000'000;
 constexpr Nanos kEpoch = 1'700'000'000 * kSecond;
 
 std::string inspectAgent(const std::string& tool, const std::string& filter) {

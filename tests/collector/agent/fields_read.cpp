@@ -16,6 +16,7 @@
 #include "collector/agent/memory_calls.h"
 #include "collector/agent/memory_counters.h"
 #include "collector/agent/translator.h"
+#include "collector/wire/system_error.h"
 
 namespace slicescope::fields_read {
 namespace {
@@ -159,7 +160,7 @@ private:
     const agent::CallTable calls_{cupti_};
     const agent::Driver driver_ = agent::Driver::load().value();
     agent::Outbox outbox_;
-    wire::RingReader reader_{wire::Descriptor(dup(outbox_.file()))};
+    wire::RingReader reader_{OpenFile(dup(outbox_.file()))};
     agent::Describer describer_{cupti_, driver_, outbox_};
 };
 

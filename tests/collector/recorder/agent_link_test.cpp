@@ -20,8 +20,8 @@ protected:
     Link() {
         std::array<int, 2> ends{};
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, ends.data());
-        agentSocket = wire::Descriptor(ends[0]);
-        link.emplace(wire::Descriptor(ends[1]), AgentLink::Origin::Launched, sink, handlers);
+        agentSocket = OpenFile(ends[0]);
+        link.emplace(OpenFile(ends[1]), AgentLink::Origin::Launched, sink, handlers);
     }
 
     void greetAndDrain() {
@@ -31,7 +31,7 @@ protected:
 
     test::CollectingSink sink;
     wire::RingWriter ring{std::size_t{64} << 10};
-    wire::Descriptor agentSocket;
+    OpenFile agentSocket;
     std::string losses;
     const AgentLink::Handlers handlers{[this](const Problem& loss) { losses += loss.kind; }};
     std::optional<AgentLink> link;

@@ -334,15 +334,15 @@ TEST_F(Dormant, ServesNobodyWhoCannotShowItsKey) {
     const std::string name = runShell("readlink /proc/" + pidOf(*target) +
                                       "/fd/* | grep -o 'slicescope-agent-[0-9-]*' | tr -d '\\n'")
                                  .out;
-    const wire::Descriptor socket = wire::connectTo(name);
-    wire::sendOrder(socket, {{{wire::kCuptiVariable, cupti}}, wire::Descriptor(dup(socket.get()))});
+    const OpenFile socket = wire::connectTo(name);
+    wire::sendOrder(socket, {{{wire::kCuptiVariable, cupti}}, OpenFile(dup(socket.get()))});
     ASSERT_TRUE(eventually([&] { return wire::hasHungUp(socket); }));
     EXPECT_THAT(failureOf([&] { wire::receiveHello(socket); }), HasSubstr("only its own user and root"));
 
     if (geteuid() == 0) {
         const pid_t stranger = fork();
         if (stranger == 0) {
-            const wire::Descriptor own = setuid(4321) == 0 ? wire::connectTo(name) : wire::Descriptor();
+            const OpenFile own = setuid(4321) == 0 ? wire::connectTo(name) : OpenFile();
             eventually([&] { return wire::hasHungUp(own); });
             _exit(failureOf([&] { wire::receiveHello(own); }).find("only its own user") != std::string::npos
                       ? 0

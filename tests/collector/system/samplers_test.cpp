@@ -27,8 +27,6 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr Nanos kSecond = 1000 * kMs;
-
 class Board : public testing::Test {
 protected:
     /// The reading, or why there is none.

@@ -18,7 +18,7 @@ constexpr std::size_t kCapacity = std::size_t{64} << 10;
 class Ring : public testing::Test {
 protected:
     RingWriter writer{kCapacity};
-    RingReader reader{Descriptor(dup(writer.file()))};
+    RingReader reader{OpenFile(dup(writer.file()))};
     /// What a faulty program could write through.
     RingMapping shared{writer.file(), kCapacity};
 };
@@ -84,7 +84,7 @@ TEST_F(Ring, AWildReadPositionOnlyCausesDrops) {
 }
 
 TEST_F(Ring, RefusesAFileThatCouldShrink) {
-    const Descriptor file(memfd_create("unsealed", 0));
+    const OpenFile file(memfd_create("unsealed", 0));
     ASSERT_EQ(ftruncate(file.get(), RingHeader::kBytes + kCapacity), 0);
     EXPECT_THAT([&] { RingReader{file}; }, ThrowsMessage<Error>(HasSubstr("sealed")));
 }

@@ -1,0 +1,73 @@
+#include "app/self_test/self_test.h"
+
+#include <fmt/format.h>
+#include <sys/utsname.h>
+
+#include <fstream>
+
+#include "analysis/model/names.h"
+#include "analysis/report/format.h"
+#include "analysis/report/text_writer.h"
+#include "app/self_test/trials.h"
+#include "collector/events/progress.h"
+#include "collector/events/scratch_folder.h"
+
+namespace slicescope::self_test {
+namespace {
+
+constexpr const char* kFolderName = "slicescope-self-test";
+
+struct Verdict {
+    std::string_view word;
+    std::string finding;
+};
+
+Verdict verdictOf(const Trial& trial, const Bench& bench) {
+    try {
+        return {"passed", trial.run(bench)};
+    } catch (const Skipped& skipped) {
+        return {"skipped", skipped.reason};
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const std::exception& error) {
+        return {"FAILED", error.what()};
+    }
+}
+
+std::string heading() {
+    utsname system{};
+    uname(&system);
+    return fmt::format("Slicescope " SLICESCOPE_VERSION " on Linux {} for {}, {}\n\n", system.release, system.machine,
+                       geteuid() == 0 ? "as root" : "not as root");
+}
+
+void pack(const std::filesystem::path& parent, const Output& archive) {
+    Run(parent, "tar", {"tar", "-czf", "archive", kFolderName}).awaitSuccess();
+    std::ifstream packed(parent / "archive", std::ios::binary);
+    archive.write(std::string(std::istreambuf_iterator<char>(packed), {}));
+}
+
+}  // namespace
+
+bool runAll(const Output& archive, const std::string& cupti, bool usesManagedMemory) {
+    const ScratchFolder scratch;
+    const Bench bench{scratch.path / kFolderName, cupti.empty() ? "" : std::filesystem::absolute(cupti)};
+    std::filesystem::create_directory(bench.folder);
+    std::ofstream summary(bench.folder / "summary.txt");
+    const auto say = [&](const std::string& text) {
+        summary << text << std::flush;
+        Output().write(text);
+    };
+    say(heading());
+    std::int64_t failures = 0;
+    for (const Trial& trial : allTrials(usesManagedMemory)) {
+        const Verdict verdict = verdictOf(trial, bench);
+        failures += verdict.word == "FAILED" ? 1 : 0;
+        say(wrapped(printable(trial.title + ": " + verdict.finding), fmt::format("{:9}", verdict.word)));
+    }
+    say(failures == 0 ? "\nNo trial failed.\n" : '\n' + counted(failures, "trial") + " failed.\n");
+    pack(scratch.path, archive);
+    return failures == 0;
+}
+
+}  // namespace slicescope::self_test

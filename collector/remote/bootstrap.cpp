@@ -1,0 +1,105 @@
+#include "collector/remote/bootstrap.h"
+
+#include <sstream>
+
+#include "collector/events/error.h"
+#include "collector/remote/bundle.h"
+#include "collector/remote/frames.h"
+#include "collector/remote/server.h"
+
+namespace slicescope::remote {
+namespace {
+
+/// A shell reads ahead, so nothing is sent until it has answered what came before.
+class Shell {
+public:
+    Shell(Ssh& ssh, const std::string& host, const BootstrapHandlers& handlers)
+        : ssh_(ssh), host_(host), handlers_(handlers) {}
+
+    /// In braces, so that no part of a script runs if the link drops within it.
+    std::string run(const std::string& script, const std::string& action, const std::string& remedy) {
+        ssh_.send("{ say() { printf '\\n" + std::string(kLineMark) + "%s\\n' \"$*\"; }; " + script + "; }\n");
+        return awaitAnswer(action, remedy);
+    }
+
+    /// Skips whatever the login scripts print.
+    std::string awaitAnswer(const std::string& action, const std::string& remedy) {
+        while (true) {
+            const std::size_t mark = unread_.find(kLineMark);
+            if (const std::size_t end = unread_.find('\n', mark); end != std::string::npos) {
+                const std::size_t start = mark + kLineMark.size();
+                const std::string answer = unread_.substr(start, end - start);
+                unread_.erase(0, end + 1);
+                return answer;
+            }
+            handlers_.checkWanted();
+            const std::optional<std::string> bytes = ssh_.exchange();
+            if (!bytes) {
+                throw Error("cannot " + action + ' ' + host_ + ": " + ssh_.lastWords() + ". " +
+                            (ssh_.hasFailedItself() || remedy.empty() ? "Check that `ssh " + host_ + "` works."
+                                                                      : remedy));
+            }
+            unread_ += *bytes;
+        }
+    }
+
+    /// Leaves the bundle's folder in $to.
+    void install(const Bundle& bundle) {
+        const std::string action = "copy Slicescope to";
+        const std::string remedy = "It needs tar, and 10 MB in ~/.cache there.";
+        const std::string answer =
+            run(R"(to="${XDG_CACHE_HOME:-$HOME/.cache}/slicescope/)" + bundle.name + R"("
+                if [ ! -x "$to/bin/slicescope" ]; then
+                    (umask 022 && mkdir -p "${to%/*}") && part=$(mktemp -d "$to.XXXXXX") && say absent &&
+                        head -c )" +
+                    std::to_string(bundle.archive.size()) + R"( >"$part/archive" &&
+                        tar -xmzf "$part/archive" -C "$part" && [ -d "$part"/slicescope-* ] &&
+                        { [ -x "$to/bin/slicescope" ] || { rm -rf "$to" && mv "$part"/slicescope-* "$to"; }; }
+                    failed=$?
+                    rm -rf "$part"
+                    [ $failed = 0 ] || exit 1
+                fi
+                say present)",
+                action, remedy);
+        if (answer == "absent") {
+            handlers_.tell("copying Slicescope to " + host_ + ", which is needed only once.");
+            ssh_.send(bundle.archive);
+            awaitAnswer(action, remedy);
+        }
+    }
+
+    const std::string& unread() const { return unread_; }
+
+private:
+    Ssh& ssh_;
+    const std::string& host_;
+    const BootstrapHandlers& handlers_;
+    std::string unread_;
+};
+
+}  // namespace
+
+std::string bootstrap(Ssh& ssh, const std::string& host, const BootstrapHandlers& handlers) {
+    Shell shell(ssh, host, handlers);
+    std::istringstream answer(
+        shell.run("part=; say $(uname -sm) $(slicescope --version 2>/dev/null </dev/null)", "reach", ""));
+    std::string system;
+    std::string architecture;
+    std::string installed;
+    std::getline(answer >> system >> architecture >> std::ws, installed);
+    if (system != "Linux" || (architecture != "aarch64" && architecture != "x86_64")) {
+        throw Error(host + " runs " + system + " on " + architecture + ". Name a host with Linux on aarch64 or x86_64.");
+    }
+    std::string program = "slicescope";
+    if (const std::optional<Bundle> bundle = findBundle(architecture)) {
+        shell.install(*bundle);
+        program = R"("$to/bin/slicescope")";
+    } else if (installed != "slicescope " SLICESCOPE_VERSION) {
+        throw Error(host + " lacks Slicescope " SLICESCOPE_VERSION ", and " + explainMissingBundle(architecture));
+    }
+    shell.run("exec " + program + ' ' + kServeCommand, "start Slicescope on",
+              "It needs glibc 2.27, and a ~/.cache from which programs may run.");
+    return shell.unread();
+}
+
+}  // namespace slicescope::remote

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "collector/events/open_file.h"
+#include "collector/remote/request.h"
+
+namespace slicescope::remote {
+
+/// A request on the board, from its start until its results are fetched. It is a folder, so that it lasts
+/// through the end of a link, and of the board's power. Failures throw Error.
+class Job {
+public:
+    explicit Job(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+    static Job create(const Request& request);
+    /// This user's job of that name, or the only one.
+    static Job find(const std::string& name);
+    /// Set in the `slicescope` that a keeper runs.
+    static const std::optional<Job>& ofThisProcess();
+
+    const std::filesystem::path& folder() const { return folder_; }
+    std::string name() const { return folder_.filename(); }
+    Request request() const;
+    /// What makes ofThisProcess() this job.
+    std::string variable() const;
+
+    /// Frames, which the keeper appends.
+    std::filesystem::path log() const { return folder_ / "log"; }
+    /// A FIFO of frames, which the keeper holds open while the command runs.
+    std::filesystem::path orders() const { return folder_ / "orders"; }
+    /// For writing. Not open if the command has ended.
+    OpenFile openOrders() const;
+
+    /// Where the command is to write.
+    std::filesystem::path draft() const { return folder_ / "draft"; }
+    /// Makes the draft the next of the results.
+    void handOverDraft() const;
+    /// The oldest first.
+    std::vector<std::filesystem::path> results() const;
+
+    void remove() const;
+
+private:
+    std::filesystem::path folder_;
+};
+
+}  // namespace slicescope::remote

@@ -1,0 +1,201 @@
+#include "collector/remote/server.h"
+
+#include <fcntl.h>
+
+#include <climits>
+#include <csignal>
+
+#include "collector/events/error.h"
+#include "collector/remote/frames.h"
+#include "collector/remote/keeper.h"
+#include "collector/remote/posix.h"
+
+namespace slicescope::remote {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kPatienceMs = 20;
+/// Long enough for a person to find a password, or to come back to a pager.
+constexpr std::chrono::minutes kLongestClientSilence{10};
+
+struct LinkDropped {};
+
+class Server {
+public:
+    void run() {
+        try {
+            const Frame first = awaitFrame();
+            const Job job =
+                first.kind == Kind::Start ? start(Request::from(first.payload)) : resume(first.payload);
+            follow(job);
+        } catch (const std::exception& error) {
+            writeAll(STDOUT_FILENO, Frame{Kind::Failure, error.what()}.bytes());
+        } catch (const LinkDropped&) {
+            if (!request_.outlivesLink()) {
+                order({Kind::Input});
+                order({Kind::Signal, std::to_string(SIGTERM)});
+            }
+        }
+    }
+
+private:
+    Job start(const Request& request) {
+        if (!request.folder.empty() && access(request.folder.c_str(), F_OK) != 0 && errno == ENOENT) {
+            throw Error("there is no folder " + request.folder + ". Name one that exists there.");
+        }
+        const Job job = Job::create(request);
+        try {
+            // Before the keeper starts, which removes a job with no result as soon as it has ended.
+            open(job);
+            startKeeper(job, {[this](const std::string& user) {
+                                  send({Kind::PasswordWanted, user});
+                                  return awaitFrame().payload;
+                              },
+                              [this](const std::string& said) {
+                                  send({Kind::Errors, said});
+                              }});
+        } catch (...) {
+            job.remove();
+            throw;
+        }
+        return job;
+    }
+
+    Job resume(const std::string& name) {
+        const Job job = Job::find(name);
+        open(job);
+        return job;
+    }
+
+    void open(const Job& job) {
+        request_ = job.request();
+        log_ = OpenFile(::open(job.log().c_str(), O_RDONLY | O_CLOEXEC));
+    }
+
+    void follow(const Job& job) {
+        orders_ = job.openOrders();
+        send({Kind::Job, job.name() + '\0' + request_.bytes()});
+        for (bool isLast = false; !isLast;) {
+            const bool isRunning = static_cast<bool>(job.openOrders());
+            const bool isBehind = passLogOn();
+            for (const fs::path& result : job.results()) {
+                sendFile(Kind::File, result);
+                fs::remove(result);
+            }
+            isLast = !isRunning && !isBehind;
+            listen(isRunning && !isBehind ? kPatienceMs : 0);
+        }
+        // What a recorder leaves that was killed, or that filled the disk.
+        if (fs::exists(job.draft())) {
+            sendFile(Kind::File, job.draft());
+            if (const fs::path log = job.draft().string() + "-wal"; fs::exists(log)) {
+                sendFile(Kind::FileLog, log);
+            }
+        }
+        job.remove();
+        send({Kind::Exit, status_});
+    }
+
+    /// Returns whether there may be more. Reads from the last whole frame on, since the keeper takes back
+    /// a part of one.
+    bool passLogOn() {
+        lseek(log_.get(), passedBytes_, SEEK_SET);
+        FrameReader reader;
+        reader.feed(readSome(log_.get(), 2 * kLargestRead).value_or(""));
+        const off_t before = passedBytes_;
+        while (const std::optional<Frame> frame = reader.next()) {
+            passedBytes_ += static_cast<off_t>(frame->bytes().size());
+            if (frame->kind == Kind::Exit) {
+                status_ = frame->payload;
+            } else {
+                send(*frame);
+            }
+        }
+        return passedBytes_ > before;
+    }
+
+    void sendFile(Kind kind, const fs::path& path) {
+        const OpenFile file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+        if (!file) {
+            failWithErrno("read " + path.string(), "Make it readable, and fetch it again.");
+        }
+        send({kind, std::to_string(fs::file_size(path))});
+        while (const std::optional<std::string> bytes = readSome(file.get())) {
+            if (!bytes->empty()) {
+                send({Kind::Data, *bytes});
+            }
+            listen(0);
+        }
+        send({Kind::Data});
+        awaitFrame();
+    }
+
+    /// The next that is not meant for the keeper.
+    Frame awaitFrame() {
+        while (!reply_) {
+            listen(kPatienceMs);
+        }
+        return *std::exchange(reply_, std::nullopt);
+    }
+
+    void listen(int patienceMs) {
+        if (Clock::now() >= nextBeat_) {
+            nextBeat_ = Clock::now() + kBeatPeriod;
+            send({Kind::Beat});
+        }
+        if (!isReadable(STDIN_FILENO, patienceMs)) {
+            if (Clock::now() > lastHeard_ + kLongestClientSilence) {
+                throw LinkDropped();
+            }
+            return;
+        }
+        const std::optional<std::string> bytes = readSome(STDIN_FILENO);
+        if (!bytes) {
+            throw LinkDropped();
+        }
+        lastHeard_ = Clock::now();
+        reader_.feed(*bytes);
+        while (std::optional<Frame> frame = reader_.next()) {
+            if (frame->kind == Kind::Beat || frame->kind == Kind::Input || frame->kind == Kind::Signal) {
+                order(*frame);
+            } else {
+                reply_ = std::move(frame);
+            }
+        }
+    }
+
+    /// In pieces that a FIFO takes whole, so that neither a second link nor our death can tear a frame.
+    void order(const Frame& frame) const {
+        constexpr std::size_t kPiece = PIPE_BUF - 16;
+        for (std::size_t done = 0; done == 0 || done < frame.payload.size(); done += kPiece) {
+            writeAll(orders_.get(), Frame{frame.kind, frame.payload.substr(done, kPiece)}.bytes());
+        }
+    }
+
+    static void send(const Frame& frame) {
+        if (!writeAll(STDOUT_FILENO, frame.bytes())) {
+            throw LinkDropped();
+        }
+    }
+
+    Request request_;
+    OpenFile log_;
+    OpenFile orders_;
+    off_t passedBytes_ = 0;
+    std::string status_;
+    FrameReader reader_;
+    std::optional<Frame> reply_;
+    Clock::time_point nextBeat_;
+    Clock::time_point lastHeard_ = Clock::now();
+};
+
+}  // namespace
+
+void serve() {
+    std::signal(SIGPIPE, SIG_IGN);
+    writeAll(STDOUT_FILENO, std::string(kLineMark) + "serving\n");
+    Server().run();
+}
+
+}  // namespace slicescope::remote
