@@ -1,0 +1,106 @@
+#!/usr/bin/env bash
+# The cross compilers and static libraries of the portable builds. Sourced from the repository's root, after
+# scripts/setup.sh. An architecture is aarch64 or x86_64.
+
+PORTABLE=$PWD/build/portable
+
+tool() { echo "$PORTABLE/compilers/bin/$1-conda-linux-gnu-$2"; }
+
+# conda-forge has no glibc 2.27. Its 2.28 differs by a few functions, which build-bundle proves unused.
+fetch_compilers() {
+    [[ ! -e $PORTABLE/compilers/fetched ]] || return 0
+    local conda
+    if [[ $(uname -m) != x86_64 ]]; then
+        say "the bundles' compilers run on x86-64 only. Build them on such a machine, or use ./run here."
+        return 1
+    fi
+    if ! conda=$(command -v micromamba || command -v mamba || command -v conda); then
+        say "the bundles' compilers come from conda-forge. Install micromamba, mamba or conda, and try again."
+        return 1
+    fi
+    say "fetching GCC 14 from conda-forge into build/portable"
+    rm -rf "$PORTABLE/compilers"
+    "$conda" create --quiet --yes --prefix "$PORTABLE/compilers" --override-channels --channel conda-forge \
+        gxx_impl_linux-{64,aarch64}=14.3 sysroot_linux-{64,aarch64}=2.28 >&2
+    touch "$PORTABLE/compilers/fetched"
+}
+
+# The distribution's static libraries need its own glibc, so they are built from its signed sources.
+fetch_sources() {
+    [[ ! -e $PORTABLE/sources/fetched ]] || return 0
+    say "fetching the libraries' sources with apt-get"
+    rm -rf "$PORTABLE/sources"
+    mkdir -p "$PORTABLE"/sources/{lists/partial,parts}
+    (
+        cd "$PORTABLE/sources" || exit
+        # The user's own mirrors, with lists that are kept here.
+        shopt -s nullglob
+        for list in /etc/apt/sources.lis[t] /etc/apt/sources.list.d/*.{list,sources}; do
+            if grep -qE '^(deb|URIs:) .*/(debian|ubuntu)[-/ ]?' "$list"; then
+                sed -E 's/^deb /deb-src /; s/^Types:.*/Types: deb-src/' "$list" >"parts/${list##*/}"
+            fi
+        done
+        options=(-qq -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts="$PWD/parts"
+            -o Dir::State::lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)")
+        apt-get "${options[@]}" update
+                for name in sqlite3 zlib fmtlib; do
+            # A mirror may list an update before it has the files.
+            for version in $(apt-cache "${options[@]}" showsrc "$name" | sed -n 's/^Version: //p' | sort -urV); do
+                apt-get "${options[@]}" source "$name=$version" && break
+                say "the mirror lacks $name $version, so an older one is tried"
+            done
+            mv "$name"-*/ "$name"
+        done
+        cd sqlite3 || exit
+        ./configure --quiet --disable-tcl
+        make --silent sqlite3.c
+        touch ../fetched
+    ) >&2
+}
+
+build_libraries() {
+    local architecture=$1 sources=$PORTABLE/sources prefix=$PORTABLE/$1/libraries
+    [[ ! -e $prefix/built ]] || return 0
+    say "building SQLite, zlib and fmt for $architecture"
+    mkdir -p "$prefix"/{include,lib,objects,share/cmake}
+    local compile=("$(tool "$architecture" gcc)" -O2 -fPIC -ffunction-sections -fdata-sections -c)
+    (
+        cd "$prefix/objects" || exit
+        # Large-file support changes nothing on 64 bits but the name of fcntl, to one that glibc 2.27 lacks.
+        "${compile[@]}" -DSQLITE_DISABLE_LFS -DSQLITE_OMIT_LOAD_EXTENSION -DHAVE_USLEEP -DHAVE_FDATASYNC \
+            -DSQLITE_MAX_VARIABLE_NUMBER=250000 "$sources/sqlite3/sqlite3.c"
+        "$(tool "$architecture" ar)" rcs ../lib/libsqlite3.a sqlite3.o
+        rm sqlite3.o
+        "${compile[@]}" -DHAVE_UNISTD_H "$sources"/zlib/*.c
+        "$(tool "$architecture" ar)" rcs ../lib/libz.a ./*.o
+    )
+    cp "$sources"/sqlite3/sqlite3.h "$sources"/zlib/{zlib,zconf}.h "$prefix/include"
+    install_with_cmake "$architecture" "$sources/fmtlib" -DFMT_DOC=OFF -DFMT_TEST=OFF
+    # These two are headers only. /usr/include itself must stay out of the cross compiler's sight.
+    cp -r /usr/include/{CLI,rapidjson} "$prefix/include"
+    cp -r /usr/share/cmake/CLI11 "$prefix/share/cmake"
+    touch "$prefix/built"
+}
+
+# configure_portable ARCHITECTURE SOURCE BUILD [OPTION...]
+configure_portable() {
+    cmake -S "$2" -B "$3" -G Ninja --log-level=WARNING -Wno-dev --toolchain "$PWD/packaging/portable/toolchain.cmake" \
+        -DPORTABLE="$PORTABLE" -DCMAKE_SYSTEM_PROCESSOR="$1" -DCMAKE_BUILD_TYPE=Release \
+        -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' "${@:4}" >&2
+}
+
+# install_with_cmake ARCHITECTURE SOURCE [OPTION...] adds a library to the others.
+install_with_cmake() {
+    local prefix=$PORTABLE/$1/libraries
+    local objects=$prefix/objects/${2##*/}
+    configure_portable "$1" "$2" "$objects" -DCMAKE_INSTALL_PREFIX="$prefix" -DCMAKE_INSTALL_LIBDIR=lib \
+        -DCMAKE_INSTALL_MESSAGE=NEVER -DCMAKE_POSITION_INDEPENDENT_CODE=ON "${@:3}"
+    cmake --build "$objects" --parallel "$(nproc)" --target install >&2
+}
+
+prepare_portable() {
+    install_missing "${BUILD_PACKAGES[@]}" dpkg-dev make tcl
+    fetch_compilers
+    fetch_sources
+    build_libraries "$1"
+}

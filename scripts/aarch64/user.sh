@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs the tests under qemu-user, with the toolchain's own glibc 2.28. Sourced by scripts/test-aarch64.
+
+# These need what only a kernel of their own gives: ptrace, perf events, and a /proc that is about the
+# emulated program rather than the emulator. system.sh runs them.
+NEEDS_KERNEL='^NOTHING'
+
+# The tests start programs, so the kernel must know the emulator, and the loader must be where programs look
+# for it. Both hold only within a namespace, which takes Linux 6.7.
+test_under_qemu_user() {
+    install_missing qemu-user-static
+    local sysroot=$PORTABLE/compilers/aarch64-conda-linux-gnu/sysroot
+    mkdir -p "$WORK"/usr/{lib,lib64}
+    ln -sf "$sysroot"/lib64/*.so.* "$WORK/usr/lib64/"
+    ln -sf "$sysroot/lib64/ld-linux-aarch64.so.1" "$WORK/usr/lib/"
+    # The inner namespace makes the tests an ordinary user, since this one's root has no other users.
+    # shellcheck disable=SC2016  # for the inner shell
+    unshare --map-root-user --mount bash -ec '
+        mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
+        cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
+        mount -t overlay none -o "lowerdir=$0/usr:/usr" /usr
+        exec unshare --map-user=daemon --map-group=daemon "$@"' "$WORK" \
+        ctest --test-dir "$BUILT" --parallel "$(nproc)" --output-on-failure --timeout 900 --no-tests=error \
+        --exclude-regex "$NEEDS_KERNEL"
+}
