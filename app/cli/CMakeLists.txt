@@ -15,10 +15,12 @@ add_executable(slicescope
     reference.cpp
     remote_command.cpp
     report_command.cpp
+    result_file.cpp
     self_test_command.cpp
     served_capture.cpp
     top_command.cpp
-    trace_arguments.cpp)
+    trace_arguments.cpp
+    trace_output.cpp)
 slicescope_options(slicescope)
 slicescope_share_headers(slicescope slicescope_headers)
 target_link_libraries(slicescope PRIVATE slicescope_load slicescope_probe slicescope_recorder slicescope_html

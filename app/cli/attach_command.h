@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/capture.h"
+#include "app/cli/result_file.h"
 #include "collector/recorder/attachment.h"
 
 namespace slicescope {
@@ -10,7 +11,7 @@ struct AttachArguments {
     CaptureArguments capture;
     OutputArguments output;
 
-bool hasTargets() const { return !targets.words.empty() || targets.all; }
+    bool hasTargets() const { return !targets.words.empty() || targets.all; }
 };
 
 int runAttach(const AttachArguments& arguments);

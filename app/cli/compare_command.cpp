@@ -1,17 +1,15 @@
 #include "app/cli/compare_command.h"
 
-#include <fmt/format.h>
-
 #include <charconv>
 #include <cmath>
 
-#include "analysis/model/names.h"
 #include "analysis/report/comparison_report.h"
 #include "analysis/report/export/csv_writer.h"
 #include "analysis/report/html/html_report.h"
 #include "analysis/report/json_writer.h"
 #include "analysis/report/text_writer.h"
 #include "app/cli/command_line.h"
+#include "app/cli/tell.h"
 #include "app/cli/trace_arguments.h"
 #include "app/load/load_trace.h"
 #include "app/save/output.h"
@@ -116,7 +114,7 @@ int runCompare(const CompareArguments& arguments) {
         return 0;
     }
     if (arguments.format != "text" || !arguments.table.empty() || !arguments.output.empty()) {
-        fmt::print(stderr, "slicescope: {}\n", printable(built.report.answer.front()));
+        tell(built.report.answer.front());
     }
     return built.result == GateResult::Regressed ? kExitRegression : kExitFailed;
 }

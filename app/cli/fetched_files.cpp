@@ -1,6 +1,7 @@
 #include "app/cli/fetched_files.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "analysis/report/format.h"
 #include "app/save/output.h"
@@ -26,7 +27,8 @@ void FetchedFiles::nameUnlessNamed(const std::string& name) {
 
 std::string FetchedFiles::save(const remote::IncomingFile& file, const ShowTransfer& show) {
     const bool isAsNamed = latest_.empty() && output_.force;
-    const std::string name = file.isLog ? latest_ + "-wal" : (isAsNamed ? output_.file : firstFree(output_.file));
+    const std::string name =
+        file.isLog ? latest_ + "-wal" : (isAsNamed ? output_.file : firstFree(output_.file));
     Output({name, isAsNamed}).stream([&](const WriteBytes& write) {
         std::int64_t bytes = 0;
         Clock::time_point nextShowing;

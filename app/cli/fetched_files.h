@@ -1,6 +1,8 @@
 #pragma once
 
-#include "app/cli/capture.h"
+#include <chrono>
+
+#include "app/cli/result_file.h"
 #include "collector/remote/client.h"
 
 namespace slicescope {

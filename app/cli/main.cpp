@@ -3,14 +3,16 @@
 #include <exception>
 #include <new>
 
-#include "analysis/model/names.h"
 #include "app/cli/command_line.h"
+#include "app/cli/tell.h"
 #include "collector/events/progress.h"
 #include "collector/remote/questions.h"
 
 int main(int argc, char** argv) {
     try {
-if (const std::optional<int> status = slicescope::remote::actAsAskpass(argc, argv)) { return *status; }
+        if (const std::optional<int> status = slicescope::remote::actAsAskpass(argc, argv)) {
+            return *status;
+        }
         return slicescope::runCommandLine(argc, argv);
     } catch (const slicescope::Cancelled&) {
         // So that a shell stops its script too.
@@ -18,7 +20,7 @@ if (const std::optional<int> status = slicescope::remote::actAsAskpass(argc, arg
     } catch (const std::bad_alloc&) {
         std::fputs("slicescope: out of memory. Use a machine with more, or a shorter trace.\n", stderr);
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "slicescope: %s\n", slicescope::printable(error.what()).c_str());
+        slicescope::tell(error.what());
     }
     return slicescope::kExitFailed;
 }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "app/cli/capture.h"
+#include "app/cli/result_file.h"
 #include "collector/probe/memory_probe.h"
 
 namespace slicescope {

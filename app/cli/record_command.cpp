@@ -4,6 +4,8 @@
 
 #include "app/cli/command_line.h"
 #include "app/cli/served_capture.h"
+#include "app/cli/tell.h"
+#include "app/cli/trace_output.h"
 #include "collector/recorder/command_run.h"
 #include "collector/recorder/dormant_run.h"
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "app/cli/capture.h"
+#include "app/cli/result_file.h"
 
 namespace slicescope {
 

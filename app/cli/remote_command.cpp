@@ -5,6 +5,7 @@
 #include "app/cli/fetched_files.h"
 #include "app/cli/protocol.h"
 #include "app/cli/report_command.h"
+#include "app/cli/tell.h"
 #include "app/save/output.h"
 #include "collector/remote/client.h"
 #include "collector/remote/posix.h"
@@ -56,13 +57,15 @@ private:
 /// Passes the board's messages on to the program that started us, as if they were ours.
 class ProtocolListener final : public remote::Listener {
 public:
-    ProtocolListener(Protocol& protocol, OutputArguments output) : protocol_(protocol), files_(std::move(output)) {}
+    ProtocolListener(Protocol& protocol, OutputArguments output)
+        : protocol_(protocol), files_(std::move(output)) {}
 
     void onJob(const Request& /*request*/) override {}
 
     bool onOutput(std::string_view bytes) override {
         partial_ += bytes;
-        for (std::size_t end = 0; (end = partial_.find('\n')) != std::string::npos; partial_.erase(0, end + 1)) {
+        for (std::size_t end = 0; (end = partial_.find('\n')) != std::string::npos;
+             partial_.erase(0, end + 1)) {
             const std::string line = partial_.substr(0, end);
             const std::string type = textIn(line, "type");
             if (type == "finished") {
@@ -86,7 +89,8 @@ public:
     /// Not before the trace is here, and with its name here.
     void sendFinished() {
         if (!finished_.empty() && !files_.latest().empty()) {
-            protocol_.send(Message::continuing(finished_).add("file", std::filesystem::absolute(files_.latest()).string()));
+            protocol_.send(Message::continuing(finished_).add(
+                "file", std::filesystem::absolute(files_.latest()).string()));
         }
     }
 
@@ -139,16 +143,16 @@ int runOnHost(const HostArguments& arguments, const OutputArguments& output) {
     TerminalListener listener(output);
     // The others would only take input from a script that calls them.
     const bool readsInput = request.arguments.front() == "record" || request.arguments.front() == "top";
-    const int status = remote::startJob({arguments.host, remote::terminalAsker(), readsInput ? STDIN_FILENO : -1},
-                                        request, listener);
+    const int status = remote::startJob(
+        {arguments.host, remote::terminalAsker(), readsInput ? STDIN_FILENO : -1}, request, listener);
     listener.summarise();
     return status;
 }
 
 int runFetch(const FetchArguments& arguments) {
     TerminalListener listener(arguments.output);
-    const int status =
-        remote::resumeJob({arguments.host, remote::terminalAsker()}, arguments.job, arguments.stops, listener);
+    const int status = remote::resumeJob({arguments.host, remote::terminalAsker()}, arguments.job,
+                                         arguments.stops, listener);
     listener.summarise();
     return status;
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "app/cli/capture.h"
+#include "app/cli/result_file.h"
 
 // --host and `fetch`. Each returns the exit status.
 namespace slicescope {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/cli/capture.h"
+#include "app/cli/result_file.h"
 
 namespace slicescope {
 

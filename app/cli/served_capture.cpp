@@ -1,5 +1,7 @@
 #include "app/cli/served_capture.h"
 
+#include <future>
+
 #include "analysis/model/names.h"
 #include "analysis/report/json_writer.h"
 #include "app/cli/live_view.h"
@@ -8,6 +10,7 @@
 #include "collector/recorder/command_run.h"
 #include "collector/recorder/target_choice.h"
 #include "collector/remote/job.h"
+#include "collector/store/store_writer.h"
 #include "collector/system/processes.h"
 
 namespace slicescope {

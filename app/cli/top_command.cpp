@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <future>
 #include <iostream>
 
 #include "analysis/model/names.h"
@@ -11,6 +12,7 @@
 #include "analysis/report/text_writer.h"
 #include "app/cli/command_line.h"
 #include "app/cli/live_view.h"
+#include "app/cli/tell.h"
 #include "collector/events/chip_facts.h"
 #include "collector/events/error.h"
 #include "collector/recorder/attachment.h"

@@ -256,5 +256,12 @@ TEST_F(Gpu, SamplesAgreeWithNvidiaSmi) {
     }
 }
 
+TEST_F(OnGpu, TheSelfTestPasses) {
+    const char* const cupti = std::getenv("SLICESCOPE_TEST_CUPTI");
+    const Outcome outcome = runShell(slicescope + " self-test -o " + shellWord(folder / "report.tar.gz") +
+                                     (cupti != nullptr ? " --cupti " + shellWord(cupti) : ""));
+    EXPECT_EQ(outcome.status, 0) << outcome.out;
+}
+
 }  // namespace
 }  // namespace slicescope

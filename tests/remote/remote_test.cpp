@@ -239,6 +239,14 @@ TEST_F(Remote, DoctorAndProbeAreAboutTheBoard) {
     EXPECT_EQ(query("SELECT count(*) FROM processes"), "2");
 }
 
+TEST_F(Remote, BringsTheSelfTestsReportEvenIfItFails) {
+    const Outcome outcome = client("slicescope self-test --host board --env STAND_IN_FAULT=no_device");
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.out, HasSubstr("trials failed"));
+    EXPECT_EQ(client("tar xOf slicescope-self-test.tar.gz slicescope-self-test/summary.txt").out,
+              outcome.out);
+}
+
 TEST_F(Remote, AsksOnTheTerminalForTheHostKeyThePassphraseAndSudo) {
     const Outcome outcome = converse(
         "record --host locked --sudo -o trace.sscope --run 'test -t 1 && echo as $SUDO_USER; program init "

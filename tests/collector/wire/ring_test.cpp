@@ -7,6 +7,8 @@
 #include <random>
 #include <thread>
 
+#include "collector/events/error.h"
+
 namespace slicescope::wire {
 namespace {
 

@@ -1,0 +1,45 @@
+#include "app/cli/result_file.h"
+
+#include <fmt/chrono.h>
+
+#include "app/cli/tell.h"
+#include "collector/events/error.h"
+#include "collector/remote/job.h"
+
+namespace slicescope {
+
+namespace fs = std::filesystem;
+
+std::string firstFree(const fs::path& wanted) {
+    fs::path name = wanted;
+    const std::string stem =
+        wanted.filename().string().ends_with(".tar.gz") ? wanted.stem().stem() : wanted.stem();
+    const std::string ending = wanted.filename().string().substr(stem.size());
+    std::error_code ignored;
+    for (int number = 2; fs::exists(name, ignored); ++number) {
+        name.replace_filename(fmt::format("{}-{}{}", stem, number, ending));
+    }
+    return name;
+}
+
+bool announce(const std::string& file, const std::string& ending) {
+    if (const std::optional<remote::Job>& job = remote::Job::ofThisProcess()) {
+        job->handOverDraft();
+        return false;
+    }
+    tell("wrote " + file + ending);
+    return true;
+}
+
+void refuseToReplace(const OutputArguments& output) {
+    if (std::error_code ignored; !output.force && fs::is_regular_file(output.file, ignored)) {
+        throw Error(fs::absolute(output.file).string() +
+                    " already exists. Choose another name, or allow overwriting.");
+    }
+}
+
+std::string freeDatedName() {
+    return firstFree(fmt::format("slicescope-{:%Y%m%d-%H%M%S}.sscope", fmt::localtime(std::time(nullptr))));
+}
+
+}  // namespace slicescope

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "collector/events/events.h"
+
+// The file that a command leaves: its name, and how the user hears of it.
+namespace slicescope {
+
+struct OutputArguments {
+    std::string file;
+    bool force = false;
+    std::optional<Nanos> keepLast;
+    bool speaksProtocol = false;
+};
+
+/// `spike.sscope`, `spike-2.sscope`, and so on, whichever is free first.
+std::string firstFree(const std::filesystem::path& wanted);
+
+/// Says that a file is written. On a board, hands it to the machine that asked instead, and returns false.
+bool announce(const std::string& file, const std::string& ending = "");
+
+/// For --protocol. A writer would refuse too, but in terms of flags that the other end's user never sees.
+void refuseToReplace(const OutputArguments& output);
+
+/// The name of a trace that was given none.
+std::string freeDatedName();
+
+}  // namespace slicescope
