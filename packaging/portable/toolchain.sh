@@ -22,6 +22,8 @@ fetch_compilers() {
     rm -rf "$PORTABLE/compilers"
     "$conda" create --quiet --yes --prefix "$PORTABLE/compilers" --override-channels --channel conda-forge \
         gxx_impl_linux-{64,aarch64}=14.3 sysroot_linux-{64,aarch64}=2.28 >&2
+    # They would have every program look for libraries in their own folder.
+    sed -i 's/%{!static:-rpath [^}]*}//' "$PORTABLE"/compilers/lib/gcc/*/*/specs
     touch "$PORTABLE/compilers/fetched"
 }
 

@@ -68,6 +68,8 @@ def main() -> None:
         drop_unused(trace, "strings", STRING_COLUMNS)
         trace.executemany("DELETE FROM facts WHERE key = ?", [(key,) for key in PRIVATE_FACTS])
         trace.execute("UPDATE gpus SET uuid = ''")
+    # Most tables are nearly empty, and each takes a page.
+    trace.execute("PRAGMA page_size = 1024")
     trace.execute("VACUUM")
     trace.close()
 
