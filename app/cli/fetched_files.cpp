@@ -19,9 +19,10 @@ FetchedFiles::FetchedFiles(OutputArguments output) : output_(std::move(output)) 
 }
 
 void FetchedFiles::nameUnlessNamed(const std::string& name) {
-    if (output_.file.empty() && !name.empty()) {
-        // It comes from the board, which has no say in folders.
-        output_ = {firstFree(fs::path(name).filename())};
+    if (output_.file.empty()) {
+        // It comes from the board, which must not be able to plant a file that something here would run.
+        const bool isResult = name.ends_with(".sscope") || name.ends_with(".tar.gz");
+        output_ = {firstFree(fs::path(isResult ? name : name + ".sscope").filename())};
     }
 }
 

@@ -17,7 +17,8 @@ using remote::IncomingFile;
 using remote::Request;
 
 bool records(const Request& request) {
-    return request.arguments.front() == "record" || request.arguments.front() == "attach";
+    return !request.arguments.empty() &&
+           (request.arguments[0] == "record" || request.arguments[0] == "attach");
 }
 
 /// Shows a person what the same command would, had it run here.

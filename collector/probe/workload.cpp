@@ -9,9 +9,10 @@
 namespace slicescope::probe {
 namespace {
 
-/// One block over a mebibyte takes some hundred microseconds, so a slice holds several and a frame several
-/// slices.
-constexpr int kLaunchesPerFrame = 64;
+/// Small enough for one block to go over it well within a slice, or the turns could not be inferred.
+constexpr std::size_t kBufferBytes = kMebibyte / 4;
+/// A frame then lasts several slices.
+constexpr int kLaunchesPerFrame = 256;
 constexpr unsigned kThreads = 256;
 
 void checkFrame(std::span<const std::uint32_t> words, std::uint32_t first) {
@@ -38,8 +39,9 @@ std::int64_t runWorkload(const Options& options, BufferKind kind, const std::fun
     CUstream stream = nullptr;
     device.check(calls.createStream(&stream, CU_STREAM_NON_BLOCKING), "create a stream");
     CUdeviceptr unreadTimes = 0;
-    device.check(device.driver().allocate(&unreadTimes, sizeof(LaunchTimes)), "allocate the log", kFreeMemory);
-    const Buffer buffer(device, calls, kind, kMebibyte);
+    device.check(device.driver().allocate(&unreadTimes, sizeof(LaunchTimes)), "allocate the log",
+                 kFreeMemory);
+    const Buffer buffer(device, calls, kind, kBufferBytes);
     device.check(buffer.status(), "allocate a buffer", kFreeMemory);
 
     const std::span<std::uint32_t> words = buffer.words();
@@ -52,7 +54,8 @@ std::int64_t runWorkload(const Options& options, BufferKind kind, const std::fun
         std::iota(words.begin(), words.end(), first);
         buffer.handToGpu(stream);
         for (int launch = 0; launch < kLaunchesPerFrame; ++launch) {
-            device.check(device.driver().launch(kernel, 1, 1, 1, kThreads, 1, 1, 0, stream, parameters.data(), nullptr),
+            device.check(device.driver().launch(kernel, 1, 1, 1, kThreads, 1, 1, 0, stream, parameters.data(),
+                                                nullptr),
                          "launch the kernel");
         }
         buffer.handToCpu(stream);

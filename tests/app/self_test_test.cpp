@@ -20,7 +20,7 @@ protected:
 TEST_F(SelfTest, ItsWorkloadCountsItsKernelsAndNoticesWrongResults) {
     for (const std::string kind : {"copied", "mapped", "managed"}) {
         EXPECT_EQ(shell("slicescope workload --duration 1ns --memory " + kind).out,
-                  "The workload runs.\nKernels launched: 64\n");
+                  "The workload runs.\nKernels launched: 256\n");
     }
     const Outcome stale = shell("STAND_IN_FAULT=stale slicescope workload --duration 1ns");
     EXPECT_EQ(stale.status, 1);

@@ -184,6 +184,13 @@ TEST_F(Remote, FetchAsksWhichOfSeveralAndReplacesNothing) {
     EXPECT_EQ(board.waitingJobs(), 0U);
 }
 
+TEST_F(Remote, FetchGivesOnlyATracesNameUnlessToldAnother) {
+    kill(recordUntilReady("-o .profile")->pid(), SIGKILL);
+    client("slicescope fetch --host board --stop");
+    EXPECT_EQ(query("SELECT complete FROM trace", ".profile.sscope"), "1");
+    EXPECT_FALSE(fs::exists(folder / ".profile"));
+}
+
 TEST_F(Remote, WhatAKilledRecorderHadWrittenComesToo) {
     const Outcome outcome = client(
         "slicescope record --host board -o trace.sscope --run " +
