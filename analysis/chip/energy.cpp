@@ -105,4 +105,14 @@ std::optional<Energy> totalEnergy(const Trace& trace, Span range) {
     return total.covered == 0 ? std::nullopt : std::optional(total);
 }
 
+std::optional<Energy> sampledEnergy(const Trace& trace, Span range) {
+    const std::optional<Energy> total = totalEnergy(trace, range);
+    const auto sampledTwice = [&](CounterId rail) {
+        return samplesIn(trace.samples(rail), range).size() >= 2;
+    };
+    const bool isSampled = total && total->covered >= range.length() / 2 &&
+                           std::ranges::all_of(railsOfTotal(trace, range), sampledTwice);
+    return isSampled ? total : std::nullopt;
+}
+
 }  // namespace slicescope

@@ -27,4 +27,8 @@ std::vector<CounterId> railsOfTotal(const Trace& trace, Span range);
 /// period gets the mean power of its surroundings.
 std::optional<Energy> totalEnergy(const Trace& trace, Span range);
 
+/// The same, but empty unless two samples of each rail fall within the range and samples cover half of it.
+/// With fewer, the figure would tell of the range's surroundings.
+std::optional<Energy> sampledEnergy(const Trace& trace, Span range);
+
 }  // namespace slicescope

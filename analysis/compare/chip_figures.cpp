@@ -79,8 +79,10 @@ std::vector<Figure> chipFigures(const Trace& trace, Span range) {
     const auto read = [&](Span part) { return microwattsIn(trace, part); };
     if (const auto power = figureOf(Power, powerSamples(trace, range), range, read)) {
         figures.push_back(*power);
-        // It grows with the run's length, which one run shows only once, so it has no noise of its own.
-        figures.push_back({Metric::Energy, "", {1e6 * totalEnergy(trace, range)->joules}, power->count});
+        if (power->count >= 2) {
+            // It grows with the run's length, which one run shows only once, so it has no noise of its own.
+            figures.push_back({Metric::Energy, "", {1e6 * totalEnergy(trace, range)->joules}, power->count});
+        }
     }
     addCounters(trace, Power, range, figures);
     return figures;
@@ -91,8 +93,8 @@ std::optional<Estimate> energyPerFrame(const Trace& trace, std::span<const Span>
         return std::nullopt;
     }
     const Span range{frames.front().start, frames.back().start};
-    const std::optional<slicescope::Energy> whole = totalEnergy(trace, range);
-    if (!whole || whole->covered < range.length() / 2) {
+    const std::optional<slicescope::Energy> whole = sampledEnergy(trace, range);
+    if (!whole) {
         return std::nullopt;
     }
     Estimate estimate = estimateInBlocks(frames.size() - 1, [&](std::size_t first, std::size_t count) {

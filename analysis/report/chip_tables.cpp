@@ -140,12 +140,8 @@ Table energyTable(const Scope& scope) {
 std::optional<double> joulesPerFrame(const Trace& trace, std::span<const Frame> frames) {
     // Samples cannot tell a short frame from the pause after it, so the pauses are shared out too.
     const Span series{frames.front().start, std::ranges::max(frames, {}, &Frame::end).end};
-    const std::optional<Energy> total = totalEnergy(trace, series);
-    const auto sampledTwice = [&](CounterId rail) {
-        return samplesIn(trace.samples(rail), series).size() >= 2;
-    };
-    if (!total || total->covered < series.length() / 2 ||
-        !std::ranges::all_of(railsOfTotal(trace, series), sampledTwice)) {
+    const std::optional<Energy> total = sampledEnergy(trace, series);
+    if (!total) {
         return std::nullopt;
     }
     return total->watts() * static_cast<double>(series.length()) / 1e9 / static_cast<double>(frames.size());

@@ -41,7 +41,9 @@ std::string subjectOf(const Difference& difference) {
         return fmt::format("the {} {}", item, traits.phrase);
     }
     if (difference.process.empty()) {
-        return fmt::format("the {}{}", traits.phrase, item.empty() ? "" : " (" + item + ")");
+        return fmt::format("the {}{}",
+                           traits.topic == Topic::Chip ? figureLabel(difference) : std::string(traits.phrase),
+                           item.empty() ? "" : " (" + item + ")");
     }
     if (traits.topic == Topic::Layers) {
         return "the time of " + (difference.item.empty() ? item : "layer " + item);
@@ -160,6 +162,13 @@ std::string itemLabel(const Difference& difference) {
         return "total";
     }
     return topic == Topic::Kernels ? shortKernelName(difference.item) : difference.item;
+}
+
+std::string figureLabel(const Difference& difference) {
+    const MetricTraits& traits = traitsOf(difference.metric);
+    return isOfGpuMemory(traits.quantity, difference.item)
+               ? fmt::format("memory {}", styleOf(traits.quantity).noun)
+               : std::string(traits.label);
 }
 
 std::string describeDifference(const Difference& difference) {

@@ -10,6 +10,8 @@ std::string formatFigure(compare::Metric metric, double value);
 
 /// What a row is about, short enough for a table: a kernel without its arguments, say.
 std::string itemLabel(const compare::Difference& difference);
+/// The metric within its table, in the words that a report has for the same counter.
+std::string figureLabel(const compare::Difference& difference);
 
 /// Such as `the median frame time of infer.py rose from 17.0 ms to 33.0 ms (+94%, noise 2.1%)`. It must be
 /// in both runs.

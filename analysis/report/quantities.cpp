@@ -29,13 +29,17 @@ QuantityStyle styleOf(Quantity quantity) {
     return {"unknown", "Unknown", "counter", "", 1};
 }
 
+bool isOfGpuMemory(Quantity quantity, std::string_view name) {
+    // A GPU's memory controller and memory carry the GPU's name.
+    return quantity == Quantity::MemoryUsed
+               ? name.starts_with("GPU")
+               : styleOf(quantity).owner == "EMC" && !name.empty() && !name.starts_with("EMC");
+}
+
 std::string counterLabel(const Counter& counter) {
     const QuantityStyle style = styleOf(counter.quantity);
     const std::string name = counter.name.empty() ? std::string(style.owner) : printable(counter.name);
-    // A GPU's memory controller and memory carry the GPU's name.
-    const bool isEmc = style.owner == "EMC" && !name.starts_with("EMC");
-    const bool isMemory = counter.quantity == Quantity::MemoryUsed && name.starts_with("GPU");
-    return fmt::format("{} {}{}", name, isEmc || isMemory ? "memory " : "", style.noun);
+    return fmt::format("{} {}{}", name, isOfGpuMemory(counter.quantity, name) ? "memory " : "", style.noun);
 }
 
 std::string formatQuantity(Quantity quantity, double value) {

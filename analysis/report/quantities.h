@@ -11,6 +11,9 @@ namespace slicescope {
 /// Such as `EMC load`, `DLA 0 powered` or `VDD_IN power`. Safe to print.
 std::string counterLabel(const Counter& counter);
 
+/// Whether a counter of that name is of a GPU's own memory, which people do not call an EMC.
+bool isOfGpuMemory(Quantity quantity, std::string_view name);
+
 /// Takes a value in a Sample's unit: `37%`, `1,300 MHz`, `5.14 W`, `48.5 °C`, `2.10 GiB`.
 std::string formatQuantity(Quantity quantity, double value);
 

@@ -34,8 +34,8 @@ struct Program {
 
 using Extra = std::function<void(Scene&)>;
 
-void addCounter(Scene& scene, Quantity quantity, std::int64_t value) {
-    const CounterId counter = scene.sink().catalog().addCounter({quantity, "", "test"});
+void addCounter(Scene& scene, Quantity quantity, std::int64_t value, const char* name = "") {
+    const CounterId counter = scene.sink().catalog().addCounter({quantity, name, "test"});
     for (Nanos time = kMs; time < 1100 * kMs; time += 20 * kMs) {
         scene.sink().add(Sample{time, value, counter});
     }
@@ -238,6 +238,32 @@ TEST_F(Compare, KnowsWhichWayEachReadingIsWorse) {
     answer("low high --fail-above 5% --metric gpu_clock");
     answer("high low --fail-above 5% --metric gpu_clock", 3);
     answer("low high --fail-above 5% --metric energy_per_frame", 3);
+}
+
+TEST_F(Compare, NamesAGpusMemoryAsAReportDoes) {
+    const auto clocks = [](std::int64_t hertz) {
+        return [hertz](Scene& scene) {
+            addCounter(scene, Quantity::EmcLoad, 100'000);
+            addCounter(scene, Quantity::EmcClock, hertz, "GPU 0");
+        };
+    };
+    write("low", {{}}, clocks(1'000'000'000));
+    write("high", {{}}, clocks(2'000'000'000));
+    EXPECT_THAT(answer("low high"), HasSubstr("The memory clock (GPU 0) rose"));
+    EXPECT_STREQ(row("chip", "emc_clock")["figure"].GetString(), "memory clock");
+    EXPECT_STREQ(row("chip", "emc_load")["figure"].GetString(), "EMC load");
+}
+
+TEST_F(Compare, GivesNoEnergyForFramesThatFallBetweenTwoSamples) {
+    write("a", {{}}, [](Scene& scene) {
+        const CounterId power = scene.sink().catalog().addCounter({Quantity::TotalPower, "", "test"});
+        scene.sink().add(Sample{kMs, 5'000'000, power});
+        scene.sink().add(Sample{2000 * kMs, 5'000'000, power});
+    });
+    answer("a a");
+    EXPECT_EQ(row("chip", "power")["base"].GetInt64(), 5'000'000);
+    EXPECT_THROW(row("chip", "energy"), std::out_of_range);
+    EXPECT_THROW(row("chip", "energy_per_frame"), std::out_of_range);
 }
 
 TEST_F(Compare, ComparesInferencesAndLayers) {
