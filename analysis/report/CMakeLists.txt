@@ -22,11 +22,13 @@ slicescope_library(report
     memory_answer.cpp
     memory_findings.cpp
     memory_tables.cpp
+    namesakes.cpp
     quantities.cpp
     report.cpp
     sharing_advice.cpp
     sharing_findings.cpp
     sharing_tables.cpp
+    shown_cell.cpp
     stall_answer.cpp
     stall_names.cpp
     stream_findings.cpp

@@ -11,9 +11,26 @@
 #include "analysis/report/memory_answer.h"
 #include "analysis/report/sharing_tables.h"
 #include "analysis/report/stall_answer.h"
+#include "analysis/sharing/overlaps.h"
 
 namespace slicescope {
 namespace {
+
+std::string describeOwnOverlaps(const Scope& scope, GpuId gpu, std::int64_t kernels) {
+    Nanos longest = 0;
+    for (const TenantId id : scope.trace.tenantsOn(gpu)) {
+        const std::optional<Nanos> own =
+            scope.usage[id].concurrent == 0 ? 0 : longestOverlapWithinStreams(scope.trace.tenant(id));
+        if (!own) {
+            return fmt::format(" {} really ran beside another of the same process.",
+                               counted(kernels, "kernel"));
+        }
+        longest = std::max(longest, *own);
+    }
+    return fmt::format(
+        " Within one stream, {} overlapped another by at most {}, as a dependent launch or a graph allows.",
+        counted(kernels, "kernel"), formatDuration(longest));
+}
 
 std::string describeVerdict(const Scope& scope, GpuId gpu) {
     std::set<TenantId> users;
@@ -45,10 +62,7 @@ std::string describeVerdict(const Scope& scope, GpuId gpu) {
     }
     const std::string who = listed(labels);
     const std::string where = scope.trace.gpuLabel(gpu);
-    const std::string streams = concurrent == 0
-                                    ? ""
-                                    : fmt::format(" {} really ran beside another of the same process.",
-                                                  counted(concurrent, "kernel"));
+    const std::string streams = concurrent == 0 ? "" : describeOwnOverlaps(scope, gpu, concurrent);
     switch (scope.sharing.gpus[gpu].verdict) {
         case Verdict::Unknown: return fmt::format("No kernel ran on {}.", where);
         case Verdict::SingleProcess:
@@ -108,10 +122,10 @@ std::string describeLosses(const Scope& scope, GpuId gpu) {
     Usage all;
     for (const TenantId id : scope.trace.tenantsOn(gpu)) {
         const Usage& usage = scope.usage[id];
-        Nanos lost = 0;
+        const Nanos lost = usage.lost();
         std::vector<std::string> parts;
+        parts.reserve(usage.waitedFor.size());
         for (const auto& [rival, wait] : usage.waitedFor) {
-            lost += wait.total();
             parts.push_back(fmt::format("{} to {}", formatDuration(wait.total()), scope.tenantLabel(rival)));
         }
         all.guessed += usage.guessed;

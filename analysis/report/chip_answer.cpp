@@ -23,7 +23,8 @@ using Sentences = std::vector<std::string>;
 
 Sentences describeInferences(const Scope& scope) {
     constexpr std::size_t kMostRuns = 3;
-    const std::vector<InferenceRun> runs = findInferences(scope.trace, scope.range);
+    std::vector<InferenceRun> runs = findInferences(scope.trace, scope.range);
+    std::erase_if(runs, [&](const InferenceRun& run) { return !scope.shows(run.process); });
     if (runs.size() > kMostRuns) {
         const auto [fastest, slowest] = std::ranges::minmax_element(runs, {}, &InferenceRun::p50);
         return {fmt::format("In {} runs of trtexec, the median inference took from {} to {}.", runs.size(),
@@ -50,6 +51,9 @@ Sentences describeLayers(const Scope& scope) {
     };
     std::map<ProcessId, Profile> profiles;
     for (const Layer& layer : scope.trace.catalog().layers()) {
+        if (!scope.shows(layer.process)) {
+            continue;
+        }
         Profile& profile = profiles[layer.process];
         ++profile.layers;
         profile.onDla += layer.onDla == true ? 1 : 0;
@@ -79,6 +83,9 @@ Sentences describeLayers(const Scope& scope) {
 Sentences describeDlaJobs(const Scope& scope) {
     std::map<std::string, std::pair<std::int64_t, Nanos>> engines;
     for (const DlaUse& use : findDlaUses(scope.trace, scope.range)) {
+        if (!scope.shows(use.process)) {
+            continue;
+        }
         auto& [jobs, time] =
             engines[use.engine == 0 ? "A DLA" : printable(scope.trace.catalog().text(use.engine))];
         jobs += std::ssize(use.jobs);

@@ -67,7 +67,7 @@ std::optional<Finding> stallFinding(const Scope& scope, TenantId tenant, std::st
                                   formatPercent(share));
     if (finding.frames) {
         finding.message +=
-            fmt::format(" Without it, a frame would take about {} instead of {}.",
+            fmt::format(" Without it, the mean frame would take about {} instead of {}.",
                         formatDuration(finding.frames->fixed), formatDuration(finding.frames->now));
     }
     return finding;

@@ -1,10 +1,14 @@
 #include "analysis/report/findings.h"
 
+#include <fmt/format.h>
+
+#include "analysis/model/statistics.h"
 #include "analysis/report/chip_findings.h"
 #include "analysis/report/format.h"
 #include "analysis/report/gap_findings.h"
 #include "analysis/report/memory_findings.h"
 #include "analysis/report/sharing_findings.h"
+#include "analysis/report/stall_names.h"
 #include "analysis/report/stream_findings.h"
 
 namespace slicescope {
@@ -24,6 +28,30 @@ std::vector<Finding> findAll(const Scope& scope) {
     }
     std::ranges::stable_sort(findings, std::greater(), &Finding::cost);
     return findings;
+}
+
+/// Names the greatest cause of gaps that is never a finding, lest it seem overlooked.
+std::string describeOrdinaryGaps(const Scope& scope) {
+    using enum GapCause;
+    std::string text;
+    double greatest = kLeastCost;
+    for (TenantId id = 0; id < scope.stalls.size(); ++id) {
+        const StallTotals& totals = scope.stalls[id];
+        for (const GapCause cause : {Sync, Copy, Dispatch, Event}) {
+            const double share =
+                fractionOf(totals.steadyGaps.at(static_cast<std::size_t>(cause)), totals.steady.length());
+            if (share >= greatest && scope.showsTenant(id)) {
+                greatest = share;
+                text = fmt::format(
+                    " {} spent {} of its steady part {}, which is no flaw in itself.{}",
+                    scope.tenantLabel(id), formatPercent(share), nameOf(cause).phrase,
+                    cause == Sync
+                        ? " If its next work does not need the result, it can launch that before it waits."
+                        : "");
+            }
+        }
+    }
+    return text;
 }
 
 }  // namespace
@@ -50,8 +78,9 @@ Table findingsTable(const Scope& scope) {
                                        {"frame_ns", "", Unit::Duration, Shown::JsonOnly},
                                        {"fixed_frame_ns", "", Unit::Duration, Shown::JsonOnly}});
     table.whyEmpty =
-        "Nothing found: no known cause cost a process as much as 2% of its run, apart from what may be "
-        "set-up.";
+        "Nothing found: no known flaw cost a process as much as 2% of its run, apart from what may be "
+        "set-up." +
+        describeOrdinaryGaps(scope);
     for (const Finding& finding : findAll(scope)) {
         table.rows.push_back(scope.processRow(
             finding.process,

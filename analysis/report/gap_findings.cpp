@@ -40,9 +40,9 @@ public:
                         counted(gaps.count, "sync"), meanOf(gaps), formatDuration(gaps.longest.length())));
         if (finding) {
             if (const std::optional<Energy> energy = totalEnergy(scope_.trace, totals_.steady)) {
-                finding->message +=
-                    fmt::format(" At the run's {}, the time lost is about {}.", formatWatts(energy->watts()),
-                                formatJoules(energy->watts() * static_cast<double>(cost) / 1e9));
+                finding->message += fmt::format(
+                    " At the {} of its steady part, the time lost is about {}.", formatWatts(energy->watts()),
+                    formatJoules(energy->watts() * static_cast<double>(cost) / 1e9));
             }
             finding->advice = adviseOnWakeUps(cost);
         }

@@ -39,8 +39,8 @@ std::string describeMissingCalls(const Scope& scope) {
     std::vector<std::string> names;
     for (TenantId id = 0; const Tenant& tenant : scope.trace.tenants()) {
         const std::string name = scope.tenantLabel(id++);
-        if (!tenant.kernels().empty() && scope.trace.host(tenant.process()).calls().empty() &&
-            std::ranges::count(names, name) == 0) {
+        if (scope.shows(tenant.process()) && !tenant.kernels().empty() &&
+            scope.trace.host(tenant.process()).calls().empty() && std::ranges::count(names, name) == 0) {
             names.push_back(name);
         }
     }

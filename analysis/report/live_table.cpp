@@ -101,10 +101,6 @@ private:
         }
         const Usage& usage = usageByRange_[{range.start, range.end}][id];
         const Tenant& tenant = trace_.tenant(id);
-        Nanos waiting = 0;
-        for (const auto& [rival, wait] : usage.waitedFor) {
-            waiting += wait.total();
-        }
         std::int64_t copies = 0;
         std::int64_t bytes = 0;
         for (const Transfer& transfer : startingIn(tenant.transfers(), range)) {
@@ -117,7 +113,7 @@ private:
         };
         return named(
             tenant.process(), std::int64_t{tenant.gpu()},
-            {static_cast<double>(usage.onGpu) / length, perSecond(waiting), perSecond(usage.kernels),
+            {static_cast<double>(usage.onGpu) / length, perSecond(usage.lost()), perSecond(usage.kernels),
              perSecond(copies), perSecond(bytes),
              std::string(sharing_.tenants[id].source == Source::Measured ? "measured" : "inferred")});
     }

@@ -88,10 +88,6 @@ Row processesRow(const Scope& scope, ProcessId id) {
             }
         }
     }
-    Nanos lost = 0;
-    for (const auto& [rival, wait] : usage.waitedFor) {
-        lost += wait.total();
-    }
     const Process& process = scope.trace.catalog().processes()[id];
     // Switch records also name processes that were not traced, whose kernels are unknown, not absent.
     const bool traced = hasWork || !scope.trace.host(id).calls().empty();
@@ -101,7 +97,7 @@ Row processesRow(const Scope& scope, ProcessId id) {
     };
     Row row{{std::int64_t{id}, process.pid, printable(process.name), printable(process.command),
              ifTraced(usage.kernels), ifTraced(usage.preempted), ifTraced(usage.wall), ifTraced(usage.onGpu),
-             ifTraced(lost), ifSeen(usage.held), ifSeen(usage.guessed), nameOf(source),
+             ifTraced(usage.lost()), ifSeen(usage.held), ifSeen(usage.guessed), nameOf(source),
              waitedForList(scope, usage)},
             id};
     addTimeSliceCells(row, slice);

@@ -39,7 +39,7 @@ const CauseName& nameOf(GapCause cause) {
         {"implicit_sync", "Blocking call", "A call such as cudaFree held the host", "held by blocking calls"},
         {"sync", "Sync round trip", "The step from a sync to the next launch",
          "between syncs and the next launch"},
-        {"copy", "Copy", "A copy or a memset was under way", "copying"},
+        {"copy", "Copy", "A copy or a memset ran, or the next copy was being issued", "copying"},
         {"event", "Event", "It waited for an event, for graphics or for another GPU", "waiting for events"},
         {"time_slicing", "Another process", "Another process held the GPU", "waiting for other processes"},
         {"untraced_tenant", "Unrecorded process", "An unrecorded process held the GPU",

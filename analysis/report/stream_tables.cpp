@@ -110,7 +110,10 @@ Table holdListTable(const Scope& scope) {
         Hold hold;
         TenantId tenant = 0;
     };
-    Longest<HeldWork> longest;
+    // A wait in its own stream only passes an earlier delay on, and so is longer than what caused it.
+    Longest<HeldWork> causes;
+    Longest<HeldWork> inOwnStream;
+    std::int64_t count = 0;
     for (TenantId id = 0; id < scope.stalls.size(); ++id) {
         if (!scope.showsTenant(id)) {
             continue;
@@ -124,11 +127,16 @@ Table holdListTable(const Scope& scope) {
             const Hold hold =
                 holdOf(scope.trace, list.tenant(), scope.analysis.stalls[id].holds, work, previous);
             if (hold.cause != HoldCause::None && hold.ready < list[work].span.start) {
-                longest.add({{hold.ready, list[work].span.start}, hold, id});
+                (hold.cause == HoldCause::OwnStream ? inOwnStream : causes)
+                    .add({{hold.ready, list[work].span.start}, hold, id});
+                ++count;
             }
         }
     }
-    for (const HeldWork& wait : longest.finish()) {
+    std::vector<HeldWork> waits = causes.finish();
+    std::ranges::copy(inOwnStream.finish(), std::back_inserter(waits));
+    waits.resize(std::min(waits.size(), kMostListed));
+    for (const HeldWork& wait : waits) {
         const Tenant& tenant = scope.trace.tenant(wait.tenant);
         table.rows.push_back(scope.processRow(
             tenant.process(),
@@ -137,7 +145,11 @@ Table holdListTable(const Scope& scope) {
              wait.hold.isRecorded ? "measured" : "inferred"},
             spanOf(wait)));
     }
-    table.note = longest.note("wait");
+    table.note = "The longest come first, but waits behind earlier work of the same stream come last.";
+    if (count > std::ssize(waits)) {
+        table.note += " These are the first " + formatCount(std::ssize(waits)) + " of " +
+                      counted(count, "wait") + "; a narrower range shows the others.";
+    }
     return table;
 }
 

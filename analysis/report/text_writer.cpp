@@ -4,6 +4,8 @@
 
 #include "analysis/report/characters.h"
 #include "analysis/report/format.h"
+#include "analysis/report/namesakes.h"
+#include "analysis/report/shown_cell.h"
 
 namespace slicescope {
 namespace {
@@ -17,12 +19,12 @@ struct TextColumn {
     std::vector<std::string> cells;
     std::size_t width = 0;
     bool isText = false;
+    /// What follows each cell, and outlasts its shortening.
+    std::vector<std::string> marks{""};
 
     std::string padded(std::size_t row) const {
-        const std::string& cell = cells[row];
-        if (charactersIn(cell) > width) {
-            return elided(cell, width);
-        }
+        const std::size_t room = width - std::min(width, charactersIn(marks[row]));
+        const std::string cell = elided(elided(cells[row], room) + marks[row], width);
         const std::string padding(width - charactersIn(cell), ' ');
         return isText ? cell + padding : padding + cell;
     }
@@ -57,8 +59,24 @@ std::string headingOf(const Table& table, const Row& row, Nanos origin) {
     return text;
 }
 
+/// One for each row. A terminal has no room for the full names, which the other outputs show.
+std::vector<std::string> marksOf(const Table& table, std::span<const Row> rows, const Column& column) {
+    const bool namesKernels =
+        column.key == "short_name" || (column.key == "label" && table.name == "kernels");
+    if (!namesKernels) {
+        return std::vector<std::string>(rows.size());
+    }
+    std::vector<KernelName> kernels;
+    for (const Row& row : rows) {
+        kernels.push_back({formatCell(table.cell(row, column.key), Unit::Text, 0),
+                           formatCell(table.cell(row, "name"), Unit::Text, 0)});
+    }
+    return markNamesakes(kernels);
+}
+
 std::string gridOf(const Table& table, std::span<const Row> rows, Nanos origin) {
     std::vector<TextColumn> columns;
+    bool hasMarks = false;
     for (std::size_t index = 0; index < table.columns.size(); ++index) {
         const Column& described = table.columns[index];
         if (described.shown != Shown::Always) {
@@ -66,9 +84,13 @@ std::string gridOf(const Table& table, std::span<const Row> rows, Nanos origin) 
         }
         TextColumn& column = columns.emplace_back(
             TextColumn{{described.title}, charactersIn(described.title), described.unit == Unit::Text});
+        std::ranges::move(marksOf(table, rows, described), std::back_inserter(column.marks));
         for (const Row& row : rows) {
-            column.cells.push_back(formatCell(row.cells[index], described, origin));
-            column.width = std::min(kWidth, std::max(column.width, charactersIn(column.cells.back())));
+            const std::string& mark = column.marks[column.cells.size()];
+            hasMarks = hasMarks || !mark.empty();
+            column.cells.push_back(shownCell(table, row, index, origin));
+            column.width = std::min(
+                kWidth, std::max(column.width, charactersIn(column.cells.back()) + charactersIn(mark)));
         }
     }
     narrowToFit(columns);
@@ -85,7 +107,9 @@ std::string gridOf(const Table& table, std::span<const Row> rows, Nanos origin) 
         text.erase(text.find_last_not_of(' ') + 1);
         text += '\n';
     }
-    return text;
+    return hasMarks
+               ? text + "Brackets tell apart kernels of one short name; --format json has the full names.\n"
+               : text;
 }
 
 std::string findingsOf(const Table& table, std::span<const Row> rows) {

@@ -9,6 +9,7 @@
 #include "analysis/memory/managed_memory.h"
 #include "analysis/memory/migration_totals.h"
 #include "analysis/model/names.h"
+#include "analysis/report/format.h"
 
 namespace slicescope {
 namespace {
@@ -125,6 +126,21 @@ std::string explainFallbacks(const Scope& scope) {
     return fmt::format("{}", fmt::join(sentences, " "));
 }
 
+std::string pointToMapped(const Scope& scope) {
+    std::int64_t buffers = 0;
+    for (ProcessId process = 0; process < scope.analysis.memory.size(); ++process) {
+        const ProcessMemory& memory = scope.analysis.memory[process];
+        const auto isMapped = [&](AllocationId id) { return !memory.allocations[id].isManaged(); };
+        buffers +=
+            scope.shows(process) ? std::ranges::count_if(allocationsIn(memory, scope.range), isMapped) : 0;
+    }
+    return buffers == 0 ? ""
+                        : fmt::format(
+                              " The table allocations lists {} of mapped or registered host memory, which "
+                              "never migrates.",
+                              counted(buffers, "buffer"));
+}
+
 }  // namespace
 
 bool isMemoryEstimated(const Scope& scope, ProcessId process) {
@@ -163,7 +179,8 @@ Table unifiedMemoryTable(const Scope& scope) {
                                        {"coherency_source", "", Text, Shown::JsonOnly},
                                        {"fault_source", "", Text, Shown::JsonOnly},
                                        {"reason", "", Text, Shown::JsonOnly}});
-    table.whyEmpty = "The trace shows no use of unified memory in this range.";
+    table.whyEmpty =
+        "The trace shows no use of unified (managed) memory in this range." + pointToMapped(scope);
     table.note = explainFallbacks(scope);
     for (ProcessId process = 0; process < scope.analysis.memory.size(); ++process) {
         if (estimated.contains(process)) {

@@ -101,6 +101,22 @@ void flagOverlaps(const Trace& trace, std::span<const TenantId> tenants, Sharing
     });
 }
 
+std::optional<Nanos> longestOverlapWithinStreams(const Tenant& tenant) {
+    Nanos longest = 0;
+    const Kernel* lastToEnd = nullptr;
+    for (const Kernel& kernel : tenant.kernels()) {
+        const Nanos overlap = lastToEnd == nullptr ? 0 : std::min(lastToEnd->end, kernel.end) - kernel.start;
+        if (overlap > 0 && lastToEnd->stream != kernel.stream) {
+            return std::nullopt;
+        }
+        longest = std::max(longest, overlap);
+        if (lastToEnd == nullptr || kernel.end > lastToEnd->end) {
+            lastToEnd = &kernel;
+        }
+    }
+    return longest;
+}
+
 Overlaps listOverlaps(const Trace& trace, const Sharing& sharing, Span range, std::size_t limit) {
     Overlaps found;
     const auto longer = [](const Overlap& a, const Overlap& b) {

@@ -8,6 +8,10 @@ namespace slicescope {
 /// A kernel of zero length overlaps nothing.
 void flagOverlaps(const Trace& trace, std::span<const TenantId> tenants, Sharing& sharing);
 
+/// The longest overlap of two of the tenant's kernels, provided that each lies within one stream. Nothing if
+/// kernels of different streams overlap.
+std::optional<Nanos> longestOverlapWithinStreams(const Tenant& tenant);
+
 struct KernelRef {
     TenantId tenant = 0;
     std::uint32_t kernel = 0;

@@ -35,6 +35,14 @@ Usage measureTenant(const Trace& trace, const Sharing& sharing, TenantId id, Spa
 
 }  // namespace
 
+Nanos Usage::lost() const {
+    Nanos sum = 0;
+    for (const auto& [rival, wait] : waitedFor) {
+        sum += wait.total();
+    }
+    return sum;
+}
+
 std::map<TenantId, Wait> measureWaits(const Trace& trace, const Sharing& sharing, TenantId tenant,
                                       Span range) {
     std::map<TenantId, Wait> waits;

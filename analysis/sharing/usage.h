@@ -33,6 +33,8 @@ struct Usage {
     /// By rival; kNone is a process that is not in the trace.
     std::map<TenantId, Wait> waitedFor;
 
+    /// To all rivals.
+    Nanos lost() const;
     /// So much is guessed that the times deserve a warning.
     bool isRough() const { return guessed > held / 20; }
 };

@@ -220,6 +220,7 @@ private:
         const CallKind kind = trace_.kindOf(*work.call);
         GapCause cause =
             work.call->end > std::min(idle.start, idle.end - kOnItsWay) ? ifAwaited : GapCause::Dispatch;
+        // Slowly issued copies are cured by fewer copies, and not by what cures slow launches.
         if (cause == GapCause::LaunchBound && kind != CallKind::Launch && kind != CallKind::Memset) {
             cause = kind == CallKind::Copy ? GapCause::Copy : GapCause::Dispatch;
         }

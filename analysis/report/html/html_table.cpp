@@ -7,6 +7,7 @@
 #include "analysis/report/format.h"
 #include "analysis/report/html/markup.h"
 #include "analysis/report/layout/gap_bars.h"
+#include "analysis/report/shown_cell.h"
 #include "analysis/report/stall_names.h"
 
 namespace slicescope::html {
@@ -126,7 +127,7 @@ private:
     std::string contentOf(const Row& row, std::size_t index) const {
         const Column& column = table_.columns[index];
         const Cell& cell = row.cells[index];
-        std::string text = formatCell(cell, column, origin());
+        std::string text = shownCell(table_, row, index, origin());
         if (isProcess(column) && row.process != kNone) {
             return escaped(trace_->processLabel(row.process), 48);
         }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "analysis/model/names.h"
+#include "analysis/report/characters.h"
 #include "analysis/report/format.h"
 #include "analysis/report/job_tables.h"
 #include "analysis/report/layout/chip_details.h"
@@ -21,7 +22,7 @@ std::string shortened(std::string text) {
     if (text.size() <= length) {
         return text;
     }
-    while ((static_cast<unsigned char>(text[length]) & 0xC0U) == 0x80U) {
+    while (!startsCharacter(text[length])) {
         --length;
     }
     return text.substr(0, length) + "…";

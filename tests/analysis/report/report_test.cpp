@@ -51,6 +51,34 @@ TEST(TextReport, FitsEightyColumnsWhateverTheNames) {
     }
 }
 
+TEST(TextReport, TellsApartKernelsOfOneShortName) {
+    const std::string stem(60, 'k');
+    Scene scene;
+    for (Nanos start = 0;
+         const char* arguments : {"<4, a::Add>", "<4, b::Clamp>", "<int, long>", "<long, int>"}) {
+        start += kMs;
+        scene.kernel(1, start, start + 9, {.name = "void " + stem + arguments + "(int)"});
+    }
+    scene.kernel(1, 8 * kMs, 9 * kMs, {.name = "void alone<4>(int)"});
+    const Table kernels = buildReport(analyse(scene.finish()), kAllTime, {"kernels"}).tables.at(0);
+    EXPECT_THAT(textOf(kernels, 0),
+                testing::AllOf(HasSubstr("k… [Add] "), HasSubstr("k… [Clamp] "), HasSubstr("k… [long] "),
+                               HasSubstr("k… [long#2] "), HasSubstr("alone  "), HasSubstr("Brackets tell")));
+    EXPECT_EQ(kernels.cell(kernels.rows.back(), "short_name"), Cell(stem));
+}
+
+TEST(TextReport, ShowsPowerInWattsWhereJsonKeepsMilliwatts) {
+    Scene scene;
+    for (const std::int64_t microwatts : {125'769'600, 712'000}) {
+        scene.sink().add(
+            Sample{kMs, microwatts,
+                   scene.sink().catalog().addCounter({Quantity::Power, std::to_string(microwatts), "test"})});
+    }
+    const Table counters = buildReport(analyse(scene.finish()), kAllTime, {"counters"}).tables.at(0);
+    EXPECT_THAT(textOf(counters, 0), testing::AllOf(HasSubstr(" 125.8  W "), HasSubstr(" 0.712  W ")));
+    EXPECT_THAT(jsonOf(counters), testing::AllOf(HasSubstr("125769.6"), HasSubstr("\"mW\"")));
+}
+
 TEST(TextReport, ExplainsATraceWithNoKernels) {
     EXPECT_THAT(textOf(buildReport(analyse(Scene().copy(1, 1, 2).finish()))), HasSubstr("holds no kernel"));
 }
@@ -141,6 +169,53 @@ TEST(Report, TellsOnlyTheShownProcessesUnifiedMemory) {
     }
     const Report report = buildReport(analyse(scene.finish()), kAllTime, {}, std::array{ProcessId{1}});
     EXPECT_THAT(report.answer.back(), testing::StartsWith("app 2 paid for unified memory"));
+}
+
+TEST(Report, TellsOverlapsWithinAStreamFromThoseBetweenStreams) {
+    const auto verdictWith = [](int stream) {
+        Scene scene;
+        scene.kernel(1, kMs, 2 * kMs).kernel(1, 2 * kMs - 288, 3 * kMs);
+        scene.kernel(1, 4 * kMs, 5 * kMs).kernel(1, 5 * kMs - 96, 6 * kMs, {.stream = stream});
+        return buildReport(analyse(scene.finish())).answer.at(0);
+    };
+    EXPECT_THAT(verdictWith(7),
+                HasSubstr("Within one stream, 4 kernels overlapped another by at most 288 ns"));
+    EXPECT_THAT(verdictWith(8), HasSubstr("4 kernels really ran beside another"));
+}
+
+TEST(Report, AnswersOnlyForTheShownProcesses) {
+    Scene scene;
+    scene.kernel(1, kMs, 2 * kMs).kernel(2, 4 * kMs, 5 * kMs, {.launchedAt = 3 * kMs});
+    for (const Job::Kind kind : {Job::Kind::Compute, Job::Kind::Dla}) {
+        scene.sink().add(Job{kMs, 2 * kMs, 0, 0, scene.process(1), 0, kind});
+    }
+    scene.sink().catalog().addLayer({scene.process(1), "conv", 1, kMs});
+    const Analysis analysis = analyse(scene.finish());
+    const auto answerFor = [&](ProcessId process) {
+        return buildReport(analysis, kAllTime, {}, std::array{process}).answer;
+    };
+    for (const char* words : {"1 inference", "1 layer", "1 job", "no API calls"}) {
+        EXPECT_THAT(answerFor(0), testing::Contains(HasSubstr(words)));
+        EXPECT_THAT(answerFor(1), Not(testing::Contains(HasSubstr(words))));
+    }
+}
+
+TEST(Report, PointsFromUnifiedMemoryToMappedBuffers) {
+    Scene scene;
+    scene.kernel(1, 2 * kMs, 3 * kMs).kernel(2, 4 * kMs, 5 * kMs);
+    scene.sink().add(MemoryEvent{.start = kMs,
+                                 .end = kMs,
+                                 .address = 4096,
+                                 .amount = 4096,
+                                 .process = scene.process(1),
+                                 .kind = MemoryEvent::Kind::Allocation,
+                                 .detail = MemoryEvent::Detail::Mapped});
+    const Analysis analysis = analyse(scene.finish());
+    const auto textFor = [&](ProcessId process) {
+        return buildReport(analysis, kAllTime, {"unified_memory"}, std::array{process}).tables.at(0).whyEmpty;
+    };
+    EXPECT_THAT(textFor(0), HasSubstr("The table allocations lists 1 buffer"));
+    EXPECT_THAT(textFor(1), Not(HasSubstr("allocations")));
 }
 
 TEST(JsonReport, NestsDottedKeysAndWritesUnknownAsNull) {

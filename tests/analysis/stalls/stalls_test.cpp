@@ -196,6 +196,40 @@ TEST(Stalls, WaitsThatTheProgramAskedForAreNamedAndAreNoFault) {
     EXPECT_THAT(Loop(Pipes{}).column("holds", "cause"), ElementsAre("copy_engine"));
 }
 
+TEST(Stalls, TheListOfWaitsPutsCausesBeforeWhatPassesThemOn) {
+    const Loop loop(Pipes{.afterKernel = [](StreamProgram& program) { program.launch(0, 5 * kUs); }});
+    const std::vector<std::string> causes = loop.column("hold_list", "cause");
+    ASSERT_FALSE(causes.empty());
+    EXPECT_EQ(causes.front(), "default_stream");
+    EXPECT_EQ(causes.back(), "own_stream");
+    EXPECT_TRUE(
+        std::ranges::is_partitioned(causes, [](const std::string& cause) { return cause != "own_stream"; }));
+}
+
+TEST(Stalls, ALargeGapThatIsNoFlawIsNamedWhereNothingIsFound) {
+    const Loop loop([](StreamProgram& program) {
+        program.launch(1, 10 * kUs);
+        program.synchronize();
+    });
+    ASSERT_THAT(loop.findings(), IsEmpty());
+    EXPECT_THAT(loop.report.table("findings")->whyEmpty,
+                HasSubstr("between syncs and the next launch, which is no flaw in itself"));
+    EXPECT_THAT(Loop(syncedKernel()).report.table("findings")->whyEmpty, Not(HasSubstr("in itself")));
+}
+
+TEST(Stalls, WaitingForTheNextCopyToBeIssuedIsCopying) {
+    const Loop loop([](StreamProgram& program) {
+        for (int index = 0; index < 20; ++index) {
+            program.copy(1, TransferKind::HostToDevice, 2 * kUs);
+            program.work(20 * kUs);
+        }
+        syncedKernel()(program);
+    });
+    ASSERT_EQ(loop.column("gaps", "cause").at(0), "copy");
+    EXPECT_GT(loop.perFrame("gaps", "total_ns"), 19 * 20);
+    EXPECT_THAT(loop.column("gaps", "meaning").at(0), HasSubstr("being issued"));
+}
+
 TEST(Stalls, TheAdviceOnWakeUpsFollowsTheSchedulingFlag) {
     const Loop spinning(syncedKernel());
     EXPECT_THAT(spinning.findings(), IsEmpty());
@@ -207,6 +241,7 @@ TEST(Stalls, TheAdviceOnWakeUpsFollowsTheSchedulingFlag) {
         const Loop loop(syncedKernel(), {.setup = {.scheduling = scheduling, .wakeUp = 360 * kUs}});
         ASSERT_THAT(loop.findings(), ElementsAre("sync_wakeup"));
         EXPECT_THAT(loop.text("advice"), HasSubstr(advice));
+        EXPECT_THAT(loop.text("message"), HasSubstr("the mean frame"));
         EXPECT_NEAR(loop.predictionOver(spinning), 1, 0.01);
     }
 }
