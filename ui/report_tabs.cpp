@@ -62,7 +62,11 @@ ReportTabs::ReportTabs(SharedDocument document, ShowEvidence showEvidence)
     addTab(chip, "Ch&ip");
     addTab(addTable("footprints"), "&SM footprint");
     filter_->setFixedWidth(19 * fontMetrics().horizontalAdvance('0'));
-    setCornerWidget(filter_);
+    // A corner is as wide as its widget's hint, which for a bare field ignores the fixed width.
+    auto* corner = new QHBoxLayout(new QWidget);
+    corner->setContentsMargins(0, 0, 4, 2);
+    corner->addWidget(filter_);
+    setCornerWidget(corner->parentWidget());
     connect(filter_, &QLineEdit::textChanged, this, [this](const QString& text) {
         matrix_->setFilter(text);
         for (const auto& [name, view] : tables_) {

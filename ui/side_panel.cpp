@@ -39,15 +39,15 @@ QLabel* selectable(QLabel* label) {
 }
 
 /// Lets a C++ name wrap, though it has few spaces.
-QString breakable(const std::string& name) {
-    constexpr qsizetype kLongestRun = 24;
+QString breakable(const std::string& name, qsizetype longestRun = 24) {
     constexpr QChar kZeroWidthSpace(0x200b);
     QString text;
     qsizetype run = 0;
     for (const QChar character : qt(name)) {
         text += character;
         run = character.isSpace() ? 0 : run + 1;
-        if (!character.isHighSurrogate() && (run >= kLongestRun || character == '_' || character == '<')) {
+        const bool endsPart = character == '_' || character == '<' || (character == '(' && run > 1);
+        if (!character.isHighSurrogate() && (run >= longestRun || endsPart)) {
             text += kZeroWidthSpace;
             run = 0;
         }
@@ -87,8 +87,10 @@ QWidget* SidePanel::findingCard(const Table& findings, const Row& row) {
     QVBoxLayout* layout = &card->column();
     layout->addWidget(
         headingLabel(qt(findingTitle(text("id")) + " cost " + text("cost_ns", Unit::Duration))));
-    layout->addWidget(plainLabel(qt(text("message"))));
-    layout->addWidget(quietLabel(qt(text("advice"))));
+    // The names of CUDA's flags stay whole.
+    constexpr qsizetype kLongestRun = 32;
+    layout->addWidget(plainLabel(breakable(text("message"), kLongestRun)));
+    layout->addWidget(quietLabel(breakable(text("advice"), kLongestRun)));
     if (row.evidence) {
         card->setCursor(Qt::PointingHandCursor);
         card->setToolTip("Click to see the worst instance");

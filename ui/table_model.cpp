@@ -2,6 +2,7 @@
 
 #include "analysis/report/format.h"
 #include "analysis/report/layout/search.h"
+#include "analysis/report/shown_cell.h"
 #include "ui/theme.h"
 
 namespace slicescope {
@@ -130,8 +131,7 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
     const Row& row = rowAt(index.row());
     const Unit unit = columnAt(index.column()).unit;
     const auto text = [&] {
-        return qt(formatCell(row.cells[shown_[index.column()]], columnAt(index.column()),
-                             document_->analysis.trace.span().start));
+        return qt(shownCell(*table_, row, shown_[index.column()], document_->analysis.trace.span().start));
     };
     switch (role) {
         case Qt::DisplayRole: return text();

@@ -381,6 +381,38 @@ TEST_F(Window, AClickOnAFindingShowsItsEvidence) {
     EXPECT_LT(view().length(), 3 * evidence.length());
 }
 
+TEST_F(Window, AClickOnTinyCopiesSelectsTheLastOfTheirRun) {
+    open([](test::Scene& scene) {
+        for (Nanos copy = 0; copy < 32; ++copy) {
+            scene.copy(1, kMs + copy * 5 * kUs, kMs + copy * 5 * kUs + 2 * kUs,
+                       {.launchedAt = 960 * kUs + copy * kUs});
+        }
+        scene.kernel(1, 900 * kUs, 901 * kUs).kernel(1, 1200 * kUs, 1202 * kUs);
+    });
+    ASSERT_THAT(textOf("answer"), HasSubstr("Tiny copies cost "));
+    click(window.findChild<QAbstractButton*>("finding"));
+    EXPECT_EQ(selected(), (Span{1155 * kUs, 1157 * kUs}));
+    EXPECT_THAT(textOf("details"), HasSubstr("host to device"));
+}
+
+TEST_F(Window, TheFilterTheAdviceAndACountersScaleFitTheirPlaces) {
+    open([](test::Scene& scene) {
+        test::StreamProgram program(scene, {.scheduling = Scheduling::Blocking, .wakeUp = 360 * kUs});
+        for (int sync = 0; sync < 30; ++sync) {
+            program.launch(1, 3 * kMs);
+            program.synchronize();
+        }
+        const CounterId clock = scene.sink().catalog().addCounter({Quantity::EmcClock, "GPU 0", "NVML"});
+        scene.sink().add(Sample{program.now(), 3'201'000'000, clock});
+    });
+    const auto* tabs = window.findChild<QWidget*>("tabs");
+    const auto* filter = window.findChild<QWidget*>("table_filter");
+    EXPECT_LT(filter->mapTo(tabs, filter->rect().topRight()).x(), tabs->width());
+    EXPECT_THAT(textOf("answer"), HasSubstr("cudaSetDeviceFlags(\u200BcudaDeviceScheduleSpin)"));
+    EXPECT_GT(state().rows.left(),
+              timeline().fontMetrics().horizontalAdvance("GPU 0 memory clock0–3,201 MHz") + 36);
+}
+
 TEST_F(Window, AClickOnTheLatencyChartSelectsAFrame) {
     open(contention);
     showTab("Frames");

@@ -43,6 +43,22 @@ std::optional<Pick> pickHeldUntil(const Timeline& timeline, ProcessId process, N
     return std::nullopt;
 }
 
+std::optional<Pick> pickLastOfRun(const Timeline& timeline, ProcessId process, Span run) {
+    for (std::size_t id = 0; id < timeline.rows().size() && !run.empty(); ++id) {
+        if (const TimelineRow& row = timeline.rows()[id];
+            row.process == process && row.content == Content::Transfers) {
+            const Strip& strip = row.strips.front();
+            const Lane& lane = strip.index.lane();
+            const std::size_t position = strip.index.firstReaching(run.end - 1);
+            if (position < lane.size() && lane[position].end == run.end &&
+                lane[position].start >= run.start) {
+                return Pick{eventAt(row, strip, position), id};
+            }
+        }
+    }
+    return std::nullopt;
+}
+
 std::ptrdiff_t nearestSample(std::span<const Sample> samples, Nanos time) {
     const auto later = std::ranges::lower_bound(samples, time, {}, &Sample::time);
     const bool takesEarlier =
@@ -158,7 +174,8 @@ std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Sp
             best = Pick{eventAt(row, strip, position), id};
         }
     }
-    return best ? best : pickHeldUntil(timeline, process, evidence.end);
+    best = best ? best : pickHeldUntil(timeline, process, evidence.end);
+    return best ? best : pickLastOfRun(timeline, process, evidence);
 }
 
 std::optional<Pick> pickLaunch(const Timeline& timeline, EventRef work) {
