@@ -50,7 +50,7 @@ struct TimeSlice {
 };
 
 struct KernelFlags {
-    /// It really ran beside another kernel: of another stream, or of another MPS client.
+    /// It really ran beside another kernel: of its process, in any stream, or of another MPS client.
     bool concurrent : 1 = false;
     /// Its span overlaps another process's kernel only because the two took turns.
     bool interleaved : 1 = false;
