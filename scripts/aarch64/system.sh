@@ -15,7 +15,7 @@ fetch_system() {
     ln -sft "$WORK/root" usr/{bin,sbin,lib}
     foreign_apt apt-get update -qq
     foreign_apt apt-get install -qq --download-only --no-install-recommends \
-        dash coreutils grep sed mawk procps util-linux mount libc-bin
+        dash coreutils grep sed mawk procps util-linux mount libc-bin binutils
     local package kernel
     for package in "$WORK"/archives/*.deb; do
         dpkg-deb --fsys-tarfile "$package" |
@@ -53,8 +53,8 @@ test_under_qemu_system() {
     rm -rf "$WORK/root/build"
     mkdir "$WORK/root/build"
     tar --create --directory "$BUILT" --exclude=CMakeFiles bin lib tests/{attach,doubles} \
-        tests/bin/{attach,collector}_tests | tar --extract --directory "$WORK/root/build"
+        tests/bin/{attach,collector,machine}_tests | tar --extract --directory "$WORK/root/build"
     # An Orin's cores are the next of this line; Thor's have SVE and pointer authentication.
-    run_on cortex-a76 './attach_tests; ./collector_tests'
+    run_on cortex-a76 './machine_tests; ./collector_tests; ./attach_tests'
     run_on max,sve512=on,pauth-impdef=on './attach_tests'
 }

@@ -1,16 +1,21 @@
 #!/usr/bin/env bash
 # Runs the tests under qemu-user, with the toolchain's own glibc 2.28. Sourced by scripts/test-aarch64.
 
-# These need what only a kernel of their own gives: ptrace, perf events, and a /proc that is about the
-# emulated program rather than the emulator. system.sh runs them.
-NEEDS_KERNEL='^NOTHING'
+# These need ptrace, seccomp, a real vfork, or a /proc that is about the program rather than its emulator.
+# system.sh runs all but the last.
+NEEDS_KERNEL=(
+    'AttachByPtrace[.]' 'Dormant[.]' 'Inject[.]' 'CheckTarget[.]' '^(Attach|Programs)/'
+    Record.SaysWhyThereIsNothing Memory.NativeCountersSurviveAttachAndDetach Memory.ADormantAgentThatTracks
+    Memory.FaultsAreCountedWhereSamplingIsDenied Remote.AttachesAndShowsTop
+)
 
 # The tests start programs, so the kernel must know the emulator, and the loader must be where programs look
 # for it. Both hold only within a namespace, which takes Linux 6.7.
 test_under_qemu_user() {
     install_missing qemu-user-static
     local sysroot=$PORTABLE/compilers/aarch64-conda-linux-gnu/sysroot
-    mkdir -p "$WORK"/usr/{lib,lib64}
+    mkdir -p "$WORK"/usr/{bin,lib,lib64}
+    ln -sf "$(tool aarch64 strip)" "$WORK/usr/bin/strip"
     ln -sf "$sysroot"/lib64/*.so.* "$WORK/usr/lib64/"
     ln -sf "$sysroot/lib64/ld-linux-aarch64.so.1" "$WORK/usr/lib/"
     # The inner namespace makes the tests an ordinary user, since this one's root has no other users.
@@ -21,5 +26,5 @@ test_under_qemu_user() {
         mount -t overlay none -o "lowerdir=$0/usr:/usr" /usr
         exec unshare --map-user=daemon --map-group=daemon "$@"' "$WORK" \
         ctest --test-dir "$BUILT" --parallel "$(nproc)" --output-on-failure --timeout 900 --no-tests=error \
-        --exclude-regex "$NEEDS_KERNEL"
+        --exclude-regex "$(IFS='|' && echo "${NEEDS_KERNEL[*]}")"
 }
