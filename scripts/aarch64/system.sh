@@ -53,8 +53,9 @@ test_under_qemu_system() {
     rm -rf "$WORK/root/build"
     mkdir "$WORK/root/build"
     tar --create --directory "$BUILT" --exclude=CMakeFiles bin lib tests/{attach,doubles} \
-        tests/bin/{attach,collector,machine}_tests | tar --extract --directory "$WORK/root/build"
+        tests/bin/{attach,cli,collector,machine}_tests | tar --extract --directory "$WORK/root/build"
     # An Orin's cores are the next of this line; Thor's have SVE and pointer authentication.
-    run_on cortex-a76 './machine_tests; ./collector_tests; ./attach_tests'
+    run_on cortex-a76 './cli_tests --gtest_filter=*RefusesBadFilesInOneLine; ./machine_tests
+        ./collector_tests; ./attach_tests'
     run_on max,sve512=on,pauth-impdef=on './attach_tests'
 }

@@ -6,7 +6,7 @@
 NEEDS_KERNEL=(
     'AttachByPtrace[.]' 'Dormant[.]' 'Inject[.]' 'CheckTarget[.]' '^(Attach|Programs)/'
     Record.SaysWhyThereIsNothing Memory.NativeCountersSurviveAttachAndDetach Memory.ADormantAgentThatTracks
-    Memory.FaultsAreCountedWhereSamplingIsDenied Remote.AttachesAndShowsTop
+    Memory.FaultsAreCountedWhereSamplingIsDenied ReportCommand.RefusesBadFilesInOneLine Remote.AttachesAndShowsTop
 )
 
 # The tests start programs, so the kernel must know the emulator, and the loader must be where programs look

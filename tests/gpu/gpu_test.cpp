@@ -256,10 +256,13 @@ TEST_F(Gpu, SamplesAgreeWithNvidiaSmi) {
     }
 }
 
-TEST_F(OnGpu, TheSelfTestPasses) {
+using GpuSelfTest = test::OnGpu;
+
+TEST_F(GpuSelfTest, Passes) {
     const char* const cupti = std::getenv("SLICESCOPE_TEST_CUPTI");
-    const Outcome outcome = runShell(slicescope + " self-test -o " + shellWord(folder / "report.tar.gz") +
-                                     (cupti != nullptr ? " --cupti " + shellWord(cupti) : ""));
+    const test::Outcome outcome =
+        test::runShell(slicescope + " self-test -o " + shellWord(folder / "report.tar.gz") +
+                       (cupti != nullptr ? " --cupti " + shellWord(cupti) : ""));
     EXPECT_EQ(outcome.status, 0) << outcome.out;
 }
 

@@ -1,5 +1,7 @@
 // Files that are damaged, or made to do harm. Each must give a report or an Error, and nothing else.
 
+#include <sqlite3.h>
+
 #include <random>
 
 #include "collector/events/limits.h"
@@ -244,9 +246,12 @@ TEST_P(DamagedDatabase, RunsNoViewVirtualTableOrGeneratedColumn) {
         "DROP TABLE {0}; CREATE VIEW {0} AS WITH RECURSIVE c(start) AS (SELECT 1 UNION ALL SELECT start + 1 "
         "FROM c) "
         "SELECT start, start + 1 AS end, 1 AS duration FROM c");
-    expectNoKernelsAfter(
-        "DROP TABLE {0}; CREATE VIRTUAL TABLE {0} USING rtree (id, start, end);"
-        "INSERT INTO {0} VALUES (1, 2, 3)");
+    // The bundles' SQLite has no kind of virtual table that a file could hold.
+    if (sqlite3_compileoption_used("ENABLE_RTREE") != 0) {
+        expectNoKernelsAfter(
+            "DROP TABLE {0}; CREATE VIRTUAL TABLE {0} USING rtree (id, start, end);"
+            "INSERT INTO {0} VALUES (1, 2, 3)");
+    }
     expectNoKernelsAfter(
         "ALTER TABLE {0} RENAME COLUMN start TO old; ALTER TABLE {0} ADD COLUMN start AS (old)");
 }
