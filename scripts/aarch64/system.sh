@@ -28,12 +28,13 @@ fetch_system() {
 }
 
 # run_on CPU COMMANDS boots a machine in which the build is /build, and runs the commands in its tests/bin.
+# It has no locales. GTEST_FILTER chooses other tests.
 run_on() {
     say "running on $1"
     cat >"$WORK/root/init" <<END
 #!/bin/sh
-export PATH=/usr/sbin:/usr/bin GTEST_COLOR=no
-mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev; mount -t tmpfs tmp /tmp
+export PATH=/usr/sbin:/usr/bin GTEST_COLOR=no GTEST_FILTER="${GTEST_FILTER:--*InAFrenchLocale}"
+mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev; chmod 1777 /tmp
 ln -s /proc/self/fd /dev/fd
 uname -a
 (set -e; cd /build/tests/bin; $2)
@@ -51,7 +52,9 @@ test_under_qemu_system() {
     install_missing qemu-system-arm cpio
     [[ -e $WORK/kernel ]] || fetch_system
     rm -rf "$WORK/root/build"
-    mkdir "$WORK/root/build"
+    mkdir -p "$WORK/root/build" "$WORK/root${BUILT%/*}"
+    # The stand-ins find one another by the path where they were built.
+    ln -sfn /build "$WORK/root$BUILT"
     tar --create --directory "$BUILT" --exclude=CMakeFiles bin lib tests/{attach,doubles} \
         tests/bin/{attach,cli,collector,machine}_tests | tar --extract --directory "$WORK/root/build"
     # An Orin's cores are the next of this line; Thor's have SVE and pointer authentication.

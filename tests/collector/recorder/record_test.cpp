@@ -338,7 +338,10 @@ TEST_F(Record, OnAJetsonBeforeCuda13AnOrdinaryUserIsKeptAwayFromCupti) {
         "cp " + shellWord(test::buildPath("lib/libslicescope-agent.so")) +
         " \"$(command -v program)\" \"$LD_LIBRARY_PATH/libcuda.so.1\" . && chmod 755 . && unshare -m sh -c " +
         shellWord(
-            "mount -t tmpfs tmpfs /dev && mkdir /dev/nvgpu && STAND_IN_DRIVER_VERSION=12060 slicescope record"
+            "touch random && mount --bind /dev/urandom random && mount -t tmpfs tmpfs /dev && mkdir "
+            "/dev/nvgpu && "
+            "touch /dev/urandom && mount --bind random /dev/urandom && STAND_IN_DRIVER_VERSION=12060 "
+            "slicescope record"
             " -- setpriv --reuid 4321 env LD_LIBRARY_PATH=. CUDA_INJECTION64_PATH=./libslicescope-agent.so "
             "./program init launch=1 sleep=300 exit=7"));
     EXPECT_EQ(outcome.status, 7);
