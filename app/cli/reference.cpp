@@ -6,7 +6,8 @@ namespace slicescope {
 namespace {
 
 constexpr const char* kGeneral =
-    "A time takes a unit, as in 250us, 33ms or 5s. Results go to standard output, and progress and warnings to\n"
+    "A time takes a unit, as in 250us, 33ms or 5s. Results go to standard output, and progress and warnings "
+    "to\n"
     "standard error. No file is overwritten without --force. Every command has --help.\n";
 
 const std::array<OptionHelp, 4> kStatuses{{
@@ -16,7 +17,9 @@ const std::array<OptionHelp, 4> kStatuses{{
     {"3", "compare found a regression"},
 }};
 
-std::string usageOf(const CommandHelp& command) { return "slicescope " + command.name + " [OPTIONS]" + command.operands; }
+std::string usageOf(const CommandHelp& command) {
+    return "slicescope " + command.name + " [OPTIONS]" + command.operands;
+}
 
 std::string withBackslashBefore(char special, const std::string& text) {
     std::string escaped;
@@ -69,13 +72,17 @@ std::string manPageOf(const std::vector<CommandHelp>& commands) {
     for (const CommandHelp& command : commands) {
         text += roff(usageOf(command)) + '\n';
     }
-    text += ".fi\n.SH DESCRIPTION\nSlicescope tells who had the GPU, why the GPU waited, and what memory cost.\n.PP\n";
+    text +=
+        ".fi\n.SH DESCRIPTION\nSlicescope tells who had the GPU, why the GPU waited, and what memory "
+        "cost.\n.PP\n";
     text += roff(kGeneral) + ".SH COMMANDS\n";
     for (const CommandHelp& command : commands) {
-        text += ".SS " + roff(command.name) + '\n' + roff(command.purpose) + ".\n" + roffList(command.options);
+        text +=
+            ".SS " + roff(command.name) + '\n' + roff(command.purpose) + ".\n" + roffList(command.options);
     }
     return text + ".SH EXIT STATUS\n" + roffList(kStatuses) +
-           ".SH SEE ALSO\n.BR slicescope\\-gui (1).\nThe manual is in share/doc/slicescope, and the examples are in "
+           ".SH SEE ALSO\n.BR slicescope\\-gui (1).\nThe manual is in share/doc/slicescope, and the examples "
+           "are in "
            "share/slicescope/examples, under the prefix of the installation.\n";
 }
 

@@ -33,8 +33,8 @@ int runWorkload(const WorkloadArguments& arguments) {
     std::signal(SIGTERM, [](int /*number*/) { isToldToEnd = 1; });
     // It must not keep the GPU busy for ever after a self-test that was killed.
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    const auto kind = static_cast<probe::BufferKind>(std::ranges::find(probe::kBufferKindNames, arguments.memory) -
-                                                     probe::kBufferKindNames.begin());
+    const auto kind = static_cast<probe::BufferKind>(
+        std::ranges::find(probe::kBufferKindNames, arguments.memory) - probe::kBufferKindNames.begin());
     using Clock = std::chrono::steady_clock;
     std::optional<Clock::time_point> end;
     const std::int64_t launches = probe::runWorkload({trustedDriver()}, kind, [&] {

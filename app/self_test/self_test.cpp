@@ -37,8 +37,8 @@ Verdict verdictOf(const Trial& trial, const Bench& bench) {
 std::string heading() {
     utsname system{};
     uname(&system);
-    return fmt::format("Slicescope " SLICESCOPE_VERSION " on Linux {} for {}, {}\n\n", system.release, system.machine,
-                       geteuid() == 0 ? "as root" : "not as root");
+    return fmt::format("Slicescope " SLICESCOPE_VERSION " on Linux {} for {}, {}\n\n", system.release,
+                       system.machine, geteuid() == 0 ? "as root" : "not as root");
 }
 
 void pack(const std::filesystem::path& parent, const Output& archive) {

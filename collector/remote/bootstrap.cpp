@@ -36,8 +36,9 @@ public:
             const std::optional<std::string> bytes = ssh_.exchange();
             if (!bytes) {
                 throw Error("cannot " + action + ' ' + host_ + ": " + ssh_.lastWords() + ". " +
-                            (ssh_.hasFailedItself() || remedy.empty() ? "Check that `ssh " + host_ + "` works."
-                                                                      : remedy));
+                            (ssh_.hasFailedItself() || remedy.empty()
+                                 ? "Check that `ssh " + host_ + "` works."
+                                 : remedy));
             }
             unread_ += *bytes;
         }
@@ -88,14 +89,16 @@ std::string bootstrap(Ssh& ssh, const std::string& host, const BootstrapHandlers
     std::string installed;
     std::getline(answer >> system >> architecture >> std::ws, installed);
     if (system != "Linux" || (architecture != "aarch64" && architecture != "x86_64")) {
-        throw Error(host + " runs " + system + " on " + architecture + ". Name a host with Linux on aarch64 or x86_64.");
+        throw Error(host + " runs " + system + " on " + architecture +
+                    ". Name a host with Linux on aarch64 or x86_64.");
     }
     std::string program = "slicescope";
     if (const std::optional<Bundle> bundle = findBundle(architecture)) {
         shell.install(*bundle);
         program = R"("$to/bin/slicescope")";
     } else if (installed != "slicescope " SLICESCOPE_VERSION) {
-        throw Error(host + " lacks Slicescope " SLICESCOPE_VERSION ", and " + explainMissingBundle(architecture));
+        throw Error(host + " lacks Slicescope " SLICESCOPE_VERSION ", and " +
+                    explainMissingBundle(architecture));
     }
     shell.run("exec " + program + ' ' + kServeCommand, "start Slicescope on",
               "It needs glibc 2.27, and a ~/.cache from which programs may run.");

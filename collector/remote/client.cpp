@@ -64,10 +64,11 @@ private:
 
 class Client {
 public:
-    Client(const Link& link, Listener& listener) : link_(link), listener_(listener), ssh_(link.host, link.ask) {
-        reader_.feed(bootstrap(ssh_, link.host,
-                               {[this](const std::string& line) { listener_.tell(line); },
-                                [this] { checkWanted(); }}));
+    Client(const Link& link, Listener& listener)
+        : link_(link), listener_(listener), ssh_(link.host, link.ask) {
+        reader_.feed(bootstrap(
+            ssh_, link.host,
+            {[this](const std::string& line) { listener_.tell(line); }, [this] { checkWanted(); }}));
         lastHeard_ = Clock::now();
     }
 
@@ -96,7 +97,8 @@ public:
 private:
     /// Until there is a job, there is nothing to stop in good order.
     void checkWanted() {
-        if (const int number = signals_.take(); (number != 0 && number != SIGUSR1) || listener_.isToldToStop()) {
+        if (const int number = signals_.take();
+            (number != 0 && number != SIGUSR1) || listener_.isToldToStop()) {
             throw Cancelled();
         }
     }
@@ -146,7 +148,8 @@ private:
                 pass(frame.payload);
             }
             if (received != start.number()) {
-                throw Error(link_.host + " could read only a part of the trace. Look for errors in its dmesg.");
+                throw Error(link_.host +
+                            " could read only a part of the trace. Look for errors in its dmesg.");
             }
         };
         listener_.onFile({start.number(), start.kind == Kind::FileLog, read});
@@ -155,8 +158,9 @@ private:
 
     int statusOf(const Frame& exit) {
         if (exit.payload.empty()) {
-            listener_.tell("the run on " + link_.host +
-                           " was cut off, as by a restart or a full disk. A trace holds what had been written.");
+            listener_.tell(
+                "the run on " + link_.host +
+                " was cut off, as by a restart or a full disk. A trace holds what had been written.");
             return 1;
         }
         return static_cast<int>(exit.number());

@@ -133,7 +133,8 @@ void Job::handOverDraft() const {
     struct stat owner {};
     if (stat(folder_.c_str(), &owner) != 0 || lchown(draft().c_str(), owner.st_uid, -1) != 0 ||
         rename(draft().c_str(), result.c_str()) != 0) {
-        failWithErrno("hand " + draft().string() + " over", "Leave that folder alone while a recording runs.");
+        failWithErrno("hand " + draft().string() + " over",
+                      "Leave that folder alone while a recording runs.");
     }
 }
 

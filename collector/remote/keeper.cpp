@@ -94,10 +94,11 @@ public:
 
 private:
     void start() {
-        Launch launch{request_.arguments,
-                      {input_.readEnd.get(), outlets_[0].ends.writeEnd.get(), outlets_[1].ends.writeEnd.get()},
-                      request_.variables,
-                      request_.folder};
+        Launch launch{
+            request_.arguments,
+            {input_.readEnd.get(), outlets_[0].ends.writeEnd.get(), outlets_[1].ends.writeEnd.get()},
+            request_.variables,
+            request_.folder};
         launch.arguments.insert(launch.arguments.begin(), ownExecutable());
         launch.variables.push_back(job_.variable());
         command_ = spawn(launch);
@@ -177,7 +178,8 @@ private:
     OpenFile orders_;
     off_t logBytes_ = 0;
     Pipe input_;
-    std::array<Outlet, 2> outlets_{{{Kind::Output, request_.outputColumns}, {Kind::Errors, request_.errorColumns}}};
+    std::array<Outlet, 2> outlets_{
+        {{Kind::Output, request_.outputColumns}, {Kind::Errors, request_.errorColumns}}};
     pid_t command_ = 0;
     FrameReader reader_;
     Clock::time_point lastOrder_ = Clock::now();

@@ -15,7 +15,8 @@ namespace {
 bool isTemporary(int error) { return error == EINTR || error == EAGAIN; }
 
 [[noreturn]] void giveUp(const std::string& action, const char* remedy) {
-    writeAll(STDERR_FILENO, "slicescope: cannot " + action + ": " + std::strerror(errno) + ". " + remedy + "\n");
+    writeAll(STDERR_FILENO,
+             "slicescope: cannot " + action + ": " + std::strerror(errno) + ". " + remedy + "\n");
     _exit(127);
 }
 

@@ -73,8 +73,8 @@ QuestionDesk::QuestionDesk() : listener_(newSocket()) {
 }
 
 std::vector<std::string> QuestionDesk::variables() const {
-    std::vector<std::string> all{kDeskVariable + ('=' + folder_.path.string()), "SSH_ASKPASS=" + ownExecutable(),
-                                 "SSH_ASKPASS_REQUIRE=force"};
+    std::vector<std::string> all{kDeskVariable + ('=' + folder_.path.string()),
+                                 "SSH_ASKPASS=" + ownExecutable(), "SSH_ASKPASS_REQUIRE=force"};
     // Before OpenSSH 8.4, only this makes it use SSH_ASKPASS.
     if (std::getenv("DISPLAY") == nullptr) {
         all.emplace_back("DISPLAY=none");
@@ -105,7 +105,8 @@ std::optional<int> actAsAskpass(int argc, char** argv) {
         return std::nullopt;
     }
     const OpenFile socket = newSocket();
-    if (!reachDesk(connect, socket, desk) || !writeAll(socket.get(), kindOf(argv[1]) + std::string(argv[1]))) {
+    if (!reachDesk(connect, socket, desk) ||
+        !writeAll(socket.get(), kindOf(argv[1]) + std::string(argv[1]))) {
         return 1;
     }
     const std::optional<std::string> answer = readSome(socket.get());

@@ -225,6 +225,10 @@ TEST_P(Confined, GetsEachLibraryOnceThroughAMemfd) {
         GTEST_SKIP() << "this confinement needs root, with the right to make namespaces";
     }
     const pid_t pid = std::stoi(id);
+    if (command.back() == "no-main-thread") {
+        // It announces itself just before that thread ends.
+        ASSERT_TRUE(eventually([&] { return attach::Status(attach::folderOf(pid)).hasExited(); }));
+    }
     Guests guests;
     for (const auto& library : {guests.next(), guests.next()}) {
         inject(pid, library, "Enter", untiring);
