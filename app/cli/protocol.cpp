@@ -8,6 +8,7 @@
 
 #include <array>
 #include <csignal>
+#include <sstream>
 
 #include "analysis/model/names.h"
 #include "app/cli/command_line.h"
@@ -24,6 +25,17 @@ std::string jsonString(std::string_view text) {
     rapidjson::StringBuffer buffer;
     rapidjson::Writer<rapidjson::StringBuffer>(buffer).String(printable(text).c_str());
     return buffer.GetString();
+}
+
+/// The same, but it keeps line breaks.
+std::string jsonLines(const std::string& text) {
+    std::string joined;
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);) {
+        const std::string quoted = jsonString(line);
+        joined += (joined.empty() ? "" : "\\n") + quoted.substr(1, quoted.size() - 2);
+    }
+    return '"' + joined + '"';
 }
 
 /// Finds a string among the outermost object's members.
@@ -111,7 +123,9 @@ void Protocol::send(const Message& message) {
 
 std::optional<std::string> Protocol::ask(const std::string& question, bool isSecret) {
     answer_.reset();
-    send(Message("question").add("text", question).addJson("secret", isSecret ? "true" : "false"));
+    send(Message("question")
+             .addJson("text", jsonLines(question))
+             .addJson("secret", isSecret ? "true" : "false"));
     while (!answer_) {
         // A signal ends the wait too, since whoever catches it must get to act.
         pollfd waiting{.fd = orders_.get(), .events = POLLIN};

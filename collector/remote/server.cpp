@@ -52,7 +52,7 @@ private:
                                   send({Kind::PasswordWanted, user});
                                   return awaitFrame().payload;
                               },
-                              [this](const std::string& said) {
+                              [](const std::string& said) {
                                   send({Kind::Errors, said});
                               }});
         } catch (...) {

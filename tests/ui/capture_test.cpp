@@ -306,6 +306,7 @@ TEST_F(Capture, RecordsOnAHostAndAsksForEachPasswordOnce) {
     the<QCheckBox>("sudo").setChecked(true);
     QMessageBox* unknownHost = nullptr;
     ASSERT_TRUE(soon([&] { return (unknownHost = dialog->findChild<QMessageBox*>()) != nullptr; }));
+    EXPECT_THAT(unknownHost->text().toStdString(), HasSubstr("\nAre you sure"));
     unknownHost->button(QMessageBox::Yes)->click();
     EXPECT_THAT(givePassword(Board::kPassphrase), HasSubstr("Enter passphrase"));
     EXPECT_EQ(givePassword("wrong"), "[sudo] password for tester (locked):");

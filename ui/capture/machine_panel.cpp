@@ -33,6 +33,8 @@ void MachinePanel::examine(const HostChoice& host, const QStringList& variables)
     machine_ = host.isRemote() ? host.name : "This machine";
     verdict_->setText("Checking " + (host.isRemote() ? host.name : "this machine") + "…");
     checks_->clear();
+    // Or plain text would take on the bold of the last title.
+    checks_->setCurrentCharFormat({});
     const auto onMessage = [this](const QString& type, const QJsonObject& message) {
         if (type == "doctor") {
             showChecks(message["result"].toObject());

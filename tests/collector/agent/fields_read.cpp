@@ -113,7 +113,7 @@ std::string bytesOf(const Values&... values) {
 template <class Body>
 Body bodyOf(const wire::Message& message) {
     Body body;
-    std::memcpy(&body, message.bytes.data(), sizeof body);
+    message.bytes.copy(reinterpret_cast<char*>(&body), sizeof body);
     return body;
 }
 
