@@ -37,14 +37,7 @@ void forEachIntegerRow(const sqlite::Database& database, const char* stage, cons
     }
 }
 
-/// For an enumeration whose values are the file's up to `last`. Anything else is its 0, unknown.
-template <class Row, class Enum>
-Enum enumAt(const Row& row, int column, Enum last) {
-    const auto value = static_cast<std::uint64_t>(row.integer(column));
-    return static_cast<Enum>(value <= static_cast<std::uint64_t>(last) ? value : 0);
-}
-
-/// For one whose values are others: the file's 1 is the first of those listed.
+/// For an enumeration that the file numbers its own way: the file's 1 is the first of those listed.
 template <class Value>
 Value listedAt(const sqlite::Statement& row, int column, std::initializer_list<Value> values) {
     const auto index = row.as<std::uint64_t>(column) - 1;

@@ -2,6 +2,7 @@
 
 #include "analysis/import/foreign_table.h"
 #include "analysis/import/nsys_identities.h"
+#include "collector/events/known_values.h"
 
 namespace slicescope {
 namespace {
@@ -222,7 +223,7 @@ private:
                               .process = ids_.process(row.integer(2)),
                               .gpu = ids_.gpuOf(row.integer(2), row.integer(3)),
                               .kind = kKinds.at(copyKind - kFirstMigration),
-                              .detail = enumAt(row, 13, MemoryEvent::Detail::AccessCounters)});
+                              .detail = knownUpTo(MemoryEvent::Detail::AccessCounters, row.integer(13))});
     }
 
     const sqlite::Database& database_;

@@ -2,6 +2,7 @@
 
 #include "analysis/import/foreign_table.h"
 #include "collector/events/call_kind.h"
+#include "collector/events/known_values.h"
 #include "collector/events/limits.h"
 
 namespace slicescope {
@@ -35,7 +36,7 @@ NsysIdentities::NsysIdentities(const sqlite::Database& database, Catalog& catalo
     forEachRow(database, "TARGET_INFO_CUDA_STREAM", {"processId", "streamId", "flag", "priority"},
                [&](const Statement& row) {
                    describedStreams_[{row.integer(0), row.integer(1)}] = {
-                       .kind = enumAt(row, 2, StreamKind::Null), .priority = row.as<int>(3)};
+                       .kind = knownUpTo(StreamKind::Null, row.integer(2)), .priority = row.as<int>(3)};
                });
     for (const char* table : {"TARGET_INFO_CUDA_CONTEXT_INFO", "TARGET_INFO_CUDA_NULL_STREAM"}) {
         forEachRow(database, table, {"processId", "nullStreamId|streamId"}, [&](const Statement& row) {

@@ -2,6 +2,7 @@
 
 #include "analysis/import/foreign_table.h"
 #include "analysis/import/nvprof_identities.h"
+#include "collector/events/known_values.h"
 
 namespace slicescope {
 namespace {
@@ -48,8 +49,8 @@ public:
                        {"start", "end", "deviceId", "contextId", "streamId", "correlationId", "channelID",
                         "graphNodeId", "bytes", "dstKind", "srcKind", "copyKind"},
                        [&](const Statement& row) {
-                           addTransfer(row, enumAt(row, 11, TransferKind::PeerToPeer),
-                                       enumAt(row, 10, MemoryKind::ManagedStatic));
+                           addTransfer(row, knownUpTo(TransferKind::PeerToPeer, row.integer(11)),
+                                       knownUpTo(MemoryKind::ManagedStatic, row.integer(10)));
                        });
         }
         forEachRow(
@@ -195,7 +196,7 @@ private:
     void addTransfer(const Statement& row, TransferKind kind, MemoryKind from) {
         sink_.add(Transfer{row.integer(0), row.integer(1), row.integer(8), row.integer(7), streamOf(row),
                            row.as<uint32_t>(5), row.as(6, kNone), kind, from,
-                           enumAt(row, 9, MemoryKind::ManagedStatic)});
+                           knownUpTo(MemoryKind::ManagedStatic, row.integer(9))});
         ++gpuRecords_;
     }
 
@@ -217,7 +218,7 @@ private:
             case Kind::MigrationToPeer:
                 event.end = row.integer(1);
                 event.gpu = ids_.gpu(row.integer(kind == Kind::MigrationToHost ? 6 : 7));
-                event.detail = enumAt(row, 5, Detail::AccessCounters);
+                event.detail = knownUpTo(Detail::AccessCounters, row.integer(5));
                 break;
             case Kind::GpuFaultGroup:
                 event.end = row.integer(1);

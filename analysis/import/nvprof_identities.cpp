@@ -6,6 +6,7 @@
 #include "analysis/import/foreign_table.h"
 #include "collector/events/call_kind.h"
 #include "collector/events/demangle.h"
+#include "collector/events/known_values.h"
 #include "collector/events/limits.h"
 
 namespace slicescope {
@@ -57,7 +58,7 @@ NvprofIdentities::NvprofIdentities(const sqlite::Database& database, Catalog& ca
     forEachRow(database, activityTable("STREAM"), {"contextId", "streamId", "flag", "priority"},
                [&](const Statement& row) {
                    describedStreams_[{row.integer(0), row.integer(1)}] = {
-                       .kind = enumAt(row, 2, StreamKind::Null), .priority = row.as<int>(3)};
+                       .kind = knownUpTo(StreamKind::Null, row.integer(2)), .priority = row.as<int>(3)};
                });
     forEachRow(database, activityTable("CONTEXT"), {"contextId", "deviceId", "nullStreamId"},
                [&](const Statement& row) {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <chrono>
-
 #include "analysis/model/trace_builder.h"
 #include "analysis/report/live_table.h"
+#include "collector/events/monotonic_clock.h"
 #include "collector/recorder/capture_options.h"
 #include "collector/recorder/recent_events.h"
 #include "collector/wire/environment.h"
@@ -42,7 +41,7 @@ public:
 private:
     RecentEvents::Snapshot snapshot_;
     std::vector<Watched> watched_;
-    Nanos end_ = std::chrono::steady_clock::now().time_since_epoch().count() - kLag;
+    Nanos end_ = monotonicNow() - kLag;
 };
 
 }  // namespace slicescope

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "collector/events/blocked_signals.h"
+#include "collector/events/write_all.h"
 #include "collector/wire/system_error.h"
 
 namespace slicescope {
@@ -29,20 +30,6 @@ OpenFile privateCopyOf(int descriptor) {
         wire::throwSystemError("--protocol needs standard input, output and error to be open");
     }
     return copy;
-}
-
-void writeOrDiscard(const OpenFile& to, std::string_view bytes) {
-    while (!bytes.empty()) {
-        const ssize_t written = write(to.get(), bytes.data(), bytes.size());
-        if (written >= 0) {
-            bytes.remove_prefix(written);
-        } else if (errno == EAGAIN) {
-            pollfd waiting{.fd = to.get(), .events = POLLOUT};
-            poll(&waiting, 1, -1);
-        } else if (errno != EINTR) {
-            return;
-        }
-    }
 }
 
 OutputRelay::OutputRelay() : destination_(privateCopyOf(STDERR_FILENO)) {
@@ -73,7 +60,7 @@ void OutputRelay::passOn() const {
         pollfd waiting{.fd = source_.get(), .events = POLLIN};
         if (poll(&waiting, 1, isLast ? 0 : kPatienceMs) > 0) {
             const ssize_t count = read(source_.get(), bytes.data(), bytes.size());
-            writeOrDiscard(destination_, {bytes.data(), count > 0 ? static_cast<std::size_t>(count) : 0});
+            writeAll(destination_.get(), {bytes.data(), count > 0 ? static_cast<std::size_t>(count) : 0});
         }
     }
 }

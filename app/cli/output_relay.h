@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <string_view>
 #include <thread>
 
 #include "collector/events/open_file.h"
@@ -10,7 +9,6 @@ namespace slicescope {
 
 /// A copy that no child inherits. Throws Error if the descriptor is closed.
 OpenFile privateCopyOf(int descriptor);
-void writeOrDiscard(const OpenFile& to, std::string_view bytes);
 
 /// While it lives, standard output and error reach standard error through this process. So when their
 /// reader dies, no child dies of SIGPIPE before its last events have been collected.

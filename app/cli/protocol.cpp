@@ -13,6 +13,7 @@
 #include "analysis/model/names.h"
 #include "app/cli/command_line.h"
 #include "app/cli/output_relay.h"
+#include "collector/events/write_all.h"
 #include "collector/wire/system_error.h"
 
 namespace slicescope {
@@ -118,7 +119,7 @@ int Protocol::serve(const std::function<int(Protocol&)>& work) {
 
 void Protocol::send(const Message& message) {
     const std::scoped_lock lock(sending_);
-    writeOrDiscard(messages_, message.line());
+    writeAll(messages_.get(), message.line());
 }
 
 std::optional<std::string> Protocol::ask(const std::string& question, bool isSecret) {

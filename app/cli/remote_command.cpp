@@ -7,6 +7,7 @@
 #include "app/cli/report_command.h"
 #include "app/cli/tell.h"
 #include "app/save/output.h"
+#include "collector/events/write_all.h"
 #include "collector/remote/client.h"
 #include "collector/remote/posix.h"
 
@@ -33,7 +34,7 @@ public:
 
     bool onOutput(std::string_view bytes) override {
         // Messages for a window that has lost its link.
-        return request_.speaksProtocol || remote::writeAll(STDOUT_FILENO, bytes);
+        return request_.speaksProtocol || writeAll(STDOUT_FILENO, bytes);
     }
 
     void onFile(const IncomingFile& file) override {

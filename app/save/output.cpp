@@ -35,7 +35,7 @@ bool isStandardOutput(const struct stat& status) {
     return fstat(STDOUT_FILENO, &ours) == 0 && ours.st_dev == status.st_dev && ours.st_ino == status.st_ino;
 }
 
-void writeAll(int descriptor, std::string_view bytes, const std::string& name) {
+void writeOrThrow(int descriptor, std::string_view bytes, const std::string& name) {
     while (!bytes.empty()) {
         checkCancelled();
         const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
@@ -117,7 +117,7 @@ void Output::stream(const ByteSource& source) const {
         ProgressLine::withdraw();
     }
     const auto fill = [&](int descriptor) {
-        source([&](std::string_view bytes) { writeAll(descriptor, bytes, name); });
+        source([&](std::string_view bytes) { writeOrThrow(descriptor, bytes, name); });
     };
     explainFullDisk(name, [&] {
         if (kind_ == Kind::StandardOutput) {

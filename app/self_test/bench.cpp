@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "collector/events/progress.h"
+#include "collector/events/write_all.h"
 #include "collector/remote/posix.h"
 #include "collector/system/processes.h"
 #include "collector/system/text_file.h"
@@ -27,7 +28,7 @@ Run::Run(const std::filesystem::path& folder, const std::string& name, const Wor
     const OpenFile log(open(log_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644));
     const std::string heading = "$ " + commandText(arguments) + '\n';
     headingBytes_ = heading.size();
-    if (!log || !remote::writeAll(log.get(), heading)) {
+    if (!log || !writeAll(log.get(), heading)) {
         remote::failWithErrno("write " + log_.string(), "Set TMPDIR to a folder with 50 MB free.");
     }
     pid_ = remote::spawn({arguments, {nothing.get(), log.get(), log.get()}, {}, folder});

@@ -11,6 +11,8 @@
 #include <string_view>
 #include <vector>
 
+#include "collector/events/path_exists.h"
+
 // What CUPTI demands of a process on a Jetson. It must be asked before the first call to CUPTI, which
 // may crash instead of failing. The agent includes this, so it uses nothing that needs linking.
 // `root` is put before every path.
@@ -20,8 +22,6 @@ namespace slicescope {
 constexpr int kFirstTegraDriverWithoutRoot = 13000;
 
 namespace tegra {
-
-inline bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 inline bool deviceTreeSaysSo(const std::string& root) {
     const int file = open((root + "/proc/device-tree/compatible").c_str(), O_RDONLY | O_CLOEXEC);
@@ -36,7 +36,7 @@ inline bool deviceTreeSaysSo(const std::string& root) {
 
 /// Boards up to Orin have the nvgpu driver. Thor has the desktop's, which has no profiling nodes.
 inline bool hasNvgpuDriver(const std::string& root) {
-    return exists(root + "/dev/nvgpu") || exists(root + "/dev/nvhost-ctrl-gpu");
+    return pathExists(root + "/dev/nvgpu") || pathExists(root + "/dev/nvhost-ctrl-gpu");
 }
 
 inline std::vector<std::string> profilingNodes(const std::string& root) {
@@ -56,7 +56,7 @@ inline bool mayReadAndWrite(const std::string& path) {
 /// Docker hides the device tree, but NVIDIA's runtime passes on the nodes and the release file.
 inline bool isTegra(const std::string& root = "") {
     return tegra::deviceTreeSaysSo(root) || tegra::hasNvgpuDriver(root) ||
-           tegra::exists(root + "/etc/nv_tegra_release");
+           pathExists(root + "/etc/nv_tegra_release");
 }
 
 /// The rule before CUDA 13, which depends only on the user.

@@ -1,13 +1,10 @@
 #include "collector/probe/device.h"
 
-#include <chrono>
 #include <cstring>
 
 #include "collector/events/error.h"
 
 namespace slicescope::probe {
-
-Nanos now() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
 Device::Device(const std::string& driver, int ordinal) : driver_(driver), ordinal_(ordinal) {
     findDevice();

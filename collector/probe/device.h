@@ -9,9 +9,6 @@ inline constexpr const char* kCheckDriver =
     "Check that other CUDA programs run, and look for errors in dmesg.";
 inline constexpr const char* kFreeMemory = "Stop a program that holds its memory, and try again.";
 
-/// On the monotonic clock.
-Nanos now();
-
 /// A GPU whose context is current. It frees nothing, since the process ends with it. Failures throw Error.
 class Device {
 public:

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "collector/events/error.h"
+#include "collector/events/monotonic_clock.h"
 #include "collector/probe/memory_kernel.h"
 
 namespace slicescope::probe {
@@ -25,8 +26,8 @@ using AllLaunchTimes = std::array<LaunchTimes, kMostRounds>;
 template <class Round>
 std::vector<RoundTrip> repeat(const Round& round) {
     std::vector<RoundTrip> rounds;
-    const Nanos end = now() + kTimePerBuffer;
-    while (rounds.size() < kLeastRounds || (rounds.size() < kMostRounds && now() < end)) {
+    const Nanos end = monotonicNow() + kTimePerBuffer;
+    while (rounds.size() < kLeastRounds || (rounds.size() < kMostRounds && monotonicNow() < end)) {
         rounds.push_back(round(rounds.size()));
     }
     return rounds;
@@ -96,10 +97,10 @@ std::optional<Nanos> RoundTripTimer::timeLaunchBeside(std::int64_t managedBytes)
         std::ranges::fill(bystander->words(), 1);
     }
     const auto once = [&](std::size_t round) {
-        const Nanos start = now();
+        const Nanos start = monotonicNow();
         launch(0, 0, round);
         await();
-        return RoundTrip{.total = now() - start};
+        return RoundTrip{.total = monotonicNow() - start};
     };
     return medianOf(repeat(once), &RoundTrip::total);
 }
@@ -131,17 +132,17 @@ RoundTrip RoundTripTimer::timeOnce(const Buffer& buffer, BufferKind kind, std::s
     const std::span<std::uint32_t> words = buffer.words();
     // It differs in each round, so that stale data shows.
     const auto first = static_cast<std::uint32_t>(round);
-    const Nanos start = now();
+    const Nanos start = monotonicNow();
     std::iota(words.begin(), words.end(), first);
-    const Nanos written = now();
+    const Nanos written = monotonicNow();
     buffer.handToGpu(stream_);
     launch(buffer.onDevice(), words.size(), round);
-    const Nanos launched = now();
+    const Nanos launched = monotonicNow();
     buffer.handToCpu(stream_);
     await();
-    const Nanos synchronised = now();
+    const Nanos synchronised = monotonicNow();
     const bool isRight = holdsRewritten(words, first);
-    const Nanos end = now();
+    const Nanos end = monotonicNow();
     if (!isRight) {
         throw Error(std::string("the CPU did not read what the GPU wrote to a ") +
                     kBufferKindNames[static_cast<std::size_t>(kind)] + " buffer of " +

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "collector/events/monotonic_clock.h"
+
 namespace slicescope::probe {
 namespace {
 
@@ -36,10 +38,11 @@ Watcher::Watcher(const Options& options, Observation& observation)
 }
 
 void Watcher::watch(Nanos duration) {
-    const Nanos end = now() + duration;
+    const Nanos end = monotonicNow() + duration;
     std::size_t& launched = observation_.launchCount;
     for (std::size_t ended = 0; ended == 0 || ended < launched; ++ended) {
-        while (launched < std::min(ended + kLaunchesInFlight, KernelLog::kMostLaunches) && now() < end) {
+        while (launched < std::min(ended + kLaunchesInFlight, KernelLog::kMostLaunches) &&
+               monotonicNow() < end) {
             launch(launched++);
         }
         device_.check(driver_.awaitEvent(launchEnded_[ended % kLaunchesInFlight]), "run the kernel");
@@ -70,11 +73,11 @@ void Watcher::launch(std::size_t index) {
     std::array<void*, 10> parameters{
         &given.watch,     &given.ranOnSm,     &given.launchTimes,   &given.jumps,    &given.mostSms,
         &given.mostJumps, &given.longestStep, &given.watcherStride, &given.watchFor, &given.spinFor};
-    const Nanos start = now();
+    const Nanos start = monotonicNow();
     device_.check(
         driver_.launch(kernel_, observation_.blocks, 1, 1, 1, 1, 1, 0, nullptr, parameters.data(), nullptr),
         "launch the kernel");
-    observation_.calls[index] = {start, now()};
+    observation_.calls[index] = {start, monotonicNow()};
     device_.check(driver_.recordEvent(launchEnded_[index % kLaunchesInFlight], nullptr), "record an event");
 }
 

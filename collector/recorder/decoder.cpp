@@ -1,6 +1,7 @@
 #include "collector/recorder/decoder.h"
 
 #include "collector/events/demangle.h"
+#include "collector/events/known_values.h"
 #include "collector/events/uuid.h"
 #include "collector/system/processes.h"
 
@@ -10,13 +11,6 @@ namespace {
 std::pair<std::string_view, std::string_view> splitAtNul(std::string_view text) {
     const std::size_t nul = text.find('\0');
     return {text.substr(0, nul), nul == std::string_view::npos ? std::string_view() : text.substr(nul + 1)};
-}
-
-/// A newer CUPTI may have values that we do not.
-template <class Enum, class Number>
-Enum knownUpTo(Enum last, Number value) {
-    return static_cast<std::uint32_t>(value) <= static_cast<std::uint32_t>(last) ? static_cast<Enum>(value)
-                                                                                 : Enum::Unknown;
 }
 
 std::optional<bool> flagOf(std::int32_t value) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "collector/events/error.h"
-#include "collector/system/monotonic_clock.h"
+#include "collector/events/monotonic_clock.h"
 #include "collector/system/processes.h"
 #include "collector/wire/memory_mode.h"
 

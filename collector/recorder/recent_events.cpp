@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "collector/system/monotonic_clock.h"
+#include "collector/events/monotonic_clock.h"
 
 namespace slicescope {
 namespace {

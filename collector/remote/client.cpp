@@ -5,6 +5,7 @@
 
 #include "collector/events/error.h"
 #include "collector/events/progress.h"
+#include "collector/events/write_all.h"
 #include "collector/remote/bootstrap.h"
 #include "collector/remote/frames.h"
 

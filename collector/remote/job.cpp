@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "collector/events/error.h"
+#include "collector/events/write_all.h"
 #include "collector/remote/posix.h"
 
 namespace slicescope::remote {

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "collector/events/write_all.h"
 #include "collector/remote/frames.h"
 #include "collector/remote/posix.h"
 

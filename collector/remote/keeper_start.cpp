@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collector/events/error.h"
+#include "collector/events/write_all.h"
 #include "collector/remote/keeper.h"
 #include "collector/remote/posix.h"
 

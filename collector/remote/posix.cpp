@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "collector/events/error.h"
+#include "collector/events/write_all.h"
 
 namespace slicescope::remote {
 namespace {
@@ -81,21 +82,6 @@ std::optional<std::string> readSome(int descriptor, std::size_t most) {
     }
     bytes.resize(count > 0 ? count : 0);
     return bytes;
-}
-
-bool writeAll(int descriptor, std::string_view bytes) {
-    while (!bytes.empty()) {
-        const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-        if (written >= 0) {
-            bytes.remove_prefix(written);
-        } else if (isTemporary(errno)) {
-            pollfd waiting{.fd = descriptor, .events = POLLOUT};
-            poll(&waiting, 1, -1);
-        } else {
-            return false;
-        }
-    }
-    return true;
 }
 
 bool writeSome(int descriptor, std::string& bytes) {

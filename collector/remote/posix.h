@@ -29,8 +29,6 @@ bool isReadable(int descriptor, int patienceMs);
 inline constexpr std::size_t kLargestRead = 1 << 16;
 /// Unset at the end or on an error. Empty if nothing is there yet.
 std::optional<std::string> readSome(int descriptor, std::size_t most = kLargestRead);
-/// Waits until all is written. Returns false if it cannot be.
-bool writeAll(int descriptor, std::string_view bytes);
 /// Takes off `bytes` what a non-blocking descriptor accepts. Returns false if it never will.
 bool writeSome(int descriptor, std::string& bytes);
 

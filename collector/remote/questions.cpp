@@ -5,6 +5,7 @@
 #include <sys/un.h>
 #include <termios.h>
 
+#include "collector/events/write_all.h"
 #include "collector/remote/posix.h"
 
 namespace slicescope::remote {

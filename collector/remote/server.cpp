@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "collector/events/error.h"
+#include "collector/events/write_all.h"
 #include "collector/remote/frames.h"
 #include "collector/remote/keeper.h"
 #include "collector/remote/posix.h"

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "collector/events/error.h"
+#include "collector/events/write_all.h"
 
 namespace slicescope::remote {
 namespace {

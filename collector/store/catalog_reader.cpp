@@ -1,5 +1,6 @@
 #include "collector/store/catalog_reader.h"
 
+#include "collector/events/known_values.h"
 #include "collector/events/limits.h"
 #include "collector/store/schema.h"
 
@@ -64,11 +65,12 @@ IdMap readCountersAndLayers(const sqlite::Database& database, const IdMap& proce
         catalog.addLayer({processes[layer.integer(0)], std::string(layer.text(1)), layer.integer(2),
                           layer.integer(3), optionalAt<Nanos>(layer, 4), optionalAt<bool>(layer, 5)});
     }
-    return readTable(
-        database, "counters", "quantity, name, source, why_unavailable", [&](const Statement& row) {
-            return catalog.addCounter({readEnum(row, 1, Quantity::MemoryUsed), std::string(row.text(2)),
-                                       std::string(row.text(3)), std::string(row.text(4))});
-        });
+    return readTable(database, "counters", "quantity, name, source, why_unavailable",
+                     [&](const Statement& row) {
+                         return catalog.addCounter({knownUpTo(Quantity::MemoryUsed, row.integer(1)),
+                                                    std::string(row.text(2)), std::string(row.text(3)),
+                                                    std::string(row.text(4))});
+                     });
 }
 
 void readCircumstances(const sqlite::Database& database, const IdMap& processes, Catalog& catalog) {
@@ -133,13 +135,13 @@ StoredIds readCatalog(const sqlite::Database& database, Catalog& catalog) {
         readTable(database, "contexts", "process, number, gpu, scheduling", [&](const Statement& row) {
             const ContextId id = catalog.contextOf(processes[row.integer(1)], row.integer(2));
             catalog.editContext(id).gpu = gpus.orNone(row, 3);
-            catalog.editContext(id).scheduling = readEnum(row, 4, Scheduling::Blocking);
+            catalog.editContext(id).scheduling = knownUpTo(Scheduling::Blocking, row.integer(4));
             return id;
         });
     IdMap streams =
         readTable(database, "streams", "context, number, kind, priority", [&](const Statement& row) {
             const StreamId id = catalog.streamOf(contexts[row.integer(1)], row.integer(2));
-            catalog.editStream(id).kind = readEnum(row, 3, StreamKind::Null);
+            catalog.editStream(id).kind = knownUpTo(StreamKind::Null, row.integer(3));
             catalog.editStream(id).priority = optionalAt<int>(row, 4);
             return id;
         });

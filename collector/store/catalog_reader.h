@@ -51,11 +51,4 @@ bool hasChipTables(const sqlite::Database& database);
 
 StoredIds readCatalog(const sqlite::Database& database, Catalog& catalog);
 
-/// Values that a later release may add read as the enumeration's Unknown.
-template <class Row, class Enum>
-Enum readEnum(const Row& row, int column, Enum last) {
-    const auto value = static_cast<std::uint64_t>(row.integer(column));
-    return value <= static_cast<std::uint64_t>(last) ? static_cast<Enum>(value) : Enum::Unknown;
-}
-
 }  // namespace slicescope

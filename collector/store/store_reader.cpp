@@ -1,6 +1,7 @@
 #include "collector/store/store_reader.h"
 
 #include "collector/events/error.h"
+#include "collector/events/known_values.h"
 #include "collector/store/catalog_reader.h"
 #include "collector/store/integer_scan.h"
 #include "collector/store/schema.h"
@@ -36,9 +37,9 @@ public:
                                                 .stream = ids_.streams[row.integer(2)],
                                                 .correlation = row.as<uint32_t>(3),
                                                 .channel = row.as(4, kNone),
-                                                .kind = readEnum(row, 6, TransferKind::Memset),
-                                                .from = readEnum(row, 7, MemoryKind::ManagedStatic),
-                                                .to = readEnum(row, 8, MemoryKind::ManagedStatic)};
+                                                .kind = knownUpTo(TransferKind::Memset, row.integer(6)),
+                                                .from = knownUpTo(MemoryKind::ManagedStatic, row.integer(7)),
+                                                .to = knownUpTo(MemoryKind::ManagedStatic, row.integer(8))};
                             });
         forEachIntegerRow(
             database_, {"switch_events", "time, context, entered", "Reading switches"}, [&](IntegerRow row) {
@@ -97,8 +98,8 @@ public:
                                    .stream = ids_.streams.orNone(row, 9),
                                    .correlation = row.as<uint32_t>(10),
                                    .site = ids_.strings[row.integer(11)],
-                                   .kind = readEnum(row, 3, MemoryEvent::Kind::FaultCount),
-                                   .detail = readEnum(row, 4, MemoryEvent::Detail::UnsetAccessedBy)};
+                                   .kind = knownUpTo(MemoryEvent::Kind::FaultCount, row.integer(3)),
+                                   .detail = knownUpTo(MemoryEvent::Detail::UnsetAccessedBy, row.integer(4))};
             });
         readSpans<Job>({"job_events", "submitted, process, kind, engine, sequence", "Reading jobs"},
                        [&](IntegerRow row) {
@@ -106,7 +107,7 @@ public:
                                       .sequence = row.integer(6),
                                       .process = ids_.processes.orNone(row, 3),
                                       .engine = ids_.strings[row.integer(5)],
-                                      .kind = readEnum(row, 4, Job::Kind::Download)};
+                                      .kind = knownUpTo(Job::Kind::Download, row.integer(4))};
                        });
         forEachIntegerRow(database_, {"sample_events", "time, counter, value", "Reading samples"},
                           [&](IntegerRow row) {

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "collector/events/event_sink.h"
-#include "collector/system/monotonic_clock.h"
+#include "collector/events/monotonic_clock.h"
 
 namespace slicescope {
 

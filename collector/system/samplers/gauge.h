@@ -6,7 +6,7 @@
 #include <string>
 
 #include "collector/events/catalog.h"
-#include "collector/system/monotonic_clock.h"
+#include "collector/events/monotonic_clock.h"
 
 namespace slicescope {
 

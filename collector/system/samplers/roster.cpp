@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "collector/events/tegra_rights.h"
+#include "collector/events/path_exists.h"
 #include "collector/system/processes.h"
 #include "collector/system/samplers/kernel_files.h"
 #include "collector/system/text_file.h"
@@ -36,7 +36,7 @@ Roster::Roster(const std::string& root, Catalog& catalog) : proc_(root + "/proc/
     sharesKernelsPids_ = error || space == "pid:[4026531836]";
 }
 
-bool Roster::isAlive(std::int64_t pid) const { return tegra::exists(proc_ + std::to_string(pid)); }
+bool Roster::isAlive(std::int64_t pid) const { return pathExists(proc_ + std::to_string(pid)); }
 
 void Roster::meet(std::int64_t pid) {
     if (met_.contains(pid)) {

@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "collector/events/error.h"
-#include "collector/system/monotonic_clock.h"
+#include "collector/events/monotonic_clock.h"
 
 namespace slicescope {
 namespace {

@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "collector/events/error.h"
-#include "collector/events/tegra_rights.h"
+#include "collector/events/path_exists.h"
 #include "collector/system/patterns.h"
 
 namespace slicescope {
@@ -31,13 +31,13 @@ std::string prepareTracefs(const std::string& root, const std::string& system) {
     if (mounts.empty()) {
         throw Error("/sys/kernel/tracing must be mounted, and only root can use it: use `sudo`.");
     }
-    if (!tegra::exists(mounts.front() + "/" + system)) {
+    if (!pathExists(mounts.front() + "/" + system)) {
         throw Error("This kernel has no " + system + " tracepoints. They come with JetPack 6.");
     }
     const std::string prefix = mounts.front().substr(0, mounts.front().rfind('/')) + kPrefix;
     // That of a recorder in another container is safe too: its pipe is open.
     for (const std::string& other : expand(prefix + "[0-9]*")) {
-        if (!tegra::exists(root + "/proc/" + other.substr(prefix.size()))) {
+        if (!pathExists(root + "/proc/" + other.substr(prefix.size()))) {
             rmdir(other.c_str());
         }
     }
