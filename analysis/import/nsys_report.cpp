@@ -71,7 +71,7 @@ void importNsysReport(const fs::path& path, EventSink& sink) {
         throw Error("nsys could not export " + path.string() + ": " + lastLine(log) +
                     ". Use an nsys at least as new as the one that recorded it.");
     }
-    importNsysExport(sqlite::Database(exported, sqlite::Database::Access::Read), sink);
+    importNsysExport(sqlite::Database(exported), sink);
 }
 
 }  // namespace slicescope

@@ -18,7 +18,7 @@ namespace slicescope {
 namespace {
 
 void readDatabase(const std::filesystem::path& path, EventSink& sink) {
-    const sqlite::Database database(path, sqlite::Database::Access::Read);
+    const sqlite::Database database(path);
     if (isTraceStore(database)) {
         readTraceStore(database, sink);
     } else if (isNsysExport(database)) {

@@ -17,7 +17,7 @@ constexpr std::int64_t kRowsInAPart = 16'384;
 class PartReader {
 public:
     PartReader(const std::filesystem::path& path, const IntegerScan& scan, std::size_t width)
-        : database_(path, Database::Access::Read), values_(kRowsInAPart * width) {
+        : database_(path), values_(kRowsInAPart * width) {
         sqlite3_create_function(database_.handle(), "take", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, this,
                                 nullptr, take, [](sqlite3_context*) {});
         query_.emplace(database_, "SELECT take(" + scan.columns + ") FROM " + scan.table +

@@ -75,24 +75,20 @@ std::string_view Statement::text(int column) const {
     const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(handle_.get(), column));
     const int length = sqlite3_column_bytes(handle_.get(), column);
     // Rows can share one long text, through a default value or the same overflow pages.
-    if (database_->access_ == Database::Access::Read && !database_->guard_.spend(length)) {
+    if (!database_->isWritable_ && !database_->guard_.spend(length)) {
         database_->failDamaged(kEndless);
     }
     return bytes == nullptr ? std::string_view() : std::string_view(bytes, length);
 }
 
-Database::Database(std::filesystem::path path, Access access) : path_(std::move(path)), access_(access) {
-    if (access == Access::Write) {
-        open(std::filesystem::absolute(path_), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
-        return;
-    }
+Database::Database(std::filesystem::path path) : path_(std::move(path)) {
     openToRead();
     std::error_code ignored;
     guard_.admitStoredColumns(*this, std::filesystem::file_size(path_, ignored) + logBytes(path_));
 }
 
 Database::Database(std::filesystem::path path, const std::string& name, const char* vfs)
-    : path_(std::move(path)), access_(Access::Write) {
+    : path_(std::move(path)), isWritable_(true) {
     open(name, SQLITE_OPEN_READWRITE, vfs);
 }
 
@@ -159,7 +155,7 @@ std::int64_t Database::integer(const std::string& sql) const {
 }
 
 std::set<std::string> Database::columns(const std::string& table) const {
-    if (access_ == Access::Write) {
+    if (isWritable_) {
         return storedColumns(*this, table);
     }
     const auto found = guard_.tables().find(table);
@@ -185,7 +181,7 @@ void Database::fail() const {
     const int status = sqlite3_errcode(handle());
     const bool fromSystem = (status == SQLITE_CANTOPEN || status == SQLITE_IOERR) && systemError != 0;
     const std::string cause = fromSystem ? std::strerror(systemError) : sqlite3_errmsg(handle());
-    if (access_ == Access::Write) {
+    if (isWritable_) {
         if (status == SQLITE_FULL || (fromSystem && isLackOfSpace(systemError))) {
             throw StorageFull(std::strerror(fromSystem ? systemError : ENOSPC));
         }

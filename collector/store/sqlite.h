@@ -73,10 +73,8 @@ private:
 
 class Database {
 public:
-    enum class Access { Read, Write };
-
-    /// Read never changes the file, and gives only what it stores: see ReadGuard.
-    Database(std::filesystem::path path, Access access);
+    /// For reading. It never changes the file, and gives only what that stores: see ReadGuard.
+    explicit Database(std::filesystem::path path);
     /// For writing to what the VFS knows as `name`. Messages call it `path`.
     Database(std::filesystem::path path, const std::string& name, const char* vfs);
     Database(const Database&) = delete;
@@ -113,7 +111,7 @@ private:
         void operator()(sqlite3* database) const { sqlite3_close_v2(database); }
     };
     std::filesystem::path path_;
-    Access access_;
+    bool isWritable_ = false;
     bool isCut_ = false;
     mutable ReadGuard guard_;
     std::unique_ptr<WholePages> wholePages_;

@@ -8,6 +8,7 @@
 #include "tests/support/files.h"
 #include "tests/support/shell.h"
 #include "tests/support/simulator.h"
+#include "tests/support/writable_database.h"
 
 namespace slicescope {
 namespace {
@@ -103,8 +104,8 @@ TEST_F(ReportCommand, RefusesBadFilesInOneLine) {
     test::writeFile(folder / "cut", whole.substr(0, 1000));
     test::writeFile(folder / "newer", whole);
     test::writeFile(folder / "run.nsys-rep", "NVIDIA Tegra Profiler Report 2025");
-    sqlite::Database(folder / "newer", sqlite::Database::Access::Write).execute("PRAGMA user_version = 1000");
-    sqlite::Database(folder / "shop.db", sqlite::Database::Access::Write).execute("CREATE TABLE orders (id)");
+    test::writableDatabase(folder / "newer").execute("PRAGMA user_version = 1000");
+    test::writableDatabase(folder / "shop.db").execute("CREATE TABLE orders (id)");
     expectRefusal("missing", "No such file");
     expectRefusal("empty", "is empty");
     expectRefusal("..", "is a folder");
@@ -117,7 +118,7 @@ TEST_F(ReportCommand, RefusesBadFilesInOneLine) {
 
 TEST_F(ReportCommand, ConvertsAnNsightReportWithNsys) {
     test::writeFile(folder / "run", "NVIDIA Tegra Profiler Report 2025");
-    sqlite::Database(folder / "export", sqlite::Database::Access::Write)
+    test::writableDatabase(folder / "export")
         .execute(
             "CREATE TABLE StringIds (id, value); CREATE TABLE CUPTI_ACTIVITY_KIND_KERNEL (start, end);"
             "INSERT INTO CUPTI_ACTIVITY_KIND_KERNEL VALUES (1, 2)");

@@ -10,8 +10,8 @@
 #include <sstream>
 
 #include "collector/events/catalog.h"
-#include "collector/store/sqlite.h"
 #include "tests/gpu/on_gpu.h"
+#include "tests/support/writable_database.h"
 
 namespace slicescope {
 namespace {
@@ -158,7 +158,7 @@ TEST_F(Gpu, InferenceAgreesWithTheSwitchRecords) {
         GTEST_SKIP() << kNeedsSwitches;
     }
     const rapidjson::Document measured = json("report " + shellWord(trace));
-    sqlite::Database(trace, sqlite::Database::Access::Write).execute("DELETE FROM switch_events");
+    test::writableDatabase(trace).execute("DELETE FROM switch_events");
     const rapidjson::Document inferred = json("report " + shellWord(trace));
     ASSERT_TRUE(measured.IsObject() && inferred.IsObject());
     ASSERT_STREQ(inferred["gpus"][0]["time_slice"]["source"].GetString(), "inferred");

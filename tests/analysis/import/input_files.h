@@ -7,9 +7,9 @@
 #include "analysis/report/text_writer.h"
 #include "app/load/load_trace.h"
 #include "collector/store/schema.h"
-#include "collector/store/sqlite.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
+#include "tests/support/writable_database.h"
 
 // The same run as each tool would store it.
 namespace slicescope::test {
@@ -28,7 +28,7 @@ inline std::string kernelTableOf(Format format) {
 }
 
 inline void execute(const std::filesystem::path& path, const std::string& sql) {
-    sqlite::Database(path, sqlite::Database::Access::Write).execute("PRAGMA synchronous = OFF;" + sql);
+    writableDatabase(path).execute("PRAGMA synchronous = OFF;" + sql);
 }
 
 /// Where a test describes its run, by inserting rows. nvprof has one process in a file, and takes `function`

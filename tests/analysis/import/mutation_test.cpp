@@ -6,6 +6,7 @@
 
 #include "collector/events/limits.h"
 #include "tests/analysis/import/input_files.h"
+#include "tests/support/writable_database.h"
 
 namespace slicescope::test {
 namespace {
@@ -147,7 +148,7 @@ private:
     }
 
     std::pair<std::string, std::string> pickColumn(const fs::path& path) {
-        const sqlite::Database database(path, sqlite::Database::Access::Write);
+        const sqlite::Database database = writableDatabase(path);
         sqlite::Statement row(database,
                               "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c");
         std::vector<std::pair<std::string, std::string>> columns;
@@ -159,8 +160,7 @@ private:
 
     /// A constraint may forbid the change.
     static void attempt(const fs::path& path, const std::string& sql) {
-        sqlite::Database(path, sqlite::Database::Access::Write)
-            .tryToExecute("PRAGMA synchronous = OFF;" + sql);
+        writableDatabase(path).tryToExecute("PRAGMA synchronous = OFF;" + sql);
     }
 
     std::mt19937 random_;
@@ -272,8 +272,7 @@ TEST_P(DamagedDatabase, WhosePagesFormAnEndlessTableIsRefused) {
     constexpr int kLevels = 8;
     execute(path, fmt::format("DELETE FROM {} WHERE rowid > 5; VACUUM", kernels));
     const std::size_t root =
-        sqlite::Database(path, sqlite::Database::Access::Write)
-            .integer("SELECT rootpage FROM sqlite_master WHERE name = '" + kernels + "'");
+        writableDatabase(path).integer("SELECT rootpage FROM sqlite_master WHERE name = '" + kernels + "'");
     std::string bytes = readFile(path);
     const std::string rows = bytes.substr((root - 1) * kPage, kPage);
     const auto innerPage = [&](std::size_t child) {

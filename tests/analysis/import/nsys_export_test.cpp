@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "app/load/load_trace.h"
-#include "collector/store/sqlite.h"
 #include "tests/support/files.h"
+#include "tests/support/writable_database.h"
 
 namespace slicescope {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 // Process 5 has the global id 5 << 24 = 83886080, and process 6 has 100663296.
 Trace import(const std::string& sql) {
     const test::TempDir folder;
-    sqlite::Database(folder / "export", sqlite::Database::Access::Write)
+    test::writableDatabase(folder / "export")
         .execute(
             "CREATE TABLE StringIds (id, value);"
             "INSERT INTO StringIds VALUES (0, 'other'), (1, 'add(int)'), (2, 'cudaLaunchKernel_v7000');" +

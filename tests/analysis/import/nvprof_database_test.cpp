@@ -2,9 +2,9 @@
 
 #include "analysis/report/text_writer.h"
 #include "app/load/load_trace.h"
-#include "collector/store/sqlite.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
+#include "tests/support/writable_database.h"
 
 namespace slicescope {
 namespace {
@@ -28,7 +28,7 @@ Trace import(std::string sql, int version = 12) {
         sql.replace(at, 1, "CUPTI_ACTIVITY_KIND_");
     }
     const test::TempDir folder;
-    sqlite::Database(folder / "profile", sqlite::Database::Access::Write).execute(sql);
+    test::writableDatabase(folder / "profile").execute(sql);
     return loadTrace(folder / "profile");
 }
 

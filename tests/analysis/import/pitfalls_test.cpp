@@ -10,6 +10,7 @@
 #include "collector/events/progress.h"
 #include "tests/analysis/import/input_files.h"
 #include "tests/support/french_locale.h"
+#include "tests/support/writable_database.h"
 
 namespace slicescope::test {
 namespace {
@@ -381,7 +382,7 @@ class LeftBehind : public Databases {
 protected:
     void copyWhile(const std::string& sql, std::initializer_list<const char*> suffixes) {
         writeRun(path, GetParam(), kManyKernels);
-        const sqlite::Database writer(path, sqlite::Database::Access::Write);
+        const sqlite::Database writer = writableDatabase(path);
         writer.execute(fmt::format(fmt::runtime(sql), kernelTableOf(GetParam())));
         fs::create_directory(shelf);
         for (const char* suffix : suffixes) {

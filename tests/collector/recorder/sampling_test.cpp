@@ -1,7 +1,7 @@
 // Samples and nvgpu's records from end to end, on stand-ins for CUDA, NVML and the ctxsw device.
 
-#include "collector/store/sqlite.h"
 #include "tests/collector/recorder/tracing.h"
+#include "tests/support/writable_database.h"
 
 namespace slicescope::test {
 namespace {
@@ -77,7 +77,7 @@ TEST_F(Sampling, CtxswNamesAProcessThatIsNotTraced) {
 
 TEST_F(Sampling, TheReportHasTheConfiguredSliceBesideTheMeasuredOne) {
     ASSERT_EQ(record("", "init launch=1").status, 0);
-    sqlite::Database(folder / "trace.sscope", sqlite::Database::Access::Write)
+    writableDatabase(folder / "trace.sscope")
         .execute("INSERT INTO facts VALUES (0, 'configured_slice_ns', '2048000')");
     EXPECT_THAT(shell("slicescope report --format json --table processes trace.sscope").out,
                 AllOf(HasSubstr("\"configured_slice_ns\": 2048000"), HasSubstr("\"slice_ns\": null")));

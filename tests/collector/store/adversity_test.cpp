@@ -51,7 +51,7 @@ protected:
     std::size_t kernelsKept() const {
         EXPECT_EQ(test::query(path, "PRAGMA integrity_check"), "ok");
         test::CollectingSink read;
-        readTraceStore(sqlite::Database(path, sqlite::Database::Access::Read), read);
+        readTraceStore(sqlite::Database(path), read);
         EXPECT_TRUE(read.kernels.empty() || read.kernels.back().correlation + 1 == read.kernels.size());
         return read.kernels.size();
     }
@@ -188,7 +188,7 @@ TEST_P(SharedDisk, GivesTheLogsSpaceToTheLastEvents) {
 TEST_P(SharedDisk, WithAReaderKeepsWhatWasCommitted) {
     StoreWriter writer(path);
     writer.checkpoint();
-    const sqlite::Database reader(path, sqlite::Database::Access::Read);
+    const sqlite::Database reader(path);
     EXPECT_EQ(reader.integer("SELECT count(*) FROM kernel_events"), 0);
     EXPECT_THAT([&] { addUntilFull(writer); }, throwsKept());
     EXPECT_GE(kernelsKept(), committed);

@@ -10,13 +10,13 @@
 #include "tests/support/collecting_sink.h"
 #include "tests/support/files.h"
 #include "tests/support/query.h"
+#include "tests/support/writable_database.h"
 
 namespace slicescope {
 namespace {
 
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-using Access = sqlite::Database::Access;
 
 constexpr Nanos kBoot = 9'000'000'000'000'000;
 
@@ -68,8 +68,8 @@ protected:
         writer.catalog().setComplete(true);
         writer.finish();
     }
-    void readBack() { readTraceStore(sqlite::Database(path, Access::Read), read); }
-    void change(const std::string& sql) { sqlite::Database(path, Access::Write).execute(sql); }
+    void readBack() { readTraceStore(sqlite::Database(path), read); }
+    void change(const std::string& sql) { test::writableDatabase(path).execute(sql); }
     std::string select(const std::string& sql) const { return test::query(path, sql); }
 
     test::TempDir folder;
@@ -113,7 +113,7 @@ TEST_F(Store, TheSampleOfFormatOneOpensWhole) {
     writeOneOfEach();
     const std::filesystem::path fresh = std::exchange(path, folder / "converted");
     StoreWriter converted(path);
-    readTraceStore(sqlite::Database(test::sourcePath("tests/data/format-1.sscope"), Access::Read), converted);
+    readTraceStore(sqlite::Database(test::sourcePath("tests/data/format-1.sscope")), converted);
     converted.finish();
     for (const char* view :
          {"kernels", "copies", "memsets", "calls", "ranges", "switches", "gpus", "processes", "threads",
@@ -133,7 +133,7 @@ TEST_F(Store, TheSampleOfFormatTwoOpensWhole) {
     addChipEvents(writer);
     writer.finish();
     StoreWriter converted(path);
-    readTraceStore(sqlite::Database(test::sourcePath("tests/data/format-2.sscope"), Access::Read), converted);
+    readTraceStore(sqlite::Database(test::sourcePath("tests/data/format-2.sscope")), converted);
     converted.finish();
     for (const char* view : {"kernels", "gpus", "unified_memory", "counters", "samples", "jobs", "layers"}) {
         const std::string all = std::string("SELECT * FROM ") + view;
@@ -190,7 +190,7 @@ TEST_F(Store, KeepsAnExistingFileUntilThereIsSomethingToReplaceItWith) {
     EXPECT_EQ(test::readFile(path), "precious");
     EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
     StoreWriter(path, StoreWriter::Existing::Replace).finish();
-    EXPECT_TRUE(isTraceStore(sqlite::Database(path, Access::Read)));
+    EXPECT_TRUE(isTraceStore(sqlite::Database(path)));
 }
 
 TEST_F(Store, RefusesANewerFormat) {
@@ -228,7 +228,7 @@ TEST_F(Store, AKernelWithItsCallTakesAtMostSixtyBytes) {
 
 TEST(IntegerScan, ReadsALargeTableInPartsAsOneStatementDoes) {
     const test::TempDir folder;
-    sqlite::Database(folder / "t.db", Access::Write)
+    test::writableDatabase(folder / "t.db")
         .execute(
             "CREATE TABLE t (a, b); WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i "
             "< 90000) "
@@ -237,7 +237,7 @@ TEST(IntegerScan, ReadsALargeTableInPartsAsOneStatementDoes) {
             "DELETE FROM t WHERE rowid BETWEEN 10000 AND 45000; CREATE TABLE keyed (a PRIMARY KEY, b) "
             "WITHOUT ROWID;"
             "INSERT INTO keyed SELECT * FROM t LIMIT 99");
-    const sqlite::Database database(folder / "t.db", Access::Read);
+    const sqlite::Database database(folder / "t.db");
     for (const std::string table : {"t", "keyed"}) {
         sqlite::Statement plain(database, "SELECT a, b FROM " + table);
         std::int64_t differing = 0;
