@@ -1,7 +1,7 @@
 #include "app/cli/capture.h"
 
 #include "app/cli/tell.h"
-#include "collector/recorder/recording.h"
+#include "collector/system/agent_file.h"
 
 namespace slicescope {
 namespace {

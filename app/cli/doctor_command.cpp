@@ -11,7 +11,6 @@
 #include "app/cli/command_line.h"
 #include "app/cli/protocol.h"
 #include "app/save/output.h"
-#include "collector/recorder/recording.h"
 #include "collector/system/doctor.h"
 
 namespace slicescope {
@@ -83,7 +82,7 @@ std::string jsonOf(const std::vector<Check>& checks) {
 
 int runDoctor(const DoctorArguments& arguments) {
     const auto examine = [&](Protocol* protocol) {
-        const std::vector<Check> checks = examineMachine({agentBesideExecutable, arguments.cupti});
+        const std::vector<Check> checks = examineMachine({arguments.cupti});
         if (protocol != nullptr) {
             protocol->send(Message("doctor").addJson("result", jsonOf(checks)));
         } else {

@@ -173,17 +173,6 @@ void probeSlice(const ProbeArguments& arguments, const probe::Options& options) 
 
 }  // namespace
 
-std::string trustedDriver() {
-    const LibrarySearch search = findTrustedLibrary("libcuda.so.1");
-    if (search.name.empty()) {
-        throw Error(
-            "cannot load the CUDA driver: found no working libcuda.so.1. Install NVIDIA's driver, or add its "
-            "folder to LD_LIBRARY_PATH." +
-            explainSkipped(search.skipped));
-    }
-    return search.name;
-}
-
 int runProbe(const ProbeArguments& arguments) {
     if (!arguments.output.file.empty()) {
         // Refuses a bad name now, and is not kept open: Ctrl+C would leave its draft behind.

@@ -16,9 +16,6 @@ struct ProbeArguments {
     OutputArguments output;
 };
 
-/// What to load as libcuda. Throws Error if root can trust no copy.
-std::string trustedDriver();
-
 int runProbe(const ProbeArguments& arguments);
 
 }  // namespace slicescope

@@ -8,6 +8,7 @@
 #include "app/cli/trace_output.h"
 #include "collector/recorder/command_run.h"
 #include "collector/recorder/dormant_run.h"
+#include "collector/system/agent_file.h"
 
 namespace slicescope {
 namespace {

@@ -11,6 +11,7 @@
 #include "collector/recorder/target_choice.h"
 #include "collector/remote/job.h"
 #include "collector/store/store_writer.h"
+#include "collector/system/command_text.h"
 #include "collector/system/processes.h"
 
 namespace slicescope {

@@ -9,7 +9,7 @@
 #include "collector/events/progress.h"
 #include "collector/events/write_all.h"
 #include "collector/remote/posix.h"
-#include "collector/system/processes.h"
+#include "collector/system/command_text.h"
 #include "collector/system/text_file.h"
 
 namespace slicescope::self_test {

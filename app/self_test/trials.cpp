@@ -8,7 +8,7 @@
 #include "analysis/report/report.h"
 #include "app/load/load_trace.h"
 #include "collector/events/error.h"
-#include "collector/system/processes.h"
+#include "collector/system/command_text.h"
 
 namespace slicescope::self_test {
 namespace {

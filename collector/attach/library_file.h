@@ -6,6 +6,7 @@
 #include <string>
 
 #include "collector/attach/borrowed_thread.h"
+#include "collector/attach/open_attempt.h"
 
 namespace slicescope::attach {
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "collector/attach/basics.h"
+#include "collector/attach/open_attempt.h"
 
 namespace slicescope::attach {
 

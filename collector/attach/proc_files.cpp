@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <sstream>
 
+#include "collector/attach/open_attempt.h"
+
 namespace slicescope::attach {
 
 std::string contentOf(const std::string& path) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "collector/attach/open_attempt.h"
 #include "collector/attach/permission.h"
 #include "collector/attach/proc_files.h"
 

@@ -8,7 +8,7 @@
 #include <system_error>
 
 #include "collector/events/error.h"
-#include "collector/system/processes.h"
+#include "collector/system/command_text.h"
 
 namespace slicescope {
 namespace {

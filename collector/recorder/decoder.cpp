@@ -3,7 +3,7 @@
 #include "collector/events/demangle.h"
 #include "collector/events/known_values.h"
 #include "collector/events/uuid.h"
-#include "collector/system/processes.h"
+#include "collector/system/command_text.h"
 
 namespace slicescope {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "collector/events/error.h"
 #include "collector/system/host_facts.h"
-#include "collector/system/trusted_path.h"
 
 namespace slicescope {
 namespace {
@@ -28,20 +27,6 @@ bool isDue(Clock::time_point& next, Clock::duration period) {
 }
 
 }  // namespace
-
-std::filesystem::path agentBesideExecutable() {
-    std::filesystem::path agent =
-        std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() /
-        "lib/libslicescope-agent.so";
-    if (access(agent.c_str(), R_OK) != 0) {
-        throw Error("cannot record: " + agent.string() +
-                    " is missing. Keep the lib folder beside the bin folder that holds slicescope.");
-    }
-    if (const std::optional<std::string> cause = whyUntrusted(agent)) {
-        throw Error("root will not load " + agent.string() + ": " + *cause + ". " + kUntrustedRemedy);
-    }
-    return agent;
-}
 
 Recording::Recording(const CaptureOptions& options, EventSink& sink)
     : options_(options),

@@ -13,9 +13,6 @@
 
 namespace slicescope {
 
-/// Where the agent is, in a build tree or an installation. Throws Error if it is missing.
-std::filesystem::path agentBesideExecutable();
-
 /// Moves the events of any number of agents to one sink, however those agents came to be connected.
 class Recording {
 public:

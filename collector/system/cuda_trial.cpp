@@ -185,17 +185,13 @@ CuptiTrial tryCupti(const std::string& driver, const std::string& cupti) {
 }
 
 CallOutcome tryNvml() {
-    // NVML opens the driver by name, so a trusted copy must be there first.
-    const LibrarySearch driver = findTrustedLibrary("libcuda.so.1");
-    const LibrarySearch nvml = findTrustedLibrary("libnvidia-ml.so.1");
-    for (const LibrarySearch* search : {&nvml, &driver}) {
-        if (search->name.empty() && !search->skipped.empty()) {
-            return {Kind::Missing, 0, "root does not load " + search->skipped.front()};
-        }
+    const NvmlSearch found = findTrustedNvml();
+    if (!found.refused.empty()) {
+        return {Kind::Missing, 0, "root does not load " + found.refused};
     }
     const auto start = [&](const Tell& tell) {
-        openDriver(driver.name, tell);
-        Library(nvml.name, nullptr, tell).call<int()>("start", "nvmlInit_v2");
+        openDriver(found.driver, tell);
+        Library(found.nvml, nullptr, tell).call<int()>("start", "nvmlInit_v2");
     };
     const CallOutcome outcome = outcomeOf(askChild(start, kDriverPatience), "start");
     return outcome.kind == Kind::Missing ? CallOutcome{Kind::Missing, 0, "no libnvidia-ml.so.1 loads"}

@@ -2,9 +2,9 @@
 
 #include "collector/events/error.h"
 #include "collector/events/tegra_rights.h"
+#include "collector/system/agent_file.h"
 #include "collector/system/cuda_checks.h"
 #include "collector/system/host_checks.h"
-#include "collector/system/trusted_path.h"
 
 namespace slicescope {
 namespace {
@@ -41,15 +41,10 @@ CudaFindings examineCuda(const Examination& examination) {
     return found;
 }
 
-Check checkAgent(const Examination& examination) {
+Check checkAgent() {
     const Check check{"agent", "Agent"};
     try {
-        const std::filesystem::path agent = examination.findAgent();
-        if (const std::optional<std::string> cause = whyUntrusted(agent)) {
-            return check.with(Unavailable, "Root does not load " + agent.string() + ", since " + *cause + ".",
-                              {kUntrustedRemedy});
-        }
-        return check.with(Ok, agent);
+        return check.with(Ok, agentBesideExecutable());
     } catch (const Error& error) {
         return check.withMessage(Unavailable, error.what());
     }
@@ -64,7 +59,7 @@ std::vector<Check> examineMachine(const Examination& examination) {
             checkDriver(found),
             checkGpus(found),
             checkCupti(found),
-            checkAgent(examination),
+            checkAgent(),
             checkPrivileges(found),
             checkPtrace(root),
             checkSwitchRecords(found),

@@ -1,15 +1,12 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
 
 #include "collector/system/check.h"
 
 namespace slicescope {
 
 struct Examination {
-    /// Throws Error if there is none.
-    std::function<std::filesystem::path()> findAgent;
     /// The user's choice, or empty.
     std::filesystem::path cupti;
     /// Put before every path of /proc, /sys, /dev and /etc.

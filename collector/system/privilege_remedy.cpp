@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "collector/events/tegra_rights.h"
+#include "collector/system/command_text.h"
 #include "collector/system/processes.h"
 #include "collector/system/text_file.h"
 

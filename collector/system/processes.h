@@ -11,13 +11,6 @@
 
 namespace slicescope {
 
-/// Splits the content of /proc/PID/cmdline.
-std::vector<std::string> splitArguments(std::string_view cmdline);
-/// What a user would call the program: the script or module rather than its interpreter.
-std::string programName(const std::vector<std::string>& arguments);
-/// The arguments as one would type them into a shell.
-std::string commandText(const std::vector<std::string>& arguments);
-
 /// Both are empty if the process has gone.
 std::vector<std::string> argumentsOf(pid_t pid, const std::filesystem::path& proc = "/proc");
 std::string programNameOf(pid_t pid, const std::filesystem::path& proc = "/proc");

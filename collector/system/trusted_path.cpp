@@ -6,6 +6,7 @@
 #include <array>
 #include <sstream>
 
+#include "collector/events/error.h"
 #include "collector/events/path_trust.h"
 #include "collector/system/child_process.h"
 
@@ -110,6 +111,32 @@ LibrarySearch findTrustedLibrary(const std::string& name) {
         search.name = found;
     }
     return search;
+}
+
+std::string trustedDriver() {
+    const LibrarySearch search = findTrustedLibrary("libcuda.so.1");
+    if (search.name.empty()) {
+        throw Error(
+            "cannot load the CUDA driver: found no working libcuda.so.1. Install NVIDIA's driver, or add its "
+            "folder to LD_LIBRARY_PATH." +
+            explainSkipped(search.skipped));
+    }
+    return search.name;
+}
+
+NvmlSearch findTrustedNvml() {
+    const LibrarySearch driver = findTrustedLibrary("libcuda.so.1");
+    const LibrarySearch nvml = findTrustedLibrary("libnvidia-ml.so.1");
+    const auto isRefused = [](const LibrarySearch& search) {
+        return search.name.empty() && !search.skipped.empty();
+    };
+    if (isRefused(nvml)) {
+        return {.refused = nvml.skipped.front()};
+    }
+    if (!nvml.name.empty() && isRefused(driver)) {
+        return {.refused = driver.skipped.front()};
+    }
+    return {driver.name, nvml.name};
 }
 
 std::string explainSkipped(const std::vector<std::string>& skipped) {

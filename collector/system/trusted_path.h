@@ -29,6 +29,19 @@ struct LibrarySearch {
 /// Looks for a name such as libcuda.so.1 where the loader would.
 LibrarySearch findTrustedLibrary(const std::string& name);
 
+/// What to load as libcuda. Throws Error if root can trust no copy.
+std::string trustedDriver();
+
+struct NvmlSearch {
+    /// What to give dlopen. NVML opens the driver by name, so root must load a trusted copy first.
+    std::string driver;
+    std::string nvml;
+    /// A copy of either that root passed over, with the cause, if it has no other.
+    std::string refused;
+};
+
+NvmlSearch findTrustedNvml();
+
 /// A sentence with a space before it, or nothing.
 std::string explainSkipped(const std::vector<std::string>& skipped);
 

@@ -112,22 +112,15 @@ std::string limitsOf(const Device& device) {
 
 /// Null with the cause.
 std::pair<void*, std::string> loadNvml() {
-    const std::string name = "libnvidia-ml.so.1";
-    const LibrarySearch nvml = findTrustedLibrary(name);
-    if (!nvml.name.empty() && geteuid() == 0) {
-        // NVML opens the driver by name, so a trusted copy must be there first.
-        const LibrarySearch driver = findTrustedLibrary("libcuda.so.1");
-        if (!driver.name.empty()) {
-            dlopen(driver.name.c_str(), RTLD_LAZY);
-        } else if (!driver.skipped.empty()) {
-            return {nullptr, "Root does not load " + driver.skipped.front() + ". " + kUntrustedRemedy};
-        }
+    const NvmlSearch found = findTrustedNvml();
+    if (!found.refused.empty()) {
+        return {nullptr, "Root does not load " + found.refused + ". " + kUntrustedRemedy};
     }
-    if (nvml.name.empty() && !nvml.skipped.empty()) {
-        return {nullptr, "Root does not load " + nvml.skipped.front() + ". " + kUntrustedRemedy};
+    if (geteuid() == 0 && !found.nvml.empty() && !found.driver.empty()) {
+        dlopen(found.driver.c_str(), RTLD_LAZY);
     }
-    return {nvml.name.empty() ? nullptr : dlopen(nvml.name.c_str(), RTLD_LAZY),
-            "No " + name + " loads. `slicescope doctor` says how to get it."};
+    return {found.nvml.empty() ? nullptr : dlopen(found.nvml.c_str(), RTLD_LAZY),
+            "No libnvidia-ml.so.1 loads. `slicescope doctor` says how to get it."};
 }
 
 }  // namespace

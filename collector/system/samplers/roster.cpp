@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "collector/events/path_exists.h"
-#include "collector/system/processes.h"
+#include "collector/system/command_text.h"
 #include "collector/system/samplers/kernel_files.h"
 #include "collector/system/text_file.h"
 
