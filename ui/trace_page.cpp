@@ -22,7 +22,7 @@ QStringList warningsOf(const Report& report) {
         lines << "This trace is incomplete, so its figures may be too low.";
     }
     for (const Problem& problem : report.problems) {
-        lines << qt(problem.message + (problem.count > 1 ? " (" + formatCount(problem.count) + ")" : ""));
+        lines << qt(describeProblem(problem));
     }
     return lines;
 }

@@ -73,6 +73,10 @@ std::string listed(const std::vector<std::string>& items) {
                        items.size() > kMost ? fmt::format("{} more", items.size() - leading) : items.back());
 }
 
+std::string describeProblem(const Problem& problem) {
+    return problem.message + (problem.count > 1 ? " (" + formatCount(problem.count) + ")" : "");
+}
+
 std::string capitalised(std::string text) {
     if (!text.empty() && text.front() >= 'a' && text.front() <= 'z') {
         text.front() = static_cast<char>(text.front() - 'a' + 'A');

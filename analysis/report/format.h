@@ -3,6 +3,7 @@
 #include <string>
 
 #include "analysis/report/table.h"
+#include "collector/events/catalog.h"
 
 // Figures for people. Nothing here depends on the locale.
 namespace slicescope {
@@ -25,6 +26,8 @@ std::string formatChange(double fraction);
 std::string formatAddress(std::uint64_t address);
 /// `a`, `a and b`, `a, b and c`, and beyond six, `a, b, c, d, e and 7 more`.
 std::string listed(const std::vector<std::string>& items);
+/// Its message, and how often it happened if more than once.
+std::string describeProblem(const Problem& problem);
 /// Changes only a first letter from a to z.
 std::string capitalised(std::string text);
 

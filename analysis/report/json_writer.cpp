@@ -3,6 +3,8 @@
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
 
+#include "analysis/model/names.h"
+
 namespace slicescope {
 namespace {
 
@@ -142,5 +144,12 @@ std::string jsonLineOf(const Table& table) {
 }
 
 std::string jsonOf(const Table& table) { return JsonWriter().textOf(table); }
+
+std::string jsonString(std::string_view text) {
+    rapidjson::StringBuffer buffer;
+    rapidjson::Writer<rapidjson::StringBuffer> writer(buffer);
+    writer.String(printable(text).c_str());
+    return {buffer.GetString(), buffer.GetSize()};
+}
 
 }  // namespace slicescope

@@ -15,4 +15,7 @@ std::string jsonOf(const Table& table);
 /// The same on one line.
 std::string jsonLineOf(const Table& table);
 
+/// A JSON string of valid UTF-8, with its quotes.
+std::string jsonString(std::string_view text);
+
 }  // namespace slicescope

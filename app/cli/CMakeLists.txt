@@ -16,11 +16,14 @@ add_executable(slicescope
     remote_command.cpp
     report_command.cpp
     result_file.cpp
+    run_command.cpp
     self_test_command.cpp
     served_capture.cpp
+    slice_probe_report.cpp
     top_command.cpp
     trace_arguments.cpp
-    trace_output.cpp)
+    trace_output.cpp
+    workload_command.cpp)
 slicescope_options(slicescope)
 slicescope_share_headers(slicescope slicescope_headers)
 target_link_libraries(slicescope PRIVATE slicescope_load slicescope_probe slicescope_recorder slicescope_html

@@ -9,6 +9,7 @@
 #include "analysis/report/json_writer.h"
 #include "analysis/report/text_writer.h"
 #include "app/cli/command_line.h"
+#include "app/cli/problem_warnings.h"
 #include "app/cli/tell.h"
 #include "app/cli/trace_arguments.h"
 #include "app/load/load_trace.h"

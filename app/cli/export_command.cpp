@@ -3,6 +3,7 @@
 #include "analysis/report/export/events_csv.h"
 #include "analysis/report/export/perfetto_writer.h"
 #include "analysis/sharing/sharing.h"
+#include "app/cli/problem_warnings.h"
 #include "app/save/save_trace.h"
 
 namespace slicescope {

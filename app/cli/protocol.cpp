@@ -3,14 +3,12 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <rapidjson/reader.h>
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
 
 #include <array>
 #include <csignal>
 #include <sstream>
 
-#include "analysis/model/names.h"
+#include "analysis/report/json_writer.h"
 #include "app/cli/command_line.h"
 #include "app/cli/output_relay.h"
 #include "collector/events/write_all.h"
@@ -22,13 +20,7 @@ namespace {
 constexpr std::int64_t kVersion = 1;
 constexpr std::size_t kLongestOrder = 4096;
 
-std::string jsonString(std::string_view text) {
-    rapidjson::StringBuffer buffer;
-    rapidjson::Writer<rapidjson::StringBuffer>(buffer).String(printable(text).c_str());
-    return buffer.GetString();
-}
-
-/// The same, but it keeps line breaks.
+/// As jsonString, but it keeps line breaks.
 std::string jsonLines(const std::string& text) {
     std::string joined;
     std::istringstream lines(text);

@@ -4,11 +4,8 @@
 
 #include "app/cli/command_line.h"
 #include "app/cli/served_capture.h"
-#include "app/cli/tell.h"
 #include "app/cli/trace_output.h"
 #include "collector/recorder/command_run.h"
-#include "collector/recorder/dormant_run.h"
-#include "collector/system/agent_file.h"
 
 namespace slicescope {
 namespace {
@@ -47,15 +44,6 @@ int runRecord(const RecordArguments& arguments) {
     const bool isWritten = output.finish(run.record());
     const int status = run.awaitCommands();
     return status != 0 || isWritten ? status : kExitFailed;
-}
-
-int runDormant(const RunArguments& arguments) {
-    if (arguments.command.empty()) {
-        tell("run needs a command. For example: slicescope run -- python infer.py");
-        return kExitUsage;
-    }
-    execWithDormantAgent(arguments.command, agentBesideExecutable(),
-                         arguments.tracksMemory ? std::optional(chooseCupti(arguments.cupti)) : std::nullopt);
 }
 
 }  // namespace slicescope

@@ -18,13 +18,4 @@ struct RecordArguments {
 
 int runRecord(const RecordArguments& arguments);
 
-struct RunArguments {
-    std::vector<std::string> command;
-    bool tracksMemory = false;
-    std::string cupti;
-};
-
-/// `slicescope run`. Returns only if there is no command.
-int runDormant(const RunArguments& arguments);
-
 }  // namespace slicescope

@@ -5,6 +5,7 @@
 #include "analysis/report/html/html_report.h"
 #include "analysis/report/json_writer.h"
 #include "analysis/report/text_writer.h"
+#include "app/cli/problem_warnings.h"
 #include "app/save/output.h"
 
 namespace slicescope {

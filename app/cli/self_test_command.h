@@ -15,14 +15,4 @@ std::string freeSelfTestName();
 
 int runSelfTest(const SelfTestArguments& arguments);
 
-struct WorkloadArguments {
-    /// From probe::kBufferKindNames.
-    std::string memory = "copied";
-    /// Unset to run until SIGTERM.
-    std::optional<Nanos> duration;
-};
-
-/// The CUDA program that the self-test records.
-int runWorkload(const WorkloadArguments& arguments);
-
 }  // namespace slicescope

@@ -2,9 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/model/names.h"
 #include "analysis/report/format.h"
-#include "app/save/progress_line.h"
 #include "collector/events/error.h"
 
 namespace slicescope {
@@ -45,17 +43,6 @@ std::vector<ProcessId> TraceArguments::processesIn(const Trace& trace) const {
         }
     }
     return chosen;
-}
-
-void warnOfProblems(bool isComplete, std::span<const Problem> problems) {
-    ProgressLine::withdraw();
-    if (!isComplete) {
-        fmt::print(stderr, "slicescope: warning: The trace is incomplete, so its figures may be too low.\n");
-    }
-    for (const Problem& problem : problems) {
-        fmt::print(stderr, "slicescope: warning: {}{}\n", printable(problem.message),
-                   problem.count > 1 ? " (" + formatCount(problem.count) + ")" : "");
-    }
 }
 
 }  // namespace slicescope

@@ -28,7 +28,4 @@ struct TraceArguments {
     std::vector<ProcessId> processesIn(const Trace& trace) const;
 };
 
-/// On standard error, for the formats that do not show what a trace lacks.
-void warnOfProblems(bool isComplete, std::span<const Problem> problems);
-
 }  // namespace slicescope

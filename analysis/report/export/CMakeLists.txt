@@ -5,4 +5,3 @@ slicescope_library(export
     perfetto_tracks.cpp
     perfetto_writer.cpp
     USES slicescope_report)
-target_include_directories(slicescope_export SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})

@@ -1,18 +1,8 @@
 #include "analysis/report/export/perfetto_tracks.h"
 
-#include <rapidjson/stringbuffer.h>
-#include <rapidjson/writer.h>
-
-#include "analysis/model/names.h"
+#include "analysis/report/json_writer.h"
 
 namespace slicescope::perfetto {
-
-std::string jsonString(std::string_view text) {
-    rapidjson::StringBuffer buffer;
-    rapidjson::Writer<rapidjson::StringBuffer> writer(buffer);
-    writer.String(printable(text).c_str());
-    return {buffer.GetString(), buffer.GetSize()};
-}
 
 std::size_t Track::laneFor(Span span) {
     if (span.empty()) {

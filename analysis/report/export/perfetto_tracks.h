@@ -9,9 +9,6 @@
 // The processes and threads of Chrome's trace format, which a viewer draws as groups and tracks.
 namespace slicescope::perfetto {
 
-/// A JSON string of valid UTF-8, with its quotes.
-std::string jsonString(std::string_view text);
-
 /// Events of one kind and owner. Viewers drop an event that crosses another's end on the same thread, so
 /// a track takes as many threads as it needs.
 class Track {

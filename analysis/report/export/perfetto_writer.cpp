@@ -7,12 +7,11 @@
 #include "analysis/model/names.h"
 #include "analysis/report/export/event_names.h"
 #include "analysis/report/export/perfetto_tracks.h"
+#include "analysis/report/json_writer.h"
 #include "analysis/report/quantities.h"
 
 namespace slicescope {
 namespace {
-
-using perfetto::jsonString;
 
 enum class TrackKind { Kernels, Transfers, Calls, Ranges, Overheads, Memory, Jobs, Stays };
 

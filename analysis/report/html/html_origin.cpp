@@ -152,8 +152,7 @@ std::string warningsOf(const Report& report) {
     std::string markup =
         report.complete ? "" : "<p><b>This trace is incomplete, so its figures may be too low.</b></p>";
     for (const Problem& problem : std::span(report.problems).first(std::min(kMost, report.problems.size()))) {
-        markup += fmt::format("<p>{}{}</p>", prose(problem.message),
-                              problem.count > 1 ? " (" + formatCount(problem.count) + ")" : "");
+        markup += "<p>" + prose(describeProblem(problem)) + "</p>";
     }
     if (report.problems.size() > kMost) {
         markup +=

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+
+#include "analysis/model/names.h"
+#include "analysis/report/format.h"
+#include "app/cli/tell.h"
+#include "app/save/progress_line.h"
+
+namespace slicescope {
+
+/// On standard error, for the formats that do not show what a trace lacks.
+inline void warnOfProblems(bool isComplete, std::span<const Problem> problems) {
+    ProgressLine::withdraw();
+    if (!isComplete) {
+        tell("warning: The trace is incomplete, so its figures may be too low.");
+    }
+    for (const Problem& problem : problems) {
+        tell("warning: " + printable(describeProblem(problem)));
+    }
+}
+
+}  // namespace slicescope
