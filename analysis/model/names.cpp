@@ -86,4 +86,44 @@ std::string_view nameOf(MemoryKind kind) {
     return kNames.at(static_cast<std::size_t>(kind));
 }
 
+std::string_view nameOf(MemoryEvent::Kind kind) {
+    constexpr std::array kNames{"unknown",      "host_to_device",     "device_to_host",
+                                "peer_to_peer", "cpu_fault",          "gpu_fault_group",
+                                "thrashing",    "throttling",         "remote_map",
+                                "allocation",   "earlier_allocation", "release",
+                                "attach",       "prefetch",           "advice",
+                                "use",          "opaque_launch",      "sampled_fault",
+                                "fault_count"};
+    return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view nameOf(MemoryEvent::Detail detail) {
+    constexpr std::array kNames{"unknown",
+                                "user",
+                                "coherence",
+                                "speculation",
+                                "eviction",
+                                "access_counters",
+                                "thrashing",
+                                "policy",
+                                "out_of_memory",
+                                "read",
+                                "write",
+                                "atomic",
+                                "prefetch",
+                                "managed",
+                                "mapped",
+                                "registered",
+                                "global",
+                                "host",
+                                "stream",
+                                "set_read_mostly",
+                                "unset_read_mostly",
+                                "set_preferred_location",
+                                "unset_preferred_location",
+                                "set_accessed_by",
+                                "unset_accessed_by"};
+    return kNames.at(static_cast<std::size_t>(detail));
+}
+
 }  // namespace slicescope

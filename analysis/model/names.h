@@ -17,5 +17,7 @@ std::string shortKernelName(std::string_view demangled);
 /// Such as `host_to_device`, as in the JSON report and the SQL views.
 std::string_view nameOf(TransferKind kind);
 std::string_view nameOf(MemoryKind kind);
+std::string_view nameOf(MemoryEvent::Kind kind);
+std::string_view nameOf(MemoryEvent::Detail detail);
 
 }  // namespace slicescope

@@ -18,6 +18,7 @@ slicescope_library(report
     gap_tables.cpp
     job_tables.cpp
     json_writer.cpp
+    kernel_tables.cpp
     live_table.cpp
     memory_answer.cpp
     memory_findings.cpp

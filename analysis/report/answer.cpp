@@ -9,7 +9,7 @@
 #include "analysis/report/format.h"
 #include "analysis/report/left_out.h"
 #include "analysis/report/memory_answer.h"
-#include "analysis/report/sharing_tables.h"
+#include "analysis/report/sharing_names.h"
 #include "analysis/report/stall_answer.h"
 #include "analysis/sharing/overlaps.h"
 

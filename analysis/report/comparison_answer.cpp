@@ -25,18 +25,10 @@ Differences inBothRuns(const Comparison& comparison, std::initializer_list<Metri
     return chosen;
 }
 
-/// Names of kernels and layers can fill many lines.
-std::string abridged(const std::string& name) {
-    std::size_t end = 48;
-    while (end < name.size() && !startsCharacter(name[end])) {
-        ++end;
-    }
-    return end < name.size() ? name.substr(0, end) + "…" : name;
-}
-
 std::string subjectOf(const Difference& difference) {
     const MetricTraits& traits = traitsOf(difference.metric);
-    const std::string item = abridged(itemLabel(difference));
+    // Names of kernels and layers can fill many lines.
+    const std::string item = elided(itemLabel(difference), 49);
     if (difference.metric == Metric::Power || difference.metric == Metric::Energy) {
         return fmt::format("the {} {}", item, traits.phrase);
     }

@@ -11,8 +11,4 @@ Table migrationsTable(const Scope& scope);
 Table allocationsTable(const Scope& scope);
 Table handOversTable(const Scope& scope);
 
-/// Such as `host_to_device` and `managed`, as in the JSON report.
-std::string_view nameOf(MemoryEvent::Kind kind);
-std::string_view nameOf(MemoryEvent::Detail detail);
-
 }  // namespace slicescope

@@ -11,6 +11,7 @@
 #include "analysis/report/frame_tables.h"
 #include "analysis/report/gap_tables.h"
 #include "analysis/report/job_tables.h"
+#include "analysis/report/kernel_tables.h"
 #include "analysis/report/memory_tables.h"
 #include "analysis/report/sharing_tables.h"
 #include "analysis/report/stream_tables.h"

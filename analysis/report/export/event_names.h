@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "analysis/report/memory_tables.h"
+#include "analysis/model/names.h"
 
 // The words of the trace file's SQL views.
 namespace slicescope {

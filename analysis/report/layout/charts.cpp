@@ -5,7 +5,7 @@
 #include "analysis/model/statistics.h"
 #include "analysis/report/answer.h"
 #include "analysis/report/format.h"
-#include "analysis/report/sharing_tables.h"
+#include "analysis/report/sharing_names.h"
 
 namespace slicescope {
 namespace {

@@ -2,7 +2,6 @@
 
 #include "analysis/model/names.h"
 #include "analysis/report/format.h"
-#include "analysis/report/memory_tables.h"
 #include "analysis/report/quantities.h"
 
 namespace slicescope {

@@ -9,24 +9,14 @@
 #include "analysis/report/job_tables.h"
 #include "analysis/report/layout/chip_details.h"
 #include "analysis/report/layout/stall_details.h"
-#include "analysis/report/sharing_tables.h"
+#include "analysis/report/sharing_names.h"
 #include "analysis/sharing/footprint.h"
 #include "analysis/sharing/losses.h"
 
 namespace slicescope {
 namespace {
 
-/// Cuts between characters, not within one.
-std::string shortened(std::string text) {
-    std::size_t length = 100;
-    if (text.size() <= length) {
-        return text;
-    }
-    while (!startsCharacter(text[length])) {
-        --length;
-    }
-    return text.substr(0, length) + "…";
-}
+constexpr std::size_t kLongestName = 100;
 
 class Describer {
 public:
@@ -36,7 +26,7 @@ public:
           trace_(analysis_.trace),
           event_(event),
           span_(timeline.timeOf(event)),
-          details_{shortened(timeline.labelOf(event)), timeline.processOf(event)} {}
+          details_{elided(timeline.labelOf(event), kLongestName), timeline.processOf(event)} {}
 
     /// What costs no more than a search.
     void addEssentials() {
@@ -135,7 +125,7 @@ private:
         add("Lost to others", formatDuration(frame.lost));
         add("Copying", formatDuration(frame.copying));
         add("Idle", formatDuration(frame.idle));
-        add("Series", shortened(series.name));
+        add("Series", elided(series.name, kLongestName));
     }
 
     void addTimeOnGpu() {

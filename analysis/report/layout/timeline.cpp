@@ -8,7 +8,6 @@
 #include "analysis/report/job_tables.h"
 #include "analysis/report/layout/chip_details.h"
 #include "analysis/report/layout/tracks.h"
-#include "analysis/report/memory_tables.h"
 #include "analysis/report/quantities.h"
 #include "analysis/report/stall_names.h"
 #include "collector/events/progress.h"
