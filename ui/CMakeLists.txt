@@ -19,7 +19,6 @@ slicescope_library(ui
     side_panel.cpp
     table_model.cpp
     table_view.cpp
-    theme.cpp
     timeline_actions.cpp
     timeline_bar.cpp
     timeline_painter.cpp
@@ -27,6 +26,7 @@ slicescope_library(ui
     timeline_view.cpp
     trace_page.cpp
     welcome_page.cpp
+    widgets.cpp
     USES slicescope_export slicescope_html slicescope_layout Qt6::Widgets)
 target_link_libraries(slicescope_ui PRIVATE qcustomplot)
 set_target_properties(slicescope_ui PROPERTIES AUTOMOC ON)

@@ -5,7 +5,7 @@
 #include <QStyleHints>
 #include <QToolTip>
 
-#include "ui/theme.h"
+#include "ui/colours.h"
 
 namespace slicescope {
 namespace {

@@ -5,7 +5,7 @@
 #include <QPainter>
 #include <QVBoxLayout>
 
-#include "ui/theme.h"
+#include "ui/colours.h"
 
 namespace slicescope {
 

@@ -8,7 +8,9 @@
 #include <QVBoxLayout>
 
 #include "analysis/report/layout/chart_axes.h"
-#include "ui/theme.h"
+#include "ui/colours.h"
+#include "ui/qt_text.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 namespace {

@@ -5,8 +5,9 @@
 #include <QTabWidget>
 #include <QVBoxLayout>
 
+#include "ui/qt_text.h"
 #include "ui/table_view.h"
-#include "ui/theme.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 

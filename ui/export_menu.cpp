@@ -8,8 +8,8 @@
 #include "analysis/report/export/perfetto_writer.h"
 #include "analysis/report/html/html_report.h"
 #include "analysis/report/json_writer.h"
+#include "ui/qt_text.h"
 #include "ui/table_view.h"
-#include "ui/theme.h"
 #include "ui/timeline_view.h"
 #include "ui/trace_page.h"
 

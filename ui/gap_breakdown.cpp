@@ -5,7 +5,9 @@
 #include <QPainter>
 #include <QToolButton>
 
-#include "ui/theme.h"
+#include "ui/colours.h"
+#include "ui/qt_text.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 namespace {

@@ -5,7 +5,7 @@
 #include <QLabel>
 #include <QMenuBar>
 
-#include "ui/theme.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 namespace {

@@ -7,7 +7,7 @@
 #include <QTimer>
 
 #include "ui/latest_job.h"
-#include "ui/theme.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 

@@ -15,10 +15,11 @@
 #include "ui/export_menu.h"
 #include "ui/load_status.h"
 #include "ui/preferences.h"
-#include "ui/theme.h"
+#include "ui/qt_text.h"
 #include "ui/timeline_view.h"
 #include "ui/trace_page.h"
 #include "ui/welcome_page.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 namespace {

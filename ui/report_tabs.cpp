@@ -9,8 +9,9 @@
 #include "analysis/report/stall_names.h"
 #include "ui/chart_view.h"
 #include "ui/gap_breakdown.h"
+#include "ui/qt_text.h"
 #include "ui/table_view.h"
-#include "ui/theme.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 namespace {

@@ -3,7 +3,8 @@
 #include <QPainter>
 
 #include "analysis/report/format.h"
-#include "ui/theme.h"
+#include "ui/colours.h"
+#include "ui/qt_text.h"
 
 namespace slicescope {
 namespace {

@@ -11,7 +11,9 @@
 #include "analysis/report/format.h"
 #include "analysis/report/layout/details.h"
 #include "ui/card.h"
-#include "ui/theme.h"
+#include "ui/colours.h"
+#include "ui/qt_text.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 namespace {

@@ -3,7 +3,8 @@
 #include "analysis/report/format.h"
 #include "analysis/report/layout/search.h"
 #include "analysis/report/shown_cell.h"
-#include "ui/theme.h"
+#include "ui/colours.h"
+#include "ui/qt_text.h"
 
 namespace slicescope {
 namespace {

@@ -11,8 +11,9 @@
 #include <numeric>
 
 #include "analysis/report/format.h"
+#include "ui/qt_text.h"
 #include "ui/table_model.h"
-#include "ui/theme.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 

@@ -11,8 +11,9 @@
 #include "analysis/report/format.h"
 #include "analysis/report/layout/search.h"
 #include "ui/command.h"
-#include "ui/theme.h"
+#include "ui/qt_text.h"
 #include "ui/timeline_view.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 namespace {

@@ -5,8 +5,9 @@
 #include "analysis/model/parallel.h"
 #include "analysis/report/format.h"
 #include "analysis/report/layout/row_picture.h"
+#include "ui/colours.h"
+#include "ui/qt_text.h"
 #include "ui/selection_painter.h"
-#include "ui/theme.h"
 
 namespace slicescope {
 namespace {

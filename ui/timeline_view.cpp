@@ -8,7 +8,7 @@
 
 #include "analysis/report/layout/details.h"
 #include "analysis/report/layout/stall_details.h"
-#include "ui/theme.h"
+#include "ui/qt_text.h"
 #include "ui/timeline_painter.h"
 
 namespace slicescope {

@@ -7,11 +7,12 @@
 #include "analysis/report/format.h"
 #include "ui/command.h"
 #include "ui/preferences.h"
+#include "ui/qt_text.h"
 #include "ui/report_tabs.h"
 #include "ui/side_panel.h"
-#include "ui/theme.h"
 #include "ui/timeline_bar.h"
 #include "ui/timeline_view.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 namespace {

@@ -8,6 +8,9 @@
 #include <array>
 
 #include "ui/card.h"
+#include "ui/colours.h"
+#include "ui/qt_text.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 namespace {

@@ -34,9 +34,10 @@
 #include "tests/support/matchers.h"
 #include "tests/support/simulator.h"
 #include "tests/support/stream_program.h"
+#include "ui/colours.h"
 #include "ui/main_window.h"
+#include "ui/qt_text.h"
 #include "ui/table_view.h"
-#include "ui/theme.h"
 #include "ui/timeline_view.h"
 #include "ui/trace_page.h"
 

@@ -11,7 +11,8 @@
 #include "collector/events/error.h"
 #include "ui/capture/capture_form.h"
 #include "ui/capture/progress_page.h"
-#include "ui/theme.h"
+#include "ui/qt_text.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 namespace {

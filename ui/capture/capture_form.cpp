@@ -16,7 +16,7 @@
 #include "collector/events/error.h"
 #include "ui/capture/machine_panel.h"
 #include "ui/capture/process_list.h"
-#include "ui/theme.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 namespace {

@@ -7,7 +7,8 @@
 #include <QPushButton>
 
 #include "analysis/report/format.h"
-#include "ui/theme.h"
+#include "ui/qt_text.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 

@@ -8,7 +8,8 @@
 #include <map>
 
 #include "collector/events/error.h"
-#include "ui/theme.h"
+#include "ui/qt_text.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 namespace {

@@ -10,7 +10,8 @@
 #include <QTreeWidget>
 
 #include "analysis/report/format.h"
-#include "ui/theme.h"
+#include "ui/qt_text.h"
+#include "ui/widgets.h"
 
 namespace slicescope {
 namespace {

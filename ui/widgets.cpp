@@ -1,27 +1,13 @@
-#include "ui/theme.h"
+#include "ui/widgets.h"
 
 #include <QCheckBox>
 #include <QLabel>
 #include <QLineEdit>
 #include <QScrollArea>
 
+#include "ui/colours.h"
+
 namespace slicescope {
-
-QColor processColour(std::uint32_t place) { return processRgb(place); }
-
-QColor gapColour(GapCause cause) { return gapRgb(cause); }
-
-QPixmap processSwatch(std::uint32_t place) {
-    QPixmap swatch(10, 10);
-    swatch.fill(processColour(place));
-    return swatch;
-}
-
-QColor blend(const QColor& from, const QColor& to, float share) {
-    const auto mix = [share](float a, float b) { return a + (b - a) * share; };
-    return QColor::fromRgbF(mix(from.redF(), to.redF()), mix(from.greenF(), to.greenF()),
-                            mix(from.blueF(), to.blueF()));
-}
 
 QLabel* plainLabel(const QString& text) {
     auto* label = new QLabel;
@@ -58,14 +44,6 @@ QLabel* bannerLabel(bool failure) {
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     label->hide();
     return label;
-}
-
-QString plainTooltip(const QString& text) {
-    constexpr qsizetype kLongest = 600;
-    constexpr qsizetype kLongestLine = 130;
-    const QString shown = text.size() > kLongest ? text.left(kLongest) + "…" : text;
-    const bool wraps = shown.section('\n', 0, 0).size() > kLongestLine;
-    return QString("<p style='white-space:%1'>%2</p>").arg(wraps ? "pre-wrap" : "pre", shown.toHtmlEscaped());
 }
 
 QLineEdit* searchField(const QString& name, const QString& hint) {
