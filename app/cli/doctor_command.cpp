@@ -82,7 +82,7 @@ std::string jsonOf(const std::vector<Check>& checks) {
 
 int runDoctor(const DoctorArguments& arguments) {
     const auto examine = [&](Protocol* protocol) {
-        const std::vector<Check> checks = examineMachine({arguments.cupti});
+        const std::vector<Check> checks = examineMachine(arguments.cupti);
         if (protocol != nullptr) {
             protocol->send(Message("doctor").addJson("result", jsonOf(checks)));
         } else {

@@ -2,7 +2,6 @@
 
 #include <span>
 
-#include "analysis/model/names.h"
 #include "analysis/report/format.h"
 #include "app/cli/tell.h"
 #include "app/save/progress_line.h"
@@ -16,7 +15,7 @@ inline void warnOfProblems(bool isComplete, std::span<const Problem> problems) {
         tell("warning: The trace is incomplete, so its figures may be too low.");
     }
     for (const Problem& problem : problems) {
-        tell("warning: " + printable(describeProblem(problem)));
+        tell("warning: " + describeProblem(problem));
     }
 }
 

@@ -26,9 +26,9 @@ void lookForCupti(const std::filesystem::path& named, CudaFindings& found) {
     }
 }
 
-CudaFindings examineCuda(const Examination& examination) {
-    CudaFindings found{examination.root, geteuid(), findDriver()};
-    lookForCupti(examination.cupti, found);
+CudaFindings examineCuda(const std::filesystem::path& cupti) {
+    CudaFindings found{"", geteuid(), findDriver()};
+    lookForCupti(cupti, found);
     if (!found.driver) {
         found.whyNoDriver = explainMissingDriver();
         return found;
@@ -52,9 +52,9 @@ Check checkAgent() {
 
 }  // namespace
 
-std::vector<Check> examineMachine(const Examination& examination) {
-    const std::string& root = examination.root;
-    const CudaFindings found = examineCuda(examination);
+std::vector<Check> examineMachine(const std::filesystem::path& cupti) {
+    const CudaFindings found = examineCuda(cupti);
+    const std::string& root = found.root;
     return {checkPlatform(root),
             checkDriver(found),
             checkGpus(found),

@@ -6,15 +6,9 @@
 
 namespace slicescope {
 
-struct Examination {
-    /// The user's choice, or empty.
-    std::filesystem::path cupti;
-    /// Put before every path of /proc, /sys, /dev and /etc.
-    std::string root;
-};
-
 /// What can be recorded here. Changes nothing, and survives a driver that crashes or hangs.
-std::vector<Check> examineMachine(const Examination& examination);
+/// `cupti` is the user's choice, or empty.
+std::vector<Check> examineMachine(const std::filesystem::path& cupti);
 
 /// Whether nothing that every recording needs is unavailable.
 bool canRecord(const std::vector<Check>& checks);
