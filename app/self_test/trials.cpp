@@ -7,7 +7,7 @@
 #include "analysis/report/format.h"
 #include "analysis/report/report.h"
 #include "app/load/load_trace.h"
-#include "collector/events/error.h"
+#include "app/self_test/trace_checks.h"
 #include "collector/system/command_text.h"
 
 namespace slicescope::self_test {
@@ -15,12 +15,6 @@ namespace {
 
 /// Several times the errors in docs/time-slices.md.
 constexpr double kTurnTolerance = 0.1;
-
-void require(bool holds, const std::string& otherwise) {
-    if (!holds) {
-        throw Error(otherwise);
-    }
-}
 
 /// Throws Skipped if the trial that was to leave it has failed.
 Analysis analysisOf(const Bench& bench, const std::string& name) {
@@ -45,15 +39,6 @@ std::int64_t launchesIn(const std::string& output) {
         launches += std::atoll(output.c_str() + at);
     }
     return launches;
-}
-
-std::int64_t sumOf(const Table& table, std::string_view key) {
-    std::int64_t sum = 0;
-    for (const Row& row : table.rows) {
-        const auto* const number = std::get_if<std::int64_t>(&table.cell(row, key));
-        sum += number != nullptr ? *number : 0;
-    }
-    return sum;
 }
 
 /// Records that many workloads side by side, and checks that no kernel is missing.
@@ -128,13 +113,7 @@ std::string lightTurns(const Bench& bench) {
     return compareTurns(bench, "light");
 }
 
-std::string samplers(const Bench& bench) {
-    const Analysis analysis = analysisOf(bench, "record");
-    const std::vector<Counter>& counters = analysis.trace.catalog().counters();
-    require(std::ranges::count(counters, Quantity::GpuLoad, &Counter::quantity) > 0,
-            "The GPU's load was not sampled.");
-    return counted(std::ssize(counters), "counter") + " were sampled; record.txt lists them.";
-}
+std::string samplers(const Bench& bench) { return checkSamples(analysisOf(bench, "record").trace); }
 
 std::string attach(const Bench& bench) {
     std::int64_t kernels = 0;
@@ -159,21 +138,12 @@ std::string top(const Bench& bench) {
 }
 
 std::string mappedMemory(const Bench& bench) {
-    const Report report = recordWorkloads(bench, "mapped", "mapped", 1, {"--um", "fallback"});
-    const std::int64_t uses = sumOf(*report.table("allocations"), "launches");
-    require(uses > 0, "No launch was tied to the mapped buffer.");
-    return counted(uses, "launch", "launches") + " were tied to the mapped buffer.";
+    return checkMappedMemory(recordWorkloads(bench, "mapped", "mapped", 1, {"--um", "fallback"}));
 }
 
 std::string managedMemory(const Bench& bench) {
-    const Report report = recordWorkloads(bench, "managed", "managed", 1);
-    const Table& table = *report.table("unified_memory");
-    const std::int64_t toGpu = sumOf(table, "host_to_device_bytes");
-    const std::int64_t toCpu = sumOf(table, "device_to_host_bytes");
-    std::string finding =
-        fmt::format("{} passed to the GPU, and {} back.", formatBytes(toGpu), formatBytes(toCpu));
-    require(toGpu > 0 && toCpu > 0, finding);
-    return finding;
+    recordWorkloads(bench, "managed", "managed", 1);
+    return checkManagedMemory(analysisOf(bench, "managed"));
 }
 
 std::string memoryProbe(const Bench& bench, bool usesManagedMemory) {
@@ -191,9 +161,7 @@ std::string tegrastats(const Bench& bench) {
     Run(bench.folder, "tegrastats",
         {"sh", "-c", "timeout 3 /usr/bin/tegrastats --interval 200 --logfile tegrastats.log; [ $? = 124 ]"})
         .awaitSuccess();
-    const Report report = buildReport(analyse(loadTrace(bench.folder / "tegrastats.log")));
-    require(report.counts.samples > 0 && report.complete, "Not all of tegrastats.log could be read.");
-    return counted(report.counts.samples, "line") + " were read.";
+    return checkTegrastatsLog(buildReport(analyse(loadTrace(bench.folder / "tegrastats.log"))));
 }
 
 }  // namespace

@@ -1,6 +1,10 @@
-// No stand-in plays a whole GPU, so these are about the self-test's failures. tests/gpu has its success.
+// No stand-in plays a whole GPU, so the self-test passes as a whole only in tests/gpu.
 
+#include "app/load/load_trace.h"
+#include "app/self_test/trace_checks.h"
+#include "tests/collector/attach/child.h"
 #include "tests/collector/recorder/tracing.h"
+#include "tests/support/scene.h"
 
 namespace slicescope::test {
 namespace {
@@ -51,6 +55,63 @@ TEST_F(SelfTest, CtrlCEndsItsProgramsAndLeavesNothing) {
         "started=$(cat /proc/$!/task/$!/children); kill -INT $!; wait $!; echo $?; ls; "
         "for pid in $started; do test -e /proc/$pid && echo alive; done");
     EXPECT_EQ(outcome.out, "130\n");
+}
+
+using SelfTestChecks = Tracing;
+
+TEST_F(SelfTestChecks, ManagedMemoryPassesByHandOversOnAJetson) {
+    variables = "STAND_IN_TEGRA=1";
+    const auto check = [this](const std::string& steps) {
+        std::filesystem::remove(folder / "go");
+        std::filesystem::remove(folder / "trace.sscope");
+        Child recorder({"/bin/sh", "-c",
+                        preamble() + "exec slicescope record -o trace.sscope" + cuptiOption() +
+                            "-- program init um=managed:a:500 await=go " + steps + " 2>&1"});
+        EXPECT_TRUE(
+            eventually([this] { return fact("um_faults") == "sampled" || fact("um_faults") == "counted"; }));
+        writeFile(folder / "go", "");
+        EXPECT_EQ(recorder.wait(), 0);
+        return self_test::checkManagedMemory(analyse(loadTrace(folder / "trace.sscope")));
+    };
+    // Where faults can only be counted, that takes time.
+    const std::string round = "um=launch:a sync sleep=100 um=write:a:0:500 sleep=100 ";
+    EXPECT_THAT(check(round + round + round),
+                ContainsRegex("^[1-3] hand-overs? went to the GPU, and [1-3] back"));
+    EXPECT_THROW(check("um=write:a:0:500 copy=8"), Error);
+}
+
+TEST_F(SelfTestChecks, ManagedMemoryNeedsMigrationsBothWaysElsewhere) {
+    const auto check = [](std::initializer_list<MemoryEvent::Kind> kinds) {
+        Scene scene;
+        scene.kernel(1, kMs, 2 * kMs);
+        for (const MemoryEvent::Kind kind : kinds) {
+            scene.sink().add(
+                MemoryEvent{kMs, 2 * kMs, 0x7000'0000'0000, 1 << 20, 0, 0, kNone, kNone, 0, 0, kind});
+        }
+        return self_test::checkManagedMemory(analyse(scene.finish()));
+    };
+    using enum MemoryEvent::Kind;
+    EXPECT_EQ(check({MigrationToDevice, MigrationToHost}), "1.00 MiB passed to the GPU, and 1.00 MiB back.");
+    EXPECT_THROW(check({MigrationToDevice}), Error);
+}
+
+TEST_F(SelfTestChecks, ACounterThatCouldNotBeReadIsNotSampled) {
+    const auto check = [](Quantity sampled, Quantity denied) {
+        Scene scene;
+        Catalog& catalog = scene.sink().catalog();
+        catalog.addCounter({denied, "", "sysfs", "Only root may read it."});
+        scene.sink().add(Sample{kMs, 1, catalog.addCounter({sampled, "", "sysfs"})});
+        return self_test::checkSamples(scene.finish());
+    };
+    EXPECT_THAT(check(Quantity::GpuLoad, Quantity::EmcLoad), HasSubstr("1 of 2 counters"));
+    EXPECT_THROW(check(Quantity::EmcLoad, Quantity::GpuLoad), Error);
+}
+
+TEST_F(SelfTestChecks, ATegrastatsLogIsCountedInLines) {
+    writeFile(folder / "log",
+              "RAM 1/9MB GR3D_FREQ 5% VDD_IN 4000/4000\nRAM 1/9MB GR3D_FREQ 7% VDD_IN 6000/5000\n");
+    EXPECT_EQ(self_test::checkTegrastatsLog(buildReport(analyse(loadTrace(folder / "log")))),
+              "2 lines were read.");
 }
 
 }  // namespace
