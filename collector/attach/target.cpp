@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <sstream>
+#include <utility>
 
 #include "collector/attach/open_attempt.h"
 #include "collector/attach/permission.h"
@@ -87,9 +88,21 @@ Error cannotAttach(pid_t pid, const std::string& reason) {
 bool hasLoadedCuda(pid_t pid) { return hasCode(mappingsOf(liveFolderOf(pid)), "libcuda.so"); }
 
 void checkProcess(pid_t pid) {
-    const std::string folder = liveFolderOf(pid);
-    checkLife(pid, folder);
-    checkProgram(pid, folder);
+    constexpr int kMostThreadsTried = 4;
+    std::string folder = liveFolderOf(pid);
+    for (int tried = 1;; ++tried) {
+        try {
+            checkLife(pid, folder);
+            checkProgram(pid, folder);
+            return;
+        } catch (const Error&) {
+            // The thread that was looked at may have ended meanwhile, while others run on.
+            const std::string failed = std::exchange(folder, liveFolderOf(pid));
+            if (folder == failed || tried == kMostThreadsTried) {
+                throw;
+            }
+        }
+    }
 }
 
 void checkTarget(pid_t pid) {
