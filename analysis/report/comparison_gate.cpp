@@ -6,6 +6,7 @@
 
 #include "analysis/report/comparison_answer.h"
 #include "analysis/report/format.h"
+#include "analysis/report/quantities.h"
 
 namespace slicescope {
 namespace {
@@ -41,11 +42,20 @@ bool isOverLimit(const Gate& gate, const Difference& difference) {
            gate.limit * std::abs(*difference.base);
 }
 
+/// A discrete GPU has no EMC, and its memory's figures stand in for those.
+std::string phraseFor(Metric metric, const RunSummary& run) {
+    const MetricTraits& traits = traitsOf(metric);
+    const bool ofGpuMemory = std::ranges::any_of(run.chip, [&](const Figure& figure) {
+        return figure.metric == metric && isOfGpuMemory(traits.quantity, figure.item);
+    });
+    return ofGpuMemory ? fmt::format("memory {}", styleOf(traits.quantity).noun) : std::string(traits.phrase);
+}
+
 Doubt lackOf(Metric metric, const RunSummary& run, const std::string& process, const RunSummary& partner) {
     const bool ofFrames = traitsOf(metric).topic == Topic::Frames;
     return {ofFrames ? "no_frames" : "no_figure",
             fmt::format("{} has no {}{} to compare with {}. {}", run.name,
-                        ofFrames ? "frames" : traitsOf(metric).phrase,
+                        ofFrames ? "frames" : phraseFor(metric, partner),
                         process.empty() ? "" : " of " + process, partner.name,
                         ofFrames ? "Check that the program ran, or say what marks a frame with --frame."
                                  : "Choose another --metric.")};
@@ -126,7 +136,7 @@ GateVerdict applyGate(const Gate& gate, std::span<const RunSummary> baselines,
                                                " Give further baseline runs with --baseline."});
     }
     const std::string limit = fmt::format("{:g}%", 100 * gate.limit);
-    const std::string_view phrase = traitsOf(gate.metric).phrase;
+    const std::string phrase = phraseFor(gate.metric, baselines.front());
     if (!doubts.empty()) {
         std::vector<std::string> reasons;
         std::ranges::transform(doubts, std::back_inserter(reasons), &Doubt::message);

@@ -252,6 +252,9 @@ TEST_F(Compare, NamesAGpusMemoryAsAReportDoes) {
     EXPECT_THAT(answer("low high"), HasSubstr("The memory clock (GPU 0) rose"));
     EXPECT_STREQ(row("chip", "emc_clock")["figure"].GetString(), "memory clock");
     EXPECT_STREQ(row("chip", "emc_load")["figure"].GetString(), "EMC load");
+    EXPECT_THAT(answer("low high --fail-above 5% --metric emc_clock"),
+                HasSubstr("the memory clock is not over"));
+    EXPECT_THAT(answer("low high --fail-above 5% --metric emc_load"), HasSubstr("the EMC load is not over"));
 }
 
 TEST_F(Compare, GivesNoEnergyForFramesThatFallBetweenTwoSamples) {
