@@ -1,4 +1,5 @@
 slicescope_test(analysis
+    compare/noise_test.cpp
     frames/frames_test.cpp
     import/logs_test.cpp
     import/nsys_export_test.cpp

@@ -4,8 +4,7 @@ slicescope_test(machine system/checks_test.cpp system/rights_test.cpp USES slice
 add_subdirectory(../doubles ${PROJECT_BINARY_DIR}/tests/doubles)
 slicescope_test(collector
     agent/agent_test.cpp recorder/agent_link_test.cpp recorder/attach_test.cpp recorder/recent_events_test.cpp
-    recorder/record_test.cpp system/system_test.cpp 
-    recorder/memory_test.cpp wire/ring_test.cpp
+    recorder/record_test.cpp recorder/memory_test.cpp system/system_test.cpp wire/ring_test.cpp
     USES slicescope_recorder SQLite::SQLite3)
 target_include_directories(collector_tests SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 add_dependencies(collector_tests slicescope stand_in_program hostile_program)

@@ -1,61 +1,38 @@
-#include <gmock/gmock.h>
-#include <qtestkeyboard.h>
-#include <qtestmouse.h>
-#include <qtestsupport_widgets.h>
+#include "tests/ui/window.h"
 
 #include <QAbstractButton>
 #include <QAbstractItemModelTester>
-#include <QApplication>
 #include <QClipboard>
-#include <QFileDialog>
 #include <QHeaderView>
-#include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
 #include <QMimeData>
 #include <QSettings>
 #include <QSplitter>
 #include <QStatusBar>
-#include <QTabBar>
-#include <QTabWidget>
-#include <QTableView>
 #include <QTextDocumentFragment>
 #include <QToolTip>
 #include <future>
-#include <thread>
 
 #include "analysis/report/layout/address_chart.h"
 #include "analysis/report/layout/row_picture.h"
 #include "analysis/report/report.h"
-#include "app/gui/window_saver.h"
-#include "app/load/load_trace.h"
-#include "collector/store/store_writer.h"
-#include "tests/support/files.h"
 #include "tests/support/matchers.h"
 #include "tests/support/simulator.h"
 #include "tests/support/stream_program.h"
 #include "ui/colours.h"
-#include "ui/main_window.h"
 #include "ui/qt_text.h"
 #include "ui/table_view.h"
-#include "ui/timeline_view.h"
-#include "ui/trace_page.h"
 
 namespace slicescope {
 namespace {
 
 using test::kMs;
 using test::kUs;
+using test::preemption;
+using test::waitUntilCancelled;
+using test::Window;
 using testing::HasSubstr;
-
-/// Process 1's first kernel is switched out from 103 to 105 ms, for process 2.
-void preemption(test::Scene& scene) {
-    scene.call(1, kMs, 90 * kMs, "cudaMalloc");
-    scene.stay(1, 101 * kMs, 103 * kMs).stay(2, 103 * kMs, 105 * kMs).stay(1, 105 * kMs, 110 * kMs);
-    scene.kernel(1, 102 * kMs, 107 * kMs, {.name = "conv", .launchedAt = 101 * kMs});
-    scene.kernel(1, 109 * kMs, 109 * kMs + 900 * kUs, {"relu"}).kernel(2, 103 * kMs, 105 * kMs, {"gemm"});
-    scene.range(2, 103 * kMs, 105 * kMs, "<b>bold</b>");
-}
 
 void contention(test::Scene& scene) {
     const test::Program program{.kernels = {700 * kUs}, .burst = 12, .switchRecords = true, .nvtx = true};
@@ -77,119 +54,6 @@ void memoryAndChip(test::Scene& scene) {
     sink.add(Sample{100 * kMs, 2'000'000, power});
     sink.add(Sample{110 * kMs, 8'000'000, power});
 }
-
-void waitUntilCancelled() {
-    while (!ProgressScope::current()->isCancelled) {
-        std::this_thread::yield();
-    }
-}
-
-class Window : public testing::Test {
-protected:
-    void SetUp() override {
-        window.resize(1280, 720);
-        window.show();
-        window.activateWindow();
-        ASSERT_TRUE(QTest::qWaitForWindowActive(&window));
-    }
-
-    std::filesystem::path write(const std::string& name, const std::function<void(test::Scene&)>& fill) {
-        StoreWriter writer(folder / name);
-        test::Scene scene(writer);
-        fill(scene);
-        writer.catalog().setComplete(true);
-        writer.finish();
-        return folder / name;
-    }
-
-    void open(const std::function<void(test::Scene&)>& fill) {
-        window.open({write("trace.sscope", fill)});
-        window.waitUntilSettled();
-    }
-
-    TimelineView& timeline() { return window.page()->timeline(); }
-    const TimelineState& state() { return timeline().state(); }
-    Span view() { return state().viewport.range; }
-    Span selected() { return state().timeline.timeOf(state().selected.value().event); }
-
-    /// In the process's first row of that content.
-    QPoint pointAt(Nanos time, Content content = Content::Kernels, ProcessId process = 0) {
-        const auto line = std::ranges::find_if(state().stack.lines(), [&](const RowStack::Line& candidate) {
-            const TimelineRow& row = state().timeline.rows()[candidate.row];
-            return row.content == content && row.process == process;
-        });
-        return {state().rows.left() + state().viewport.xOf(time), state().topOf(*line) + line->height / 2};
-    }
-
-    void click(QWidget* widget, QPoint point = {}) {
-        QTest::mouseClick(widget, Qt::LeftButton, {}, point);
-        window.waitUntilSettled();
-    }
-
-    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
-        QTest::keyClick(window.focusWidget(), key, modifiers);
-        window.waitUntilSettled();
-    }
-
-    void type(const QString& text) {
-        QTest::keyClicks(window.focusWidget(), text);
-        window.waitUntilSettled();
-    }
-
-    void drag(QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {}) {
-        QTest::mousePress(&timeline(), Qt::LeftButton, modifiers, from);
-        QMouseEvent move(QEvent::MouseMove, to, to, Qt::NoButton, Qt::LeftButton, modifiers);
-        QApplication::sendEvent(&timeline(), &move);
-        QTest::mouseRelease(&timeline(), Qt::LeftButton, modifiers, to);
-        window.waitUntilSettled();
-    }
-
-    void showTab(const QString& title) {
-        QTabBar* bar = window.findChild<QTabWidget*>("tabs")->tabBar();
-        for (int tab = 0; tab < bar->count(); ++tab) {
-            if (bar->tabText(tab).remove('&') == title) {
-                click(bar, bar->tabRect(tab).center());
-            }
-        }
-    }
-
-    /// All the text on show in the widget of that name.
-    std::string textOf(const QString& name) {
-        QString text;
-        for (const QLabel* label : window.findChild<QWidget*>(name)->findChildren<QLabel*>()) {
-            text += label->isVisible() ? label->text() + "\n" : "";
-        }
-        return text.toStdString();
-    }
-
-    QTableView& table(const QString& name) { return *window.findChild<QTableView*>(name); }
-
-    std::vector<std::string> column(const QString& name, int number) {
-        const QAbstractItemModel& model = *table(name).model();
-        std::vector<std::string> cells(model.rowCount());
-        for (int row = 0; row < model.rowCount(); ++row) {
-            cells[row] = model.index(row, number).data().toString().toStdString();
-        }
-        return cells;
-    }
-
-    void clickRow(const QString& name, int row) {
-        click(table(name).viewport(), table(name).visualRect(table(name).model()->index(row, 0)).center());
-    }
-
-    test::TempDir folder;
-    std::function<void(const std::filesystem::path&)> beforeLoading = [](const auto&) {};
-    std::function<void()> beforeSavingBytes = [] {};
-    MainWindow window{[this](const MainWindow::Files& files) {
-                          beforeLoading(files.front());
-                          return analyse(loadTrace(sourcesOf({files.begin(), files.end()})));
-                      },
-                      Saver{[this](const Destination& destination, const ByteSource& source) {
-                                beforeSavingBytes();
-                                windowSaver().saveBytes(destination, source);
-                            },
-                            windowSaver().saveTrace}};
-};
 
 /// In each frame, stream 2's download stands behind stream 1's, and then the host works.
 void stalls(test::Scene& scene) {
@@ -702,135 +566,5 @@ TEST_F(Window, TheThemeAndTheLayoutAreRemembered) {
     QSettings().clear();
 }
 
-class Exporting : public Window {
-protected:
-    /// Clicks an item of the menu. Returns whether it could be clicked.
-    bool choose(const QString& words) {
-        auto* menu = window.findChild<QMenu*>("export");
-        menu->popup({});
-        for (QAction* action : menu->actions()) {
-            if (action->isEnabled() && action->text().remove('&').contains(words)) {
-                QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(action).center());
-                return true;
-            }
-        }
-        menu->close();
-        return false;
-    }
-
-    void startSaving(const QString& words, const std::string& name) {
-        auto* dialog =
-            choose(words) ? window.findChild<QFileDialog*>() : throw std::runtime_error("no such item");
-        dialog->setOption(QFileDialog::DontConfirmOverwrite);
-        auto* field = dialog->findChild<QLineEdit*>("fileNameEdit");
-        field->setText(qt(folder / name));
-        QTest::keyClick(field, Qt::Key_Return);
-    }
-
-    std::filesystem::path save(const QString& words, const std::string& name) {
-        startSaving(words, name);
-        window.waitUntilSettled();
-        QApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
-        return folder / name;
-    }
-};
-
-TEST_F(Exporting, SavesEveryFormat) {
-    EXPECT_FALSE(window.findChild<QMenu*>("export")->menuAction()->isEnabled());
-    open(preemption);
-    EXPECT_THAT(test::readFile(save("HTML", "a.html")),
-                testing::AllOf(HasSubstr("<svg"), HasSubstr("trace.sscope")));
-    EXPECT_THAT(test::readFile(save("JSON", "a.json")), HasSubstr("format_version"));
-    EXPECT_THAT(test::readFile(save("Events", "a.csv")), HasSubstr("\nkernel,102000000,107000000,"));
-    EXPECT_THAT(test::readFile(save("Perfetto", "b.json")), HasSubstr(R"("name":"gemm")"));
-    EXPECT_EQ(loadTrace(save(".sscope", "a.sscope")).tenant(0).kernels().size(), 2);
-    EXPECT_EQ(QImage(qt(save("PNG", "a.png"))).size(), timeline().size());
-    EXPECT_TRUE(window.failure().isEmpty());
-}
-
-TEST_F(Exporting, SavesTheShownTableInItsOrder) {
-    open(preemption);
-    window.findChild<QTableView*>("kernels")->sortByColumn(1, Qt::DescendingOrder);
-    EXPECT_THAT(test::readFile(save("table", "a.csv")),
-                testing::ContainsRegex("^process,pid,.*relu.*gemm.*conv"));
-    showTab("Overlaps");
-    EXPECT_THAT(test::readFile(save("table", "a.csv")), HasSubstr("interleaved"));
-    showTab("Copies");
-    EXPECT_FALSE(choose("table"));
-}
-
-TEST_F(Exporting, FollowsTheSelectedRangeUnlessToldNotTo) {
-    open(preemption);
-    EXPECT_FALSE(choose("selected range"));
-    timeline().selectRange(Span{108 * kMs, 110 * kMs});
-    window.waitUntilSettled();
-    EXPECT_EQ(loadTrace(save(".sscope", "part.sscope")).tenant(0).kernels().size(), 1);
-    EXPECT_TRUE(choose("selected range"));
-    EXPECT_EQ(loadTrace(save(".sscope", "whole.sscope")).tenant(0).kernels().size(), 2);
-}
-
-TEST_F(Exporting, SaysInTheBannerThatItSparesTheOpenTrace) {
-    open(preemption);
-    const std::string before = test::readFile(folder / "trace.sscope");
-    EXPECT_EQ(test::readFile(save("JSON", "trace.sscope")), before);
-    EXPECT_THAT(window.failure().toStdString(),
-                testing::EndsWith("is the trace itself. Choose another name."));
-    save("JSON", "a.json");
-    EXPECT_TRUE(window.failure().isEmpty());
-}
-
-TEST_F(Exporting, CanBeCancelledAndThenLeavesNoFile) {
-    open(preemption);
-    beforeSavingBytes = waitUntilCancelled;
-    startSaving("JSON", "a.json");
-    ASSERT_TRUE(choose("Cancel the export"));
-    window.waitUntilSettled();
-    EXPECT_EQ(window.statusBar()->findChild<QLabel*>()->text().toStdString(), "Did not write a.json.");
-    EXPECT_TRUE(window.failure().isEmpty());
-    EXPECT_FALSE(std::filesystem::exists(folder / "a.json"));
-}
-
-TEST(LatestJob, DeliversOnlyTheLatestResult) {
-    LatestJob job;
-    std::vector<int> delivered;
-    const auto deliver = [&](int number) { delivered.push_back(number); };
-    // The work is let go only once its result is on the way to this thread, where it then becomes stale.
-    auto first = std::make_shared<int>(1);
-    const std::weak_ptr<int> heldByWork = first;
-    job.start([number = std::move(first)] { return *number; }, deliver, {});
-    while (!heldByWork.expired()) {
-        std::this_thread::yield();
-    }
-    job.start([] { return 2; }, deliver, {});
-    ASSERT_TRUE(QTest::qWaitFor([&] { return !job.running(); }, 60'000));
-    EXPECT_THAT(delivered, testing::ElementsAre(2));
-}
-
-TEST(LatestJob, CancelledWorkIsToldAndStillDelivers) {
-    LatestJob job;
-    std::promise<void> cancelled;
-    bool wasTold = false;
-    job.start(
-        [&] {
-            cancelled.get_future().wait();
-            return ProgressScope::current()->isCancelled.load();
-        },
-        [&](bool isCancelled) { wasTold = isCancelled; }, {});
-    job.cancel();
-    cancelled.set_value();
-    ASSERT_TRUE(QTest::qWaitFor([&] { return !job.running(); }, 60'000));
-    EXPECT_TRUE(wasTold);
-}
-
 }  // namespace
 }  // namespace slicescope
-
-int main(int argc, char** argv) {
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    testing::InitGoogleTest(&argc, argv);
-    const QApplication application(argc, argv);
-    const slicescope::test::TempDir settings;
-    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, settings.path().c_str());
-    QApplication::setOrganizationName("Slicescope");
-    return RUN_ALL_TESTS();
-}
