@@ -10,11 +10,12 @@ constexpr const char* kGeneral =
     "to\n"
     "standard error. No file is overwritten without --force. Every command has --help.\n";
 
-const std::array<OptionHelp, 4> kStatuses{{
+const std::array<OptionHelp, 5> kStatuses{{
     {"0", "Done"},
     {"1", "Failed. record passes on the first status of its commands that is not 0"},
     {"2", "Wrong usage"},
     {"3", "compare found a regression"},
+    {"130", "Stopped by Ctrl+C, before there was a result"},
 }};
 
 std::string usageOf(const CommandHelp& command) {
