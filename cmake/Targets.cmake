@@ -6,6 +6,10 @@ function(slicescope_warnings target)
     target_compile_options(${target} PRIVATE
         -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor
         -Wno-missing-field-initializers $<$<BOOL:${SLICESCOPE_WERROR}>:-Werror>)
+    # From 12 on, GCC raises these in error, inside its own strings and variants.
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+        target_compile_options(${target} PRIVATE -Wno-array-bounds -Wno-maybe-uninitialized -Wno-stringop-overflow)
+    endif()
 endfunction()
 
 function(slicescope_options target)

@@ -14,8 +14,6 @@ foreach(kind LIBRARY INCLUDE PACKAGE)
 endforeach()
 
 set(CMAKE_CXX_FLAGS_INIT "-ffunction-sections -fdata-sections -fstack-protector-strong")
-# GCC 14 raises these in error, inside its own strings and optionals.
-string(APPEND CMAKE_CXX_FLAGS_INIT " -Wno-array-bounds -Wno-maybe-uninitialized -Wno-stringop-overflow")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
     # Older cores take these instructions for no-ops.
     string(APPEND CMAKE_CXX_FLAGS_INIT " -mbranch-protection=standard")
