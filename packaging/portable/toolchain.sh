@@ -45,7 +45,7 @@ fetch_sources() {
         options=(-qq -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts="$PWD/parts"
             -o Dir::State::lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)")
         apt-get "${options[@]}" update
-                for name in sqlite3 zlib fmtlib; do
+        for name in sqlite3 zlib fmtlib; do
             # A mirror may list an update before it has the files.
             for version in $(apt-cache "${options[@]}" showsrc "$name" | sed -n 's/^Version: //p' | sort -urV); do
                 apt-get "${options[@]}" source "$name=$version" && break
