@@ -20,7 +20,13 @@ using namespace std::chrono_literals;
 
 [[noreturn]] void workAndExit(const std::function<void(int)>& work, int pipe,
                               std::chrono::milliseconds patience) noexcept {
-    // The parent kills a child that is late. The alarm is for when the parent has gone.
+    // The parent kills a child that is late. The alarm is for when the parent has gone, and must get through
+    // though the thread that forked had it blocked or ignored.
+    sigset_t onlyAlarm;
+    sigemptyset(&onlyAlarm);
+    sigaddset(&onlyAlarm, SIGALRM);
+    std::signal(SIGALRM, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &onlyAlarm, nullptr);
     alarm(static_cast<unsigned>(patience / 1s) + 2);
     const rlimit noCoreFile{0, 0};
     setrlimit(RLIMIT_CORE, &noCoreFile);

@@ -28,14 +28,15 @@ std::string libraryPath() {
 
 /// Asks the loader itself, as ldd does, which runs none of the libraries' code.
 Listing listLoadedWith(const fs::path& object, const std::string& preload, const std::string& folders) {
+    // All is prepared before the fork: the child must need no lock that another thread held.
+    Dl_info loader{};
+    const bool hasLoader = dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader) != 0;
+    const std::string preloading = "LD_PRELOAD=" + preload;
+    const std::string searching = "LD_LIBRARY_PATH=" + folders;
+    const std::array<const char*, 4> environment{"LD_TRACE_LOADED_OBJECTS=1", preloading.c_str(),
+                                                 searching.c_str(), nullptr};
     const ChildOutput output = outputOfChild([&](int pipe) {
-        Dl_info loader{};
-        const std::string preloading = "LD_PRELOAD=" + preload;
-        const std::string searching = "LD_LIBRARY_PATH=" + folders;
-        const std::array<const char*, 4> environment{"LD_TRACE_LOADED_OBJECTS=1", preloading.c_str(),
-                                                     searching.c_str(), nullptr};
-        if (dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader) != 0 &&
-            dup2(pipe, STDOUT_FILENO) >= 0) {
+        if (hasLoader && dup2(pipe, STDOUT_FILENO) >= 0) {
             execle(loader.dli_fname, loader.dli_fname, object.c_str(), nullptr, environment.data());
         }
         std::abort();

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "collector/events/blocked_signals.h"
 #include "collector/system/child_process.h"
 #include "collector/system/cuda_checks.h"
 #include "collector/system/host_checks.h"
@@ -170,6 +171,11 @@ TEST(ChildProcess, IsEndedWhenItHangs) {
     const ChildAnswers answers =
         askChild([](const Tell& /*tell*/) { pause(); }, std::chrono::milliseconds(20));
     EXPECT_THAT(answers.accident, StartsWith("did not answer"));
+}
+
+TEST(ChildProcess, CanBeEndedByItsAlarmThoughItsParentBlocksSignals) {
+    const AllSignalsBlocked blocked;
+    EXPECT_THAT(askChild([](const Tell& /*tell*/) { raise(SIGALRM); }).accident, StartsWith("crashed"));
 }
 
 }  // namespace
