@@ -21,7 +21,7 @@ function(slicescope_options target)
 endfunction()
 
 # Parsing the standard headers is a large part of compiling each of our small files, so they are compiled once,
-# by a carrier with the same flags. The linter parses without them, and so finds a missing include.
+# by a carrier with the same flags.
 set(SLICESCOPE_COMMON_HEADERS <algorithm> <array> <chrono> <deque> <filesystem> <functional> <map> <memory>
     <optional> <set> <span> <sstream> <string> <unordered_map> <vector>)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")

@@ -1,17 +1,19 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# Optimising the tests themselves would take longer than running them.
+# Optimising the tests themselves would take longer than running them. So would UBSan's checks of each pointer
+# in their own code; the libraries keep those.
+set(test_flags -O0 $<$<BOOL:${SLICESCOPE_SANITIZE}>:-fno-sanitize=null,vptr,alignment,pointer-overflow>)
 slicescope_header_carrier(slicescope_test_headers <gmock/gmock.h> <random> <thread>)
 target_link_libraries(slicescope_test_headers PRIVATE GTest::gmock)
-target_compile_options(slicescope_test_headers PRIVATE -O0)
+target_compile_options(slicescope_test_headers PRIVATE ${test_flags})
 
 # slicescope_test(NAME SOURCES... [USES targets...] [LABEL label]) defines the executable NAME_tests.
 function(slicescope_test name)
     cmake_parse_arguments(PARSE_ARGV 1 ARG "" LABEL USES)
     add_executable(${name}_tests ${ARG_UNPARSED_ARGUMENTS})
     slicescope_options(${name}_tests)
-    target_compile_options(${name}_tests PRIVATE -O0)
+    target_compile_options(${name}_tests PRIVATE ${test_flags})
     slicescope_share_headers(${name}_tests slicescope_test_headers)
     set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
     target_link_libraries(${name}_tests PRIVATE ${ARG_USES} slicescope_test_support GTest::gmock GTest::gtest)
