@@ -44,7 +44,8 @@ public:
         }
     }
 
-    /// Leaves the bundle's folder in $to.
+    /// Leaves the bundle's folder in $to. The window opens two links at once, so the first rename wins, and
+    /// only a damaged folder is removed.
     void install(const Bundle& bundle) {
         const std::string action = "copy Slicescope to";
         const std::string remedy = "It needs tar, and 10 MB in ~/.cache there.";
@@ -55,7 +56,8 @@ public:
                         head -c )" +
                     std::to_string(bundle.archive.size()) + R"( >"$part/archive" &&
                         tar -xmzf "$part/archive" -C "$part" && [ -d "$part"/slicescope-* ] &&
-                        { [ -x "$to/bin/slicescope" ] || { rm -rf "$to" && mv "$part"/slicescope-* "$to"; }; }
+                        { mv -T "$part"/slicescope-* "$to" 2>/dev/null || [ -x "$to/bin/slicescope" ] ||
+                            { rm -rf "$to" && mv "$part"/slicescope-* "$to"; }; }
                     failed=$?
                     rm -rf "$part"
                     [ $failed = 0 ] || exit 1

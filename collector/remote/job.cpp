@@ -59,7 +59,8 @@ Job Job::create(const Request& request) {
     const fs::path jobs = jobsFolder();
     std::error_code shownBelow;
     fs::create_directories(jobs, shownBelow);
-    const std::string name = timeOfDay();
+    // Both its keeper and its server remove a job that leaves nothing, so no later one may take its name.
+    const std::string name = timeOfDay() + (request.outlivesLink() ? "" : '.' + std::to_string(getpid()));
     Job job(jobs / name);
     for (int number = 2; mkdir(job.folder_.c_str(), 0700) != 0; ++number) {
         if (errno != EEXIST) {

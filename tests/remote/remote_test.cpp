@@ -293,6 +293,19 @@ TEST_F(Remote, ExplainsWhatKeepsItFromStarting) {
     EXPECT_TRUE(eventually([this] { return board.waitingJobs() == 0; }));
 }
 
+TEST_F(Remote, KeepsTheCopyThatAnotherLinkMadeMeanwhileAndReplacesADamagedOne) {
+    writeScript(board.programs() / "mv", R"(for word; do from=$to to=$word; done
+        cp -a "$from" "$to" && touch "$to/rival" && exec /bin/mv "$@")");
+    const std::string copy = shellWord(board.home() / ".cache/slicescope") + "/*";
+    EXPECT_EQ(client("slicescope doctor --host board").status, 0);
+    EXPECT_EQ(runShell("ls " + copy).out, "bin\nrival\n");
+
+    fs::remove(board.programs() / "mv");
+    ASSERT_EQ(runShell("rm " + copy + "/bin/slicescope").status, 0);
+    EXPECT_EQ(client("slicescope doctor --host board").status, 0);
+    EXPECT_EQ(runShell("ls " + copy).out, "bin\n");
+}
+
 TEST_F(Remote, NeedsABundleThatIsWholeAndTrustedOrElseAnInstallation) {
     const fs::path bundle = fs::directory_iterator(board.bundles())->path();
     writeFile(bundle, "touch ran\n");
