@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <functional>
 
@@ -9,5 +10,12 @@ namespace slicescope {
 /// With a stage, it reports its progress. Throws Cancelled.
 void forEachInParallel(std::size_t count, const std::function<void(std::size_t)>& task,
                        const char* stage = nullptr);
+
+/// The same for tasks that differ.
+template <class... Tasks>
+void runInParallel(const Tasks&... tasks) {
+    const std::array<std::function<void()>, sizeof...(Tasks)> all{tasks...};
+    forEachInParallel(all.size(), [&](std::size_t index) { all[index](); });
+}
 
 }  // namespace slicescope

@@ -1,5 +1,6 @@
 #include "analysis/model/trace_builder.h"
 
+#include <atomic>
 #include <map>
 
 #include "analysis/model/call_links.h"
@@ -167,38 +168,49 @@ std::vector<Tenant> TraceBuilder::mergeContextsIntoTenants() {
 }
 
 void TraceBuilder::sortEvents(Trace& trace) {
-    const auto sort = [&](std::size_t task) {
-        if (task < trace.hosts_.size()) {
-            Host& host = trace.hosts_[task];
-            sortByStart(host.calls_);
+    // One task for each large array, so that a single busy process keeps every thread at work.
+    std::vector<std::function<void()>> tasks;
+    for (Tenant& tenant : trace.tenants_) {
+        tasks.emplace_back([&] { sortByStart(tenant.transfers_); });
+        tasks.emplace_back([&] { sortByStart(tenant.kernels_); });
+        tasks.emplace_back([&] {
+            sortNearlySorted(tenant.switches_.edit(), [](const ContextSwitch& a, const ContextSwitch& b) {
+                return std::tie(a.time, a.entered) < std::tie(b.time, b.entered);
+            });
+        });
+    }
+    for (Host& host : trace.hosts_) {
+        tasks.emplace_back([&] { sortByStart(host.calls_); });
+        tasks.emplace_back([&] {
             sortByStart(host.ranges_);
             sortByStart(host.syncs_);
             sortByStart(host.overheads_);
             // Of those at one instant, such as an allocation and its attach state, the order matters.
             std::ranges::stable_sort(host.memoryEvents_.edit(), {}, &MemoryEvent::start);
-            return;
-        }
-        Tenant& tenant = trace.tenants_[task - trace.hosts_.size()];
-        sortByStart(tenant.kernels_);
-        sortByStart(tenant.transfers_);
-        sortNearlySorted(tenant.switches_.edit(), [](const ContextSwitch& a, const ContextSwitch& b) {
-            return std::tie(a.time, a.entered) < std::tie(b.time, b.entered);
         });
-    };
-    forEachInParallel(trace.hosts_.size() + trace.tenants_.size(), sort, "Sorting");
+    }
+    forEachInParallel(
+        tasks.size(), [&](std::size_t task) { tasks[task](); }, "Sorting");
 }
 
-void TraceBuilder::dropImpossibleWork(Tenant& tenant) {
+void TraceBuilder::linkWorkToCalls(Trace& trace) {
     const std::size_t streams = catalog().streams().size();
     const std::vector<Launch>& launches = catalog().launches();
-    const std::int64_t count =
-        removeImpossibleDurations(
-            tenant.kernels_, streams,
-            [&](const Kernel& kernel) { return launches[kernel.launch].graphNode <= 0; }) +
-        removeImpossibleDurations(tenant.transfers_, streams,
-                                  [](const Transfer& transfer) { return transfer.graphNode == 0; });
-    if (count > 0) {
-        catalog().addProblem({"impossible_durations", count,
+    std::atomic<std::int64_t> impossible = 0;
+    forEachInParallel(trace.tenants_.size(), [&](std::size_t id) {
+        Tenant& tenant = trace.tenants_[id];
+        impossible += removeImpossibleDurations(tenant.kernels_, streams, [&](const Kernel& kernel) {
+            return launches[kernel.launch].graphNode <= 0;
+        });
+        impossible += removeImpossibleDurations(
+            tenant.transfers_, streams, [](const Transfer& transfer) { return transfer.graphNode == 0; });
+        tenant.calls_ = trace.host(tenant.process()).calls();
+        CallFinder finder(tenant.calls_);
+        tenant.kernelCalls_ = finder.findAll(tenant.kernels());
+        tenant.transferCalls_ = finder.findAll(tenant.transfers());
+    });
+    if (impossible > 0) {
+        catalog().addProblem({"impossible_durations", impossible,
                               "Kernels or copies that outlast the later work of their own stream were left "
                               "out. A stream runs in order, so the profiler got their end times wrong."});
     }
@@ -223,9 +235,9 @@ Trace TraceBuilder::finish() {
     trace.hosts_.resize(catalog().processes().size());
 
     sortEvents(trace);
+    linkWorkToCalls(trace);
     std::optional<Span> bounds;
-    for (Tenant& tenant : trace.tenants_) {
-        dropImpossibleWork(tenant);
+    for (const Tenant& tenant : trace.tenants_) {
         widen(bounds, tenant.kernels());
         widen(bounds, tenant.transfers());
     }
@@ -248,13 +260,6 @@ Trace TraceBuilder::finish() {
     }
     trace.span_ = bounds.value_or(Span{});
 
-    forEachInParallel(trace.tenants_.size(), [&](std::size_t id) {
-        Tenant& tenant = trace.tenants_[id];
-        tenant.calls_ = trace.host(tenant.process()).calls();
-        CallFinder finder(tenant.calls_);
-        tenant.kernelCalls_ = finder.findAll(tenant.kernels());
-        tenant.transferCalls_ = finder.findAll(tenant.transfers());
-    });
     for (const StringId name : catalog().functions()) {
         trace.callKinds_.push_back(classifyCall(asCudaName(catalog().text(name))));
     }

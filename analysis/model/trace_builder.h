@@ -32,7 +32,8 @@ private:
     Host& hostOfContext(ContextId context) { return hostOf(catalog().contexts()[context].process); }
     std::vector<Tenant> mergeContextsIntoTenants();
     static void sortEvents(Trace& trace);
-    void dropImpossibleWork(Tenant& tenant);
+    /// Drops the work with an impossible duration first.
+    void linkWorkToCalls(Trace& trace);
     static void accountForLaunches(Trace& trace);
 
     /// By context, because a context's GPU may be learnt after its events.

@@ -1,14 +1,39 @@
 #include "analysis/report/analysis.h"
 
 #include "analysis/memory/managed_memory.h"
+#include "analysis/model/parallel.h"
 #include "analysis/report/format.h"
 #include "analysis/report/process_options.h"
 #include "analysis/sharing/sharing.h"
 #include "analysis/sharing/switch_records.h"
-#include "analysis/stalls/stalls.h"
+#include "analysis/stalls/holds.h"
+#include "analysis/stalls/rhythm.h"
 #include "collector/events/error.h"
 
 namespace slicescope {
+
+namespace {
+
+void findFramesAndStalls(Analysis& analysis) {
+    const Trace& trace = analysis.trace;
+    std::vector<TenantStalls>& stalls = analysis.stalls;
+    const std::vector<FrameMarker> markers = frameMarkersOf(trace, analysis.options.frames);
+    runInParallel(
+        [&] {
+            analysis.frames = findFrames(trace, analysis.sharing, namesByProcess(trace, markers));
+            checkMarkersWereFound(trace, markers, analysis.frames);
+            for (TenantId id = 0; id < stalls.size(); ++id) {
+                stalls[id].rhythm = findRhythm(trace, id, analysis.frames);
+            }
+        },
+        [&] {
+            forEachInParallel(stalls.size(), [&](std::size_t id) {
+                stalls[id].holds = findHolds(trace, analysis.sharing, static_cast<TenantId>(id));
+            });
+        });
+}
+
+}  // namespace
 
 Span Analysis::steadyPartOf(ProcessId process) const {
     std::optional<Span> steady;
@@ -35,15 +60,11 @@ Analysis analyse(Trace trace, AnalysisOptions options) {
     analysis.deadlines = deadlinesByProcess(analysis.trace, analysis.options.deadlines);
     analysis.sharing = analyseSharing(analysis.trace, analysis.options.slice);
     analysis.memory = analyseMemory(analysis.trace, analysis.options.coherencyCost);
+    analysis.stalls.resize(analysis.trace.tenants().size());
     // The probe's launches repeat, but each runs for a fixed time by the clock, alone or not.
-    if (isProbeTrace(analysis.trace)) {
-        analysis.stalls.resize(analysis.trace.tenants().size());
-        return analysis;
+    if (!isProbeTrace(analysis.trace)) {
+        findFramesAndStalls(analysis);
     }
-    const std::vector<FrameMarker> markers = frameMarkersOf(analysis.trace, analysis.options.frames);
-    analysis.frames = findFrames(analysis.trace, analysis.sharing, namesByProcess(analysis.trace, markers));
-    checkMarkersWereFound(analysis.trace, markers, analysis.frames);
-    analysis.stalls = analyseStalls(analysis.trace, analysis.sharing, analysis.frames);
     return analysis;
 }
 

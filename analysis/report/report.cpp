@@ -135,19 +135,24 @@ Report buildReport(const Analysis& analysis, Span range, const std::vector<std::
         }
         ++id;
     }
-    if (const auto skew = findClockSkew(analysis.trace, range)) {
-        report.problems.push_back(*skew);
-    }
-    report.answer = composeAnswer(scope);
     std::vector<TableMaker> makers;
     std::ranges::copy_if(kTableMakers, std::back_inserter(makers), [&](const TableMaker& maker) {
         return std::ranges::count(tableNames, maker.name) > 0;
     });
     report.tables.resize(makers.size());
-    forEachInParallel(
-        makers.size(),
-        [&](std::size_t index) { report.tables[index] = narrowed(makers[index].make(scope), scope); },
-        "Summing up");
+    runInParallel(
+        [&] {
+            forEachInParallel(
+                makers.size(),
+                [&](std::size_t index) { report.tables[index] = narrowed(makers[index].make(scope), scope); },
+                "Summing up");
+        },
+        [&] {
+            report.answer = composeAnswer(scope);
+            if (const auto skew = findClockSkew(analysis.trace, range)) {
+                report.problems.push_back(*skew);
+            }
+        });
     return report;
 }
 

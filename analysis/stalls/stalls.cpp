@@ -2,25 +2,8 @@
 
 #include "analysis/model/parallel.h"
 #include "analysis/stalls/gaps.h"
-#include "analysis/stalls/holds.h"
-#include "analysis/stalls/rhythm.h"
 
 namespace slicescope {
-
-std::vector<TenantStalls> analyseStalls(const Trace& trace, const Sharing& sharing,
-                                        std::span<const FrameSeries> frames) {
-    std::vector<TenantStalls> stalls(trace.tenants().size());
-    const auto analyse = [&](std::size_t task) {
-        const auto id = static_cast<TenantId>(task % stalls.size());
-        if (task < stalls.size()) {
-            stalls[id].holds = findHolds(trace, sharing, id);
-        } else {
-            stalls[id].rhythm = findRhythm(trace, id, frames);
-        }
-    };
-    forEachInParallel(2 * stalls.size(), analyse, "Finding stalls");
-    return stalls;
-}
 
 namespace {
 

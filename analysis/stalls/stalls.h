@@ -8,10 +8,6 @@
 
 namespace slicescope {
 
-/// By TenantId.
-std::vector<TenantStalls> analyseStalls(const Trace& trace, const Sharing& sharing,
-                                        std::span<const FrameSeries> frames);
-
 struct Tally {
     std::int64_t count = 0;
     Nanos total = 0;
