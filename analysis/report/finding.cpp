@@ -14,17 +14,6 @@ const FrameSeries* mainSeriesOf(const Scope& scope, TenantId tenant) {
     return series == scope.analysis.frames.end() ? nullptr : &*series;
 }
 
-/// The time in the steady part for which any frame of the tenant was under way.
-Nanos timeInFrames(const Scope& scope, TenantId tenant) {
-    std::vector<Span> spans;
-    for (const FrameSeries& series : scope.analysis.frames) {
-        for (const Frame& frame : series.tenant == tenant ? series.steady() : std::span<const Frame>()) {
-            spans.push_back(spanOf(frame));
-        }
-    }
-    return SpanSet::of(std::move(spans)).coverage(scope.stalls[tenant].steady);
-}
-
 /// The length of the steady part, less the time that the recording was paused.
 Nanos recordedTimeOf(const Scope& scope, TenantId tenant) {
     const Span steady = scope.stalls[tenant].steady;
@@ -47,6 +36,16 @@ bool fallsBehind(const Scope& scope, const FrameSeries& series) {
 }  // namespace
 
 Span steadySpanOf(const Scope& scope, TenantId tenant) { return scope.stalls[tenant].steady; }
+
+Nanos timeInFrames(const Scope& scope, TenantId tenant) {
+    std::vector<Span> spans;
+    for (const FrameSeries& series : scope.analysis.frames) {
+        for (const Frame& frame : series.tenant == tenant ? series.steady() : std::span<const Frame>()) {
+            spans.push_back(spanOf(frame));
+        }
+    }
+    return SpanSet::of(std::move(spans)).coverage(scope.stalls[tenant].steady);
+}
 
 std::optional<FrameEstimate> estimateFrames(const Scope& scope, TenantId tenant, Nanos cost) {
     const FrameSeries* series = mainSeriesOf(scope, tenant);
@@ -94,9 +93,11 @@ std::string describeGain(const FrameEstimate& frames) {
 void stateCost(const Scope& scope, Finding& finding) {
     const bool paced = isPaced(scope, finding.tenant);
     const Nanos whole = paced ? timeInFrames(scope, finding.tenant) : recordedTimeOf(scope, finding.tenant);
-    finding.message += fmt::format(" That cost about {}, {} of {}.", formatDuration(finding.cost),
-                                   formatPercent(std::min(1.0, fractionOf(finding.cost, whole))),
-                                   paced ? "its frames' latency" : "its run");
+    finding.message += fmt::format(
+        " {} cost about {}, {} of {}.",
+        finding.premise.empty() ? "That" : fmt::format("{}, that", finding.premise),
+        formatDuration(finding.cost), formatPercent(std::min(1.0, fractionOf(finding.cost, whole))),
+        paced ? "its frames' latency" : "its run");
     finding.message += finding.frames ? describeGain(*finding.frames) : "";
     finding.message += paced ? " Its clock would keep the rate as it is." : "";
 }

@@ -30,10 +30,15 @@ struct Finding {
     TenantId tenant = kNone;
     /// The message lacks the cost, which is added once no time is charged twice.
     bool awaitsCost = false;
+    /// Such as "If it was working", where the cost rests on something that the trace does not show.
+    std::string_view premise;
 };
 
 /// The part of the scope's range that lies in the tenant's steady part.
 Span steadySpanOf(const Scope& scope, TenantId tenant);
+
+/// The time in the steady part for which any frame of the tenant was under way.
+Nanos timeInFrames(const Scope& scope, TenantId tenant);
 
 /// For the tenant's main series. Nothing if it has no frames in the range.
 std::optional<FrameEstimate> estimateFrames(const Scope& scope, TenantId tenant, Nanos cost);

@@ -62,9 +62,17 @@ public:
             return finding;
         }
         const std::string rangeKind = isFromTorch() ? "record_function" : "NVTX";
-        if (2 * lateOutsideRanges() > gaps.total) {
+        const bool isUnmarked = 2 * lateOutsideRanges() > gaps.total;
+        const std::optional<bool> isPaced = scope_.analysis.stalls[id_].rhythm.pace.isPaced;
+        finding->message += isUnmarked ? fmt::format(" No {} range tells what it was doing.", rangeKind) : "";
+        if (isPaced == true) {
             finding->message +=
-                fmt::format(" No {} range tells what it was doing. {}", rangeKind, describePace());
+                isUnmarked ? " This is within its frames, and not the wait for its clock." : "";
+        } else if (isUnmarked || (!isPaced && mayLieBetweenFrames(gaps.total))) {
+            finding->message += isPaced ? " Its frames keep to no clock."
+                                        : " The trace does not show whether a clock paces it.";
+            finding->message += " If it was waiting for input, this is headroom and no fault.";
+            finding->premise = "If it was not";
         }
         finding->advice =
             "Launch the next work before the host does its own, or move the host's work to another thread. "
@@ -111,15 +119,9 @@ private:
                    : stallFinding(scope_, id_, nameOf(cause).id, cost, gaps.longest, what);
     }
 
-    std::string describePace() const {
-        const std::optional<bool> isPaced = scope_.analysis.stalls[id_].rhythm.pace.isPaced;
-        if (isPaced == true) {
-            return "This is within its frames, and not the wait for its clock.";
-        }
-        return std::string(isPaced ? "Its frames keep to no clock."
-                                   : "The trace does not show whether a clock paces it.") +
-               " If it was waiting for input, this is headroom and no fault; if it was working or sleeping, "
-               "it was late.";
+    /// Whether most of that time could be the wait for a clock.
+    bool mayLieBetweenFrames(Nanos late) const {
+        return 2 * (totals_.steady.length() - timeInFrames(scope_, id_)) > late;
     }
 
     Nanos lateOutsideRanges() const { return totals_.lateIn.contains(0) ? totals_.lateIn.at(0) : 0; }

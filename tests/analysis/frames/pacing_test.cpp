@@ -115,6 +115,18 @@ TEST_F(Paced, ItStillHearsThatItsLatencyIsMostlySlowLaunches) {
     EXPECT_THAT(column("findings", "frame_measure"), ElementsAre("latency"));
 }
 
+TEST_F(Paced, TooFewFramesToShowAClockMakeTheCostConditional) {
+    repeat(8, [&](int tick) {
+        program.inRange("grab", [&] { program.sleepUntil((tick + Nanos{1}) * 33'333'333); });
+        program.launchAll("layer", 40);
+        program.readResult();
+    });
+    finish();
+    EXPECT_THAT(column("findings", "message"),
+                ElementsAre(testing::AllOf(HasSubstr("If it was not, that cost"),
+                                           testing::Not(HasSubstr("That cost")))));
+}
+
 TEST_F(Paced, ALoopThatIsBusyForACamerasPeriodKeepsItsFinding) {
     std::mt19937 random(2);
     repeat(90, [&](int) {
