@@ -9,6 +9,13 @@ namespace slicescope {
 /// `yes` for a process whose work a cut dropped, though it used a GPU beside one that was kept.
 inline constexpr const char* kLeftOutFact = "left_out";
 
+/// How the remarks on a cut begin. A merge names the file in place of the first, and drops the second where
+/// another file has the rival's work.
+inline constexpr std::string_view kSubjectOfCut = "This";
+inline std::string subjectOfRivalLeftOut(const Trace& trace, ProcessId rival) {
+    return trace.processLabel(rival) + " also used ";
+}
+
 /// Those processes, of one GPU.
 inline std::set<ProcessId> leftOutOf(const Trace& trace, GpuId gpu) {
     std::set<ProcessId> rivals;

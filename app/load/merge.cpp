@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "analysis/model/trace_builder.h"
+#include "analysis/report/left_out.h"
 #include "app/load/gpu_matcher.h"
 #include "app/load/repeats.h"
 
@@ -124,7 +125,7 @@ private:
              problem.kind == "rival_left_out" && process < trace.catalog().processes().size(); ++process) {
             const ProcessSighting& fullest = processes_.sightingsOf(part, process).front();
             if (fullest.hasWork && fullest.part != part &&
-                problem.message.starts_with(trace.processLabel(process) + " ")) {
+                problem.message.starts_with(subjectOfRivalLeftOut(trace, process))) {
                 return true;
             }
         }
@@ -153,9 +154,8 @@ private:
         for (Problem problem : parts_[part].trace.catalog().problems()) {
             if (!told.contains({problem.kind, problem.count, problem.message}) &&
                 !isMadeGood(part, problem)) {
-                if (constexpr std::string_view kSubject = "This";
-                    problem.kind == "cut" && problem.message.starts_with(kSubject)) {
-                    problem.message.replace(0, kSubject.size(), parts_[part].name);
+                if (problem.kind == "cut" && problem.message.starts_with(kSubjectOfCut)) {
+                    problem.message.replace(0, kSubjectOfCut.size(), parts_[part].name);
                 }
                 problems.push_back(std::move(problem));
             }

@@ -8,6 +8,7 @@
 
 #include "analysis/model/call_links.h"
 #include "analysis/report/format.h"
+#include "analysis/report/left_out.h"
 
 namespace slicescope {
 
@@ -129,7 +130,8 @@ std::vector<Problem> Cut::remarks() const {
         return {};
     }
     const Span whole = trace_.span();
-    std::string message = "This is a cut from a trace of " + formatDuration(whole.length()) + ": only";
+    std::string message =
+        fmt::format("{} is a cut from a trace of {}: only", kSubjectOfCut, formatDuration(whole.length()));
     if (processes_.size() < trace_.catalog().processes().size()) {
         std::vector<std::string> labels;
         labels.reserve(processes_.size());
@@ -148,8 +150,8 @@ std::vector<Problem> Cut::remarks() const {
         const Tenant& rival = trace_.tenant(id);
         remarks.push_back(
             {"rival_left_out", 1,
-             fmt::format("{} also used {}, but the cut leaves its work out. {}",
-                         trace_.processLabel(rival.process()), trace_.gpuLabel(rival.gpu()),
+             fmt::format("{}{}, but the cut leaves its work out. {}",
+                         subjectOfRivalLeftOut(trace_, rival.process()), trace_.gpuLabel(rival.gpu()),
                          rival.switches().empty()
                              ? "It has no switch records, so the time lost to it may be understated."
                              : "Its switch records are kept.")});

@@ -8,6 +8,7 @@
 #include "analysis/report/quantities.h"
 #include "analysis/report/text_writer.h"
 #include "app/load/load_trace.h"
+#include "tests/analysis/import/noon.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
 #include "tests/support/scene.h"
@@ -16,13 +17,11 @@ namespace slicescope {
 namespace {
 
 using test::kMs;
+using test::kNoon;
 using test::kUs;
 using test::problemsOf;
 using testing::ElementsAre;
 using testing::IsEmpty;
-
-/// 2025-03-01 12:00:00
-constexpr Nanos kNoon = 1'740'830'400 * kSecond;
 
 std::string orinLine(const std::string& time, const std::string& extra = "") {
     return "03-01-2025 " + time + " RAM 2048/8000MB (lfb 9x4MB) SWAP 0/99MB (cached 0MB) " +

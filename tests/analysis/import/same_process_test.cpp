@@ -8,6 +8,7 @@
 #include "app/load/merge.h"
 #include "app/load/transplant.h"
 #include "app/save/save_trace.h"
+#include "tests/analysis/import/noon.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
 #include "tests/support/simulator.h"
@@ -16,11 +17,10 @@ namespace slicescope {
 namespace {
 
 using test::kMs;
+using test::kNoon;
 using test::kUs;
 using test::problemsOf;
 using testing::ElementsAre;
-
-constexpr Nanos kNoon = 1'740'830'400 * kSecond;
 
 Trace recordTwo(bool switchRecords) {
     test::Scene scene;

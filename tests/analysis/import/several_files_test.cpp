@@ -5,6 +5,7 @@
 #include "analysis/model/trace_builder.h"
 #include "app/load/load_trace.h"
 #include "app/load/merge.h"
+#include "tests/analysis/import/noon.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
 #include "tests/support/simulator.h"
@@ -13,6 +14,7 @@ namespace slicescope {
 namespace {
 
 using test::kMs;
+using test::kNoon;
 using test::kUs;
 using test::problemsOf;
 using testing::ElementsAre;
@@ -20,9 +22,6 @@ using testing::Field;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using FactList = std::map<std::string, std::string>;
-
-/// 2025-03-01 12:00:00
-constexpr Nanos kNoon = 1'740'830'400 * kSecond;
 
 /// Pid 1 runs a kernel with correlation 1 from second 10 to second 20, on one and the same GPU.
 Part recording(const std::string& kernel, const FactList& facts, std::optional<Nanos> offset = std::nullopt,

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/import/timestamp.h"
+#include "tests/analysis/import/noon.h"
 #include "tests/analysis/import/text_input.h"
 #include "tests/support/scene.h"
 
@@ -10,14 +11,13 @@ namespace slicescope {
 namespace {
 
 using test::kMs;
+using test::kNoon;
 using test::problemsOf;
 using testing::ElementsAre;
 using testing::IsEmpty;
 using StampedLogs = test::TextInput;
 using enum Timestamp::Clock;
 
-/// 2025-03-01 12:00:00
-constexpr Nanos kNoon = 1'740'830'400 * kSecond;
 constexpr Nanos kHour = 3600 * kSecond;
 const std::string kReadings = "RAM 1/9MB GR3D_FREQ 50%@921 VDD_IN 5000mW/5000mW";
 

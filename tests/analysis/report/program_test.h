@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "analysis/report/report.h"
+#include "tests/support/columns.h"
 #include "tests/support/host_program.h"
 #include "tests/support/matchers.h"
 
@@ -28,12 +29,7 @@ protected:
 
     template <class Value = std::string>
     std::vector<Value> column(std::string_view name, std::string_view key) const {
-        std::vector<Value> values;
-        for (const Row& row : report.table(name)->rows) {
-            const auto* value = std::get_if<Value>(&report.table(name)->cell(row, key));
-            values.push_back(value != nullptr ? *value : Value());
-        }
-        return values;
+        return columnOf<Value>(report, name, key);
     }
 
     Nanos first(std::string_view name, std::string_view key) const { return column<Nanos>(name, key).at(0); }

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "analysis/report/report.h"
+#include "tests/support/columns.h"
 #include "tests/support/stream_program.h"
 
 namespace slicescope {
@@ -53,12 +54,7 @@ struct Loop {
 
     template <class Value = std::string>
     std::vector<Value> column(std::string_view name, std::string_view key) const {
-        std::vector<Value> values;
-        for (const Row& row : report.table(name)->rows) {
-            const auto* value = std::get_if<Value>(&report.table(name)->cell(row, key));
-            values.push_back(value != nullptr ? *value : Value());
-        }
-        return values;
+        return test::columnOf<Value>(report, name, key);
     }
     /// Of the first row, in microseconds.
     double perFrame(std::string_view name, std::string_view key) const {
@@ -256,12 +252,13 @@ TEST(Stalls, ALateHostIsPlacedInItsRangeOrGivenBothReadings) {
     });
     ASSERT_THAT(named.findings(), ElementsAre("host_late"));
     EXPECT_THAT(named.text("message"),
-                AllOf(HasSubstr("in the NVTX range \"decode\""), Not(HasSubstr("waiting for input"))));
+                AllOf(HasSubstr("in the NVTX range \"decode\""), Not(HasSubstr("No NVTX range"))));
     EXPECT_EQ(named.column<Nanos>("findings", "cost_ns")[0], (kFrames - 1) * 2 * kMs);
 
     const Loop unnamed(syncedKernel(2 * kMs), {.hasNvtx = false});
     ASSERT_THAT(unnamed.findings(), ElementsAre("host_late"));
-    EXPECT_THAT(unnamed.text("message"), AllOf(HasSubstr("waiting for input"), HasSubstr("it was late")));
+    EXPECT_THAT(unnamed.text("message"),
+                AllOf(HasSubstr("waiting for input"), HasSubstr("If it was not, that cost")));
 }
 
 TEST(Stalls, SlowLaunchesAreFoundUnlessTheGpuHasWorkQueued) {
