@@ -38,3 +38,6 @@ endif()
 if(NOT SLICESCOPE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     add_subdirectory(benchmarks)
 endif()
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME Golden.Reports COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/golden/check.py $<TARGET_FILE:slicescope>)
