@@ -19,5 +19,5 @@ string(SUBSTRING ${base64} 0 43 base64)
 set(SCRIPT_HASH "sha256-${base64}=")
 
 string(CONFIGURE "${page}" page @ONLY)
-file(WRITE ${OUTPUT} "#include \"analysis/report/html/page.h\"\n\n"
+file(WRITE ${OUTPUT} "#include \"analysis/render/html/page.h\"\n\n"
                      "const std::string_view slicescope::html::kPageTemplate = R\"page(${page})page\";\n")

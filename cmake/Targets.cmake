@@ -6,6 +6,8 @@ function(slicescope_warnings target)
     target_compile_options(${target} PRIVATE
         -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor
         -Wno-missing-field-initializers $<$<BOOL:${SLICESCOPE_WERROR}>:-Werror>)
+    # GCC takes the files of a unity build for headers, in which an unnamed namespace would be a fault.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
     # From 12 on, GCC raises these in error, inside its own strings and variants.
     if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
         target_compile_options(${target} PRIVATE -Wno-array-bounds -Wno-maybe-uninitialized -Wno-stringop-overflow)
@@ -41,10 +43,25 @@ endfunction()
 
 slicescope_header_carrier(slicescope_headers)
 
-# slicescope_library(NAME SOURCES... [USES targets...]) defines slicescope_NAME.
+# Adds every source file in and below the folders. Those of one folder are compiled as one unit, which halves the
+# time: most of it goes into the headers and templates that they share.
+function(slicescope_add_folders target)
+    list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${patterns})
+    foreach(source IN LISTS sources)
+        get_filename_component(folder ${source} DIRECTORY)
+        string(MAKE_C_IDENTIFIER "${target}_${folder}" group)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+    target_sources(${target} PRIVATE ${sources})
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${SLICESCOPE_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# slicescope_library(NAME FOLDERS... [USES targets...]) defines slicescope_NAME.
 function(slicescope_library name)
     cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" USES)
-    add_library(slicescope_${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+    add_library(slicescope_${name} STATIC)
+    slicescope_add_folders(slicescope_${name} ${ARG_UNPARSED_ARGUMENTS})
     target_link_libraries(slicescope_${name} PUBLIC ${ARG_USES})
     slicescope_options(slicescope_${name})
     slicescope_share_headers(slicescope_${name} slicescope_headers)

@@ -1,9 +1,5 @@
-add_subdirectory(events)
-add_subdirectory(store)
-add_subdirectory(wire)
+slicescope_library(collector attach base doctor events platform probe recorder remote sources sqlite store wire
+    USES SQLite::SQLite3 Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(slicescope_collector PRIVATE cuda_headers)
+
 add_subdirectory(agent)
-add_subdirectory(system)
-add_subdirectory(attach)
-add_subdirectory(recorder)
-add_subdirectory(probe)
-add_subdirectory(remote)

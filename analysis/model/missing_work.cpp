@@ -37,15 +37,15 @@ public:
 private:
     template <class Visit>
     void forEachWork(Visit visit) const {
-        for (const Tenant& tenant : trace_.tenants()) {
-            if (tenant.process() != process_) {
+        for (const GpuProcess& gpuProcess : trace_.gpuProcesses()) {
+            if (gpuProcess.process() != process_) {
                 continue;
             }
-            for (const Kernel& kernel : tenant.kernels()) {
-                visit(kernel, tenant.callOf(kernel));
+            for (const Kernel& kernel : gpuProcess.kernels()) {
+                visit(kernel, gpuProcess.callOf(kernel));
             }
-            for (const Transfer& transfer : tenant.transfers()) {
-                visit(transfer, tenant.callOf(transfer));
+            for (const Transfer& transfer : gpuProcess.transfers()) {
+                visit(transfer, gpuProcess.callOf(transfer));
             }
         }
     }

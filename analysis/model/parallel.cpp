@@ -5,7 +5,7 @@
 #include <future>
 #include <vector>
 
-#include "collector/events/progress.h"
+#include "collector/base/progress.h"
 
 namespace slicescope {
 

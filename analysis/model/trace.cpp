@@ -4,10 +4,10 @@
 
 namespace slicescope {
 
-std::vector<TenantId> Trace::tenantsOn(GpuId gpu) const {
-    std::vector<TenantId> ids;
-    for (TenantId id = 0; id < tenants_.size(); ++id) {
-        if (tenants_[id].gpu() == gpu) {
+std::vector<GpuProcessId> Trace::gpuProcessesOn(GpuId gpu) const {
+    std::vector<GpuProcessId> ids;
+    for (GpuProcessId id = 0; id < gpuProcesses_.size(); ++id) {
+        if (gpuProcesses_[id].gpu() == gpu) {
             ids.push_back(id);
         }
     }
@@ -39,7 +39,7 @@ std::vector<Problem> Trace::problems() const {
 
 bool Trace::complete() const {
     return catalog_.complete() &&
-           std::ranges::all_of(hosts_, [](const Host& host) { return host.missingWork().lost == 0; });
+           std::ranges::all_of(hosts_, [](const HostProcess& host) { return host.missingWork().lost == 0; });
 }
 
 std::string Trace::processLabel(ProcessId process) const {

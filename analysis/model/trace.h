@@ -13,8 +13,8 @@ namespace slicescope {
 /// `yes` in a trace that `export` made from a stretch of a longer one.
 inline constexpr const char* kCutInTimeFact = "cut_in_time";
 
-/// An index into Trace::tenants().
-using TenantId = std::uint32_t;
+/// An index into Trace::gpuProcesses().
+using GpuProcessId = std::uint32_t;
 
 /// The kernel and graph launches of one process that should have GPU work in the trace, and have none.
 struct MissingWork {
@@ -26,7 +26,7 @@ struct MissingWork {
 };
 
 /// What one process did on the CPU. Whatever has a time is sorted by start, the longer first.
-class Host {
+class HostProcess {
 public:
     std::span<const Call> calls() const { return calls_.view(); }
     std::span<const Range> ranges() const { return ranges_.view(); }
@@ -50,8 +50,8 @@ private:
     SpanSet paused_;
 };
 
-/// What one process did on one GPU: the unit that takes turns. Its events are sorted like a Host's.
-class Tenant {
+/// What one process did on one GPU: the unit that takes turns. Its events are sorted like a HostProcess's.
+class GpuProcess {
 public:
     ProcessId process() const { return process_; }
     GpuId gpu() const { return gpu_; }
@@ -88,10 +88,10 @@ class Trace {
 public:
     const Catalog& catalog() const { return catalog_; }
     /// Ordered by GPU, then by pid.
-    const std::vector<Tenant>& tenants() const { return tenants_; }
-    const Tenant& tenant(TenantId id) const { return tenants_[id]; }
-    std::vector<TenantId> tenantsOn(GpuId gpu) const;
-    const Host& host(ProcessId process) const { return hosts_[process]; }
+    const std::vector<GpuProcess>& gpuProcesses() const { return gpuProcesses_; }
+    const GpuProcess& gpuProcess(GpuProcessId id) const { return gpuProcesses_[id]; }
+    std::vector<GpuProcessId> gpuProcessesOn(GpuId gpu) const;
+    const HostProcess& host(ProcessId process) const { return hosts_[process]; }
 
     /// Sorted by time.
     std::span<const Sample> samples(CounterId counter) const { return samples_[counter]; }
@@ -118,8 +118,8 @@ public:
 private:
     friend class TraceBuilder;
     Catalog catalog_;
-    std::vector<Tenant> tenants_;
-    std::vector<Host> hosts_;
+    std::vector<GpuProcess> gpuProcesses_;
+    std::vector<HostProcess> hosts_;
     std::vector<std::vector<Sample>> samples_;
     EventArray<Job> jobs_;
     std::vector<CallKind> callKinds_;

@@ -57,14 +57,14 @@ bool TraceBuilder::accept(Span span) {
     return usable;
 }
 
-Tenant& TraceBuilder::workOf(ContextId context) {
+GpuProcess& TraceBuilder::workOf(ContextId context) {
     if (context >= work_.size()) {
         work_.resize(context + 1);
     }
     return work_[context];
 }
 
-Host& TraceBuilder::hostOf(ProcessId process) {
+HostProcess& TraceBuilder::hostOf(ProcessId process) {
     if (process >= hosts_.size()) {
         hosts_.resize(process + 1);
     }
@@ -139,11 +139,11 @@ void TraceBuilder::add(const Job& job) {
     }
 }
 
-std::vector<Tenant> TraceBuilder::mergeContextsIntoTenants() {
-    std::map<std::tuple<GpuId, std::int64_t, ProcessId>, Tenant> merged;
+std::vector<GpuProcess> TraceBuilder::mergeContextsIntoGpuProcesses() {
+    std::map<std::tuple<GpuId, std::int64_t, ProcessId>, GpuProcess> merged;
     const bool onlyOneGpu = catalog().gpus().size() == 1;
     for (ContextId id = 0; id < work_.size(); ++id) {
-        Tenant& part = work_[id];
+        GpuProcess& part = work_[id];
         if (part.kernels().empty() && part.transfers().empty() && part.switches().empty()) {
             continue;
         }
@@ -152,34 +152,35 @@ std::vector<Tenant> TraceBuilder::mergeContextsIntoTenants() {
             catalog().editContext(id).gpu = onlyOneGpu ? 0 : catalog().addGpu({});
         }
         const Context& context = catalog().contexts()[id];
-        Tenant& tenant = merged[{context.gpu, catalog().processes()[context.process].pid, context.process}];
-        tenant.process_ = context.process;
-        tenant.gpu_ = context.gpu;
-        tenant.kernels_.absorb(std::move(part.kernels_));
-        tenant.transfers_.absorb(std::move(part.transfers_));
-        tenant.switches_.absorb(std::move(part.switches_));
+        GpuProcess& gpuProcess =
+            merged[{context.gpu, catalog().processes()[context.process].pid, context.process}];
+        gpuProcess.process_ = context.process;
+        gpuProcess.gpu_ = context.gpu;
+        gpuProcess.kernels_.absorb(std::move(part.kernels_));
+        gpuProcess.transfers_.absorb(std::move(part.transfers_));
+        gpuProcess.switches_.absorb(std::move(part.switches_));
     }
-    std::vector<Tenant> tenants;
-    tenants.reserve(merged.size());
-    for (auto& [key, tenant] : merged) {
-        tenants.push_back(std::move(tenant));
+    std::vector<GpuProcess> gpuProcesses;
+    gpuProcesses.reserve(merged.size());
+    for (auto& [key, gpuProcess] : merged) {
+        gpuProcesses.push_back(std::move(gpuProcess));
     }
-    return tenants;
+    return gpuProcesses;
 }
 
 void TraceBuilder::sortEvents(Trace& trace) {
     // One task for each large array, so that a single busy process keeps every thread at work.
     std::vector<std::function<void()>> tasks;
-    for (Tenant& tenant : trace.tenants_) {
-        tasks.emplace_back([&] { sortByStart(tenant.transfers_); });
-        tasks.emplace_back([&] { sortByStart(tenant.kernels_); });
+    for (GpuProcess& gpuProcess : trace.gpuProcesses_) {
+        tasks.emplace_back([&] { sortByStart(gpuProcess.transfers_); });
+        tasks.emplace_back([&] { sortByStart(gpuProcess.kernels_); });
         tasks.emplace_back([&] {
-            sortNearlySorted(tenant.switches_.edit(), [](const ContextSwitch& a, const ContextSwitch& b) {
+            sortNearlySorted(gpuProcess.switches_.edit(), [](const ContextSwitch& a, const ContextSwitch& b) {
                 return std::tie(a.time, a.entered) < std::tie(b.time, b.entered);
             });
         });
     }
-    for (Host& host : trace.hosts_) {
+    for (HostProcess& host : trace.hosts_) {
         tasks.emplace_back([&] { sortByStart(host.calls_); });
         tasks.emplace_back([&] {
             sortByStart(host.ranges_);
@@ -197,17 +198,17 @@ void TraceBuilder::linkWorkToCalls(Trace& trace) {
     const std::size_t streams = catalog().streams().size();
     const std::vector<Launch>& launches = catalog().launches();
     std::atomic<std::int64_t> impossible = 0;
-    forEachInParallel(trace.tenants_.size(), [&](std::size_t id) {
-        Tenant& tenant = trace.tenants_[id];
-        impossible += removeImpossibleDurations(tenant.kernels_, streams, [&](const Kernel& kernel) {
+    forEachInParallel(trace.gpuProcesses_.size(), [&](std::size_t id) {
+        GpuProcess& gpuProcess = trace.gpuProcesses_[id];
+        impossible += removeImpossibleDurations(gpuProcess.kernels_, streams, [&](const Kernel& kernel) {
             return launches[kernel.launch].graphNode <= 0;
         });
         impossible += removeImpossibleDurations(
-            tenant.transfers_, streams, [](const Transfer& transfer) { return transfer.graphNode == 0; });
-        tenant.calls_ = trace.host(tenant.process()).calls();
-        CallFinder finder(tenant.calls_);
-        tenant.kernelCalls_ = finder.findAll(tenant.kernels());
-        tenant.transferCalls_ = finder.findAll(tenant.transfers());
+            gpuProcess.transfers_, streams, [](const Transfer& transfer) { return transfer.graphNode == 0; });
+        gpuProcess.calls_ = trace.host(gpuProcess.process()).calls();
+        CallFinder finder(gpuProcess.calls_);
+        gpuProcess.kernelCalls_ = finder.findAll(gpuProcess.kernels());
+        gpuProcess.transferCalls_ = finder.findAll(gpuProcess.transfers());
     });
     if (impossible > 0) {
         catalog().addProblem({"impossible_durations", impossible,
@@ -218,7 +219,7 @@ void TraceBuilder::linkWorkToCalls(Trace& trace) {
 
 void TraceBuilder::accountForLaunches(Trace& trace) {
     forEachInParallel(trace.hosts_.size(), [&](std::size_t process) {
-        Host& host = trace.hosts_[process];
+        HostProcess& host = trace.hosts_[process];
         for (const Overhead& overhead : host.overheads()) {
             if (trace.catalog().text(overhead.name) == kPausedName) {
                 host.paused_.append(spanOf(overhead));
@@ -230,19 +231,19 @@ void TraceBuilder::accountForLaunches(Trace& trace) {
 
 Trace TraceBuilder::finish() {
     Trace trace;
-    trace.tenants_ = mergeContextsIntoTenants();
+    trace.gpuProcesses_ = mergeContextsIntoGpuProcesses();
     trace.hosts_ = std::move(hosts_);
     trace.hosts_.resize(catalog().processes().size());
 
     sortEvents(trace);
     linkWorkToCalls(trace);
     std::optional<Span> bounds;
-    for (const Tenant& tenant : trace.tenants_) {
-        widen(bounds, tenant.kernels());
-        widen(bounds, tenant.transfers());
+    for (const GpuProcess& gpuProcess : trace.gpuProcesses_) {
+        widen(bounds, gpuProcess.kernels());
+        widen(bounds, gpuProcess.transfers());
     }
     trace.gpuSpan_ = bounds.value_or(Span{});
-    for (const Host& host : trace.hosts_) {
+    for (const HostProcess& host : trace.hosts_) {
         widen(bounds, host.calls());
         widen(bounds, host.ranges());
         widen(bounds, host.memoryEvents());

@@ -25,20 +25,20 @@ public:
 
 private:
     bool accept(Span span);
-    Tenant& workOf(ContextId context);
-    Tenant& workOfStream(StreamId stream) { return workOf(catalog().streams()[stream].context); }
-    Host& hostOf(ProcessId process);
-    Host& hostOfThread(ThreadId thread) { return hostOf(catalog().threads()[thread].process); }
-    Host& hostOfContext(ContextId context) { return hostOf(catalog().contexts()[context].process); }
-    std::vector<Tenant> mergeContextsIntoTenants();
+    GpuProcess& workOf(ContextId context);
+    GpuProcess& workOfStream(StreamId stream) { return workOf(catalog().streams()[stream].context); }
+    HostProcess& hostOf(ProcessId process);
+    HostProcess& hostOfThread(ThreadId thread) { return hostOf(catalog().threads()[thread].process); }
+    HostProcess& hostOfContext(ContextId context) { return hostOf(catalog().contexts()[context].process); }
+    std::vector<GpuProcess> mergeContextsIntoGpuProcesses();
     static void sortEvents(Trace& trace);
     /// Drops the work with an impossible duration first.
     void linkWorkToCalls(Trace& trace);
     static void accountForLaunches(Trace& trace);
 
     /// By context, because a context's GPU may be learnt after its events.
-    std::vector<Tenant> work_;
-    std::vector<Host> hosts_;
+    std::vector<GpuProcess> work_;
+    std::vector<HostProcess> hosts_;
     std::vector<std::vector<Sample>> samples_;
     EventArray<Job> jobs_;
     std::int64_t invalid_ = 0;

@@ -3,18 +3,18 @@
 #include <charconv>
 #include <cmath>
 
-#include "analysis/report/comparison_report.h"
-#include "analysis/report/export/csv_writer.h"
-#include "analysis/report/html/html_report.h"
-#include "analysis/report/json_writer.h"
-#include "analysis/report/text_writer.h"
+#include "analysis/features/compare/comparison_report.h"
+#include "analysis/io/export/output.h"
+#include "analysis/io/load/load_trace.h"
+#include "analysis/render/csv_writer.h"
+#include "analysis/render/html/html_report.h"
+#include "analysis/render/json_writer.h"
+#include "analysis/render/text_writer.h"
 #include "app/cli/command_line.h"
 #include "app/cli/problem_warnings.h"
 #include "app/cli/tell.h"
 #include "app/cli/trace_arguments.h"
-#include "app/load/load_trace.h"
-#include "app/save/output.h"
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 
 namespace slicescope {
 namespace {

@@ -6,12 +6,12 @@
 
 #include <algorithm>
 
+#include "analysis/io/export/output.h"
 #include "analysis/model/names.h"
-#include "analysis/report/text_writer.h"
+#include "analysis/render/text_writer.h"
+#include "app/cli/capture/protocol.h"
 #include "app/cli/command_line.h"
-#include "app/cli/protocol.h"
-#include "app/save/output.h"
-#include "collector/system/doctor.h"
+#include "collector/doctor/doctor.h"
 
 namespace slicescope {
 namespace {

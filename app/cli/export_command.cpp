@@ -1,10 +1,10 @@
 #include "app/cli/export_command.h"
 
-#include "analysis/report/export/events_csv.h"
-#include "analysis/report/export/perfetto_writer.h"
-#include "analysis/sharing/sharing.h"
+#include "analysis/features/sharing/sharing.h"
+#include "analysis/io/export/events_csv.h"
+#include "analysis/io/export/perfetto_writer.h"
+#include "analysis/io/export/save_trace.h"
 #include "app/cli/problem_warnings.h"
-#include "app/save/save_trace.h"
 
 namespace slicescope {
 

@@ -5,8 +5,8 @@
 
 #include "app/cli/command_line.h"
 #include "app/cli/tell.h"
-#include "collector/events/progress.h"
-#include "collector/remote/questions.h"
+#include "collector/base/progress.h"
+#include "collector/remote/askpass.h"
 
 int main(int argc, char** argv) {
     try {

@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "analysis/report/format.h"
+#include "analysis/table/format.h"
+#include "app/cli/progress_line.h"
 #include "app/cli/tell.h"
-#include "app/save/progress_line.h"
 
 namespace slicescope {
 

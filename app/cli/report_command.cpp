@@ -1,18 +1,18 @@
 #include "app/cli/report_command.h"
 
-#include "analysis/report/export/csv_writer.h"
-#include "analysis/report/format.h"
-#include "analysis/report/html/html_report.h"
-#include "analysis/report/json_writer.h"
-#include "analysis/report/text_writer.h"
+#include "analysis/io/export/output.h"
+#include "analysis/render/csv_writer.h"
+#include "analysis/render/html/html_report.h"
+#include "analysis/render/json_writer.h"
+#include "analysis/render/text_writer.h"
+#include "analysis/table/format.h"
 #include "app/cli/problem_warnings.h"
-#include "app/save/output.h"
 
 namespace slicescope {
 namespace {
 
 /// Without folders, which mean nothing to whoever a page is sent to.
-std::string nameOf(const std::vector<TraceSource>& sources) {
+std::string titleOf(const std::vector<TraceSource>& sources) {
     std::vector<std::string> names;
     names.reserve(sources.size());
     for (const TraceSource& source : sources) {
@@ -32,7 +32,7 @@ int runReport(const ReportArguments& arguments) {
     const bool html = arguments.format == "html";
     if (arguments.table.empty()) {
         const Report report = buildReport(analysis, range, usualTableNames(), processes);
-        output.write(html   ? htmlOf(analysis, range, report, nameOf(arguments.sources))
+        output.write(html   ? htmlOf(analysis, range, report, titleOf(arguments.sources))
                      : json ? jsonOf(report)
                             : textOf(report));
         return 0;
@@ -43,7 +43,7 @@ int runReport(const ReportArguments& arguments) {
         output.write(json ? jsonOf(table) : csvOf(table));
         warnOfProblems(report.complete, report.problems);
     } else {
-        output.write(html ? htmlOf(analysis, range, report, table, nameOf(arguments.sources))
+        output.write(html ? htmlOf(analysis, range, report, table, titleOf(arguments.sources))
                           : textOf(report, table));
     }
     return 0;

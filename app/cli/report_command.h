@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "analysis/report/analysis.h"
+#include "analysis/table/analysis.h"
 #include "app/cli/trace_arguments.h"
 
 namespace slicescope {

@@ -3,7 +3,7 @@
 #include <fmt/chrono.h>
 
 #include "app/cli/tell.h"
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 #include "collector/remote/job.h"
 
 namespace slicescope {
@@ -24,7 +24,7 @@ std::string firstFree(const fs::path& wanted) {
 
 bool announce(const std::string& file, const std::string& ending) {
     if (const std::optional<remote::Job>& job = remote::Job::ofThisProcess()) {
-        job->handOverDraft();
+        job->deliverDraft();
         return false;
     }
     tell("wrote " + file + ending);

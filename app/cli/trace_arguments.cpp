@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "analysis/report/format.h"
-#include "collector/events/error.h"
+#include "analysis/table/format.h"
+#include "collector/base/error.h"
 
 namespace slicescope {
 namespace {

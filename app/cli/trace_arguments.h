@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "analysis/report/export/saving.h"
-#include "app/load/load_trace.h"
+#include "analysis/io/export/saving.h"
+#include "analysis/io/load/load_trace.h"
 
 namespace slicescope {
 

@@ -2,8 +2,8 @@
 
 #include <charconv>
 
-#include "app/load/duration.h"
-#include "collector/events/error.h"
+#include "analysis/io/load/duration.h"
+#include "collector/base/error.h"
 
 namespace slicescope {
 namespace {

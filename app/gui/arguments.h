@@ -3,7 +3,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "analysis/report/analysis.h"
+#include "analysis/table/analysis.h"
 
 namespace slicescope {
 

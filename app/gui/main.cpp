@@ -3,13 +3,13 @@
 #include <QTemporaryDir>
 #include <cstdio>
 
+#include "analysis/io/load/load_trace.h"
 #include "app/gui/arguments.h"
 #include "app/gui/window_saver.h"
-#include "app/load/load_trace.h"
-#include "collector/events/error.h"
-#include "ui/export_menu.h"
-#include "ui/main_window.h"
-#include "ui/preferences.h"
+#include "collector/base/error.h"
+#include "ui/shell/export_menu.h"
+#include "ui/shell/main_window.h"
+#include "ui/shell/preferences.h"
 
 namespace slicescope {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/save/save_trace.h"
-#include "collector/events/error.h"
+#include "analysis/io/export/save_trace.h"
+#include "collector/base/error.h"
 
 namespace slicescope {
 

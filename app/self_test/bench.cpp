@@ -6,11 +6,11 @@
 #include <csignal>
 #include <thread>
 
-#include "collector/events/progress.h"
-#include "collector/events/write_all.h"
+#include "collector/base/command_text.h"
+#include "collector/base/progress.h"
+#include "collector/base/text_file.h"
+#include "collector/base/write_all.h"
 #include "collector/remote/posix.h"
-#include "collector/system/command_text.h"
-#include "collector/system/text_file.h"
 
 namespace slicescope::self_test {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// A Jetson Nano at its lowest clocks needs a fraction of this.
-constexpr auto kPatience = 90s;
+constexpr auto kTimeout = 90s;
 
 }  // namespace
 
@@ -77,8 +77,8 @@ std::string Run::output() const {
 
 void Run::pause() const {
     checkCancelled();
-    if (std::chrono::steady_clock::now() > start_ + kPatience) {
-        fail("did not end in " + std::to_string(kPatience.count()) + " s");
+    if (std::chrono::steady_clock::now() > start_ + kTimeout) {
+        fail("did not end in " + std::to_string(kTimeout.count()) + " s");
     }
     std::this_thread::sleep_for(20ms);
 }

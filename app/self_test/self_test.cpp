@@ -6,11 +6,11 @@
 #include <fstream>
 
 #include "analysis/model/names.h"
-#include "analysis/report/format.h"
-#include "analysis/report/text_writer.h"
+#include "analysis/render/text_writer.h"
+#include "analysis/table/format.h"
 #include "app/self_test/trials.h"
-#include "collector/events/progress.h"
-#include "collector/events/scratch_folder.h"
+#include "collector/base/progress.h"
+#include "collector/base/scratch_folder.h"
 
 namespace slicescope::self_test {
 namespace {

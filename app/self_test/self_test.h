@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "app/save/output.h"
+#include "analysis/io/export/output.h"
 
 namespace slicescope::self_test {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/report/format.h"
+#include "analysis/table/format.h"
 
 namespace slicescope::self_test {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/report/report.h"
-#include "collector/events/error.h"
+#include "analysis/table/report.h"
+#include "collector/base/error.h"
 
 // What a trial's trace must hold. Each check returns what it found if that is right, and throws Error if not.
 namespace slicescope::self_test {

@@ -4,11 +4,11 @@
 
 #include <csignal>
 
-#include "analysis/report/format.h"
-#include "analysis/report/report.h"
-#include "app/load/load_trace.h"
+#include "analysis/io/load/load_trace.h"
+#include "analysis/table/format.h"
+#include "analysis/table/report.h"
 #include "app/self_test/trace_checks.h"
-#include "collector/system/command_text.h"
+#include "collector/base/command_text.h"
 
 namespace slicescope::self_test {
 namespace {
@@ -71,8 +71,8 @@ void besideWorkload(const Bench& bench, const std::string& name,
 
 TimeSlice sliceOf(const Bench& bench, const std::string& name) {
     const Analysis analysis = analysisOf(bench, name);
-    require(!analysis.trace.tenants().empty(), name + ".sscope has no GPU work.");
-    TimeSlice slice = analysis.sharing.gpus[analysis.trace.tenant(0).gpu()].timeSlice;
+    require(!analysis.trace.gpuProcesses().empty(), name + ".sscope has no GPU work.");
+    TimeSlice slice = analysis.sharing.gpus[analysis.trace.gpuProcess(0).gpu()].timeSlice;
     require(slice.turn().has_value(), name + ".sscope shows no turn. " + slice.reason);
     return slice;
 }

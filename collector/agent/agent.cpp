@@ -9,7 +9,7 @@
 #include "collector/agent/failure.h"
 #include "collector/agent/gpu_drain.h"
 #include "collector/agent/threads.h"
-#include "collector/events/tegra_rights.h"
+#include "collector/platform/tegra_rights.h"
 #include "collector/wire/socket.h"
 
 namespace slicescope::agent {
@@ -17,8 +17,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kExitPatience = 8s;
-constexpr auto kDrainPatience = 5s;
+constexpr auto kExitTimeout = 8s;
+constexpr auto kDrainTimeout = 5s;
 constexpr int kInitPollMs = 10;
 
 std::atomic<Agent*> current;
@@ -197,7 +197,7 @@ Subscription& Agent::subscribe(const Instructions& instructions, const Driver& d
     if (subscription_ == nullptr || !subscription_.load()->reclaim()) {
         const LoadedCupti loaded = loadCupti(instructions, driver.version());
         on_exit(onExit, this);
-        if (instructions.checksDrain && !gpuWorkEndsWithin(driver, kDrainPatience)) {
+        if (instructions.checksDrain && !gpuWorkEndsWithin(driver, kDrainTimeout)) {
             throw Error(
                 "work on its GPU has not ended in five seconds, and CUPTI would hold up the program "
                 "until it has. Try again later, or start the program with `slicescope record` and "
@@ -284,12 +284,12 @@ void Agent::onEvent(void* subscription, CUpti_CallbackDomain domain, CUpti_Callb
         Subscription& held = *static_cast<Subscription*>(subscription);
         const auto& call = *static_cast<const CUpti_CallbackData*>(data);
         const MemoryCallback memory = memoryCallbackOf(domain, id);
-        Cue cue = held.calls().cueOf(domain, id);
-        if (cue == Cue::None && memory.role != MemoryRole::None) {
-            cue = Cue::Memory;
+        Trigger trigger = held.calls().triggerOf(domain, id);
+        if (trigger == Trigger::None && memory.role != MemoryRole::None) {
+            trigger = Trigger::Memory;
         }
-        held.onCall(cue, call.callbackSite, [&] {
-            withSession([&](Session& now) { now.onCue(cue, memory, call); });
+        held.onCall(trigger, call.callbackSite, [&] {
+            withSession([&](Session& now) { now.onTrigger(trigger, memory, call); });
             noteInJournal(held.journal(), memory, call);
         });
     }
@@ -331,7 +331,7 @@ void Agent::onExit(int status, void* agent) {
     if (self.connection_) {
         self.connection_->outbox.sendFact("exit_status", std::to_string(status & 0xFF));
         self.wake();
-        self.ended_.wait_for(lock, kExitPatience, [&self] { return !self.connection_; });
+        self.ended_.wait_for(lock, kExitTimeout, [&self] { return !self.connection_; });
     }
     if (Subscription* const held = self.subscription_) {
         held->cancelFinalize();

@@ -11,7 +11,7 @@
 namespace slicescope::agent {
 namespace {
 
-constexpr int kOrderPatienceMs = 2000;
+constexpr int kOrderTimeoutMs = 2000;
 /// How a user namespace shows the root of its host, and every other stranger.
 constexpr uid_t kUnmappedUser = 65534;
 
@@ -54,7 +54,7 @@ std::unique_ptr<Connection> Listener::accept() const {
     std::optional<wire::Order> order;
     if (const uid_t user = wire::peerOf(socket).uid; isOwnUserOrRoot(user) || user == kUnmappedUser) {
         pollfd watched{socket.get(), POLLIN, 0};
-        poll(&watched, 1, kOrderPatienceMs);
+        poll(&watched, 1, kOrderTimeoutMs);
         try {
             order = wire::receiveOrder(socket);
         } catch (const Error&) {

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "collector/agent/clock.h"
-#include "collector/agent/cupti.h"
+#include "collector/agent/cupti/cupti.h"
 #include "collector/agent/driver.h"
 #include "collector/agent/outbox.h"
 

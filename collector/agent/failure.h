@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 #include "collector/wire/messages.h"
 
 namespace slicescope::agent {

@@ -40,7 +40,7 @@ bool endsBy(const Functions& cuda, CUcontext context, Clock::time_point deadline
 
 }  // namespace
 
-bool gpuWorkEndsWithin(const Driver& driver, std::chrono::milliseconds patience) {
+bool gpuWorkEndsWithin(const Driver& driver, std::chrono::milliseconds timeout) {
     const Functions cuda{driver.library()};
     if (cuda.recordAllWork == nullptr) {
         return true;
@@ -48,7 +48,7 @@ bool gpuWorkEndsWithin(const Driver& driver, std::chrono::milliseconds patience)
     // Otherwise our queries would also spoil a capture that begins while we wait.
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     cuda.exchangeCaptureMode(&mode);
-    const Clock::time_point deadline = Clock::now() + patience;
+    const Clock::time_point deadline = Clock::now() + timeout;
     bool ends = true;
     CUdevice device = 0;
     for (int ordinal = 0; ends && cuda.getDevice(&device, ordinal) == CUDA_SUCCESS; ++ordinal) {

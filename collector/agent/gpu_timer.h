@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "collector/agent/clock.h"
-#include "collector/events/open_file.h"
+#include "collector/base/open_file.h"
 #include "collector/wire/messages.h"
 
 namespace slicescope::agent {

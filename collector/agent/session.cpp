@@ -13,7 +13,7 @@ constexpr Nanos kFlushPeriod = 100'000'000;
 /// How long the last flush waits for kernels that are still running.
 constexpr auto kSettleTime = 1s;
 /// How long a detach waits for a synchronisation, and then for any call.
-constexpr auto kFinalizePatience = 500ms;
+constexpr auto kFinalizeTimeout = 500ms;
 constexpr int kSilentPeriodsOfADisplacement = 3;
 
 }  // namespace
@@ -116,7 +116,7 @@ void Session::detach(const std::atomic<bool>& isExiting) {
 }
 
 void Session::stopSwitches() {
-    if (activity_.handOverSwitches()) {
+    if (activity_.releaseSwitches()) {
         subscription_.stopSwitches();
     }
 }
@@ -145,9 +145,9 @@ void Session::finalize(const std::atomic<bool>& isExiting) {
         return subscription_.isFinalized() || subscription_.sawGraphs() || isExiting;
     };
     subscription_.finalizeAfterNextWait();
-    if (!awaitFor(kFinalizePatience, isSettled)) {
+    if (!awaitFor(kFinalizeTimeout, isSettled)) {
         subscription_.finalizeAfterNextCall();
-        awaitFor(kFinalizePatience, isSettled);
+        awaitFor(kFinalizeTimeout, isSettled);
     }
 }
 
@@ -203,20 +203,20 @@ void Session::reportOnce(CUptiResult result, const char* function) {
     }
 }
 
-void Session::onCue(Cue cue, const MemoryCallback& memory, const CUpti_CallbackData& call) {
+void Session::onTrigger(Trigger trigger, const MemoryCallback& memory, const CUpti_CallbackData& call) {
     memory_.onCall(memory, call);
     if (call.callbackSite != CUPTI_API_EXIT) {
         return;
     }
-    if (cue == Cue::Wait || cue == Cue::Allocation) {
+    if (trigger == Trigger::Wait || trigger == Trigger::Allocation) {
         describer_.describeCaller(call.context);
         if (activity_.recordsCalls()) {
             heardCall_ = true;
         }
-    } else if (cue == Cue::ProfilerStart || cue == Cue::ProfilerStop) {
+    } else if (trigger == Trigger::ProfilerStart || trigger == Trigger::ProfilerStop) {
         {
             const std::lock_guard lock(scheduleMutex_);
-            isInProfilerRange_ = cue == Cue::ProfilerStart;
+            isInProfilerRange_ = trigger == Trigger::ProfilerStart;
         }
         followSchedule();
     }

@@ -2,13 +2,13 @@
 
 #include <atomic>
 
-#include "collector/agent/activity.h"
-#include "collector/agent/buffer_queue.h"
 #include "collector/agent/connection.h"
+#include "collector/agent/cupti/activity.h"
+#include "collector/agent/cupti/buffer_queue.h"
+#include "collector/agent/cupti/subscription.h"
+#include "collector/agent/cupti/translator.h"
 #include "collector/agent/describer.h"
-#include "collector/agent/subscription.h"
-#include "collector/agent/translator.h"
-#include "collector/agent/unified_memory.h"
+#include "collector/agent/memory/unified_memory.h"
 
 namespace slicescope::agent {
 
@@ -31,7 +31,7 @@ public:
     void detach(const std::atomic<bool>& isExiting);
 
     // CUPTI's callbacks, on any thread.
-    void onCue(Cue cue, const MemoryCallback& memory, const CUpti_CallbackData& call);
+    void onTrigger(Trigger trigger, const MemoryCallback& memory, const CUpti_CallbackData& call);
     void onFatalError(const char* cause) const;
     void onBufferWithoutRoom(const Buffer& buffer) const;
     void onForeignBuffer() { hasDisplacedAnother_ = true; }

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <thread>
 
-#include "collector/events/blocked_signals.h"
+#include "collector/base/blocked_signals.h"
 
 namespace slicescope::agent {
 
@@ -18,8 +18,8 @@ void startThread(Function function) {
 
 /// Returns whether the condition was met in time.
 template <class Condition>
-bool awaitFor(std::chrono::milliseconds patience, Condition isMet) {
-    const auto deadline = std::chrono::steady_clock::now() + patience;
+bool awaitFor(std::chrono::milliseconds timeout, Condition isMet) {
+    const auto deadline = std::chrono::steady_clock::now() + timeout;
     while (!isMet()) {
         if (std::chrono::steady_clock::now() >= deadline) {
             return false;

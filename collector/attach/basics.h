@@ -6,7 +6,7 @@
 #include <system_error>
 #include <vector>
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 
 namespace slicescope::attach {
 

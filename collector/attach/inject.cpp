@@ -20,12 +20,12 @@ constexpr auto lookupsStayFresh = 50ms;
 
 class Injection {
 public:
-    Injection(pid_t pid, const std::filesystem::path& library, std::string entry, Patience patience)
+    Injection(pid_t pid, const std::filesystem::path& library, std::string entry, Timeout timeout)
         : pid_(pid),
           library_(library),
           entry_(std::move(entry)),
           memory_(pid),
-          deadline_(start_ + patience.forSafePoint) {}
+          deadline_(start_ + timeout.forSafePoint) {}
 
     std::chrono::nanoseconds run() {
         // On busy cores, waits for a turn would add to the pause. Only for this thread, and only as root.
@@ -116,15 +116,15 @@ private:
 }  // namespace
 
 std::chrono::nanoseconds inject(pid_t pid, const std::filesystem::path& library, const std::string& entry,
-                                Patience patience) {
+                                Timeout timeout) {
     checkProcess(pid);
     // The tracer is a thread of its own: it has no children to confuse its waits, its end releases whatever
     // it still traces, and it can be left waiting for a call that must not be abandoned.
     std::packaged_task<std::chrono::nanoseconds()> task(
-        [=] { return Injection(pid, library, entry, patience).run(); });
+        [=] { return Injection(pid, library, entry, timeout).run(); });
     auto pause = task.get_future();
     std::thread tracer(std::move(task));
-    if (pause.wait_for(patience.forSafePoint + patience.forCalls) == std::future_status::timeout) {
+    if (pause.wait_for(timeout.forSafePoint + timeout.forCalls) == std::future_status::timeout) {
         tracer.detach();
         throw cannotAttach(pid,
                            "loading the agent has not finished in time; the thread that does it will go back "

@@ -8,7 +8,7 @@
 
 namespace slicescope::attach {
 
-struct Patience {
+struct Timeout {
     std::chrono::milliseconds forSafePoint{5000};
     /// After this, inject() throws, and the thread goes back to its work when the call returns.
     std::chrono::milliseconds forCalls{10000};
@@ -18,6 +18,6 @@ struct Patience {
 /// and return 0. Returns for how long a thread of the process was held. Throws Error with the cause and
 /// the remedy. A library of the same file name that is loaded already, and has that function, is used again.
 std::chrono::nanoseconds inject(pid_t pid, const std::filesystem::path& library, const std::string& entry,
-                                Patience patience = {});
+                                Timeout timeout = {});
 
 }  // namespace slicescope::attach

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <string>
 
-#include "collector/events/open_file.h"
+#include "collector/base/open_file.h"
 
 namespace slicescope::attach {
 

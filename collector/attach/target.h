@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 
 // What can be learnt of a process without touching it.
 namespace slicescope::attach {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "collector/base/error.h"
 #include "collector/events/catalog.h"
-#include "collector/events/error.h"
 #include "collector/events/events.h"
 
 namespace slicescope {
@@ -36,7 +36,7 @@ public:
     virtual void add(const Job& job) = 0;
 
     /// Asks that all events so far survive the death of this process.
-    virtual void checkpoint() {}
+    virtual void flush() {}
 
 private:
     Catalog catalog_;

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 
 // What a file may hold, well above any real one. docs/bad-input.md lists these.
 namespace slicescope::limits {

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 
 namespace slicescope::probe {
 

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 
 namespace slicescope::probe {
 namespace {

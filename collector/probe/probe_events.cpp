@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "collector/events/uuid.h"
+#include "collector/base/uuid.h"
 #include "collector/probe/stretches.h"
 
 namespace slicescope::probe {

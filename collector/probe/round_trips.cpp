@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "collector/events/error.h"
-#include "collector/events/monotonic_clock.h"
+#include "collector/base/error.h"
+#include "collector/base/monotonic_clock.h"
 #include "collector/probe/memory_kernel.h"
 
 namespace slicescope::probe {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "collector/events/monotonic_clock.h"
+#include "collector/base/monotonic_clock.h"
 
 namespace slicescope::probe {
 namespace {

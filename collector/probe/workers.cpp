@@ -15,7 +15,7 @@
 #include <string>
 #include <thread>
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 
 namespace slicescope::probe {
 namespace {
@@ -134,8 +134,8 @@ private:
 
 using Workers = std::vector<std::unique_ptr<Worker>>;
 
-void awaitStage(const Workers& workers, Stage stage, std::chrono::seconds patience) {
-    const auto deadline = Clock::now() + patience;
+void awaitStage(const Workers& workers, Stage stage, std::chrono::seconds timeout) {
+    const auto deadline = Clock::now() + timeout;
     for (;; pauseBriefly()) {
         const Worker* late = nullptr;
         // All are asked, so that one's failure is not hidden behind another's delay.
@@ -148,7 +148,7 @@ void awaitStage(const Workers& workers, Stage stage, std::chrono::seconds patien
         if (Clock::now() > deadline) {
             throw Error(late->name() + " hangs: it did not " +
                         (stage == Stage::Ready ? "set up CUDA" : "finish its kernels") + " within " +
-                        std::to_string(patience.count()) +
+                        std::to_string(timeout.count()) +
                         " s. Stop the GPU's other users, look in dmesg for a driver error, and try again.");
         }
     }
@@ -156,15 +156,15 @@ void awaitStage(const Workers& workers, Stage stage, std::chrono::seconds patien
 
 }  // namespace
 
-void runWorkers(std::size_t count, std::size_t resultBytes, const Work& work, Patience patience,
+void runWorkers(std::size_t count, std::size_t resultBytes, const Work& work, Timeout timeout,
                 const std::function<void(const void*)>& collect) {
     Workers workers(count);
     std::ranges::generate(workers, [&] { return std::make_unique<Worker>(work, resultBytes); });
-    awaitStage(workers, Stage::Ready, patience.toStart);
+    awaitStage(workers, Stage::Ready, timeout.toStart);
     for (const auto& worker : workers) {
         worker->start();
     }
-    awaitStage(workers, Stage::Finished, patience.toFinish);
+    awaitStage(workers, Stage::Finished, timeout.toFinish);
     for (const auto& worker : workers) {
         collect(worker->result());
     }

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 #include "collector/probe/buffer.h"
 #include "collector/probe/memory_kernel.h"
 

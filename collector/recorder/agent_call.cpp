@@ -6,7 +6,7 @@
 #include <future>
 
 #include "collector/attach/inject.h"
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 #include "collector/recorder/target_choice.h"
 #include "collector/wire/handshake.h"
 #include "collector/wire/socket.h"

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "collector/events/open_file.h"
+#include "collector/base/open_file.h"
 #include "collector/wire/environment.h"
 
 namespace slicescope {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
+#include "collector/platform/privilege_remedy.h"
+#include "collector/platform/processes.h"
 #include "collector/recorder/target_choice.h"
-#include "collector/system/privilege_remedy.h"
-#include "collector/system/processes.h"
-#include "collector/system/samplers/roster.h"
+#include "collector/sources/process_registry.h"
 #include "collector/wire/handshake.h"
 
 namespace slicescope {

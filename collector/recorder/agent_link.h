@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "collector/recorder/decoder.h"
-#include "collector/recorder/fault_watch.h"
+#include "collector/sources/faults/fault_watch.h"
 #include "collector/wire/socket.h"
 
 namespace slicescope {

@@ -4,12 +4,12 @@
 #include <future>
 
 #include "collector/attach/target.h"
-#include "collector/events/error.h"
+#include "collector/base/error.h"
+#include "collector/platform/privilege_remedy.h"
 #include "collector/recorder/agent_call.h"
 #include "collector/recorder/recording.h"
 #include "collector/recorder/target_choice.h"
-#include "collector/system/gpu_load.h"
-#include "collector/system/privilege_remedy.h"
+#include "collector/sources/gpu_load.h"
 
 namespace slicescope {
 namespace {
@@ -21,7 +21,7 @@ constexpr auto kNameSearchPeriod = 50ms;
 /// Looking for CUDA in every process costs more than comparing names.
 constexpr auto kFullSearchPeriod = 1s;
 /// Unless told to wait, how long the duration's start is put off for an agent that is not yet recording.
-constexpr auto kStartPatience = 10s;
+constexpr auto kStartTimeout = 10s;
 constexpr auto kSilenceBeforeAHint = 3s;
 
 class Attachment {
@@ -174,11 +174,11 @@ private:
     }
 
     bool isDurationOver() const {
-        const bool isPatient = !targets_.outlastsThem && (targets_.waits || options_.awaitsProfilerStart);
-        if (!options_.duration || (!startedAt_ && isPatient)) {
+        const bool waitsLong = !targets_.outlastsThem && (targets_.waits || options_.awaitsProfilerStart);
+        if (!options_.duration || (!startedAt_ && waitsLong)) {
             return false;
         }
-        const Clock::time_point latestStart = called_.empty() ? calledAt_ : calledAt_ + kStartPatience;
+        const Clock::time_point latestStart = called_.empty() ? calledAt_ : calledAt_ + kStartTimeout;
         return Clock::now() >= startedAt_.value_or(latestStart) + *options_.duration;
     }
 

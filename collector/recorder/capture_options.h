@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "collector/events/events.h"
-#include "collector/system/samplers/chip_options.h"
+#include "collector/sources/chip_options.h"
 #include "collector/wire/memory_mode.h"
 
 namespace slicescope {

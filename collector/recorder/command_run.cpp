@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "collector/system/cuda_search.h"
-#include "collector/system/processes.h"
+#include "collector/platform/cuda_search.h"
+#include "collector/platform/processes.h"
 
 namespace slicescope {
 
@@ -97,7 +97,7 @@ void CommandRun::passOn(const StopSignal& signal, bool isHurried) {
         kill(pid, signal.number);
     }
     recording_.serveUntil([&] { return commands_.reap() || isHurried; },
-                          Clock::now() + Recording::kStopPatience);
+                          Clock::now() + Recording::kStopTimeout);
     for (const pid_t pid : commands_.running()) {
         options_.warn("process " + std::to_string(pid) + " is still running, and is no longer recorded.");
     }

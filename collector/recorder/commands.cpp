@@ -7,8 +7,8 @@
 #include <sstream>
 #include <system_error>
 
-#include "collector/events/error.h"
-#include "collector/system/command_text.h"
+#include "collector/base/command_text.h"
+#include "collector/base/error.h"
 
 namespace slicescope {
 namespace {

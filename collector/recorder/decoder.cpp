@@ -1,9 +1,9 @@
 #include "collector/recorder/decoder.h"
 
-#include "collector/events/demangle.h"
+#include "collector/base/command_text.h"
+#include "collector/base/demangle.h"
+#include "collector/base/uuid.h"
 #include "collector/events/known_values.h"
-#include "collector/events/uuid.h"
-#include "collector/system/command_text.h"
 
 namespace slicescope {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "collector/events/monotonic_clock.h"
+#include "collector/base/monotonic_clock.h"
 
 namespace slicescope {
 namespace {
@@ -34,7 +34,7 @@ void forEachList(Tuple& lists, Function function) {
 
 }  // namespace
 
-void RecentEvents::checkpoint() {
+void RecentEvents::flush() {
     // One wrong time in the far future would otherwise push out all the rest.
     const Nanos now = monotonicNow();
     bool isEmpty = true;
@@ -69,7 +69,7 @@ void RecentEvents::checkpoint() {
 }
 
 RecentEvents::Snapshot RecentEvents::snapshot() {
-    checkpoint();
+    flush();
     return {catalog().copy(),
             {closed_.begin(), closed_.end()},
             newest_ - stretch_,

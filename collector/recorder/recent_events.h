@@ -59,7 +59,7 @@ public:
     void add(const MemoryEvent& event) override { keep(event); }
     void add(const Sample& sample) override { keep(sample); }
     void add(const Job& job) override { keep(job); }
-    void checkpoint() override;
+    void flush() override;
 
     Snapshot snapshot();
 

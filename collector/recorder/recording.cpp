@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "collector/events/error.h"
-#include "collector/system/host_facts.h"
+#include "collector/base/error.h"
+#include "collector/platform/host_facts.h"
 
 namespace slicescope {
 namespace {
@@ -86,7 +86,7 @@ bool Recording::drainAndCommit() {
         if (isDue(nextCheckpoint_, kCheckpointPeriod)) {
             chip_.collect(recordedSince());
             if (sawCuda()) {
-                sink_.checkpoint();
+                sink_.flush();
             }
             reportProgress();
         }
@@ -122,7 +122,7 @@ bool Recording::stopAgents() {
         link.askToStop();
     }
     const bool isHurried =
-        serveUntil([this] { return allLinksEnded(); }, Clock::now() + kStopPatience).has_value();
+        serveUntil([this] { return allLinksEnded(); }, Clock::now() + kStopTimeout).has_value();
     for (AgentLink& link : links_) {
         link.abandon();
     }

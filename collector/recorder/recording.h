@@ -7,8 +7,8 @@
 #include "collector/recorder/capture_options.h"
 #include "collector/recorder/cupti_choice.h"
 #include "collector/recorder/stop_signals.h"
-#include "collector/system/gpu_users.h"
-#include "collector/system/samplers/chip_watch.h"
+#include "collector/sources/chip_watch.h"
+#include "collector/sources/gpu_users.h"
 #include "collector/wire/environment.h"
 
 namespace slicescope {
@@ -18,7 +18,7 @@ class Recording {
 public:
     using Clock = std::chrono::steady_clock;
     /// How long agents get for their last flush, and commands for their exit after a signal.
-    static constexpr std::chrono::seconds kStopPatience{5};
+    static constexpr std::chrono::seconds kStopTimeout{5};
 
     Recording(const CaptureOptions& options, EventSink& sink);
 

@@ -6,8 +6,8 @@
 #include <charconv>
 
 #include "collector/attach/target.h"
-#include "collector/events/error.h"
-#include "collector/system/processes.h"
+#include "collector/base/error.h"
+#include "collector/platform/processes.h"
 
 namespace slicescope {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <sstream>
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 #include "collector/remote/bundle.h"
-#include "collector/remote/frames.h"
+#include "collector/remote/packets.h"
 #include "collector/remote/server.h"
 
 namespace slicescope::remote {

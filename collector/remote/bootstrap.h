@@ -14,7 +14,7 @@ struct BootstrapHandlers {
 };
 
 /// Turns the shell at the far end into `slicescope serve` of this version, copying a bundle over if it is
-/// not there yet. Returns the first bytes of the frames. Failures throw Error.
+/// not there yet. Returns the first bytes of the packets. Failures throw Error.
 std::string bootstrap(Ssh& ssh, const std::string& host, const BootstrapHandlers& handlers);
 
 }  // namespace slicescope::remote

@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
-#include "collector/events/error.h"
-#include "collector/events/path_trust.h"
+#include "collector/base/error.h"
+#include "collector/platform/path_trust.h"
 #include "collector/remote/posix.h"
 
 namespace slicescope::remote {

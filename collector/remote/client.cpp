@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <csignal>
 
-#include "collector/events/error.h"
-#include "collector/events/progress.h"
-#include "collector/events/write_all.h"
+#include "collector/base/error.h"
+#include "collector/base/progress.h"
+#include "collector/base/write_all.h"
 #include "collector/remote/bootstrap.h"
-#include "collector/remote/frames.h"
+#include "collector/remote/packets.h"
 
 namespace slicescope::remote {
 namespace {
@@ -73,16 +73,16 @@ public:
         lastHeard_ = Clock::now();
     }
 
-    int run(const Frame& first, bool stopsIt) {
+    int run(const Packet& first, bool stopsIt) {
         send(first);
         try {
             while (true) {
-                const Frame frame = receive();
-                if (frame.kind == Kind::Exit) {
-                    return statusOf(frame);
+                const Packet packet = receive();
+                if (packet.kind == Kind::Exit) {
+                    return statusOf(packet);
                 }
-                handle(frame);
-                if (frame.kind == Kind::Job && stopsIt) {
+                handle(packet);
+                if (packet.kind == Kind::Job && stopsIt) {
                     send({Kind::Signal, std::to_string(SIGINT)});
                 }
             }
@@ -104,15 +104,15 @@ private:
         }
     }
 
-    void handle(const Frame& frame) {
-        switch (frame.kind) {
-            case Kind::PasswordWanted: sendPassword(frame.payload); break;
-            case Kind::Job: begin(frame.payload); break;
-            case Kind::Output: passOutputOn(frame.payload); break;
-            case Kind::Errors: writeAll(STDERR_FILENO, frame.payload); break;
-            case Kind::InputTaken: untaken_ = std::max<std::int64_t>(untaken_ - frame.number(), 0); break;
+    void handle(const Packet& packet) {
+        switch (packet.kind) {
+            case Kind::PasswordWanted: sendPassword(packet.payload); break;
+            case Kind::Job: begin(packet.payload); break;
+            case Kind::Output: passOutputOn(packet.payload); break;
+            case Kind::Errors: writeAll(STDERR_FILENO, packet.payload); break;
+            case Kind::InputTaken: untaken_ = std::max<std::int64_t>(untaken_ - packet.number(), 0); break;
             case Kind::File:
-            case Kind::FileLog: receiveFile(frame); break;
+            case Kind::FileLog: receiveFile(packet); break;
             default: break;
         }
     }
@@ -141,12 +141,12 @@ private:
         }
     }
 
-    void receiveFile(const Frame& start) {
+    void receiveFile(const Packet& start) {
         const auto read = [&](const std::function<void(std::string_view)>& pass) {
             std::int64_t received = 0;
-            for (Frame frame = receive(); !frame.payload.empty(); frame = receive()) {
-                received += std::ssize(frame.payload);
-                pass(frame.payload);
+            for (Packet packet = receive(); !packet.payload.empty(); packet = receive()) {
+                received += std::ssize(packet.payload);
+                pass(packet.payload);
             }
             if (received != start.number()) {
                 throw Error(link_.host +
@@ -157,7 +157,7 @@ private:
         send({Kind::Received});
     }
 
-    int statusOf(const Frame& exit) {
+    int statusOf(const Packet& exit) {
         if (exit.payload.empty()) {
             listener_.tell(
                 "the run on " + link_.host +
@@ -167,17 +167,17 @@ private:
         return static_cast<int>(exit.number());
     }
 
-    /// The next frame that is no beat. Meanwhile, all that is due goes the other way.
-    Frame receive() {
+    /// The next packet that is no beat. Meanwhile, all that is due goes the other way.
+    Packet receive() {
         while (true) {
-            std::optional<Frame> frame = reader_.next();
-            if (!frame) {
+            std::optional<Packet> packet = reader_.next();
+            if (!packet) {
                 sendWhatIsDue();
                 listen();
-            } else if (frame->kind == Kind::Failure) {
-                throw Error("on " + link_.host + ", " + frame->payload);
-            } else if (frame->kind != Kind::Beat) {
-                return std::move(*frame);
+            } else if (packet->kind == Kind::Failure) {
+                throw Error("on " + link_.host + ", " + packet->payload);
+            } else if (packet->kind != Kind::Beat) {
+                return std::move(*packet);
             }
         }
     }
@@ -252,13 +252,13 @@ private:
         send({Kind::Signal, std::to_string(number)});
     }
 
-    void send(const Frame& frame) { ssh_.send(frame.bytes()); }
+    void send(const Packet& packet) { ssh_.send(packet.bytes()); }
 
     const Link& link_;
     Listener& listener_;
     CaughtSignals signals_;
     Ssh ssh_;
-    FrameReader reader_;
+    PacketReader reader_;
     /// Empty until the board has named it.
     std::string job_;
     bool outlivesLink_ = false;

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "collector/remote/questions.h"
+#include "collector/remote/askpass.h"
 #include "collector/remote/request.h"
 
 // This end of a link to a board. While one is open, SIGINT, SIGTERM, SIGHUP and SIGUSR1 go to its job.

@@ -8,8 +8,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "collector/events/error.h"
-#include "collector/events/write_all.h"
+#include "collector/base/error.h"
+#include "collector/base/write_all.h"
 #include "collector/remote/posix.h"
 
 namespace slicescope::remote {
@@ -59,7 +59,7 @@ Job Job::create(const Request& request) {
     const fs::path jobs = jobsFolder();
     std::error_code shownBelow;
     fs::create_directories(jobs, shownBelow);
-    // Both its keeper and its server remove a job that leaves nothing, so no later one may take its name.
+    // Both its daemon and its server remove a job that leaves nothing, so no later one may take its name.
     const std::string name = timeOfDay() + (request.outlivesLink() ? "" : '.' + std::to_string(getpid()));
     Job job(jobs / name);
     for (int number = 2; mkdir(job.folder_.c_str(), 0700) != 0; ++number) {
@@ -127,10 +127,10 @@ OpenFile Job::openOrders() const {
     return OpenFile(open(orders().c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
 }
 
-void Job::handOverDraft() const {
-    static int handedOver = 0;
+void Job::deliverDraft() const {
+    static int delivered = 0;
     constexpr int kEqualWidth = 1'000'000'000;
-    const fs::path result = folder_ / "results" / std::to_string(kEqualWidth + ++handedOver);
+    const fs::path result = folder_ / "results" / std::to_string(kEqualWidth + ++delivered);
     // Under sudo, the job's owner might be unable to read it.
     struct stat owner {};
     if (stat(folder_.c_str(), &owner) != 0 || lchown(draft().c_str(), owner.st_uid, -1) != 0 ||

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "collector/events/open_file.h"
+#include "collector/base/open_file.h"
 #include "collector/remote/request.h"
 
 namespace slicescope::remote {
@@ -19,7 +19,7 @@ public:
     static Job create(const Request& request);
     /// This user's job of that name, or the only one.
     static Job find(const std::string& name);
-    /// Set in the `slicescope` that a keeper runs.
+    /// Set in the `slicescope` that a daemon runs.
     static const std::optional<Job>& ofThisProcess();
 
     const std::filesystem::path& folder() const { return folder_; }
@@ -28,9 +28,9 @@ public:
     /// What makes ofThisProcess() this job.
     std::string variable() const;
 
-    /// Frames, which the keeper appends.
+    /// Packets, which the daemon appends.
     std::filesystem::path log() const { return folder_ / "log"; }
-    /// A FIFO of frames, which the keeper holds open while the command runs.
+    /// A FIFO of packets, which the daemon holds open while the command runs.
     std::filesystem::path orders() const { return folder_ / "orders"; }
     /// For writing. Not open if the command has ended.
     OpenFile openOrders() const;
@@ -38,7 +38,7 @@ public:
     /// Where the command is to write.
     std::filesystem::path draft() const { return folder_ / "draft"; }
     /// Makes the draft the next of the results.
-    void handOverDraft() const;
+    void deliverDraft() const;
     /// The oldest first.
     std::vector<std::filesystem::path> results() const;
 

@@ -8,8 +8,8 @@
 #include <cstring>
 #include <filesystem>
 
-#include "collector/events/error.h"
-#include "collector/events/write_all.h"
+#include "collector/base/error.h"
+#include "collector/base/write_all.h"
 
 namespace slicescope::remote {
 namespace {
@@ -69,9 +69,9 @@ Pipe::Pipe() {
 
 void makeNonBlocking(const OpenFile& file) { fcntl(file.get(), F_SETFL, O_NONBLOCK); }
 
-bool isReadable(int descriptor, int patienceMs) {
+bool isReadable(int descriptor, int timeoutMs) {
     pollfd waiting{.fd = descriptor, .events = POLLIN};
-    return poll(&waiting, 1, patienceMs) > 0;
+    return poll(&waiting, 1, timeoutMs) > 0;
 }
 
 std::optional<std::string> readSome(int descriptor, std::size_t most) {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "collector/events/open_file.h"
+#include "collector/base/open_file.h"
 
 // Pipes and child processes, as both ends of a link need them. Failures throw Error.
 namespace slicescope::remote {
@@ -24,7 +24,7 @@ struct Pipe {
 };
 
 void makeNonBlocking(const OpenFile& file);
-bool isReadable(int descriptor, int patienceMs);
+bool isReadable(int descriptor, int timeoutMs);
 
 inline constexpr std::size_t kLargestRead = 1 << 16;
 /// Unset at the end or on an error. Empty if nothing is there yet.

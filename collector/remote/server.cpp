@@ -5,10 +5,10 @@
 #include <climits>
 #include <csignal>
 
-#include "collector/events/error.h"
-#include "collector/events/write_all.h"
-#include "collector/remote/frames.h"
-#include "collector/remote/keeper.h"
+#include "collector/base/error.h"
+#include "collector/base/write_all.h"
+#include "collector/remote/daemon.h"
+#include "collector/remote/packets.h"
 #include "collector/remote/posix.h"
 
 namespace slicescope::remote {
@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kPatienceMs = 20;
+constexpr int kListenMs = 20;
 /// Long enough for a person to find a password, or to come back to a pager.
 constexpr std::chrono::minutes kLongestClientSilence{10};
 
@@ -26,12 +26,12 @@ class Server {
 public:
     void run() {
         try {
-            const Frame first = awaitFrame();
+            const Packet first = awaitPacket();
             const Job job =
                 first.kind == Kind::Start ? start(Request::from(first.payload)) : resume(first.payload);
             follow(job);
         } catch (const std::exception& error) {
-            writeAll(STDOUT_FILENO, Frame{Kind::Failure, error.what()}.bytes());
+            writeAll(STDOUT_FILENO, Packet{Kind::Failure, error.what()}.bytes());
         } catch (const LinkDropped&) {
             if (!request_.outlivesLink()) {
                 order({Kind::Input});
@@ -47,11 +47,11 @@ private:
         }
         const Job job = Job::create(request);
         try {
-            // Before the keeper starts, which removes a job with no result as soon as it has ended.
+            // Before the daemon starts, which removes a job with no result as soon as it has ended.
             open(job);
-            startKeeper(job, {[this](const std::string& user) {
+            startDaemon(job, {[this](const std::string& user) {
                                   send({Kind::PasswordWanted, user});
-                                  return awaitFrame().payload;
+                                  return awaitPacket().payload;
                               },
                               [](const std::string& said) {
                                   send({Kind::Errors, said});
@@ -85,7 +85,7 @@ private:
                 fs::remove(result);
             }
             isLast = !isRunning && !isBehind;
-            listen(isRunning && !isBehind ? kPatienceMs : 0);
+            listen(isRunning && !isBehind ? kListenMs : 0);
         }
         // What a recorder leaves that was killed, or that filled the disk.
         if (fs::exists(job.draft())) {
@@ -98,19 +98,19 @@ private:
         send({Kind::Exit, status_});
     }
 
-    /// Returns whether there may be more. Reads from the last whole frame on, since the keeper takes back
+    /// Returns whether there may be more. Reads from the last whole packet on, since the daemon takes back
     /// a part of one.
     bool passLogOn() {
         lseek(log_.get(), passedBytes_, SEEK_SET);
-        FrameReader reader;
+        PacketReader reader;
         reader.feed(readSome(log_.get(), 2 * kLargestRead).value_or(""));
         const off_t before = passedBytes_;
-        while (const std::optional<Frame> frame = reader.next()) {
-            passedBytes_ += static_cast<off_t>(frame->bytes().size());
-            if (frame->kind == Kind::Exit) {
-                status_ = frame->payload;
+        while (const std::optional<Packet> packet = reader.next()) {
+            passedBytes_ += static_cast<off_t>(packet->bytes().size());
+            if (packet->kind == Kind::Exit) {
+                status_ = packet->payload;
             } else {
-                send(*frame);
+                send(*packet);
             }
         }
         return passedBytes_ > before;
@@ -129,23 +129,23 @@ private:
             listen(0);
         }
         send({Kind::Data});
-        awaitFrame();
+        awaitPacket();
     }
 
-    /// The next that is not meant for the keeper.
-    Frame awaitFrame() {
+    /// The next that is not meant for the daemon.
+    Packet awaitPacket() {
         while (!reply_) {
-            listen(kPatienceMs);
+            listen(kListenMs);
         }
         return *std::exchange(reply_, std::nullopt);
     }
 
-    void listen(int patienceMs) {
+    void listen(int timeoutMs) {
         if (Clock::now() >= nextBeat_) {
             nextBeat_ = Clock::now() + kBeatPeriod;
             send({Kind::Beat});
         }
-        if (!isReadable(STDIN_FILENO, patienceMs)) {
+        if (!isReadable(STDIN_FILENO, timeoutMs)) {
             if (Clock::now() > lastHeard_ + kLongestClientSilence) {
                 throw LinkDropped();
             }
@@ -157,25 +157,25 @@ private:
         }
         lastHeard_ = Clock::now();
         reader_.feed(*bytes);
-        while (std::optional<Frame> frame = reader_.next()) {
-            if (frame->kind == Kind::Beat || frame->kind == Kind::Input || frame->kind == Kind::Signal) {
-                order(*frame);
+        while (std::optional<Packet> packet = reader_.next()) {
+            if (packet->kind == Kind::Beat || packet->kind == Kind::Input || packet->kind == Kind::Signal) {
+                order(*packet);
             } else {
-                reply_ = std::move(frame);
+                reply_ = std::move(packet);
             }
         }
     }
 
-    /// In pieces that a FIFO takes whole, so that neither a second link nor our death can tear a frame.
-    void order(const Frame& frame) const {
+    /// In pieces that a FIFO takes whole, so that neither a second link nor our death can tear a packet.
+    void order(const Packet& packet) const {
         constexpr std::size_t kPiece = PIPE_BUF - 16;
-        for (std::size_t done = 0; done == 0 || done < frame.payload.size(); done += kPiece) {
-            writeAll(orders_.get(), Frame{frame.kind, frame.payload.substr(done, kPiece)}.bytes());
+        for (std::size_t done = 0; done == 0 || done < packet.payload.size(); done += kPiece) {
+            writeAll(orders_.get(), Packet{packet.kind, packet.payload.substr(done, kPiece)}.bytes());
         }
     }
 
-    static void send(const Frame& frame) {
-        if (!writeAll(STDOUT_FILENO, frame.bytes())) {
+    static void send(const Packet& packet) {
+        if (!writeAll(STDOUT_FILENO, packet.bytes())) {
             throw LinkDropped();
         }
     }
@@ -185,8 +185,8 @@ private:
     OpenFile orders_;
     off_t passedBytes_ = 0;
     std::string status_;
-    FrameReader reader_;
-    std::optional<Frame> reply_;
+    PacketReader reader_;
+    std::optional<Packet> reply_;
     Clock::time_point nextBeat_;
     Clock::time_point lastHeard_ = Clock::now();
 };

@@ -6,13 +6,13 @@
 #include <csignal>
 #include <thread>
 
-#include "collector/events/error.h"
-#include "collector/events/write_all.h"
+#include "collector/base/error.h"
+#include "collector/base/write_all.h"
 
 namespace slicescope::remote {
 namespace {
 
-constexpr int kPatienceMs = 50;
+constexpr int kPollMs = 50;
 constexpr std::size_t kKeptMessageBytes = 4096;
 
 }  // namespace
@@ -47,7 +47,7 @@ std::optional<std::string> Ssh::exchange(int other) {
                                    {errors_.readEnd.get(), POLLIN, 0},
                                    {unsent_.empty() ? -1 : input_.writeEnd.get(), POLLOUT, 0},
                                    {other, POLLIN, 0}}};
-    poll(waiting.data(), waiting.size(), kPatienceMs);
+    poll(waiting.data(), waiting.size(), kPollMs);
     passMessagesOn();
     if (waiting[0].revents != 0 && !desk_->answerOne(ask_)) {
         throw Error("ssh got no answer to its question. Answer it, or set up a key with ssh-copy-id.");

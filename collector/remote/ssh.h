@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "collector/remote/askpass.h"
 #include "collector/remote/posix.h"
-#include "collector/remote/questions.h"
 
 namespace slicescope::remote {
 
@@ -34,7 +34,7 @@ private:
     void reap();
 
     const Ask ask_;
-    std::optional<QuestionDesk> desk_;
+    std::optional<AskpassServer> desk_;
     Pipe input_;
     Pipe output_;
     Pipe errors_;

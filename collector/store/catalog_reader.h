@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "collector/events/catalog.h"
-#include "collector/store/sqlite.h"
+#include "collector/sqlite/sqlite.h"
 
 namespace slicescope {
 

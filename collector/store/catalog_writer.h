@@ -1,7 +1,7 @@
 #pragma once
 
 #include "collector/events/catalog.h"
-#include "collector/store/sqlite.h"
+#include "collector/sqlite/sqlite.h"
 
 namespace slicescope {
 

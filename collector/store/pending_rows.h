@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "collector/store/sqlite.h"
+#include "collector/sqlite/sqlite.h"
 
 namespace slicescope {
 

@@ -1,9 +1,9 @@
 #include "collector/store/store_reader.h"
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 #include "collector/events/known_values.h"
+#include "collector/sqlite/integer_scan.h"
 #include "collector/store/catalog_reader.h"
-#include "collector/store/integer_scan.h"
 #include "collector/store/schema.h"
 
 namespace slicescope {

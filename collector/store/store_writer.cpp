@@ -17,9 +17,9 @@ constexpr std::size_t kLastPortionBytes = 16 << 10;
 /// Folding is best begun at a checkpoint, so that it is over by the next. add() holds out longer.
 constexpr std::int64_t kLongLogBytes = 6 << 20;
 constexpr std::int64_t kOverlongLogBytes = 16 << 20;
-constexpr auto kCheckpointPatience = 50ms;
+constexpr auto kFlushTimeout = 50ms;
 
-std::int64_t nullIfNone(std::uint32_t value) { return value == kNone ? PendingRows::kNull : value; }
+std::int64_t storedId(std::uint32_t value) { return value == kNone ? PendingRows::kNull : value; }
 
 template <class Event>
 std::int64_t durationOf(const Event& event) {
@@ -77,12 +77,12 @@ void StoreWriter::addRow(EventTable table, Values... row) {
 
 void StoreWriter::add(const Kernel& kernel) {
     addRow(EventTable::Kernels, sinceOrigin(kernel.start), durationOf(kernel), kernel.stream, kernel.launch,
-           kernel.correlation, nullIfNone(kernel.channel));
+           kernel.correlation, storedId(kernel.channel));
 }
 
 void StoreWriter::add(const Transfer& transfer) {
     addRow(EventTable::Transfers, sinceOrigin(transfer.start), durationOf(transfer), transfer.stream,
-           transfer.correlation, nullIfNone(transfer.channel), transfer.bytes, transfer.kind, transfer.from,
+           transfer.correlation, storedId(transfer.channel), transfer.bytes, transfer.kind, transfer.from,
            transfer.to, transfer.graphNode);
 }
 
@@ -97,8 +97,8 @@ void StoreWriter::add(const Range& range) {
 }
 
 void StoreWriter::add(const Sync& sync) {
-    addRow(EventTable::Syncs, sinceOrigin(sync.start), durationOf(sync), sync.context,
-           nullIfNone(sync.stream), sync.correlation, nullIfNone(sync.event), sync.recording);
+    addRow(EventTable::Syncs, sinceOrigin(sync.start), durationOf(sync), sync.context, storedId(sync.stream),
+           sync.correlation, storedId(sync.event), sync.recording);
 }
 
 void StoreWriter::add(const EventRecord& record) {
@@ -117,8 +117,8 @@ void StoreWriter::add(const ContextSwitch& contextSwitch) {
 
 void StoreWriter::add(const MemoryEvent& event) {
     addRow(EventTable::Memory, sinceOrigin(event.start), durationOf(event), event.process, event.kind,
-           event.detail, event.address, event.amount, nullIfNone(event.gpu), nullIfNone(event.thread),
-           nullIfNone(event.stream), event.correlation, event.site);
+           event.detail, event.address, event.amount, storedId(event.gpu), storedId(event.thread),
+           storedId(event.stream), event.correlation, event.site);
 }
 
 void StoreWriter::add(const Sample& sample) {
@@ -127,7 +127,7 @@ void StoreWriter::add(const Sample& sample) {
 
 void StoreWriter::add(const Job& job) {
     addRow(EventTable::Jobs, sinceOrigin(job.start), durationOf(job), sinceOrigin(job.submitted),
-           nullIfNone(job.process), job.kind, job.engine, job.sequence);
+           storedId(job.process), job.kind, job.engine, job.sequence);
 }
 
 template <class Action>
@@ -150,10 +150,10 @@ void StoreWriter::untilDiskFills(Action action) {
 
 void StoreWriter::makeRoom() {
     untilDiskFills([&] {
-        if (pending_.bytes() >= kMostPendingBytes || connection_->awaitFolding(0ms)) {
-            connection_->awaitFolding();
+        if (pending_.bytes() >= kMostPendingBytes || connection_->awaitCheckpoint(0ms)) {
+            connection_->awaitCheckpoint();
             commit();
-            connection_->foldLogIfOver(kOverlongLogBytes);
+            connection_->checkpointLogIfOver(kOverlongLogBytes);
         }
     });
     commitAtBytes_ = pending_.bytes() + kBatchBytes;
@@ -176,11 +176,11 @@ void StoreWriter::commit(Portion portion) {
     }
 }
 
-void StoreWriter::checkpoint() {
+void StoreWriter::flush() {
     untilDiskFills([&] {
-        if (connection_->awaitFolding(kCheckpointPatience)) {
+        if (connection_->awaitCheckpoint(kFlushTimeout)) {
             commit();
-            connection_->foldLogIfOver(kLongLogBytes);
+            connection_->checkpointLogIfOver(kLongLogBytes);
         }
         if (file_->isDraft()) {
             file_->publish();
@@ -195,7 +195,7 @@ void StoreWriter::checkpoint() {
 void StoreWriter::finish() {
     untilDiskFills([&] {
         const bool isCommitted = fits([&] {
-            connection_->awaitFolding();
+            connection_->awaitCheckpoint();
             commit();
         });
         if (!isCommitted) {

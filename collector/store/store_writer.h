@@ -12,7 +12,7 @@ namespace slicescope {
 class TraceConnection;
 class TraceFile;
 
-/// Writes a trace file. After each checkpoint() the file opens with all events so far, even if this
+/// Writes a trace file. After each flush() the file opens with all events so far, even if this
 /// process is then killed. Failures throw Error.
 ///
 /// When the disk fills, the call that finds out keeps what fits, marks the trace incomplete, closes it
@@ -42,7 +42,7 @@ public:
     void add(const Job& job) override;
     /// Rather than wait long for a slow disk, leaves its work to the next call. So call it regularly,
     /// whether or not there are new events.
-    void checkpoint() override;
+    void flush() override;
 
     /// Makes the trace one self-contained file. Later calls do nothing.
     void finish();

@@ -1,6 +1,6 @@
 #include "collector/store/trace_connection.h"
 
-#include "collector/events/blocked_signals.h"
+#include "collector/base/blocked_signals.h"
 #include "collector/store/schema.h"
 
 namespace slicescope {
@@ -85,31 +85,31 @@ void TraceConnection::endLog() {
     file_.sync();
 }
 
-void TraceConnection::foldLog() const {
+void TraceConnection::checkpointLog() const {
     // Syncing around the checkpoint is what keeps a power cut from damaging the file. The write after
     // it starts the log afresh, which syncs once more.
     database_.execute("PRAGMA synchronous = NORMAL; PRAGMA wal_checkpoint;" +
                       pragma("user_version", schema::kVersion) + "PRAGMA synchronous = OFF");
 }
 
-void TraceConnection::foldLogIfOver(std::int64_t bytes) {
+void TraceConnection::checkpointLogIfOver(std::int64_t bytes) {
     if (hasLog_ && pagesInLog_ > bytes / kPageBytes) {
         const AllSignalsBlocked blocked;
-        folding_ = std::async(std::launch::async, [this] { foldLog(); });
+        checkpoint_ = std::async(std::launch::async, [this] { checkpointLog(); });
     }
 }
 
-bool TraceConnection::awaitFolding(std::chrono::milliseconds patience) {
-    if (folding_.valid() && folding_.wait_for(patience) != std::future_status::ready) {
+bool TraceConnection::awaitCheckpoint(std::chrono::milliseconds timeout) {
+    if (checkpoint_.valid() && checkpoint_.wait_for(timeout) != std::future_status::ready) {
         return false;
     }
-    awaitFolding();
+    awaitCheckpoint();
     return true;
 }
 
-void TraceConnection::awaitFolding() {
-    if (folding_.valid()) {
-        folding_.get();
+void TraceConnection::awaitCheckpoint() {
+    if (checkpoint_.valid()) {
+        checkpoint_.get();
     }
 }
 

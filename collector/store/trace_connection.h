@@ -27,13 +27,13 @@ public:
     /// Makes the file self-contained. That cannot be done while a reader has it open.
     void endLog();
 
-    void foldLogIfOver(std::int64_t bytes);
+    void checkpointLogIfOver(std::int64_t bytes);
     /// Nothing else may be called while the log is being folded. Throws what the folding threw.
-    bool awaitFolding(std::chrono::milliseconds patience);
-    void awaitFolding();
+    bool awaitCheckpoint(std::chrono::milliseconds timeout);
+    void awaitCheckpoint();
 
 private:
-    void foldLog() const;
+    void checkpointLog() const;
     std::int64_t bytesInUse() const;
 
     TraceFile& file_;
@@ -43,7 +43,7 @@ private:
     int pagesInLog_ = 0;
     // Last, so that their destructors wait while the rest is still there.
     std::future<void> firstSync_;
-    std::future<void> folding_;
+    std::future<void> checkpoint_;
 };
 
 }  // namespace slicescope

@@ -8,8 +8,8 @@
 #include <random>
 
 #include "collector/events/event_sink.h"
-#include "collector/events/path_trust.h"
-#include "collector/store/sqlite.h"
+#include "collector/platform/path_trust.h"
+#include "collector/sqlite/sqlite.h"
 
 namespace slicescope {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "collector/store/lent_files.h"
+#include "collector/sqlite/lent_files.h"
 
 namespace slicescope {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "collector/events/open_file.h"
+#include "collector/base/open_file.h"
 #include "collector/wire/environment.h"
 
 // The first words on a socket. An agent in a recorded program connects and says hello. To a dormant

@@ -17,12 +17,12 @@ static_assert(std::atomic<std::uint64_t>::is_always_lock_free, "no lock may be s
 
 constexpr std::size_t kMaxCapacity = std::size_t{1} << 30;
 
-struct Frame {
+struct RecordHeader {
     std::uint32_t bytes;
     Type type;
 };
 
-constexpr std::uint64_t spaceFor(std::uint64_t bytes) { return sizeof(Frame) + (bytes + 7) / 8 * 8; }
+constexpr std::uint64_t spaceFor(std::uint64_t bytes) { return sizeof(RecordHeader) + (bytes + 7) / 8 * 8; }
 
 constexpr std::size_t mappedBytes(std::size_t capacity) { return RingHeader::kBytes + 2 * capacity; }
 
@@ -75,17 +75,17 @@ RingWriter::RingWriter(std::size_t capacity)
 
 bool RingWriter::write(Type type, std::string_view body, std::string_view text) {
     text = text.substr(0, kMaxText);
-    const Frame frame{static_cast<std::uint32_t>(body.size() + text.size()), type};
+    const RecordHeader recordHeader{static_cast<std::uint32_t>(body.size() + text.size()), type};
     const std::size_t limit = mapping_.capacity() - (isEvent(type) ? mapping_.capacity() / 16 : 0);
     const std::uint64_t used = written_ - mapping_.header().read.load(std::memory_order_acquire);
-    if (used > limit || spaceFor(frame.bytes) > limit - used) {
+    if (used > limit || spaceFor(recordHeader.bytes) > limit - used) {
         countDropped(1);
         return false;
     }
     char* const place = mapping_.at(written_);
-    std::memcpy(place, &frame, sizeof frame);
-    std::ranges::copy(text, std::ranges::copy(body, place + sizeof frame).out);
-    written_ += spaceFor(frame.bytes);
+    std::memcpy(place, &recordHeader, sizeof recordHeader);
+    std::ranges::copy(text, std::ranges::copy(body, place + sizeof recordHeader).out);
+    written_ += spaceFor(recordHeader.bytes);
     mapping_.header().written.store(written_, std::memory_order_release);
     return true;
 }
@@ -101,15 +101,15 @@ std::optional<Message> RingReader::next() {
     if (waiting == 0) {
         return std::nullopt;
     }
-    Frame frame{};
-    std::memcpy(&frame, mapping_.at(read_), sizeof frame);
-    if (waiting > mapping_.capacity() || spaceFor(frame.bytes) > waiting) {
+    RecordHeader recordHeader{};
+    std::memcpy(&recordHeader, mapping_.at(read_), sizeof recordHeader);
+    if (waiting > mapping_.capacity() || spaceFor(recordHeader.bytes) > waiting) {
         throw Error("its ring was overwritten");
     }
-    message_.assign(mapping_.at(read_) + sizeof frame, frame.bytes);
-    read_ += spaceFor(frame.bytes);
+    message_.assign(mapping_.at(read_) + sizeof recordHeader, recordHeader.bytes);
+    read_ += spaceFor(recordHeader.bytes);
     mapping_.header().read.store(read_, std::memory_order_release);
-    return Message{frame.type, message_};
+    return Message{recordHeader.type, message_};
 }
 
 }  // namespace slicescope::wire

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "collector/events/open_file.h"
+#include "collector/base/open_file.h"
 #include "collector/wire/messages.h"
 
 // A queue of messages in shared memory, from one writer to one reader in another process. Neither

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "collector/events/open_file.h"
+#include "collector/base/open_file.h"
 
 // The abstract Unix socket between an agent and its recorder. After the handshake it only tells each
 // side that the other has gone. No call here blocks.

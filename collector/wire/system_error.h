@@ -4,7 +4,7 @@
 #include <string>
 #include <system_error>
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 
 namespace slicescope::wire {
 

@@ -39,7 +39,7 @@ class Agent:
         self._program = work / "fields_read"
         mark_fields(headers, work / "marked")
         # As one file, it compiles in a fifth of the time.
-        sources = [*sorted(AGENT.glob("*.cpp")), *sorted((ROOT / "collector/wire").glob("*.cpp")), RUNNER]
+        sources = [*sorted(AGENT.rglob("*.cpp")), *sorted((ROOT / "collector/wire").glob("*.cpp")), RUNNER]
         (work / "agent.cpp").write_text("".join(f'#include "{source}"\n' for source in sources))
         command = [
             "g++",
@@ -60,7 +60,7 @@ class Agent:
                 self.reads[name].add(member)
 
         # Macros are gone after preprocessing, and names that are pasted together appear only then.
-        code = "".join(file.read_text() for file in AGENT.iterdir())
+        code = "".join(file.read_text() for file in AGENT.rglob("*.*"))
         for file, text in re.findall(r'(?m)^# \d+ "(.*)".*\n((?:(?!# \d).*\n)*)', run(*command, "-E").stdout):
             code += text if Path(file).is_relative_to(AGENT) or Path(file) == RUNNER else ""
         self.names = set(re.findall(CUDA_NAME, code)) - {VERSION}

@@ -53,7 +53,7 @@ class Headers:
             self._add(entry)
 
     def _source(self) -> str:
-        code = "".join(file.read_text() for file in (*AGENT.glob("*.h"), *AGENT.glob("*.cpp")))
+        code = "".join(file.read_text() for file in (*AGENT.rglob("*.h"), *AGENT.rglob("*.cpp")))
         declared = "".join(
             re.sub(r"(?s)/\*.*?\*/", "", file.read_text(errors="replace"))
             for file in (self.folder / "cuda.h", *self.folder.glob("cupti*.h"))

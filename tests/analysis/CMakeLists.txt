@@ -19,16 +19,15 @@ slicescope_test(analysis
     sharing/turn_copies_test.cpp
     stalls/schedule_test.cpp
     stalls/stalls_test.cpp
-    USES slicescope_load slicescope_report slicescope_test_scene cuda_headers)
+    USES cuda_headers)
 
 slicescope_test(programs
     frames/loops_test.cpp
     frames/pacing_test.cpp
     model/missing_work_test.cpp
-    report/costs_test.cpp
-    USES slicescope_report slicescope_test_scene LABEL analysis)
+    report/costs_test.cpp LABEL analysis)
 
-slicescope_test(kineto import/kineto_test.cpp USES slicescope_load slicescope_report slicescope_test_scene LABEL analysis)
+slicescope_test(kineto import/kineto_test.cpp LABEL analysis)
 
 slicescope_test(files
     import/dead_recorder_test.cpp
@@ -37,9 +36,6 @@ slicescope_test(files
     import/other_formats_test.cpp
     import/same_process_test.cpp
     import/tegrastats_stamps_test.cpp
-    report/names_test.cpp
-    USES slicescope_save slicescope_test_scene LABEL analysis)
+    report/names_test.cpp LABEL analysis)
 
-slicescope_test(bad_input import/mutation_test.cpp import/pitfalls_test.cpp
-    USES slicescope_load slicescope_report LABEL analysis)
-target_include_directories(bad_input_tests SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+slicescope_test(bad_input import/mutation_test.cpp import/pitfalls_test.cpp LABEL analysis)

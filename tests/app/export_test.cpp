@@ -5,11 +5,11 @@
 
 #include <random>
 
-#include "analysis/report/export/csv_writer.h"
-#include "analysis/report/export/perfetto_tracks.h"
-#include "analysis/report/report.h"
-#include "app/load/load_trace.h"
-#include "app/save/save_trace.h"
+#include "analysis/io/export/perfetto_tracks.h"
+#include "analysis/io/export/save_trace.h"
+#include "analysis/io/load/load_trace.h"
+#include "analysis/render/csv_writer.h"
+#include "analysis/table/report.h"
 #include "collector/store/store_writer.h"
 #include "tests/support/files.h"
 #include "tests/support/shell.h"
@@ -252,12 +252,13 @@ TEST_F(Export, ACutKeepsLaunchesAndBoundingSwitches) {
     });
     ASSERT_EQ(run("export in --format sscope --from 10ms --to 20ms -o out").status, 0);
     const Trace cut = loadTrace(folder / "out");
-    const Tenant& tenant = cut.tenant(0);
-    ASSERT_EQ(tenant.kernels().size(), 1);
+    const GpuProcess& gpuProcess = cut.gpuProcess(0);
+    ASSERT_EQ(gpuProcess.kernels().size(), 1);
     ASSERT_EQ(cut.host(0).calls().size(), 1);
-    EXPECT_EQ(tenant.callOf(tenant.kernels()[0]), cut.host(0).calls().data());
-    ASSERT_EQ(tenant.switches().size(), 2);
-    EXPECT_EQ((Span{tenant.switches()[0].time, tenant.switches()[1].time}), (Span{8 * kMs, 30 * kMs}));
+    EXPECT_EQ(gpuProcess.callOf(gpuProcess.kernels()[0]), cut.host(0).calls().data());
+    ASSERT_EQ(gpuProcess.switches().size(), 2);
+    EXPECT_EQ((Span{gpuProcess.switches()[0].time, gpuProcess.switches()[1].time}),
+              (Span{8 * kMs, 30 * kMs}));
     EXPECT_EQ(cut.host(0).ranges().size(), 1);
     EXPECT_EQ(cut.catalog().problems().at(0).kind, "cut");
     EXPECT_THAT(readFile(folder / "out"), Not(HasSubstr("early")));
@@ -267,7 +268,7 @@ TEST_F(Export, ACutKeepsLiveAllocations) {
     write(everyKindOfEvent);
     ASSERT_EQ(run("export in --format sscope --from 50ms -o out").status, 0);
     const Trace cut = loadTrace(folder / "out");
-    const auto events = cut.host(cut.tenant(0).process()).memoryEvents();
+    const auto events = cut.host(cut.gpuProcess(0).process()).memoryEvents();
     ASSERT_EQ(events.size(), 2);
     EXPECT_EQ(events[0].kind, MemoryEvent::Kind::EarlierAllocation);
     EXPECT_EQ(events[0].address, 0x1000);

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <future>
 
-#include "collector/events/open_file.h"
+#include "collector/base/open_file.h"
 #include "collector/store/store_writer.h"
 #include "tests/support/files.h"
 #include "tests/support/scene.h"

@@ -33,9 +33,9 @@ void score(const Played& run, Tally& tally) {
     Usage all;
     Nanos toOutsider = 0;
     int farOff = 0;
-    for (TenantId id = 0; id < run.usage.size(); ++id) {
+    for (GpuProcessId id = 0; id < run.usage.size(); ++id) {
         const ProgramTruth& truth = run.truthOf(id);
-        for (const TimeSlice* slice : {&run.slice(), &run.sharing.tenants[id].timeSlice}) {
+        for (const TimeSlice* slice : {&run.slice(), &run.sharing.gpuProcesses[id].timeSlice}) {
             if (slice->known() && std::ssize(truth.slices) >= kLeastSliceSamples) {
                 const Nanos expected = median(truth.slices);
                 answered = true;

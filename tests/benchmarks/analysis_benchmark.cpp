@@ -1,6 +1,6 @@
 #include <benchmark/benchmark.h>
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 #include "tests/support/simulator.h"
 
 namespace slicescope {

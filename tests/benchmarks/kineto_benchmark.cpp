@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "analysis/import/kineto.h"
+#include "analysis/io/import/kineto/kineto.h"
 #include "analysis/model/trace_builder.h"
 #include "tests/support/files.h"
 
@@ -105,7 +105,7 @@ void readKineto(benchmark::State& state) {
     for ([[maybe_unused]] auto round : state) {
         TraceBuilder builder;
         importKineto(folder / "trace", builder);
-        state.counters["kernels"] = static_cast<double>(builder.finish().tenant(0).kernels().size());
+        state.counters["kernels"] = static_cast<double>(builder.finish().gpuProcess(0).kernels().size());
     }
     state.SetBytesProcessed(state.iterations() * bytes);
     // The peak is the process's, so the cases go from small to large.

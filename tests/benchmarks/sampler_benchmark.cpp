@@ -2,7 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
-#include "collector/system/samplers/instruments.h"
+#include "collector/sources/chip/instruments.h"
 #include "tests/collector/system/jetson_trees.h"
 
 namespace slicescope {

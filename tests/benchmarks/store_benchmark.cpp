@@ -53,13 +53,13 @@ void storeRows(benchmark::State& state) {
     StoreWriter writer(path);
     LaunchStorm storm(writer.catalog());
     writer.add(Call{1, 2});
-    writer.checkpoint();
+    writer.flush();
     std::chrono::duration<double, std::milli> slowest{};
     std::uintmax_t largestLog = 0;
     for ([[maybe_unused]] auto round : state) {
         const Clock::time_point start = Clock::now();
         storm.feed(writer, kRowsPerCheckpoint);
-        writer.checkpoint();
+        writer.flush();
         slowest = std::max<decltype(slowest)>(slowest, Clock::now() - start);
         largestLog = std::max(largestLog, std::filesystem::file_size(path.string() + "-wal"));
         std::this_thread::sleep_until(start + std::chrono::milliseconds(state.range(0)));

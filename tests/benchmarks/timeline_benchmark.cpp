@@ -12,15 +12,15 @@
 #include <QTimer>
 #include <chrono>
 
+#include "analysis/io/load/load_trace.h"
 #include "analysis/model/statistics.h"
-#include "app/load/load_trace.h"
 #include "tests/support/simulator.h"
-#include "ui/appearance.h"
-#include "ui/main_window.h"
-#include "ui/table_view.h"
-#include "ui/timeline_painter.h"
-#include "ui/timeline_view.h"
-#include "ui/trace_page.h"
+#include "ui/common/appearance.h"
+#include "ui/shell/main_window.h"
+#include "ui/shell/trace_page.h"
+#include "ui/tables/table_view.h"
+#include "ui/timeline/timeline_painter.h"
+#include "ui/timeline/timeline_view.h"
 
 namespace slicescope {
 namespace {
@@ -46,9 +46,9 @@ Analysis busyTrace(std::int64_t events) {
 
 double eventsIn(const Trace& trace) {
     std::size_t events = 0;
-    for (const Tenant& tenant : trace.tenants()) {
-        const Host& host = trace.host(tenant.process());
-        events += tenant.kernels().size() + host.calls().size() + host.ranges().size();
+    for (const GpuProcess& gpuProcess : trace.gpuProcesses()) {
+        const HostProcess& host = trace.host(gpuProcess.process());
+        events += gpuProcess.kernels().size() + host.calls().size() + host.ranges().size();
     }
     return static_cast<double>(events);
 }

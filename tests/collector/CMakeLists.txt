@@ -1,21 +1,16 @@
-slicescope_test(store events/events_test.cpp store/adversity_test.cpp store/store_test.cpp USES slicescope_store)
-slicescope_test(machine system/checks_test.cpp system/rights_test.cpp USES slicescope_system LABEL collector)
+slicescope_test(store events/events_test.cpp store/adversity_test.cpp store/store_test.cpp)
+slicescope_test(machine system/checks_test.cpp system/rights_test.cpp LABEL collector)
 
 add_subdirectory(../doubles ${PROJECT_BINARY_DIR}/tests/doubles)
 slicescope_test(collector
     agent/agent_test.cpp recorder/agent_link_test.cpp recorder/attach_test.cpp recorder/recent_events_test.cpp
-    recorder/record_test.cpp recorder/memory_test.cpp system/system_test.cpp wire/ring_test.cpp
-    USES slicescope_recorder SQLite::SQLite3)
-target_include_directories(collector_tests SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+    recorder/record_test.cpp recorder/memory_test.cpp system/system_test.cpp wire/ring_test.cpp)
 add_dependencies(collector_tests slicescope stand_in_program hostile_program)
 
-slicescope_test(samplers recorder/sampling_test.cpp system/samplers_test.cpp
-    USES slicescope_recorder slicescope_sharing slicescope_store slicescope_test_scene SQLite::SQLite3 LABEL collector)
+slicescope_test(samplers recorder/sampling_test.cpp system/samplers_test.cpp LABEL collector)
 add_dependencies(samplers_tests slicescope stand_in_program stand_in_nvgpu stand_in_nvml)
 
-slicescope_test(probe probe/probe_command_test.cpp probe/stretches_test.cpp
-    USES slicescope_probe SQLite::SQLite3 LABEL collector)
-target_include_directories(probe_tests SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
+slicescope_test(probe probe/probe_command_test.cpp probe/stretches_test.cpp LABEL collector)
 add_dependencies(probe_tests slicescope stand_in_cuda stand_in_memory_probe)
 
 add_subdirectory(attach)

@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-#include "collector/agent/switch_record.h"
+#include "collector/agent/cupti/switch_record.h"
 #include "tests/doubles/cupti_state.h"
 #include "tests/doubles/settings.h"
 

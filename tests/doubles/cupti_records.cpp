@@ -7,7 +7,7 @@
 
 #include <atomic>
 
-#include "collector/agent/switch_record.h"
+#include "collector/agent/cupti/switch_record.h"
 #include "tests/doubles/cupti_state.h"
 
 namespace slicescope::stand_in {

@@ -15,8 +15,8 @@
 #include <fstream>
 #include <thread>
 
-#include "collector/system/samplers/gauge.h"
-#include "collector/system/samplers/switch_device.h"
+#include "collector/sources/chip/gauge.h"
+#include "collector/sources/ctxsw/switch_device.h"
 
 namespace slicescope::stand_in {
 namespace {

@@ -1,2 +1,2 @@
-slicescope_test(remote frames_test.cpp remote_test.cpp USES slicescope_attach slicescope_remote slicescope_test_board SQLite::SQLite3)
+slicescope_test(remote packets_test.cpp remote_test.cpp)
 add_dependencies(remote_tests slicescope stand_in_program)

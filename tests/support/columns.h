@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 
 namespace slicescope::test {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/sharing/sharing.h"
-#include "analysis/sharing/usage.h"
+#include "analysis/features/sharing/sharing.h"
+#include "analysis/features/sharing/usage.h"
 #include "tests/support/simulator.h"
 
 namespace slicescope::test {
@@ -18,10 +18,10 @@ struct Played {
     }
 
     const TimeSlice& slice() const { return sharing.gpus.at(0).timeSlice; }
-    const ProgramTruth& truthOf(TenantId id) const {
-        return truths.at(trace.catalog().processes()[trace.tenant(id).process()].pid - 1);
+    const ProgramTruth& truthOf(GpuProcessId id) const {
+        return truths.at(trace.catalog().processes()[trace.gpuProcess(id).process()].pid - 1);
     }
-    Nanos lostToUnrecorded(TenantId id) const {
+    Nanos lostToUnrecorded(GpuProcessId id) const {
         return usage[id].waitedFor.contains(kNone) ? usage[id].waitedFor.at(kNone).total() : 0;
     }
 

@@ -2,7 +2,7 @@
 
 #include <fstream>
 
-#include "collector/store/sqlite.h"
+#include "collector/sqlite/sqlite.h"
 
 namespace slicescope::test {
 

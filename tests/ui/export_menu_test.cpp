@@ -4,7 +4,7 @@
 #include <QStatusBar>
 
 #include "tests/ui/window.h"
-#include "ui/qt_text.h"
+#include "ui/common/qt_text.h"
 
 namespace slicescope::test {
 namespace {
@@ -52,7 +52,7 @@ TEST_F(Exporting, SavesEveryFormat) {
     EXPECT_THAT(readFile(save("JSON", "a.json")), HasSubstr("format_version"));
     EXPECT_THAT(readFile(save("Events", "a.csv")), HasSubstr("\nkernel,102000000,107000000,"));
     EXPECT_THAT(readFile(save("Perfetto", "b.json")), HasSubstr(R"("name":"gemm")"));
-    EXPECT_EQ(loadTrace(save(".sscope", "a.sscope")).tenant(0).kernels().size(), 2);
+    EXPECT_EQ(loadTrace(save(".sscope", "a.sscope")).gpuProcess(0).kernels().size(), 2);
     EXPECT_EQ(QImage(qt(save("PNG", "a.png"))).size(), timeline().size());
     EXPECT_TRUE(window.failure().isEmpty());
 }
@@ -72,9 +72,9 @@ TEST_F(Exporting, FollowsTheSelectedRangeUnlessToldNotTo) {
     EXPECT_FALSE(choose("selected range"));
     timeline().selectRange(Span{108 * kMs, 110 * kMs});
     window.waitUntilSettled();
-    EXPECT_EQ(loadTrace(save(".sscope", "part.sscope")).tenant(0).kernels().size(), 1);
+    EXPECT_EQ(loadTrace(save(".sscope", "part.sscope")).gpuProcess(0).kernels().size(), 1);
     EXPECT_TRUE(choose("selected range"));
-    EXPECT_EQ(loadTrace(save(".sscope", "whole.sscope")).tenant(0).kernels().size(), 2);
+    EXPECT_EQ(loadTrace(save(".sscope", "whole.sscope")).gpuProcess(0).kernels().size(), 2);
 }
 
 TEST_F(Exporting, SaysInTheBannerThatItSparesTheOpenTrace) {

@@ -1,4 +1,4 @@
-#include "ui/latest_job.h"
+#include "ui/common/latest_job.h"
 
 #include <gmock/gmock.h>
 #include <qtestsupport_core.h>

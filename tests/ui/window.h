@@ -12,14 +12,14 @@
 #include <QTableView>
 #include <thread>
 
+#include "analysis/io/load/load_trace.h"
 #include "app/gui/window_saver.h"
-#include "app/load/load_trace.h"
 #include "collector/store/store_writer.h"
 #include "tests/support/files.h"
 #include "tests/support/scene.h"
-#include "ui/main_window.h"
-#include "ui/timeline_view.h"
-#include "ui/trace_page.h"
+#include "ui/shell/main_window.h"
+#include "ui/shell/trace_page.h"
+#include "ui/timeline/timeline_view.h"
 
 namespace slicescope::test {
 

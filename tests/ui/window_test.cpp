@@ -14,15 +14,15 @@
 #include <QToolTip>
 #include <future>
 
-#include "analysis/report/layout/address_chart.h"
-#include "analysis/report/layout/row_picture.h"
-#include "analysis/report/report.h"
+#include "analysis/render/charts/address_chart.h"
+#include "analysis/table/report.h"
+#include "analysis/timeline/row_picture.h"
 #include "tests/support/matchers.h"
 #include "tests/support/simulator.h"
 #include "tests/support/stream_program.h"
-#include "ui/colours.h"
-#include "ui/qt_text.h"
-#include "ui/table_view.h"
+#include "ui/common/colours.h"
+#include "ui/common/qt_text.h"
+#include "ui/tables/table_view.h"
 
 namespace slicescope {
 namespace {

@@ -7,12 +7,12 @@
 #include <QShortcut>
 #include <QTimer>
 
-#include "analysis/report/format.h"
-#include "collector/events/error.h"
+#include "analysis/table/format.h"
+#include "collector/base/error.h"
 #include "ui/capture/capture_form.h"
 #include "ui/capture/progress_page.h"
-#include "ui/qt_text.h"
-#include "ui/widgets.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/widgets.h"
 
 namespace slicescope {
 namespace {

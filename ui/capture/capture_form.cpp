@@ -13,10 +13,10 @@
 #include <QRegularExpression>
 #include <QSettings>
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 #include "ui/capture/machine_panel.h"
 #include "ui/capture/process_list.h"
-#include "ui/widgets.h"
+#include "ui/common/widgets.h"
 
 namespace slicescope {
 namespace {

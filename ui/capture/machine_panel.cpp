@@ -6,9 +6,9 @@
 #include <QPlainTextEdit>
 #include <QPushButton>
 
-#include "analysis/report/format.h"
-#include "ui/qt_text.h"
-#include "ui/widgets.h"
+#include "analysis/table/format.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/widgets.h"
 
 namespace slicescope {
 

@@ -7,9 +7,9 @@
 #include <QTreeWidget>
 #include <map>
 
-#include "collector/events/error.h"
-#include "ui/qt_text.h"
-#include "ui/widgets.h"
+#include "collector/base/error.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/widgets.h"
 
 namespace slicescope {
 namespace {

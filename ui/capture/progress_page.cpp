@@ -9,9 +9,9 @@
 #include <QScrollBar>
 #include <QTreeWidget>
 
-#include "analysis/report/format.h"
-#include "ui/qt_text.h"
-#include "ui/widgets.h"
+#include "analysis/table/format.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/widgets.h"
 
 namespace slicescope {
 namespace {

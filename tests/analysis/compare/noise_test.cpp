@@ -4,7 +4,7 @@
 #include <iostream>
 #include <random>
 
-#include "analysis/compare/comparison.h"
+#include "analysis/features/compare/comparison.h"
 
 namespace slicescope {
 namespace {

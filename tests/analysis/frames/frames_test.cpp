@@ -1,6 +1,6 @@
-#include "analysis/frames/frames.h"
+#include "analysis/features/frames/frames.h"
 
-#include "analysis/sharing/sharing.h"
+#include "analysis/features/sharing/sharing.h"
 #include "tests/support/matchers.h"
 #include "tests/support/simulator.h"
 

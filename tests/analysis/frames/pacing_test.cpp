@@ -1,4 +1,4 @@
-#include "analysis/frames/pacing.h"
+#include "analysis/features/frames/pacing.h"
 
 #include <random>
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "app/load/load_trace.h"
+#include "analysis/io/load/load_trace.h"
 #include "collector/store/store_writer.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
@@ -18,9 +18,9 @@ TEST(DeadRecorder, IsToldFromTheLogThatItLeftOrThatIsMissing) {
     StoreWriter writer(folder / "run");
     test::Scene scene(writer);
     scene.kernel(1, kMs, 2 * kMs);
-    writer.checkpoint();
+    writer.flush();
     scene.kernel(1, 3 * kMs, 4 * kMs);
-    writer.checkpoint();
+    writer.flush();
     // What a kill at this moment would leave.
     std::filesystem::copy(folder / "run", folder / "both");
     std::filesystem::copy(folder / "run-wal", folder / "both-wal");
@@ -29,11 +29,11 @@ TEST(DeadRecorder, IsToldFromTheLogThatItLeftOrThatIsMissing) {
 
     const Trace both = loadTrace(folder / "both");
     EXPECT_THAT(problemsOf(both), ElementsAre("recorder_died 1"));
-    EXPECT_EQ(both.tenant(0).kernels().size(), 2);
+    EXPECT_EQ(both.gpuProcess(0).kernels().size(), 2);
     const Trace alone = loadTrace(folder / "alone");
     ASSERT_THAT(problemsOf(alone), ElementsAre("recorder_died 1", "missing_wal 1"));
     EXPECT_THAT(alone.catalog().problems()[1].message, testing::HasSubstr("alone-wal"));
-    EXPECT_EQ(alone.tenant(0).kernels().size(), 1);
+    EXPECT_EQ(alone.gpuProcess(0).kernels().size(), 1);
     EXPECT_THAT(problemsOf(loadTrace(folder / "run")), testing::IsEmpty());
 }
 

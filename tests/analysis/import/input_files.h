@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "analysis/report/json_writer.h"
-#include "analysis/report/text_writer.h"
-#include "app/load/load_trace.h"
+#include "analysis/io/load/load_trace.h"
+#include "analysis/render/json_writer.h"
+#include "analysis/render/text_writer.h"
 #include "collector/store/schema.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"

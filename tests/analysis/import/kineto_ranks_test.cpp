@@ -35,10 +35,10 @@ TEST_F(KinetoFile, MergedRanksStayApart) {
             traceOf(eventsOf(std::string(first) + " ", 10) + "," + eventsOf(std::string(second) + " ", 20)));
         EXPECT_THAT(problemsOf(trace), testing::IsEmpty());
         ASSERT_EQ(trace.catalog().processes().size(), 2);
-        const Tenant& tenant = trace.tenant(1);
-        EXPECT_EQ(trace.processLabel(tenant.process()), fmt::format("serve {} 100", second));
-        EXPECT_EQ(trace.gpuLabel(tenant.gpu()), "GPU 1 (A100)");
-        EXPECT_EQ(tenant.callOf(tenant.kernels()[0])->start, 20'000);
+        const GpuProcess& gpuProcess = trace.gpuProcess(1);
+        EXPECT_EQ(trace.processLabel(gpuProcess.process()), fmt::format("serve {} 100", second));
+        EXPECT_EQ(trace.gpuLabel(gpuProcess.gpu()), "GPU 1 (A100)");
+        EXPECT_EQ(gpuProcess.callOf(gpuProcess.kernels()[0])->start, 20'000);
     }
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/import/kineto.h"
+#include "analysis/io/import/kineto/kineto.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,11 +7,11 @@
 
 #include <random>
 
-#include "analysis/import/input_file.h"
-#include "analysis/import/json_repair.h"
-#include "analysis/report/json_writer.h"
-#include "app/load/load_trace.h"
-#include "collector/events/progress.h"
+#include "analysis/io/import/input_file.h"
+#include "analysis/io/import/kineto/json_repair.h"
+#include "analysis/io/load/load_trace.h"
+#include "analysis/render/json_writer.h"
+#include "collector/base/progress.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
 #include "tests/support/scene.h"
@@ -63,7 +63,7 @@ std::string traceOf(const Events& events, std::string_view head = kBase, std::st
 
 std::vector<std::string> kernelNames(const Trace& trace) {
     std::vector<std::string> names;
-    for (const Kernel& one : trace.tenant(0).kernels()) {
+    for (const Kernel& one : trace.gpuProcess(0).kernels()) {
         names.push_back(trace.catalog().text(trace.launchOf(one).name));
     }
     return names;
@@ -136,19 +136,19 @@ TEST_F(Kineto, ReadsWorkAndWhoDidIt) {
     const Gpu& gpu = trace.catalog().gpus()[0];
     EXPECT_EQ(std::tie(gpu.name, gpu.smCount, gpu.maxWarpsPerSm, gpu.maxBlocksPerSm),
               std::tuple("B", 16, 48, 16));
-    const Kernel& first = trace.tenant(0).kernels()[0];
+    const Kernel& first = trace.gpuProcess(0).kernels()[0];
     EXPECT_THAT(trace.launchOf(first).grid, ElementsAre(4, 3, 2));
     EXPECT_THAT(trace.launchOf(first).block, ElementsAre(64, 2, 1));
     EXPECT_EQ(trace.catalog().streams()[first.stream].number, 7);
-    const Call& launch = *trace.tenant(0).callOf(first);
+    const Call& launch = *trace.gpuProcess(0).callOf(first);
     EXPECT_EQ(trace.catalog().functionName(launch.function), "cudaLaunchKernel");
     EXPECT_EQ(trace.catalog().threads()[launch.thread].name, "loader");
     EXPECT_EQ(trace.host(0).overheads()[0].thread, launch.thread);
-    const Transfer& copy = trace.tenant(0).transfers()[0];
+    const Transfer& copy = trace.gpuProcess(0).transfers()[0];
     EXPECT_EQ(
         std::tie(copy.kind, copy.from, copy.to, copy.bytes),
         std::tuple(TransferKind::DeviceToHost, MemoryKind::Device, MemoryKind::Pageable, 5'000'000'000));
-    EXPECT_TRUE(trace.tenant(0).transfers()[1].isMemset());
+    EXPECT_TRUE(trace.gpuProcess(0).transfers()[1].isMemset());
     EXPECT_EQ(trace.catalog().fact(kNone, "wall_clock_offset_ns"), "5");
     EXPECT_TRUE(trace.catalog().complete());
     EXPECT_THAT(problemsOf(trace), IsEmpty());
@@ -162,8 +162,8 @@ TEST_F(Kineto, ReadsRocm) {
                R"("stream": "0x0", "correlation": 1, "size": 640)"),
          call("hipExtModuleLaunchKernel", 40, 5, 2), call("hipDeviceSynchronize", 50, 5, 3)},
         R"("deviceProperties": [{"id": 2, "name": "MI", "warpSize": 64, "maxThreadsPerMultiprocessor": 2048}],)"));
-    EXPECT_EQ(trace.tenant(0).transfers()[0].bytes, 640);
-    EXPECT_EQ(trace.tenant(0).transfers()[0].from, MemoryKind::Unknown);
+    EXPECT_EQ(trace.gpuProcess(0).transfers()[0].bytes, 640);
+    EXPECT_EQ(trace.gpuProcess(0).transfers()[0].from, MemoryKind::Unknown);
     EXPECT_EQ(trace.kindOf(trace.host(0).calls()[1]), CallKind::Launch);
     EXPECT_EQ(trace.kindOf(trace.host(0).calls()[2]), CallKind::Sync);
     EXPECT_EQ(trace.catalog().gpus().at(0).maxWarpsPerSm, 0);
@@ -224,14 +224,14 @@ TEST_F(Kineto, LeavesOutKernelsWithoutATime) {
 
 TEST_F(Kineto, KeepsTheLinkToALaunchThatSeemsLate) {
     const Trace trace = loadEvents({call("cudaLaunchKernel", 100, 4, 1), kernel(98, 9, onGpu(1))});
-    EXPECT_NE(trace.tenant(0).callOf(trace.tenant(0).kernels()[0]), nullptr);
+    EXPECT_NE(trace.gpuProcess(0).callOf(trace.gpuProcess(0).kernels()[0]), nullptr);
 }
 
 TEST_F(Kineto, IsExactToTheNanosecond) {
     Trace trace = loadEvents({event("kernel", "a", "1712345678901234.567", "0.101"),
                               event("kernel", "b", "1712345678901234.668", "1.01e-1"),
                               event("kernel", "c", "\"1712345678901234.8\"", "2.0005")});
-    const auto kernels = trace.tenant(0).kernels();
+    const auto kernels = trace.gpuProcess(0).kernels();
     EXPECT_EQ(kernels[0].start, 1'712'345'678'901'234'567);
     EXPECT_EQ(kernels[0].end, kernels[1].start);
     EXPECT_EQ(kernels[1].end, 1'712'345'678'901'234'769);
@@ -260,7 +260,7 @@ TEST_F(Kineto, RepairsNamesAndNumbers) {
     const Trace french =
         loadEvents({event("kernel", R"(a \"b\")", "10,5", "7,757576",
                           R"("warps per SM": 7,757576, "grid": [1,2,3], "GB/s": -inf, "stream": 9,)")});
-    const Kernel& only = french.tenant(0).kernels()[0];
+    const Kernel& only = french.gpuProcess(0).kernels()[0];
     EXPECT_EQ(spanOf(only), (Span{10'500, 18'258}));
     EXPECT_THAT(french.launchOf(only).grid, ElementsAre(1, 2, 3));
     EXPECT_THAT(kernelNames(french), ElementsAre(R"(a "b")"));
@@ -292,11 +292,11 @@ TEST_F(Kineto, ReadsEachWayToNameAStream) {
                     event("Kernel", "old", 30, 1, "", R"("pid": 0, "tid": "stream 7")"),
                     event("Operator", "aten::add", 1, 5), event("Operator", "ReluBackward1", 1, 5),
                     event("Operator", "my block", 1, 5)});
-    EXPECT_EQ(trace.tenant(0).kernels().size(), 3);
+    EXPECT_EQ(trace.gpuProcess(0).kernels().size(), 3);
     EXPECT_EQ(trace.catalog().streams().size(), 1);
     EXPECT_EQ(trace.host(0).ranges().size(), 1);
     const Trace two = loadEvents({kernel(10, 5, onGpu(0, 17, 0)), kernel(10, 5, onGpu(0, 17, 1))});
-    EXPECT_EQ(two.tenants().size(), 2);
+    EXPECT_EQ(two.gpuProcesses().size(), 2);
     EXPECT_EQ(two.catalog().streams().size(), 2);
 }
 
@@ -319,9 +319,9 @@ TEST_F(Kineto, LinksGraphNodesAndUnknownLaunches) {
         events.push_back(kernel(20 + 12 * node, 5, onGpu(1 + node / 3)));
     }
     const Trace trace = loadEvents(events);
-    ASSERT_EQ(trace.tenant(0).kernels().size(), 6);
-    EXPECT_EQ(trace.tenant(0).callOf(trace.tenant(0).kernels()[2])->start, 10 * kUs);
-    EXPECT_EQ(trace.tenant(0).callOf(trace.tenant(0).kernels()[5])->start, 50 * kUs);
+    ASSERT_EQ(trace.gpuProcess(0).kernels().size(), 6);
+    EXPECT_EQ(trace.gpuProcess(0).callOf(trace.gpuProcess(0).kernels()[2])->start, 10 * kUs);
+    EXPECT_EQ(trace.gpuProcess(0).callOf(trace.gpuProcess(0).kernels()[5])->start, 50 * kUs);
 }
 
 TEST_F(Kineto, SuspectsAnOutsiderBehindQueuedLaunches) {
@@ -350,12 +350,12 @@ TEST_F(Kineto, ReadsFilesAsPeopleHaveThem) {
     for (const std::string& content :
          {windows, gzipped(windows), fmt::format("[{}]", fmt::join(events, ","))}) {
         const Trace trace = load(content);
-        EXPECT_EQ(trace.tenant(0).kernels().size(), events.size());
+        EXPECT_EQ(trace.gpuProcess(0).kernels().size(), events.size());
         EXPECT_THAT(problemsOf(trace), IsEmpty());
     }
     const std::string packed = gzipped(windows);
     const Trace half = load(packed.substr(0, packed.size() / 2));
-    EXPECT_THAT(half.tenant(0).kernels().size(), AllOf(testing::Gt(650), testing::Lt(850)));
+    EXPECT_THAT(half.gpuProcess(0).kernels().size(), AllOf(testing::Gt(650), testing::Lt(850)));
     EXPECT_THAT(problemsOf(half), ElementsAre("truncated 1"));
     EXPECT_THAT(problemsOf(load(packed.substr(0, packed.size() - 3))), ElementsAre("truncated 1"));
 }
@@ -373,7 +373,7 @@ TEST_F(Kineto, KeepsWhatIsWholeWhereverItIsCut) {
         const Trace trace = load(text.substr(0, size));
         const auto whole = std::ranges::count_if(
             events, [&](const std::string& one) { return text.find(one) + one.size() <= size; });
-        EXPECT_EQ(std::ssize(trace.tenant(0).kernels()), whole) << size;
+        EXPECT_EQ(std::ssize(trace.gpuProcess(0).kernels()), whole) << size;
         EXPECT_THAT(problemsOf(trace), ElementsAre("truncated 1")) << size;
         EXPECT_THAT(trace.catalog().fact(kNone, "wall_clock_offset_ns"),
                     testing::AnyOf("", "1790000000000000000"));
@@ -446,12 +446,12 @@ std::string ownedBy(std::string_view base, std::string_view host = "") {
 
 TEST_F(Kineto, AlignsFilesByTheirBases) {
     const Trace trace = loadAll({ownedBy("1790000000000000000"), ownedBy("1790000000001000001")});
-    ASSERT_EQ(trace.tenants().size(), 2);
-    EXPECT_NE(trace.tenant(0).process(), trace.tenant(1).process());
-    EXPECT_NE(trace.tenant(0).gpu(), trace.tenant(1).gpu());
-    const Kernel& later = trace.tenant(1).kernels()[0];
-    EXPECT_EQ(later.start - trace.tenant(0).kernels()[0].start, kMs + 1);
-    EXPECT_EQ(later.start - trace.tenant(1).callOf(later)->start, 10 * kUs);
+    ASSERT_EQ(trace.gpuProcesses().size(), 2);
+    EXPECT_NE(trace.gpuProcess(0).process(), trace.gpuProcess(1).process());
+    EXPECT_NE(trace.gpuProcess(0).gpu(), trace.gpuProcess(1).gpu());
+    const Kernel& later = trace.gpuProcess(1).kernels()[0];
+    EXPECT_EQ(later.start - trace.gpuProcess(0).kernels()[0].start, kMs + 1);
+    EXPECT_EQ(later.start - trace.gpuProcess(1).callOf(later)->start, 10 * kUs);
     EXPECT_THAT(problemsOf(trace), ElementsAre("aligned_by_wall_clock 1", "gpus_kept_apart 1"));
 }
 
@@ -462,8 +462,8 @@ TEST_F(Kineto, KeepsOtherHostsAndTimesApart) {
     const Trace hosts = loadAll({ownedBy("1790000000000000000", "a"), ownedBy("1790000000000000000", "b"),
                                  ownedBy("1789999997000000000", "b")});
     EXPECT_THAT(problemsOf(hosts), ElementsAre("not_aligned 1", "aligned_by_wall_clock 1"));
-    EXPECT_GT(hosts.tenant(2).kernels()[0].start, hosts.tenant(0).kernels()[0].end);
-    EXPECT_EQ(hosts.tenant(1).kernels()[0].start - hosts.tenant(2).kernels()[0].start, 3000 * kMs);
+    EXPECT_GT(hosts.gpuProcess(2).kernels()[0].start, hosts.gpuProcess(0).kernels()[0].end);
+    EXPECT_EQ(hosts.gpuProcess(1).kernels()[0].start - hosts.gpuProcess(2).kernels()[0].start, 3000 * kMs);
 }
 
 }  // namespace

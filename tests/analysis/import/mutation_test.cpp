@@ -323,7 +323,7 @@ TEST_P(DamagedDatabase, LosesCopiesOfImpossibleSizes) {
 TEST_F(Damaged, ManyProcessesMayUseAGpuInTurnButNotAtOnce) {
     writeRun(path, Format::Nsys,
              "INSERT INTO kernel (start, end, pid) SELECT i + 1, i + 2, i FROM n LIMIT 513");
-    EXPECT_EQ(loadTrace(path).tenants().size(), 513U);
+    EXPECT_EQ(loadTrace(path).gpuProcesses().size(), 513U);
     execute(path, "UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET end = 1000");
     expectRefusal("on one GPU at a time");
 }

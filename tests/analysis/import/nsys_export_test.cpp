@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "app/load/load_trace.h"
+#include "analysis/io/load/load_trace.h"
 #include "tests/support/files.h"
 #include "tests/support/writable_database.h"
 
@@ -31,11 +31,11 @@ TEST(NsysExport, ReadsAKernelAndItsCallFromTheOldestColumns) {
         INSERT INTO TARGET_INFO_CUDA_GPU VALUES (0, 'Old', 68);
         CREATE TABLE TARGET_INFO_CUDA_STREAM (streamId, processId, priority, flag);
         INSERT INTO TARGET_INFO_CUDA_STREAM VALUES (7, 5, 4294967295, 2);)sql"));
-    const Kernel& kernel = trace.tenant(0).kernels()[0];
+    const Kernel& kernel = trace.gpuProcess(0).kernels()[0];
     const Catalog& catalog = trace.catalog();
     EXPECT_EQ(catalog.text(trace.launchOf(kernel).name), "add(int)");
     EXPECT_EQ(catalog.text(trace.launchOf(kernel).symbol), "");
-    EXPECT_EQ(catalog.functionName(trace.tenant(0).callOf(kernel)->function), "cudaLaunchKernel");
+    EXPECT_EQ(catalog.functionName(trace.gpuProcess(0).callOf(kernel)->function), "cudaLaunchKernel");
     EXPECT_EQ(catalog.processes().at(0).pid, 5);
     EXPECT_EQ(catalog.gpus().at(0).smCount, 68);
     EXPECT_EQ(catalog.streams().at(0).priority, -1);
@@ -48,14 +48,14 @@ TEST(NsysExport, DeviceZeroOfTwoProcessesMayBeTwoGpus) {
             (100, 200, 0, 1, 7, 9, 83886080, 1, 1), (100, 200, 0, 1, 7, 9, 100663296, 1, 1);
         CREATE TABLE TARGET_INFO_CUDA_DEVICE (gpuId, cudaId, pid);
         INSERT INTO TARGET_INFO_CUDA_DEVICE VALUES (3, 0, 5), (4, 0, 6);)sql"));
-    EXPECT_NE(trace.tenant(0).gpu(), trace.tenant(1).gpu());
+    EXPECT_NE(trace.gpuProcess(0).gpu(), trace.gpuProcess(1).gpu());
 }
 
 TEST(NsysExport, TellsMigrationsFromCopies) {
     const Trace trace = import(R"sql(
         CREATE TABLE CUPTI_ACTIVITY_KIND_MEMCPY (start, end, contextId, globalPid, bytes, copyKind, srcKind);
         INSERT INTO CUPTI_ACTIVITY_KIND_MEMCPY VALUES (1, 2, 1, 83886080, 8, 1, 0), (3, 4, 0, 83886080, 8, 11, NULL);)sql");
-    const auto transfers = trace.tenant(0).transfers();
+    const auto transfers = trace.gpuProcess(0).transfers();
     ASSERT_EQ(transfers.size(), 1U);
     EXPECT_EQ(transfers[0].from, MemoryKind::Pageable);
     EXPECT_TRUE(transfers[0].isCopy());
@@ -98,11 +98,11 @@ TEST(NsysExport, AGraphThatWasTracedAsAWholeIsGpuWork) {
         CREATE TABLE CUPTI_ACTIVITY_KIND_GRAPH_TRACE (start, end, deviceId, contextId, streamId, correlationId,
             globalPid, graphId);
         INSERT INTO CUPTI_ACTIVITY_KIND_GRAPH_TRACE VALUES (100, 900, 0, 1, 13, 9, 83886080, 4);)sql");
-    const Kernel& graph = trace.tenant(0).kernels()[0];
+    const Kernel& graph = trace.gpuProcess(0).kernels()[0];
     EXPECT_EQ(spanOf(graph), (Span{100, 900}));
     EXPECT_TRUE(trace.launchOf(graph).isWholeGraph());
     EXPECT_EQ(trace.catalog().text(trace.launchOf(graph).name), "CUDA graph 4");
-    EXPECT_EQ(trace.tenant(0).callOf(graph)->start, 50);
+    EXPECT_EQ(trace.gpuProcess(0).callOf(graph)->start, 50);
     ASSERT_EQ(trace.problems().size(), 1U);
     EXPECT_EQ(trace.problems()[0].kind, "graphs_without_kernels");
     EXPECT_TRUE(trace.complete());
@@ -125,7 +125,7 @@ TEST(NsysExport, RunsNoViewOfTheFile) {
     const Trace trace = import(
         "CREATE VIEW CUPTI_ACTIVITY_KIND_KERNEL AS "
         "WITH RECURSIVE c(start) AS (SELECT 1 UNION ALL SELECT start + 1 FROM c) SELECT start FROM c;");
-    EXPECT_TRUE(trace.tenants().empty());
+    EXPECT_TRUE(trace.gpuProcesses().empty());
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "analysis/report/json_writer.h"
+#include "analysis/render/json_writer.h"
 #include "tests/analysis/import/text_input.h"
 
 namespace slicescope {
@@ -41,14 +41,14 @@ TEST_F(NvprofCsv, GivesKernelsAndCopiesInTheirUnits) {
     EXPECT_THAT(problemsOf(trace), testing::IsEmpty());
     EXPECT_EQ(trace.processLabel(0), "app 7");
     EXPECT_EQ(trace.gpuLabel(0), "GPU 0 (Xavier)");
-    const Kernel& kernel = trace.tenant(0).kernels()[0];
+    const Kernel& kernel = trace.gpuProcess(0).kernels()[0];
     EXPECT_EQ(kernel.start - trace.span().start, 400'125);
     EXPECT_EQ(kernel.end - kernel.start, 50'500);
     EXPECT_EQ(trace.catalog().streams()[kernel.stream].number, 14);
     EXPECT_EQ(trace.catalog().text(trace.launchOf(kernel).name), "add(float*, int)");
     EXPECT_THAT(trace.launchOf(kernel),
                 FieldsAre(testing::_, 0, ElementsAre(8, 2, 1), ElementsAre(256, 1, 1), 16, 1280, 64, 0));
-    const auto transfers = trace.tenant(0).transfers();
+    const auto transfers = trace.gpuProcess(0).transfers();
     ASSERT_EQ(transfers.size(), 2);
     EXPECT_EQ(std::tuple(transfers[0].kind, transfers[0].bytes, transfers[0].to),
               std::tuple(TransferKind::Memset, 1024, MemoryKind::Device));
@@ -66,7 +66,7 @@ s,ms,,,,,,,
 0.2001,0.01,,"T4 (0)",,,"4096.000000","0x7f00","[Unified Memory Memcpy HtoD]"
 0.3,0.01,,"T4 (0)",,,"64.000000KB","0x7f00","[Unified Memory Memcpy DtoH]"
 )csv");
-    const Kernel& kernel = trace.tenant(0).kernels()[0];
+    const Kernel& kernel = trace.gpuProcess(0).kernels()[0];
     EXPECT_EQ(trace.catalog().text(trace.launchOf(kernel).name), "add(float*)");
     EXPECT_EQ(kernel.correlation, 108);
     using enum MemoryEvent::Kind;
@@ -82,8 +82,8 @@ s,ms,,,,,,,
 TEST_F(NvprofCsv, ProcessesHaveClocksOfTheirOwn) {
     const Trace trace = load(outputOf(7) + outputOf(8));
     EXPECT_THAT(problemsOf(trace), ElementsAre("not_aligned 1"));
-    EXPECT_EQ(trace.processLabel(trace.tenant(1).process()), "app 8");
-    EXPECT_GT(trace.tenant(1).transfers()[0].start, trace.tenant(0).kernels()[0].end);
+    EXPECT_EQ(trace.processLabel(trace.gpuProcess(1).process()), "app 8");
+    EXPECT_GT(trace.gpuProcess(1).transfers()[0].start, trace.gpuProcess(0).kernels()[0].end);
 }
 
 TEST_F(NvprofCsv, IsTheSameAsASpreadsheetSavesIt) {
@@ -100,7 +100,7 @@ TEST_F(NvprofCsv, IsTheSameAsASpreadsheetSavesIt) {
 
 TEST_F(NvprofCsv, ReadsThousandsWhereTheyCanBeNothingElse) {
     const Trace trace = load(replaced(outputOf(7), "50.500000,8,", R"("1,050.5","1,024",)"));
-    const Kernel& kernel = trace.tenant(0).kernels()[0];
+    const Kernel& kernel = trace.gpuProcess(0).kernels()[0];
     EXPECT_EQ(kernel.end - kernel.start, 1'050'500);
     EXPECT_EQ(trace.launchOf(kernel).grid[0], 1024);
 }

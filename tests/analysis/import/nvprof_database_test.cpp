@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "analysis/report/text_writer.h"
-#include "app/load/load_trace.h"
+#include "analysis/io/load/load_trace.h"
+#include "analysis/render/text_writer.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
 #include "tests/support/writable_database.h"
@@ -53,16 +53,16 @@ TEST(NvprofDatabase, ReadsKernelsWithTheirCallsStreamsAndDevice) {
         CREATE TABLE $SYNCHRONIZATION (start, end, contextId, streamId, correlationId, cudaEventId);
         INSERT INTO $SYNCHRONIZATION VALUES (410, 420, 1, -1, 5, -1);)sql");
     const Catalog& catalog = trace.catalog();
-    const Tenant& tenant = trace.tenant(0);
+    const GpuProcess& gpuProcess = trace.gpuProcess(0);
     const auto describe = [&](const Kernel& kernel) {
         return std::tuple(catalog.text(trace.launchOf(kernel).name),
-                          catalog.functionName(tenant.callOf(kernel)->function),
+                          catalog.functionName(gpuProcess.callOf(kernel)->function),
                           catalog.streams()[kernel.stream].kind);
     };
-    ASSERT_EQ(tenant.kernels().size(), 2U);
-    EXPECT_THAT(describe(tenant.kernels()[0]),
+    ASSERT_EQ(gpuProcess.kernels().size(), 2U);
+    EXPECT_THAT(describe(gpuProcess.kernels()[0]),
                 testing::FieldsAre("add(int)", "cudaLaunchKernel", StreamKind::Null));
-    EXPECT_THAT(describe(tenant.kernels()[1]),
+    EXPECT_THAT(describe(gpuProcess.kernels()[1]),
                 testing::FieldsAre("_Zbroken", "cuLaunchKernel", StreamKind::NonBlocking));
     const Call& unknown = trace.host(0).calls()[1];
     EXPECT_EQ(catalog.functionName(unknown.function), "runtime call 99999");
@@ -78,7 +78,7 @@ TEST(NvprofDatabase, ReadsKernelsWithTheirCallsStreamsAndDevice) {
 
 TEST(NvprofDatabase, ExplainsSerialisedKernelsNoKernelsAndOtherVersions) {
     const Trace serial = import(kernelsIn("KERNEL"), 8);
-    EXPECT_EQ(serial.tenant(0).kernels().size(), 2U);
+    EXPECT_EQ(serial.gpuProcess(0).kernels().size(), 2U);
     EXPECT_THAT(problemsOf(serial), testing::ElementsAre("serialised_kernels 2"));
     EXPECT_THAT(problemsOf(import("", 27)), testing::ElementsAre("unknown_version 1", "no_gpu_activity 1"));
 }
@@ -91,7 +91,7 @@ TEST(NvprofDatabase, ReadsCopiesAndMemsetsAlone) {
         INSERT INTO $MEMCPY2 VALUES (3, 4, 1, 8, 10);
         CREATE TABLE $MEMSET (start, end, contextId, bytes);
         INSERT INTO $MEMSET VALUES (5, 6, 1, 16);)sql");
-    const auto transfers = trace.tenant(0).transfers();
+    const auto transfers = trace.gpuProcess(0).transfers();
     ASSERT_EQ(transfers.size(), 3U);
     EXPECT_EQ(std::tuple(transfers[0].kind, transfers[0].from, transfers[0].to),
               std::tuple(TransferKind::HostToDevice, MemoryKind::Pageable, MemoryKind::Device));

@@ -1,5 +1,5 @@
-#include "analysis/report/analysis.h"
-#include "analysis/report/export/perfetto_writer.h"
+#include "analysis/io/export/perfetto_writer.h"
+#include "analysis/table/analysis.h"
 #include "tests/analysis/import/text_input.h"
 #include "tests/support/scene.h"
 

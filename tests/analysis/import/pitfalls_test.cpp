@@ -7,7 +7,7 @@
 #include <clocale>
 #include <numeric>
 
-#include "collector/events/progress.h"
+#include "collector/base/progress.h"
 #include "tests/analysis/import/input_files.h"
 #include "tests/support/french_locale.h"
 #include "tests/support/writable_database.h"
@@ -68,7 +68,7 @@ TEST_P(Databases, Pitfall02SkewIsFlaggedAndNoWaitIsNegative) {
     EXPECT_THAT(report.problems[0].message, HasSubstr("up to 2"));
     EXPECT_THAT(jsonOf(report), Not(testing::ContainsRegex("_ns\": *-")));
     const Analysis analysis = analyse(loadTrace(path));
-    const frames::Work early = frames::workOf(analysis.trace, analysis.trace.tenant(0), 0);
+    const frames::Work early = frames::workOf(analysis.trace, analysis.trace.gpuProcess(0), 0);
     ASSERT_NE(early.call, nullptr);
     EXPECT_EQ(early.launched(), early.span.start);
     EXPECT_THAT(buildReport(analysis, {190'000, 300'000}).problems, IsEmpty());
@@ -90,9 +90,9 @@ TEST_F(Files, Pitfall04FilesOnUnrelatedClocksShareNoGpuAndNoLaunch) {
     writeRun(folder / "a", Format::Nsys, fmt::format(fmt::runtime(run), 100));
     writeRun(folder / "b", Format::Nsys, fmt::format(fmt::runtime(run), 200));
     const Analysis analysis = analyse(loadTrace(std::vector<TraceSource>{{folder / "a"}, {folder / "b"}}));
-    ASSERT_EQ(analysis.trace.tenants().size(), 2U);
-    for (const Tenant& tenant : analysis.trace.tenants()) {
-        EXPECT_EQ(tenant.kernels()[0].start - tenant.callOf(tenant.kernels()[0])->start, 10);
+    ASSERT_EQ(analysis.trace.gpuProcesses().size(), 2U);
+    for (const GpuProcess& gpuProcess : analysis.trace.gpuProcesses()) {
+        EXPECT_EQ(gpuProcess.kernels()[0].start - gpuProcess.callOf(gpuProcess.kernels()[0])->start, 10);
     }
     const Report report = buildReport(analysis, kAllTime, allTableNames());
     EXPECT_THAT(report.table("overlaps")->rows, IsEmpty());
@@ -177,7 +177,7 @@ TEST_P(Databases, Pitfall10PagesBeyondTwoGibibytesAreRead) {
     fs::resize_file(path, std::uintmax_t{0x280000} * 1024);
     execute(path, fmt::format("INSERT INTO {0} SELECT * FROM {0}", kernelTableOf(GetParam())));
     ASSERT_GT(fs::file_size(path), std::uintmax_t{0x280000} * 1024);
-    EXPECT_EQ(loadTrace(path).tenant(0).kernels().size(), 1200U);
+    EXPECT_EQ(loadTrace(path).gpuProcess(0).kernels().size(), 1200U);
 }
 
 TEST_F(Files, Pitfall10LogsCanBeCancelledAndAHugeOneIsRefusedAloud) {
@@ -279,7 +279,7 @@ TEST_P(Databases, Pitfall16PidOneInTwoFilesIsTwoProcesses) {
     const Trace trace = loadTrace(std::vector<TraceSource>{{folder / "a"}, {folder / "b"}});
     EXPECT_THAT(trace.catalog().processes(),
                 AllOf(testing::SizeIs(2), Each(testing::Field(&Process::pid, 1))));
-    EXPECT_EQ(trace.tenants().size(), 4U);
+    EXPECT_EQ(trace.gpuProcesses().size(), 4U);
 }
 
 TEST_P(Databases, Pitfall17GraphNodesShareTheirLaunch) {
@@ -290,8 +290,8 @@ TEST_P(Databases, Pitfall17GraphNodesShareTheirLaunch) {
              "  210 + i / 3 * 1000 + i % 3 * 20, i / 3 + 1, i % 3 + 1 FROM n LIMIT 6");
     const Trace trace = loadTrace(path);
     std::vector<Nanos> launches;
-    for (const Kernel& kernel : trace.tenant(0).kernels()) {
-        launches.push_back(trace.tenant(0).callOf(kernel)->start);
+    for (const Kernel& kernel : trace.gpuProcess(0).kernels()) {
+        launches.push_back(trace.gpuProcess(0).callOf(kernel)->start);
     }
     EXPECT_THAT(launches, ElementsAre(100, 100, 100, 1100, 1100, 1100));
 }
@@ -302,7 +302,7 @@ TEST_P(Databases, Pitfall18AnUnfamiliarLaunchStillLinks) {
              "1, 99999);"
              "INSERT INTO kernel (start, end, correlation) VALUES (120, 130, 9)");
     const Trace trace = loadTrace(path);
-    EXPECT_EQ(trace.tenant(0).callOf(trace.tenant(0).kernels()[0]), trace.host(0).calls().data());
+    EXPECT_EQ(trace.gpuProcess(0).callOf(trace.gpuProcess(0).kernels()[0]), trace.host(0).calls().data());
 }
 
 TEST_P(Databases, Pitfall19HolesDespiteQueuedLaunchesAreNotIdleness) {
@@ -359,7 +359,7 @@ TEST_P(Databases, CutAnywhereKeepOnlyWholeRows) {
         const Trace trace = loadTrace(path);
         EXPECT_FALSE(trace.catalog().complete());
         EXPECT_THAT(trace.catalog().problems(), ElementsAre(testing::Field(&Problem::kind, "truncated")));
-        const auto kernels = trace.tenant(0).kernels();
+        const auto kernels = trace.gpuProcess(0).kernels();
         EXPECT_GE(kernels.size(), kept);
         kept = kernels.size();
         EXPECT_EQ(spanOf(kernels.back()),
@@ -420,18 +420,18 @@ INSTANTIATE_TEST_SUITE_P(Of, LeftBehind, kEveryDatabase, formatName);
 
 TEST_P(LeftBehind, InWalMode) {
     copyWhile("PRAGMA journal_mode = WAL", {""});
-    EXPECT_EQ(loadWithoutRights().tenant(0).kernels().size(), 600U);
+    EXPECT_EQ(loadWithoutRights().gpuProcess(0).kernels().size(), 600U);
 }
 
 TEST_P(LeftBehind, WithRowsThatAreOnlyInTheLog) {
     copyWhile("PRAGMA journal_mode = WAL; INSERT INTO {0} SELECT * FROM {0}", {"", "-wal"});
-    EXPECT_EQ(loadWithoutRights().tenant(0).kernels().size(), 1200U);
+    EXPECT_EQ(loadWithoutRights().gpuProcess(0).kernels().size(), 1200U);
 }
 
 TEST_P(LeftBehind, WithAJournalToRollBack) {
     copyWhile(kMidWrite, {"", "-journal"});
     const Trace trace = loadWithoutRights();
-    EXPECT_EQ(trace.tenant(0).kernels().size(), 600U);
+    EXPECT_EQ(trace.gpuProcess(0).kernels().size(), 600U);
     EXPECT_FALSE(trace.catalog().complete());
 }
 
@@ -446,7 +446,7 @@ TEST_P(LeftBehind, WithAJournalThatNamesAnotherFileDeletesNothing) {
     writeFile(copy.string() + "-journal", journal + word(0) + other + word(other.size()) +
                                               word(std::accumulate(other.begin(), other.end(), 0)) +
                                               journal.substr(0, 8));
-    EXPECT_EQ(loadTrace(copy).tenant(0).kernels().size(), 600U);
+    EXPECT_EQ(loadTrace(copy).gpuProcess(0).kernels().size(), 600U);
     EXPECT_EQ(readFile(other), "precious");
 }
 

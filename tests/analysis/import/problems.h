@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 
 // Each problem as its kind and its count, such as `truncated 1`.
 namespace slicescope::test {

@@ -2,12 +2,12 @@
 
 #include <gmock/gmock.h>
 
-#include "analysis/report/json_writer.h"
-#include "analysis/report/left_out.h"
-#include "app/load/load_trace.h"
-#include "app/load/merge.h"
-#include "app/load/transplant.h"
-#include "app/save/save_trace.h"
+#include "analysis/io/export/save_trace.h"
+#include "analysis/io/load/load_trace.h"
+#include "analysis/io/load/merge.h"
+#include "analysis/io/load/remap.h"
+#include "analysis/model/left_out.h"
+#include "analysis/render/json_writer.h"
 #include "tests/analysis/import/noon.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
@@ -50,8 +50,8 @@ std::string tablesOf(Trace trace) {
 
 std::size_t switchesIn(const Trace& trace) {
     std::size_t count = 0;
-    for (const Tenant& tenant : trace.tenants()) {
-        count += tenant.switches().size();
+    for (const GpuProcess& gpuProcess : trace.gpuProcesses()) {
+        count += gpuProcess.switches().size();
     }
     return count;
 }
@@ -89,8 +89,8 @@ TEST(OneProcess, CutsThatOverlapRepeatNothing) {
 /// What a session that began at `start` has: one process's work, and everybody's switches.
 Part sessionOf(const Trace& whole, ProcessId process, Nanos start, Nanos clockError) {
     TraceBuilder builder;
-    Transplanter transplanter(whole.catalog(), {.shift = -start}, builder);
-    Cut(whole, kAllTime, {process}).forEachEvent([&](const auto& event) { transplanter.add(event); });
+    Remapper remapper(whole.catalog(), {.shift = -start}, builder);
+    Cut(whole, kAllTime, {process}).forEachEvent([&](const auto& event) { remapper.add(event); });
     builder.catalog().setFact(kNone, "wall_clock_offset_ns", std::to_string(kNoon + start + clockError));
     return {std::to_string(process), builder.finish()};
 }
@@ -129,7 +129,7 @@ Trace mergeWindows(Nanos secondStart, std::uint32_t secondCorrelation) {
 
 TEST(OneProcess, ItsWindowsAreJoinedByAPause) {
     const Trace trace = mergeWindows(3 * kSecond, 900);
-    ASSERT_EQ(trace.tenants().size(), 1);
+    ASSERT_EQ(trace.gpuProcesses().size(), 1);
     ASSERT_EQ(trace.host(0).overheads().size(), 1);
     const Overhead& pause = trace.host(0).overheads()[0];
     EXPECT_EQ(trace.catalog().text(pause.name), kPausedName);

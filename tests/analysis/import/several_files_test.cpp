@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/io/load/load_trace.h"
+#include "analysis/io/load/merge.h"
 #include "analysis/model/trace_builder.h"
-#include "app/load/load_trace.h"
-#include "app/load/merge.h"
 #include "tests/analysis/import/noon.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
@@ -43,7 +43,7 @@ Trace mergeTwo(Part first, Part second) {
 }
 
 Nanos lagOf(const Trace& trace) {
-    return trace.tenant(1).kernels()[0].start - trace.tenant(0).kernels()[0].start;
+    return trace.gpuProcess(1).kernels()[0].start - trace.gpuProcess(0).kernels()[0].start;
 }
 
 FactList clockOf(const std::string& host, const std::string& boot, Nanos toWall) {
@@ -62,9 +62,9 @@ TEST(SeveralFiles, ShareAClockWithinOneBoot) {
     EXPECT_THAT(problemsOf(trace), IsEmpty());
     EXPECT_EQ(trace.catalog().fact(kNone, "coherency_ns_per_mib"), "7");
     EXPECT_EQ(trace.catalog().fact(kNone, "switch_source"), "");
-    const Kernel& kernel = trace.tenant(1).kernels()[0];
+    const Kernel& kernel = trace.gpuProcess(1).kernels()[0];
     EXPECT_EQ(trace.catalog().text(trace.launchOf(kernel).name), "b");
-    EXPECT_EQ(trace.catalog().threads()[trace.tenant(1).callOf(kernel)->thread].process, 1);
+    EXPECT_EQ(trace.catalog().threads()[trace.gpuProcess(1).callOf(kernel)->thread].process, 1);
 }
 
 TEST(SeveralFiles, MeetOnOneMachinesWallClock) {
@@ -125,7 +125,7 @@ Part seenBy(int program, bool shared, std::uint32_t seed, const std::string& ran
     Catalog& catalog = builder.catalog();
     const ContextId context = catalog.contextOf(catalog.addProcess({program}), 1);
     catalog.editContext(context).gpu = catalog.addGpu({.uuid = uuid});
-    for (const Kernel& one : whole.tenant(shared ? program : 0).kernels()) {
+    for (const Kernel& one : whole.gpuProcess(shared ? program : 0).kernels()) {
         builder.add(Kernel{one.start, one.end, catalog.streamOf(context, 7), catalog.intern(Launch{})});
     }
     catalog.setFact(kNone, "clock", "wall");
@@ -162,10 +162,10 @@ Trace mergeRoundRobin(const std::vector<test::Program>& programs) {
     simulate({.duration = 600 * kMs, .programs = programs}, 1, scene);
     const Trace whole = scene.finish();
     std::vector<Part> parts;
-    for (const Tenant& tenant : whole.tenants()) {
+    for (const GpuProcess& gpuProcess : whole.gpuProcesses()) {
         std::vector<Launched> kernels;
-        for (const Kernel& kernel : tenant.kernels()) {
-            kernels.push_back({tenant.callOf(kernel)->end, spanOf(kernel)});
+        for (const Kernel& kernel : gpuProcess.kernels()) {
+            kernels.push_back({gpuProcess.callOf(kernel)->end, spanOf(kernel)});
         }
         parts.push_back(fileOf(static_cast<int>(parts.size()) + 1, kernels));
     }
@@ -176,7 +176,7 @@ TEST(FilesWithoutUuids, ShareAGpuInAnyNumber) {
     for (const std::size_t files : {3, 4, 7, 12}) {
         const Trace trace = mergeRoundRobin(std::vector(files, test::Program{{70 * kUs, 31 * kUs}}));
         EXPECT_EQ(trace.catalog().gpus().size(), 1) << files;
-        EXPECT_EQ(trace.tenants().size(), files);
+        EXPECT_EQ(trace.gpuProcesses().size(), files);
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/import/timestamp.h"
+#include "analysis/io/import/logs/timestamp.h"
 #include "tests/analysis/import/noon.h"
 #include "tests/analysis/import/text_input.h"
 #include "tests/support/scene.h"

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "app/load/load_trace.h"
-#include "collector/events/error.h"
+#include "analysis/io/load/load_trace.h"
+#include "collector/base/error.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
 

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "analysis/features/compare/comparison_report.h"
 #include "analysis/model/names.h"
-#include "analysis/report/comparison_report.h"
-#include "analysis/report/html/html_report.h"
-#include "analysis/report/html/markup.h"
-#include "analysis/report/layout/chart_axes.h"
-#include "analysis/report/layout/excerpt.h"
+#include "analysis/render/html/html_report.h"
+#include "analysis/render/html/markup.h"
+#include "analysis/table/chart_axes.h"
+#include "analysis/timeline/excerpt.h"
 #include "tests/support/files.h"
 #include "tests/support/shell.h"
 #include "tests/support/simulator.h"

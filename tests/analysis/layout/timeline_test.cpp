@@ -1,13 +1,13 @@
 #include <gmock/gmock.h>
 
-#include "analysis/report/layout/charts.h"
-#include "analysis/report/layout/details.h"
-#include "analysis/report/layout/picking.h"
-#include "analysis/report/layout/row_picture.h"
-#include "analysis/report/layout/row_stack.h"
-#include "analysis/report/layout/search.h"
-#include "analysis/report/layout/wait_matrix.h"
-#include "analysis/report/report.h"
+#include "analysis/render/charts/charts.h"
+#include "analysis/render/charts/wait_matrix.h"
+#include "analysis/table/report.h"
+#include "analysis/timeline/details.h"
+#include "analysis/timeline/picking.h"
+#include "analysis/timeline/row_picture.h"
+#include "analysis/timeline/row_stack.h"
+#include "analysis/timeline/search.h"
 #include "tests/support/simulator.h"
 
 namespace slicescope {
@@ -157,7 +157,7 @@ TEST(Timeline, UnrecordedAndGuessedStaysLookDifferent) {
 TEST(Timeline, AStayOfMpsClientsShowsEachOfThem) {
     test::Scene scene;
     Analysis analysis = analyse(scene.kernel(1, kMs, 4 * kMs).kernel(2, kMs, 4 * kMs).finish());
-    analysis.sharing.tenants[1].group = 0;
+    analysis.sharing.gpuProcesses[1].group = 0;
     analysis.sharing.gpus[0].stays = {{kMs, 4 * kMs, 0}};
     const Timeline timeline(analysis);
     const RowPicture picture = draw(timeline, Content::Stays, {{0, 4 * kMs}, 1000});

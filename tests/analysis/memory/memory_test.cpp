@@ -2,10 +2,10 @@
 
 #include <random>
 
-#include "analysis/memory/fault_stalls.h"
-#include "analysis/memory/managed_memory.h"
-#include "analysis/report/json_writer.h"
-#include "analysis/report/text_writer.h"
+#include "analysis/features/memory/fault_stalls.h"
+#include "analysis/features/memory/managed_memory.h"
+#include "analysis/render/json_writer.h"
+#include "analysis/render/text_writer.h"
 #include "tests/support/scene.h"
 
 namespace slicescope {

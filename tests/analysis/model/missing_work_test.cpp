@@ -1,4 +1,4 @@
-#include "analysis/report/text_writer.h"
+#include "analysis/render/text_writer.h"
 #include "tests/analysis/report/program_test.h"
 
 namespace slicescope {

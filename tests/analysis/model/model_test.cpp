@@ -5,7 +5,7 @@
 #include "analysis/model/names.h"
 #include "analysis/model/parallel.h"
 #include "analysis/model/statistics.h"
-#include "collector/events/progress.h"
+#include "collector/base/progress.h"
 #include "tests/support/scene.h"
 
 namespace slicescope {
@@ -67,7 +67,7 @@ TEST(TraceBuilder, CountsKernelsWithoutATimeAndKeepsTheAxisTight) {
     constexpr Nanos kEpoch = 1'700'000'000'000'000'000;
     const Trace trace =
         Scene().kernel(1, kEpoch, kEpoch + 5).kernel(1, 0, 0).kernel(1, kEpoch + 9, 0).finish();
-    EXPECT_EQ(trace.tenant(0).kernels().size(), 1U);
+    EXPECT_EQ(trace.gpuProcess(0).kernels().size(), 1U);
     EXPECT_EQ(trace.span(), (Span{kEpoch, kEpoch + 5}));
     EXPECT_EQ(trace.catalog().problems().at(0).kind, "invalid_timestamps");
     EXPECT_EQ(trace.catalog().problems().at(0).count, 2);
@@ -82,10 +82,10 @@ TEST(TraceBuilder, SortsAndLinksShuffledEvents) {
             scene.kernel(1, start, start + 5, {.launchedAt = start - 50});
         }
         const Trace trace = scene.finish();
-        const Tenant& tenant = trace.tenant(0);
-        EXPECT_TRUE(std::ranges::is_sorted(tenant.kernels(), {}, &Kernel::start));
-        for (const Kernel& kernel : tenant.kernels()) {
-            ASSERT_EQ(tenant.callOf(kernel)->end, kernel.start - 50);
+        const GpuProcess& gpuProcess = trace.gpuProcess(0);
+        EXPECT_TRUE(std::ranges::is_sorted(gpuProcess.kernels(), {}, &Kernel::start));
+        for (const Kernel& kernel : gpuProcess.kernels()) {
+            ASSERT_EQ(gpuProcess.callOf(kernel)->end, kernel.start - 50);
         }
     }
 }
@@ -103,11 +103,11 @@ TEST(TraceBuilder, LinksGraphNodesAndWrappedIdsToTheirOutermostCall) {
         sink.add(Kernel{start, start + 1, 0, 0, 7});
     }
     const Trace trace = scene.finish();
-    const Tenant& tenant = trace.tenant(0);
-    EXPECT_EQ(tenant.callOf(tenant.kernels()[0]), nullptr);
-    EXPECT_EQ(tenant.callOf(tenant.kernels()[1])->start, 10);
-    EXPECT_EQ(tenant.callOf(tenant.kernels()[2])->start, 10);
-    EXPECT_EQ(tenant.callOf(tenant.kernels()[3])->start, 100);
+    const GpuProcess& gpuProcess = trace.gpuProcess(0);
+    EXPECT_EQ(gpuProcess.callOf(gpuProcess.kernels()[0]), nullptr);
+    EXPECT_EQ(gpuProcess.callOf(gpuProcess.kernels()[1])->start, 10);
+    EXPECT_EQ(gpuProcess.callOf(gpuProcess.kernels()[2])->start, 10);
+    EXPECT_EQ(gpuProcess.callOf(gpuProcess.kernels()[3])->start, 100);
 }
 
 TEST(Names, ShortKernelNames) {

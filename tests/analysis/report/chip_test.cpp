@@ -3,9 +3,9 @@
 #include <functional>
 #include <random>
 
-#include "analysis/chip/energy.h"
-#include "analysis/chip/readings.h"
-#include "analysis/report/report.h"
+#include "analysis/features/chip/energy.h"
+#include "analysis/features/chip/readings.h"
+#include "analysis/table/report.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scene.h"
 

@@ -1,5 +1,5 @@
-#include "analysis/report/report.h"
-#include "collector/events/error.h"
+#include "analysis/table/report.h"
+#include "collector/base/error.h"
 #include "tests/support/matchers.h"
 #include "tests/support/simulator.h"
 

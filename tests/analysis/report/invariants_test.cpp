@@ -2,11 +2,11 @@
 
 #include <random>
 
-#include "analysis/report/json_writer.h"
-#include "analysis/report/text_writer.h"
-#include "analysis/sharing/blame.h"
-#include "analysis/sharing/usage.h"
-#include "analysis/stalls/gaps.h"
+#include "analysis/features/sharing/blame.h"
+#include "analysis/features/sharing/usage.h"
+#include "analysis/features/stalls/gaps.h"
+#include "analysis/render/json_writer.h"
+#include "analysis/render/text_writer.h"
 #include "tests/support/scene.h"
 
 namespace slicescope {
@@ -41,14 +41,15 @@ Trace drawNonsense(std::mt19937& random) {
 }
 
 /// Marks every instant of the range as running or in a gap, by laying both end to end.
-void expectGapsFillTheIdleTime(const Analysis& analysis, TenantId id, Span range) {
+void expectGapsFillTheIdleTime(const Analysis& analysis, GpuProcessId id, Span range) {
     const Span extent = extentOf(analysis.trace, id).clippedTo(range);
     std::vector<Span> pieces;
     forEachGap(analysis.trace, analysis.sharing, id, analysis.stalls[id], range, [&](const Gap& gap) {
         EXPECT_LT(gap.start, gap.end);
         pieces.push_back(spanOf(gap));
     });
-    forEachBusySpan(analysis.trace.tenant(id).kernels(), extent, [&](Span busy) { pieces.push_back(busy); });
+    forEachBusySpan(analysis.trace.gpuProcess(id).kernels(), extent,
+                    [&](Span busy) { pieces.push_back(busy); });
     std::ranges::sort(pieces, {}, &Span::start);
     Nanos time = extent.start;
     for (const Span& piece : pieces) {
@@ -63,7 +64,7 @@ TEST(Invariants, GapsNeverOverlapAndSumToTheIdleTime) {
         std::mt19937 random(seed);
         const Analysis analysis = analyse(drawNonsense(random));
         const Span whole = analysis.trace.span();
-        for (TenantId id = 0; id < analysis.stalls.size(); ++id) {
+        for (GpuProcessId id = 0; id < analysis.stalls.size(); ++id) {
             expectGapsFillTheIdleTime(analysis, id, kAllTime);
             expectGapsFillTheIdleTime(analysis, id,
                                       {whole.start + whole.length() / 3, whole.end - whole.length() / 4});

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "analysis/report/characters.h"
+#include "analysis/table/characters.h"
 
 namespace slicescope {
 namespace {

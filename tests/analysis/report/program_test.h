@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 #include "tests/support/columns.h"
 #include "tests/support/host_program.h"
 #include "tests/support/matchers.h"

@@ -2,11 +2,11 @@
 
 #include <sstream>
 
-#include "analysis/report/characters.h"
-#include "analysis/report/format.h"
-#include "analysis/report/json_writer.h"
-#include "analysis/report/live_table.h"
-#include "analysis/report/text_writer.h"
+#include "analysis/features/sharing/live_table.h"
+#include "analysis/render/json_writer.h"
+#include "analysis/render/text_writer.h"
+#include "analysis/table/characters.h"
+#include "analysis/table/format.h"
 #include "tests/support/scene.h"
 
 namespace slicescope {

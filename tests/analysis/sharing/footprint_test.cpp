@@ -1,4 +1,4 @@
-#include "analysis/sharing/footprint.h"
+#include "analysis/features/kernels/footprint.h"
 
 #include <cuda_occupancy.h>
 #include <gtest/gtest.h>

@@ -1,4 +1,4 @@
-#include "analysis/sharing/inference/consensus.h"
+#include "analysis/features/sharing/inference/consensus.h"
 #include "tests/support/matchers.h"
 #include "tests/support/played.h"
 #include "tests/support/random_machine.h"
@@ -17,9 +17,9 @@ using test::within;
 
 /// Every slice that is given, for the GPU or for a process, must be within 4% of what switch records show.
 void expectRightOrUnknown(const Played& run) {
-    for (TenantId id = 0; id < run.usage.size(); ++id) {
+    for (GpuProcessId id = 0; id < run.usage.size(); ++id) {
         const std::vector<Nanos>& slices = run.truthOf(id).slices;
-        for (const TimeSlice* slice : {&run.slice(), &run.sharing.tenants[id].timeSlice}) {
+        for (const TimeSlice* slice : {&run.slice(), &run.sharing.gpuProcesses[id].timeSlice}) {
             if (slice->known() && std::ssize(slices) >= kLeastSliceSamples) {
                 EXPECT_THAT(slice->slice, within(0.04, median(slices))) << "tenant " << id;
             }
@@ -38,8 +38,8 @@ double playRandomMachines(Twist twist) {
         SCOPED_TRACE("seed " + std::to_string(seed));
         const Played run(RandomMachine(seed).draw(twist), seed);
         expectRightOrUnknown(run);
-        for (const TenantSharing& tenant : run.sharing.tenants) {
-            known += tenant.timeSlice.known() ? 1 : 0;
+        for (const GpuProcessSharing& gpuProcess : run.sharing.gpuProcesses) {
+            known += gpuProcess.timeSlice.known() ? 1 : 0;
             ++all;
         }
     }
@@ -54,7 +54,7 @@ TEST(Inference, FindsTheSliceAndGpuTimeOfRandomMachines) {
         const Machine machine = RandomMachine(seed).draw();
         const Played run(machine, seed);
         expectRightOrUnknown(run);
-        for (TenantId id = 0; id < run.usage.size(); ++id) {
+        for (GpuProcessId id = 0; id < run.usage.size(); ++id) {
             EXPECT_THAT(run.usage[id].onGpu,
                         within(run.slice().known() ? 0.04 : 0.10, run.truthOf(id).onGpu));
             EXPECT_EQ(run.lostToUnrecorded(id), 0);
@@ -95,7 +95,7 @@ TEST(Inference, BesideAnUnrecordedRivalGpuTimesAreRightOrFlagged) {
             all.held += usage.held;
             all.guessed += usage.guessed;
         }
-        for (TenantId id = 0; id < run.usage.size(); ++id) {
+        for (GpuProcessId id = 0; id < run.usage.size(); ++id) {
             const bool farOff = std::abs(fractionOf(run.usage[id].onGpu, run.truthOf(id).onGpu) - 1) > 0.1;
             ++processes;
             withheld += run.usage[id].isWithheld() ? 1 : 0;
@@ -177,8 +177,8 @@ TEST(Inference, UsesRecordsWhereAProcessHasThem) {
     machine.programs[0].switchRecords = true;
     const Played run(machine);
     EXPECT_EQ(run.slice().source, Source::Measured);
-    EXPECT_EQ(run.sharing.tenants[0].source, Source::Measured);
-    EXPECT_EQ(run.sharing.tenants[1].source, Source::Inferred);
+    EXPECT_EQ(run.sharing.gpuProcesses[0].source, Source::Measured);
+    EXPECT_EQ(run.sharing.gpuProcesses[1].source, Source::Inferred);
     EXPECT_THAT(run.usage[0].onGpu, within(0.001, run.truths[0].onGpu));
     EXPECT_THAT(run.usage[1].onGpu, within(0.04, run.truths[1].onGpu));
 }

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "analysis/sharing/sharing.h"
-#include "analysis/sharing/usage.h"
+#include "analysis/features/sharing/sharing.h"
+#include "analysis/features/sharing/usage.h"
 #include "tests/support/matchers.h"
 #include "tests/support/played.h"
 
@@ -65,7 +65,7 @@ TEST(Measured, LeavingToWaitForAnEventIsNoCut) {
         scene.call(1, launched - 20, launched - 10, "cudaStreamWaitEvent");
         scene.kernel(1, at, at + 500 * kUs, {.launchedAt = launched}).stay(1, at - kUs, at + 550 * kUs);
     }
-    EXPECT_EQ(analyseSharing(scene.finish()).tenants[0].timeSlice.samples, 0);
+    EXPECT_EQ(analyseSharing(scene.finish()).gpuProcesses[0].timeSlice.samples, 0);
 }
 
 TEST(Measured, GivesEachProcessItsOwnSliceWhereTheyDiffer) {
@@ -73,8 +73,8 @@ TEST(Measured, GivesEachProcessItsOwnSliceWhereTheyDiffer) {
     machine.programs[1].slice = 5 * kMs;
     const Sharing sharing = sharingOf(machine);
     EXPECT_FALSE(sharing.gpus.at(0).timeSlice.known());
-    EXPECT_THAT(sharing.tenants[0].timeSlice.slice, within(0.005, 2 * kMs));
-    EXPECT_THAT(sharing.tenants[1].timeSlice.slice, within(0.005, 5 * kMs));
+    EXPECT_THAT(sharing.gpuProcesses[0].timeSlice.slice, within(0.005, 2 * kMs));
+    EXPECT_THAT(sharing.gpuProcesses[1].timeSlice.slice, within(0.005, 5 * kMs));
 }
 
 TEST(Measured, AStayWithOneEndMissingReachesItsNeighbour) {
@@ -83,8 +83,8 @@ TEST(Measured, AStayWithOneEndMissingReachesItsNeighbour) {
     scene.sink().add(ContextSwitch{3 * kMs, scene.context(1), false});
     scene.sink().add(ContextSwitch{3500 * kUs, scene.context(2), true});
     const Sharing sharing = analyseSharing(scene.finish());
-    EXPECT_EQ(sharing.tenants[0].held.spans()[0], (Span{kMs, 3 * kMs}));
-    EXPECT_EQ(sharing.tenants[1].held.spans()[0], (Span{3500 * kUs, 6 * kMs}));
+    EXPECT_EQ(sharing.gpuProcesses[0].held.spans()[0], (Span{kMs, 3 * kMs}));
+    EXPECT_EQ(sharing.gpuProcesses[1].held.spans()[0], (Span{3500 * kUs, 6 * kMs}));
     EXPECT_EQ(sharing.gpus[0].verdict, Verdict::TookTurns);
 }
 
@@ -94,8 +94,8 @@ TEST(Measured, KernelsBeforeTheFirstRecordAndAfterTheLastAreInferred) {
             Machine machine{.programs = {busy(kernel), busy(300 * kUs)}};
             machine.programs[0].recordsDuring = during;
             const test::Played run(machine);
-            EXPECT_EQ(run.sharing.tenants[0].source, Source::Measured);
-            EXPECT_GT(run.sharing.tenants[0].kernelsOutsideRecords, 0);
+            EXPECT_EQ(run.sharing.gpuProcesses[0].source, Source::Measured);
+            EXPECT_GT(run.sharing.gpuProcesses[0].kernelsOutsideRecords, 0);
             EXPECT_THAT(run.usage[0].onGpu, within(0.005, run.truths[0].onGpu));
             EXPECT_GT(run.usage[0].inferred, 0);
             EXPECT_LT(run.usage[0].inferred, run.usage[0].held / 2);
@@ -119,7 +119,7 @@ TEST(Measured, LateRecordsOfAProcessAloneShowNoRival) {
 TEST(Measured, RecordsThatMissTheKernelsAreNotBelieved) {
     const Trace trace = Scene().stay(1, kMs, 2 * kMs).kernel(1, 5 * kMs, 6 * kMs).finish();
     const Sharing sharing = analyseSharing(trace);
-    EXPECT_EQ(sharing.tenants[0].source, Source::Inferred);
+    EXPECT_EQ(sharing.gpuProcesses[0].source, Source::Inferred);
     EXPECT_EQ(measureUsage(trace, sharing, kAllTime)[0].onGpu, kMs);
 }
 

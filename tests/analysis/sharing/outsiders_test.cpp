@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 #include "tests/support/matchers.h"
 #include "tests/support/played.h"
 
@@ -28,7 +28,7 @@ Usage usageOf(Scene& scene) {
 TEST(Outsiders, AreFoundAmongRecordedRivals) {
     const Program other{.kernels = {900 * kUs, 500 * kUs, 1300 * kUs}, .burst = 21};
     const Played run({.programs = {kShortKernels, other, kOutsider}});
-    for (TenantId id = 0; id < 2; ++id) {
+    for (GpuProcessId id = 0; id < 2; ++id) {
         EXPECT_THAT(run.usage[id].onGpu, within(0.03, run.truths[id].onGpu));
         EXPECT_GT(run.lostToUnrecorded(id), run.truths[id].onGpu / 2);
         EXPECT_FALSE(run.usage[id].isWithheld());

@@ -1,12 +1,12 @@
-#include "analysis/sharing/overlaps.h"
+#include "analysis/features/sharing/overlaps.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "analysis/sharing/edges.h"
-#include "analysis/sharing/sharing.h"
-#include "analysis/sharing/usage.h"
+#include "analysis/features/sharing/edges.h"
+#include "analysis/features/sharing/sharing.h"
+#include "analysis/features/sharing/usage.h"
 #include "tests/support/scene.h"
 
 namespace slicescope {
@@ -22,13 +22,15 @@ struct PlainOverlaps {
     std::int64_t count = 0;
 };
 
-PlainOverlaps compareWithAll(const Trace& trace, const Sharing& sharing, TenantId id, const Kernel& kernel) {
+PlainOverlaps compareWithAll(const Trace& trace, const Sharing& sharing, GpuProcessId id,
+                             const Kernel& kernel) {
     PlainOverlaps found;
-    for (TenantId other = 0; other < trace.tenants().size(); ++other) {
-        for (const Kernel& rival : trace.tenant(other).kernels()) {
+    for (GpuProcessId other = 0; other < trace.gpuProcesses().size(); ++other) {
+        for (const Kernel& rival : trace.gpuProcess(other).kernels()) {
             if (&rival != &kernel && !spanOf(kernel).clippedTo(spanOf(rival)).empty()) {
-                (sharing.tenants[id].group == sharing.tenants[other].group ? found.concurrent
-                                                                           : found.interleaved) = true;
+                (sharing.gpuProcesses[id].group == sharing.gpuProcesses[other].group ? found.concurrent
+                                                                                     : found.interleaved) =
+                    true;
                 ++found.count;
             }
         }
@@ -46,19 +48,19 @@ TEST(Edges, ComeAsSortingThemAllGivesThem) {
                          start + 1 + static_cast<Nanos>(random() % (1 + round)));
         }
         const Trace trace = scene.finish();
-        using Key = std::tuple<Nanos, bool, TenantId, std::size_t>;
+        using Key = std::tuple<Nanos, bool, GpuProcessId, std::size_t>;
         std::vector<Key> sorted;
-        for (const TenantId id : trace.tenantsOn(0)) {
-            for (std::size_t index = 0; const Kernel& kernel : trace.tenant(id).kernels()) {
+        for (const GpuProcessId id : trace.gpuProcessesOn(0)) {
+            for (std::size_t index = 0; const Kernel& kernel : trace.gpuProcess(id).kernels()) {
                 sorted.emplace_back(kernel.start, true, id, index);
                 sorted.emplace_back(kernel.end, false, id, index++);
             }
         }
         std::ranges::sort(sorted);
         std::vector<Key> streamed;
-        EdgeStream edges(trace, trace.tenantsOn(0));
+        EdgeStream edges(trace, trace.gpuProcessesOn(0));
         while (const auto edge = edges.next()) {
-            streamed.emplace_back(edge->time, edge->isStart, edge->tenant, edge->kernel);
+            streamed.emplace_back(edge->time, edge->isStart, edge->gpuProcess, edge->kernel);
         }
         ASSERT_EQ(streamed, sorted);
     }
@@ -74,17 +76,17 @@ TEST(Overlaps, AgreeWithComparingEveryPair) {
             scene.kernel(static_cast<int>(1 + random() % 4), start, start + length);
         }
         const Trace trace = scene.finish();
-        const std::vector<TenantId> tenants = trace.tenantsOn(0);
-        Sharing sharing{{GpuSharing{}}, std::vector<TenantSharing>(tenants.size())};
-        for (TenantSharing& tenant : sharing.tenants) {
-            tenant.group = static_cast<TenantId>(random() % tenants.size());
+        const std::vector<GpuProcessId> gpuProcesses = trace.gpuProcessesOn(0);
+        Sharing sharing{{GpuSharing{}}, std::vector<GpuProcessSharing>(gpuProcesses.size())};
+        for (GpuProcessSharing& gpuProcess : sharing.gpuProcesses) {
+            gpuProcess.group = static_cast<GpuProcessId>(random() % gpuProcesses.size());
         }
-        flagOverlaps(trace, tenants, sharing);
+        flagOverlaps(trace, gpuProcesses, sharing);
         std::int64_t pairEnds = 0;
-        for (const TenantId id : tenants) {
-            for (std::size_t index = 0; const Kernel& kernel : trace.tenant(id).kernels()) {
+        for (const GpuProcessId id : gpuProcesses) {
+            for (std::size_t index = 0; const Kernel& kernel : trace.gpuProcess(id).kernels()) {
                 const PlainOverlaps expected = compareWithAll(trace, sharing, id, kernel);
-                const KernelFlags flags = sharing.tenants[id].flags[index++];
+                const KernelFlags flags = sharing.gpuProcesses[id].flags[index++];
                 ASSERT_EQ(flags.concurrent, expected.concurrent) << "round " << round;
                 ASSERT_EQ(flags.interleaved, expected.interleaved) << "round " << round;
                 pairEnds += expected.count;

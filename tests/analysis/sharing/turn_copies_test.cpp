@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "analysis/sharing/sharing.h"
-#include "analysis/sharing/usage.h"
+#include "analysis/features/sharing/sharing.h"
+#include "analysis/features/sharing/usage.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scene.h"
 

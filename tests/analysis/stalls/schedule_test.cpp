@@ -1,4 +1,4 @@
-#include "analysis/stalls/schedule.h"
+#include "analysis/features/stalls/savings/schedule.h"
 
 #include <gtest/gtest.h>
 

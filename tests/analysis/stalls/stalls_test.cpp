@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "analysis/report/report.h"
+#include "analysis/table/report.h"
 #include "tests/support/columns.h"
 #include "tests/support/stream_program.h"
 

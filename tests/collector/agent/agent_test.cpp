@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "collector/agent/clock_converters.h"
+#include "collector/agent/cupti/clock_converters.h"
 #include "tests/support/files.h"
 #include "tests/support/shell.h"
 

@@ -13,9 +13,9 @@
 #include <map>
 #include <set>
 
-#include "collector/agent/memory_calls.h"
-#include "collector/agent/memory_counters.h"
-#include "collector/agent/translator.h"
+#include "collector/agent/cupti/translator.h"
+#include "collector/agent/memory/memory_calls.h"
+#include "collector/agent/memory/memory_counters.h"
 #include "collector/wire/system_error.h"
 
 namespace slicescope::fields_read {

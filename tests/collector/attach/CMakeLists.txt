@@ -29,10 +29,10 @@ target_link_options(allocator_library PRIVATE LINKER:--hash-style=sysv)
 
 add_executable(injector injector.cpp)
 slicescope_options(injector)
-target_link_libraries(injector PRIVATE slicescope_attach)
+target_link_libraries(injector PRIVATE slicescope_collector)
 target_link_options(injector PRIVATE LINKER:--wrap=ptrace)
 set_target_properties(injector PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${folder})
 
-slicescope_test(attach inject_test.cpp refusal_test.cpp USES slicescope_attach LABEL collector)
+slicescope_test(attach inject_test.cpp refusal_test.cpp LABEL collector)
 add_dependencies(attach_tests
     allocator_library awkward_program broken_guest_library confined_program hostile_program injector static_program)

@@ -153,7 +153,7 @@ private:
     int count_ = 0;
 };
 
-constexpr attach::Patience untiring{hangLimit, hangLimit};
+constexpr attach::Timeout untiring{hangLimit, hangLimit};
 
 inline std::string failureOf(const std::function<void()>& action) {
     try {

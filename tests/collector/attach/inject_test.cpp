@@ -13,10 +13,10 @@ using testing::HasSubstr;
 using testing::StartsWith;
 
 /// Starts an injection that stays inside the target until that is nudged. The result is its failure.
-std::future<std::string> startLingering(const Child& subject, attach::Patience patience = untiring) {
+std::future<std::string> startLingering(const Child& subject, attach::Timeout timeout = untiring) {
     subject.settle();
-    auto failure = std::async(std::launch::async, [pid = subject.pid(), patience] {
-        return failureOf([&] { inject(pid, attachFile("libguest.so"), "Linger", patience); });
+    auto failure = std::async(std::launch::async, [pid = subject.pid(), timeout] {
+        return failureOf([&] { inject(pid, attachFile("libguest.so"), "Linger", timeout); });
     });
     EXPECT_EQ(subject.readLine(), "lingering");
     return failure;

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "collector/attach/inject.h"
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 
 namespace {
 

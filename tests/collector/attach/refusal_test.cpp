@@ -20,8 +20,8 @@ std::string refusalOf(pid_t pid) {
 }
 
 std::string injectionFailure(pid_t pid, const std::string& library = attachFile("libguest.so"),
-                             const std::string& entry = "Enter", attach::Patience patience = untiring) {
-    return failureOf([&] { attach::inject(pid, library, entry, patience); });
+                             const std::string& entry = "Enter", attach::Timeout timeout = untiring) {
+    return failureOf([&] { attach::inject(pid, library, entry, timeout); });
 }
 
 TEST(CheckTarget, AcceptsAProgramOnlyIfItHasLoadedCuda) {

@@ -2,7 +2,7 @@
 
 #include <rapidjson/document.h>
 
-#include "collector/recorder/fault_sampler.h"
+#include "collector/sources/faults/fault_sampler.h"
 #include "tests/collector/attach/child.h"
 #include "tests/collector/recorder/tracing.h"
 

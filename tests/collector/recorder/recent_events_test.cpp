@@ -19,7 +19,7 @@ TEST(RecentEvents, KeepsWhatAPlainFilterWouldAndLittleMore) {
         all.push_back(time - static_cast<Nanos>(random() % 900));
         recent.add(Kernel{all.back() - 5, all.back()});
         if (random() % 20 == 0) {
-            recent.checkpoint();
+            recent.flush();
         }
         if (random() % 500 == 0) {
             RecentEvents::Snapshot snapshot = recent.snapshot();
@@ -42,7 +42,7 @@ TEST(RecentEvents, SamplesDoNotPushOutTheLastWorkNorPileUp) {
     recent.add(Kernel{kMs, 2 * kMs});
     for (Nanos time = 2 * kMs; time < 10'000 * kMs; time += 100 * kMs) {
         recent.add(Sample{time});
-        recent.checkpoint();
+        recent.flush();
     }
     RecentEvents::Snapshot snapshot = recent.snapshot();
     EXPECT_LT(snapshot.batches.size(), 25U);

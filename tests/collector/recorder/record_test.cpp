@@ -3,7 +3,7 @@
 #include <chrono>
 #include <csignal>
 
-#include "collector/system/privilege_remedy.h"
+#include "collector/platform/privilege_remedy.h"
 #include "tests/collector/recorder/tracing.h"
 #include "tests/support/french_locale.h"
 

@@ -43,7 +43,7 @@ protected:
     void addUntilFull(StoreWriter& writer) {
         while (added < 1'000'000) {
             addKernels(writer, 1000);
-            writer.checkpoint();
+            writer.flush();
             committed = added;
         }
     }
@@ -105,7 +105,7 @@ TEST_P(FullDisk, KeepsWhatWasCommittedAndThenIgnoresAllCalls) {
     expectMarkedAndAlone();
 
     addKernels(writer, 50'000);
-    writer.checkpoint();
+    writer.flush();
     writer.finish();
     EXPECT_EQ(kernelsKept(), kept);
 }
@@ -122,7 +122,7 @@ TEST_P(FullDisk, BeforeTheFirstCheckpointKeepsAllThatFits) {
 TEST_P(FullDisk, DuringFinishMarksACompleteTraceIncomplete) {
     StoreWriter writer(path);
     addKernels(writer, 25'000);
-    writer.checkpoint();
+    writer.flush();
     addKernels(writer, 20'000);
     writer.catalog().setComplete(true);
     EXPECT_THAT([&] { writer.finish(); }, throwsKept());
@@ -144,7 +144,7 @@ TEST_P(SharedDisk, FilledByAnotherStillTakesTheMark) {
         StoreWriter writer(path, Existing::Replace);
         addKernels(writer, 22'000);
         if (isPublished) {
-            writer.checkpoint();
+            writer.flush();
         }
         fillUp();
         EXPECT_THAT([&] { addUntilFull(writer); }, throwsKept());
@@ -159,7 +159,7 @@ TEST_P(SharedDisk, WithNoRoomForTheLogEndsAtTheFirstCheckpoint) {
     StoreWriter writer(path);
     addKernels(writer, 10);
     fillUp();
-    EXPECT_THAT([&] { writer.checkpoint(); }, throwsKept());
+    EXPECT_THAT([&] { writer.flush(); }, throwsKept());
     EXPECT_EQ(kernelsKept(), 10U);
     expectMarkedAndAlone();
 }
@@ -175,9 +175,9 @@ TEST_P(SharedDisk, ThatIsFullAlreadyKeepsTheOldFile) {
 
 TEST_P(SharedDisk, GivesTheLogsSpaceToTheLastEvents) {
     StoreWriter writer(path);
-    writer.checkpoint();
+    writer.flush();
     addKernels(writer, 10'000);
-    writer.checkpoint();
+    writer.flush();
     addKernels(writer, 15'000);
     writer.catalog().setComplete(true);
     writer.finish();
@@ -187,7 +187,7 @@ TEST_P(SharedDisk, GivesTheLogsSpaceToTheLastEvents) {
 
 TEST_P(SharedDisk, WithAReaderKeepsWhatWasCommitted) {
     StoreWriter writer(path);
-    writer.checkpoint();
+    writer.flush();
     const sqlite::Database reader(path);
     EXPECT_EQ(reader.integer("SELECT count(*) FROM kernel_events"), 0);
     EXPECT_THAT([&] { addUntilFull(writer); }, throwsKept());
@@ -200,7 +200,7 @@ INSTANTIATE_TEST_SUITE_P(Store, SharedDisk, testing::Values(Limit::SmallDisk),
 
 TEST_F(Adversity, TheLogIsFoldedAndReusedWithNoCheckpoints) {
     StoreWriter writer(path);
-    writer.checkpoint();
+    writer.flush();
     // Long strings make for many pages at little cost.
     for (char letter = 'a'; letter < 'i'; ++letter) {
         writer.catalog().intern(std::string(5 << 20, letter));
@@ -233,7 +233,7 @@ TEST_F(Adversity, WritesThroughNothingThatIsPlantedUnderItsNames) {
         plantEverywhere();
         StoreWriter writer(path, Existing::Replace);
         addKernels(writer, 100);
-        writer.checkpoint();
+        writer.flush();
         EXPECT_EQ(kernelsKept(), 100U);
         plantEverywhere();
         addKernels(writer, 100);
@@ -242,7 +242,7 @@ TEST_F(Adversity, WritesThroughNothingThatIsPlantedUnderItsNames) {
         StoreWriter swappedDraft(path, Existing::Replace);
         plantEverywhere();
         addKernels(swappedDraft, 100);
-        swappedDraft.checkpoint();
+        swappedDraft.flush();
         swappedDraft.finish();
         EXPECT_EQ(test::readFile(victim), "precious");
         EXPECT_EQ(std::distance(fs::directory_iterator(elsewhere.path()), {}), 1);
@@ -256,7 +256,7 @@ TEST_F(Adversity, StaysInItsFolderWhenThatIsSwappedForALink) {
     fs::rename(folder / "out", folder / "moved");
     fs::create_symlink(elsewhere.path(), folder / "out");
     addKernels(writer, 100);
-    writer.checkpoint();
+    writer.flush();
     writer.finish();
     path = folder / "moved/t.sscope";
     EXPECT_EQ(kernelsKept(), 100U);

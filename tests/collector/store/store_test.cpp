@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "collector/events/error.h"
-#include "collector/events/progress.h"
-#include "collector/store/integer_scan.h"
+#include "collector/base/error.h"
+#include "collector/base/progress.h"
+#include "collector/sqlite/integer_scan.h"
 #include "collector/store/store_reader.h"
 #include "collector/store/store_writer.h"
 #include "tests/support/collecting_sink.h"
@@ -188,9 +188,9 @@ TEST_F(Store, MissingTimesStayMissing) {
 
 TEST_F(Store, OpensAfterACheckpointAsIncomplete) {
     StoreWriter writer(path);
-    writer.checkpoint();
+    writer.flush();
     addOneOfEach(writer);
-    writer.checkpoint();
+    writer.flush();
     readBack();
     EXPECT_EQ(read.kernels.size(), 1U);
     EXPECT_FALSE(read.catalog().complete());

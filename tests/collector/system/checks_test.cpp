@@ -2,10 +2,10 @@
 
 #include <csignal>
 
-#include "collector/events/blocked_signals.h"
-#include "collector/system/child_process.h"
-#include "collector/system/cuda_checks.h"
-#include "collector/system/host_checks.h"
+#include "collector/base/blocked_signals.h"
+#include "collector/base/child_process.h"
+#include "collector/doctor/cuda_checks.h"
+#include "collector/doctor/host_checks.h"
 #include "tests/collector/system/jetson_trees.h"
 
 // The checks of `slicescope doctor`, on trees that imitate each board.
@@ -164,18 +164,18 @@ TEST(ChildProcess, KeepsWhatWasToldBeforeACrash) {
         raise(SIGKILL);
     });
     EXPECT_EQ(answers.number("step"), 2);
-    EXPECT_THAT(answers.accident, StartsWith("crashed"));
+    EXPECT_THAT(answers.crash, StartsWith("crashed"));
 }
 
 TEST(ChildProcess, IsEndedWhenItHangs) {
     const ChildAnswers answers =
         askChild([](const Tell& /*tell*/) { pause(); }, std::chrono::milliseconds(20));
-    EXPECT_THAT(answers.accident, StartsWith("did not answer"));
+    EXPECT_THAT(answers.crash, StartsWith("did not answer"));
 }
 
 TEST(ChildProcess, CanBeEndedByItsAlarmThoughItsParentBlocksSignals) {
     const AllSignalsBlocked blocked;
-    EXPECT_THAT(askChild([](const Tell& /*tell*/) { raise(SIGALRM); }).accident, StartsWith("crashed"));
+    EXPECT_THAT(askChild([](const Tell& /*tell*/) { raise(SIGALRM); }).crash, StartsWith("crashed"));
 }
 
 }  // namespace

@@ -2,9 +2,9 @@
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 
-#include "collector/events/tegra_rights.h"
-#include "collector/system/privilege_remedy.h"
-#include "collector/system/trusted_path.h"
+#include "collector/platform/privilege_remedy.h"
+#include "collector/platform/tegra_rights.h"
+#include "collector/platform/trusted_path.h"
 #include "tests/collector/system/fake_machine.h"
 
 namespace slicescope {

@@ -6,13 +6,13 @@
 #include <random>
 #include <thread>
 
-#include "analysis/sharing/sharing.h"
-#include "analysis/sharing/usage.h"
+#include "analysis/features/sharing/sharing.h"
+#include "analysis/features/sharing/usage.h"
 #include "collector/events/chip_facts.h"
-#include "collector/system/samplers/chip_watch.h"
-#include "collector/system/samplers/dla_jobs.h"
-#include "collector/system/samplers/instruments.h"
-#include "collector/system/samplers/switch_decoder.h"
+#include "collector/sources/chip/instruments.h"
+#include "collector/sources/chip_watch.h"
+#include "collector/sources/ctxsw/switch_decoder.h"
+#include "collector/sources/dla/dla_jobs.h"
 #include "tests/collector/system/jetson_trees.h"
 #include "tests/support/collecting_sink.h"
 #include "tests/support/scene.h"
@@ -341,15 +341,15 @@ Trace turnsWithAStranger(const std::string& verdict, Nanos lag = 0, int ownPid =
 TEST(CtxswRecords, NameAnUntracedRivalUnlessTheyAreInDoubt) {
     const Trace trace = turnsWithAStranger("yes");
     const Sharing sharing = analyseSharing(trace);
-    EXPECT_EQ(sharing.tenants[0].source, Source::Measured);
+    EXPECT_EQ(sharing.gpuProcesses[0].source, Source::Measured);
     EXPECT_EQ(measureWaits(trace, sharing, 0, kAllTime).at(1).inKernels, 34 * 2 * kMs);
 
     for (const auto& [doubted, outside] : {std::pair{analyseSharing(turnsWithAStranger("Reset.")), 0},
                                            {analyseSharing(turnsWithAStranger("yes", 500 * kUs)), 34},
                                            {analyseSharing(turnsWithAStranger("yes", 0, 3)), 34}}) {
-        EXPECT_EQ(doubted.tenants[0].source, Source::Inferred);
-        EXPECT_EQ(doubted.tenants[0].kernelsOutsideRecords, outside);
-        EXPECT_EQ(std::ranges::count(doubted.gpus[0].stays, 1U, &Stay::tenant), 0);
+        EXPECT_EQ(doubted.gpuProcesses[0].source, Source::Inferred);
+        EXPECT_EQ(doubted.gpuProcesses[0].kernelsOutsideRecords, outside);
+        EXPECT_EQ(std::ranges::count(doubted.gpus[0].stays, 1U, &Stay::gpuProcess), 0);
     }
 }
 

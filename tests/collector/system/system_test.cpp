@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
-#include "collector/system/command_text.h"
-#include "collector/system/cuda_search.h"
-#include "collector/system/gpu_load.h"
-#include "collector/system/gpu_users.h"
+#include "collector/base/command_text.h"
+#include "collector/platform/cuda_search.h"
+#include "collector/sources/gpu_load.h"
+#include "collector/sources/gpu_users.h"
 #include "tests/support/files.h"
 
 namespace slicescope {

@@ -7,7 +7,7 @@
 #include <random>
 #include <thread>
 
-#include "collector/events/error.h"
+#include "collector/base/error.h"
 
 namespace slicescope::wire {
 namespace {

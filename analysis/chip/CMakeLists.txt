@@ -1,8 +1,0 @@
-slicescope_library(chip
-    conditions.cpp
-    dla.cpp
-    energy.cpp
-    inferences.cpp
-    readings.cpp
-    slowdown.cpp
-    USES slicescope_sharing)

@@ -1,0 +1,155 @@
+#include "analysis/features/chip/chip_tables.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "analysis/features/chip/energy.h"
+#include "analysis/features/chip/quantities.h"
+#include "analysis/features/chip/readings.h"
+#include "analysis/model/names.h"
+#include "analysis/table/format.h"
+
+namespace slicescope {
+namespace {
+
+using enum Unit;
+using enum Shown;
+
+std::vector<CounterId> countersInOrder(const Trace& trace) {
+    std::vector<CounterId> ids(trace.catalog().counters().size());
+    std::iota(ids.begin(), ids.end(), 0);
+    std::ranges::stable_sort(ids, {}, [&](CounterId id) {
+        const Quantity quantity = trace.catalog().counters()[id].quantity;
+        const bool isTotal = quantity == Quantity::TotalPower;
+        return std::tuple(trace.samples(id).empty(), isTotal ? Quantity::Power : quantity, !isTotal);
+    });
+    return ids;
+}
+
+Row counterRow(const Scope& scope, CounterId id) {
+    const Counter& counter = scope.trace.catalog().counters()[id];
+    const QuantityStyle style = styleOf(counter.quantity);
+    const auto samples = samplesIn(scope.trace.samples(id), scope.range);
+    const std::optional<double> mean = meanOf(scope.trace, id, scope.range);
+    Cell least;
+    Cell most;
+    std::optional<Span> peak;
+    if (!samples.empty()) {
+        const Sample top = std::ranges::max(samples, {}, &Sample::value);
+        least = static_cast<double>(std::ranges::min(samples, {}, &Sample::value).value) / style.scale;
+        most = static_cast<double>(top.value) / style.scale;
+        peak = Span{top.time, top.time + 1};
+    }
+    return {{counterLabel(counter), std::string(style.key), printable(counter.name),
+             mean ? Cell(*mean / style.scale) : Cell(), least, most, std::string(style.unit),
+             std::ssize(samples), printable(counter.source),
+             counter.whyUnavailable.empty() ? Cell() : Cell(printable(counter.whyUnavailable))},
+            kNone,
+            peak};
+}
+
+std::string explainUnavailable(const Catalog& catalog) {
+    std::map<std::string, std::vector<std::string>> byReason;
+    for (const Counter& counter : catalog.counters()) {
+        if (!counter.whyUnavailable.empty()) {
+            byReason[printable(counter.whyUnavailable)].push_back(counterLabel(counter));
+        }
+    }
+    std::string text;
+    for (const auto& [reason, labels] : byReason) {
+        text += fmt::format("{}Unavailable: {}. {}", text.empty() ? "" : " ", listed(labels), reason);
+    }
+    return text;
+}
+
+Row energyRow(std::string name, const char* kind, const Energy& energy, std::string source) {
+    return {{std::move(name), kind, energy.joules, energy.watts(), energy.covered, "estimated",
+             std::move(source)}};
+}
+
+}  // namespace
+
+Table countersTable(const Scope& scope) {
+    Table table{"counters",
+                "Counters",
+                {{"label", "Counter"},
+                 {"quantity", "", Text, JsonOnly},
+                 {"name", "", Text, JsonOnly},
+                 {"mean", "Mean", Decimal},
+                 {"min", "Min", Decimal},
+                 {"max", "Max", Decimal},
+                 {"unit", "Unit"},
+                 {"samples", "Samples", Count},
+                 {"source", "Source"},
+                 {"why_unavailable", "Why unavailable", Text, WhereThereIsRoom}}};
+    table.whyEmpty = "Nothing was sampled. A tegrastats log of the same run can be named beside the trace.";
+    table.note = explainUnavailable(scope.trace.catalog());
+    for (const CounterId id : countersInOrder(scope.trace)) {
+        table.rows.push_back(counterRow(scope, id));
+    }
+    return table;
+}
+
+std::string describeTotal(const Scope& scope) {
+    std::vector<std::string> names;
+    for (const CounterId id : railsOfTotal(scope.trace, scope.range)) {
+        const Counter& rail = scope.trace.catalog().counters()[id];
+        const std::string name = rail.name.empty() ? counterLabel(rail) : printable(rail.name);
+        if (std::ranges::count(names, name) == 0) {
+            names.push_back(name);
+        }
+    }
+    return (names.size() > 1 ? "the sum of " : "") + listed(names);
+}
+
+Table energyTable(const Scope& scope) {
+    const std::vector<Counter>& counters = scope.trace.catalog().counters();
+    const bool severalSources = std::ranges::any_of(
+        counters, [&](const Counter& other) { return other.source != counters[0].source; });
+    Table table{"energy",
+                "Energy",
+                {{"name", "Rail"},
+                 {"kind", "", Text, JsonOnly},
+                 {"energy_j", "Energy", Joules},
+                 {"mean_w", "Mean", Watts},
+                 {"covered_ns", "Over", Duration},
+                 {"source", "", Text, JsonOnly},
+                 {"sampled_by", "Source", Text, severalSources ? Always : WhereThereIsRoom}}};
+    table.whyEmpty = "No power was sampled in this range.";
+    table.note = "Estimated from samples of power.";
+    if (const auto total = totalEnergy(scope.trace, scope.range)) {
+        table.rows.push_back(energyRow("Total", "total", *total, ""));
+        table.note += fmt::format(" The total is {}.", describeTotal(scope));
+    }
+    bool negative = false;
+    for (const Quantity quantity : {Quantity::TotalPower, Quantity::Power}) {
+        for (CounterId id = 0; id < counters.size(); ++id) {
+            if (const auto energy = counters[id].quantity == quantity ? energyOf(scope.trace, id, scope.range)
+                                                                      : std::nullopt) {
+                table.rows.push_back(
+                    energyRow(printable(counters[id].name), "rail", *energy, printable(counters[id].source)));
+                negative = negative || energy->joules < 0;
+            }
+        }
+    }
+    table.note += negative ? " A negative figure is the sensor's error on an idle rail." : "";
+    return table;
+}
+
+std::optional<double> joulesPerFrame(const Trace& trace, std::span<const Frame> frames) {
+    // Samples cannot tell a short frame from the pause after it, so the pauses are shared out too.
+    const Span series{frames.front().start, std::ranges::max(frames, {}, &Frame::end).end};
+    const std::optional<Energy> total = sampledEnergy(trace, series);
+    if (!total) {
+        return std::nullopt;
+    }
+    // What another loop drew between the frames is not theirs.
+    if (const auto period = periodOf(frames); period && std::ranges::any_of(frames, &Frame::followsBreak)) {
+        return total->watts() * static_cast<double>(*period) / 1e9;
+    }
+    return total->watts() * static_cast<double>(series.length() - total->paused) / 1e9 /
+           static_cast<double>(frames.size());
+}
+
+}  // namespace slicescope

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+
+#include "analysis/features/compare/metric.h"
+#include "analysis/features/compare/noise.h"
+#include "analysis/features/frames/frames.h"
+
+namespace slicescope::compare {
+
+/// What decides which figures of a series its user feels.
+struct LoopTraits {
+    std::optional<bool> isPaced;
+    Nanos beat = 0;
+    bool hasPeriod = false;
+    /// Those of a usual frame, if the series was found in the launches; else 0.
+    std::int64_t kernels = 0;
+};
+
+struct Figure {
+    Metric metric = Metric::FrameMedian;
+    /// The series of frames, the kernel, the layer or the counter. Empty for the sum of all layers, and of a
+    /// frame's kernels.
+    std::string item;
+    Estimate estimate;
+    /// The frames, launches, runs or samples behind it.
+    std::int64_t count = 0;
+    /// A kernel's or a layer's part of its process's time in all of them.
+    double share = 1;
+    bool isInferred = false;
+    LoopTraits loop;
+};
+
+struct ProcessSummary {
+    /// Safe to print.
+    std::string name;
+    std::string command;
+    std::int64_t pid = 0;
+    std::vector<Figure> figures;
+    /// Its series that we have named ourselves. Busiest first.
+    std::vector<std::string> patterns;
+};
+
+/// What must be equal for runs to be comparable, with the facts that hold it.
+inline constexpr std::array<std::pair<const char*, const char*>, 3> kConditionFacts{
+    {{"power mode", "power_mode"}, {"clock limits", "clock_limits"}, {"JetPack version", "jetpack"}}};
+
+/// All that a comparison needs of a run, so that the traces need not be in memory together.
+struct RunSummary {
+    /// Safe to print.
+    std::string name;
+    /// Those that have figures, by pid.
+    std::vector<ProcessSummary> processes;
+    std::vector<Figure> chip;
+    /// Such as `power mode`, with its value, which is empty if it was not recorded. Safe to print.
+    std::map<std::string, std::string> conditions;
+    bool complete = false;
+    std::int64_t droppedRecords = 0;
+};
+
+RunSummary summarise(std::string_view name, const Trace& trace, const Sharing& sharing,
+                     std::span<const FrameSeries> frames);
+
+}  // namespace slicescope::compare

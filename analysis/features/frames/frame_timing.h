@@ -1,0 +1,31 @@
+#pragma once
+
+#include "analysis/features/frames/draft.h"
+#include "analysis/features/frames/frames.h"
+#include "analysis/features/frames/work.h"
+
+namespace slicescope::frames {
+
+/// Works out where the time of one process's frames went.
+class FrameTimer {
+public:
+    FrameTimer(const WorkList& list, const Sharing& sharing, GpuProcessId gpuProcess);
+
+    /// Sorted by start.
+    std::vector<Frame> time(std::span<const Draft> drafts) const;
+
+private:
+    struct Issued;
+
+    Issued gather(const Draft& draft) const;
+    Frame split(const Issued& frame) const;
+    Nanos gainIfAlone(const Issued& frame, std::optional<Nanos> hostTimePerLaunch) const;
+
+    const WorkList& list_;
+    const SpanSet& held_;
+    SpanSet lost_;
+    /// What each absence also costs inside the process's own stays, in saving and restoring.
+    Nanos absenceOverhead_;
+};
+
+}  // namespace slicescope::frames

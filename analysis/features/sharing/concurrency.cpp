@@ -1,0 +1,75 @@
+#include "analysis/features/sharing/concurrency.h"
+
+#include <map>
+
+#include "analysis/features/sharing/edges.h"
+
+namespace slicescope {
+namespace {
+
+/// Far below any context switch: on H100 and H200, edges of time-sliced processes are never closer
+/// than 139 µs.
+constexpr Nanos kFasterThanAnySwitch = 10'000;
+
+struct Alternations {
+    std::int64_t all = 0;
+    std::int64_t tooFast = 0;
+
+    /// A stray timestamp must not turn a long time-sliced recording into a concurrent one.
+    bool proveConcurrency() const { return tooFast >= 3 && tooFast * 100 >= all; }
+};
+
+std::map<std::pair<GpuProcessId, GpuProcessId>, Alternations> countAlternations(
+    const Trace& trace, std::span<const GpuProcessId> gpuProcesses) {
+    std::map<std::pair<GpuProcessId, GpuProcessId>, Alternations> pairs;
+    EdgeStream edges(trace, gpuProcesses);
+    std::optional<Edge> previous;
+    while (const auto edge = edges.next()) {
+        if (previous && previous->gpuProcess != edge->gpuProcess) {
+            Alternations& pair = pairs[std::minmax(previous->gpuProcess, edge->gpuProcess)];
+            ++pair.all;
+            pair.tooFast += edge->time - previous->time < kFasterThanAnySwitch ? 1 : 0;
+        }
+        previous = edge;
+    }
+    return pairs;
+}
+
+}  // namespace
+
+void groupConcurrentGpuProcesses(const Trace& trace, std::span<const GpuProcessId> gpuProcesses,
+                                 Sharing& sharing) {
+    const auto join = [&](GpuProcessId a, GpuProcessId b) {
+        const auto [kept, merged] =
+            std::minmax({sharing.gpuProcesses[a].group, sharing.gpuProcesses[b].group});
+        for (const GpuProcessId id : gpuProcesses) {
+            GpuProcessId& group = sharing.gpuProcesses[id].group;
+            group = group == merged ? kept : group;
+        }
+    };
+    std::vector<GpuProcessId> clients;
+    std::vector<GpuProcessId> undecided;
+    for (const GpuProcessId id : gpuProcesses) {
+        sharing.gpuProcesses[id].group = id;
+        const std::string mps = trace.catalog().fact(trace.gpuProcess(id).process(), "mps");
+        if (mps == "yes") {
+            clients.push_back(id);
+        }
+        if (mps != "no" && sharing.gpuProcesses[id].source != Source::Measured) {
+            undecided.push_back(id);
+        }
+    }
+    for (const GpuProcessId client : clients) {
+        join(clients.front(), client);
+    }
+    if (undecided.size() < 2) {
+        return;
+    }
+    for (const auto& [pair, alternations] : countAlternations(trace, undecided)) {
+        if (alternations.proveConcurrency()) {
+            join(pair.first, pair.second);
+        }
+    }
+}
+
+}  // namespace slicescope

@@ -1,0 +1,83 @@
+#include "analysis/features/sharing/losses.h"
+
+namespace slicescope {
+namespace {
+
+/// Splits time that a process spent off the GPU among those who held it.
+class Charger {
+public:
+    Charger(const Sharing& sharing, GpuId gpu, GpuProcessId victim,
+            const std::function<void(const Loss&)>& visit)
+        : stays_(sharing.gpus[gpu].stays),
+          group_(sharing.gpuProcesses[victim].group),
+          longestSwitch_(2 * sharing.gpus[gpu].timeSlice.switchCost.value_or(kUsualSwitch)),
+          visit_(visit) {}
+
+    void charge(Span absence, bool inKernel) const {
+        const auto inside = touching(stays_, absence);
+        const auto first = static_cast<std::size_t>(inside.data() - stays_.data());
+        for (std::size_t index = first; index <= first + inside.size(); ++index) {
+            const Stay* before = index > 0 ? &stays_[index - 1] : nullptr;
+            const Stay* stay = index < stays_.size() ? &stays_[index] : nullptr;
+            const Span gap{before != nullptr ? before->end : absence.start,
+                           stay != nullptr ? stay->start : absence.end};
+            // A launch may wait on an idle GPU for reasons of its own, so only a switch is charged.
+            const Nanos chargeable = inKernel ? gap.length() : std::min(gap.length(), longestSwitch_);
+            if (isRival(stay) && index < first + inside.size()) {
+                emit({gap.end - chargeable, stay->end}, absence, *stay, inKernel);
+            } else if (isRival(before)) {
+                emit({gap.start, gap.start + chargeable}, absence, *before, inKernel);
+            }
+        }
+    }
+
+private:
+    /// Only bounds what is charged where this GPU's own switch cost is unknown.
+    static constexpr Nanos kUsualSwitch = 100'000;
+
+    bool isRival(const Stay* stay) const { return stay != nullptr && stay->gpuProcess != group_; }
+    void emit(Span span, Span absence, const Stay& stay, bool inKernel) const {
+        if (const Span lost = span.clippedTo(absence); !lost.empty()) {
+            visit_({lost, stay.gpuProcess, inKernel});
+        }
+    }
+
+    std::span<const Stay> stays_;
+    GpuProcessId group_;
+    Nanos longestSwitch_;
+    const std::function<void(const Loss&)>& visit_;
+};
+
+}  // namespace
+
+void forEachLoss(const Trace& trace, const Sharing& sharing, GpuProcessId victim, Span range,
+                 const std::function<void(const Loss&)>& visit) {
+    const GpuProcessSharing& gpuProcess = sharing.gpuProcesses[victim];
+    const Charger charger(sharing, trace.gpuProcess(victim).gpu(), victim, visit);
+    auto kernels = trace.gpuProcess(victim).kernels();
+    Nanos busyUntil = kAllTime.start;
+    for (const Span& wanted : touching(gpuProcess.demand.spans(), range)) {
+        // No kernel reaches into a stretch of demand from before it.
+        kernels = kernels.subspan(startingBefore(kernels, wanted.start).size());
+        gpuProcess.held.forEachHole(wanted.clippedTo(range), [&](Span absence) {
+            for (; !kernels.empty() && kernels.front().start <= absence.start; kernels = kernels.subspan(1)) {
+                busyUntil = std::max(busyUntil, kernels.front().end);
+            }
+            const Nanos split = std::clamp(busyUntil, absence.start, absence.end);
+            if (split > absence.start) {
+                charger.charge({absence.start, split}, true);
+            }
+            if (split < absence.end) {
+                charger.charge({split, absence.end}, false);
+            }
+        });
+    }
+}
+
+SpanSet lostTimeOf(const Trace& trace, const Sharing& sharing, GpuProcessId victim) {
+    SpanSet lost;
+    forEachLoss(trace, sharing, victim, kAllTime, [&](const Loss& loss) { lost.append(loss.span); });
+    return lost;
+}
+
+}  // namespace slicescope

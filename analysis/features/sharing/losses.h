@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "analysis/features/sharing/sharing_types.h"
+
+namespace slicescope {
+
+/// Time in which a process had work for the GPU and a rival kept it off.
+struct Loss {
+    Span span;
+    /// kNone for a process that is not in the trace.
+    GpuProcessId rival = kNone;
+    /// A kernel was switched out; otherwise a launch or a copy waited to start.
+    bool inKernel = false;
+};
+
+/// Visits a process's losses within the range, in order of time. A switch is charged to the rival
+/// whose stay it leads to, or else comes from.
+void forEachLoss(const Trace& trace, const Sharing& sharing, GpuProcessId victim, Span range,
+                 const std::function<void(const Loss&)>& visit);
+
+/// All of a process's losses, to whichever rival.
+SpanSet lostTimeOf(const Trace& trace, const Sharing& sharing, GpuProcessId victim);
+
+}  // namespace slicescope

@@ -1,0 +1,241 @@
+#include "analysis/features/stalls/gap_findings.h"
+
+#include <fmt/format.h>
+
+#include "analysis/features/chip/energy.h"
+#include "analysis/features/frames/range_frames.h"
+#include "analysis/features/stalls/stall_names.h"
+#include "analysis/model/names.h"
+#include "analysis/model/statistics.h"
+#include "analysis/table/format.h"
+#include "collector/events/torch_facts.h"
+
+namespace slicescope {
+namespace {
+
+class GapFinder {
+public:
+    GapFinder(const Scope& scope, GpuProcessId id, std::span<const Finding> others)
+        : scope_(scope),
+          id_(id),
+          gpuProcess_(scope.trace.gpuProcess(id)),
+          totals_(scope.stalls[id]),
+          who_(scope.gpuProcessLabel(id)) {
+        // Where nothing migrates, managed memory is kept coherent within syncs and launches.
+        const bool isIntegrated = scope.trace.catalog().gpus()[gpuProcess_.gpu()].integrated.value_or(false);
+        for (const Finding& other : others) {
+            const bool isCoherency =
+                other.id == "global_attach" || (isIntegrated && other.id == "um_ping_pong");
+            chargedElsewhere_ += isCoherency && other.process == gpuProcess_.process() ? other.cost : 0;
+        }
+    }
+
+    std::optional<Finding> findLateWakeUps() {
+        // How long a spinning thread takes to notice.
+        constexpr Nanos kSpinning = 5000;
+        const Tally& gaps = totals_.of(GapCause::SyncWakeup);
+        const Nanos cost = uncharged(gaps.total - gaps.count * kSpinning);
+        auto finding = find(
+            GapCause::SyncWakeup, cost,
+            fmt::format("{} woke late from {}: on average {} after the GPU had finished, and up to {}.", who_,
+                        counted(gaps.count, "sync"), meanOf(gaps), formatDuration(gaps.longest.length())));
+        if (finding) {
+            if (const std::optional<Energy> energy = totalEnergy(scope_.trace, totals_.steady)) {
+                finding->message += fmt::format(
+                    " At the {} of its steady part, the time lost is about {}.", formatWatts(energy->watts()),
+                    formatJoules(energy->watts() * static_cast<double>(cost) / 1e9));
+            }
+            finding->advice = adviseOnWakeUps(cost);
+        }
+        return finding;
+    }
+
+    std::optional<Finding> findLateHost() const {
+        const Tally& gaps = totals_.of(GapCause::HostLate);
+        auto finding = find(
+            GapCause::HostLate, gaps.total,
+            fmt::format(
+                "The GPU had nothing to do {} while {} was outside CUDA, for {} on average and up to {}.{}",
+                gaps.count == 1 ? "once" : counted(gaps.count, "time"), who_, meanOf(gaps),
+                formatDuration(gaps.longest.length()), describeRanges()));
+        if (!finding) {
+            return finding;
+        }
+        const std::string rangeKind = isFromTorch() ? "record_function" : "NVTX";
+        const bool isUnmarked = 2 * lateOutsideRanges() > gaps.total;
+        const std::optional<bool> isPaced = scope_.analysis.stalls[id_].rhythm.pace.isPaced;
+        finding->message += isUnmarked ? fmt::format(" No {} range tells what it was doing.", rangeKind) : "";
+        if (isPaced == true) {
+            finding->message +=
+                isUnmarked ? " This is within its frames, and not the wait for its clock." : "";
+        } else if (isUnmarked || (!isPaced && mayLieBetweenFrames(gaps.total))) {
+            finding->message += isPaced ? " Its frames keep to no clock."
+                                        : " The trace does not show whether a clock paces it.";
+            finding->message += " If it was waiting for input, this is headroom and no fault.";
+            finding->premise = "If it was not";
+        }
+        finding->advice =
+            "Launch the next work before the host does its own, or move the host's work to another thread. "
+            "If it polls and sleeps, wait in cudaStreamSynchronize or on an event instead. Finer " +
+            rangeKind + " ranges show where the time goes.";
+        return finding;
+    }
+
+    std::optional<Finding> findSlowLaunches() {
+        // What remains between two kernels of a graph.
+        constexpr Nanos kInAGraph = 1000;
+        const Tally& gaps = totals_.of(GapCause::LaunchBound);
+        auto finding = find(
+            GapCause::LaunchBound, uncharged(gaps.total - gaps.count * kInAGraph),
+            fmt::format("{} launches more slowly than the GPU works: the GPU waited for {}, {} on average.",
+                        who_, counted(gaps.count, "launch", "launches"), meanOf(gaps)));
+        if (finding) {
+            finding->advice =
+                "Capture the launches in a CUDA graph and launch that (torch.cuda.graph, or trtexec "
+                "--useCudaGraph), or fuse small kernels, or use a larger batch. ";
+            finding->advice += isFromTorch() ? "The PyTorch profiler slows each operator, most of all with "
+                                               "shapes or stacks, so the gain may be much less."
+                                             : "Recording slows each launch by a microsecond or two, so the "
+                                               "gain may be somewhat less.";
+        }
+        return finding;
+    }
+
+private:
+    static std::string meanOf(const Tally& gaps) {
+        return formatDuration(gaps.total / std::max<std::int64_t>(1, gaps.count));
+    }
+
+    Nanos uncharged(Nanos cost) {
+        const Nanos charged = std::clamp<Nanos>(cost, 0, chargedElsewhere_);
+        chargedElsewhere_ -= charged;
+        return cost - charged;
+    }
+
+    std::optional<Finding> find(GapCause cause, Nanos cost, const std::string& what) const {
+        const Tally& gaps = totals_.of(cause);
+        return isSetUpInDisguise(scope_, id_, gaps)
+                   ? std::nullopt
+                   : stallFinding(scope_, id_, nameOf(cause).id, cost, gaps.longest, what);
+    }
+
+    /// Whether most of that time could be the wait for a clock.
+    bool mayLieBetweenFrames(Nanos late) const {
+        return 2 * (totals_.steady.length() - timeInFrames(scope_, id_)) > late;
+    }
+
+    Nanos lateOutsideRanges() const { return totals_.lateIn.contains(0) ? totals_.lateIn.at(0) : 0; }
+
+    bool isFromTorch() const { return scope_.trace.catalog().fact(kNone, "imported_from") == kTorchProfiler; }
+
+    std::string describeRanges() const {
+        std::map<std::string_view, Nanos> lateIn;
+        for (const auto& [id, late] : totals_.lateIn) {
+            const std::string_view name = scope_.trace.catalog().text(id);
+            lateIn[countsFrames(name) ? frames::withoutCounter(name) : name] += late;
+        }
+        lateIn.erase("");
+        std::vector<std::pair<std::string_view, Nanos>> ranked(lateIn.begin(), lateIn.end());
+        std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.second; });
+        constexpr std::size_t kMostRanges = 4;
+        const Nanos total = totals_.of(GapCause::HostLate).total;
+        const char* const kind = isFromTorch() ? "range" : "NVTX range";
+        std::vector<std::string> parts;
+        for (const auto& [name, late] : std::span(ranked).first(std::min(ranked.size(), kMostRanges))) {
+            if (fractionOf(late, total) >= 0.95) {
+                return fmt::format(" It was in the {} \"{}\".", kind, printable(name));
+            }
+            if (fractionOf(late, total) >= 0.05) {
+                parts.push_back(fmt::format("{} in {}\"{}\"", formatPercent(fractionOf(late, total)),
+                                            parts.empty() ? fmt::format("the {} ", kind) : "",
+                                            printable(name)));
+            }
+        }
+        return parts.empty() ? "" : " Of that time, it spent " + listed(parts) + ".";
+    }
+
+    /// Such as `ProfilerStep#12`, where each frame has a name of its own.
+    bool countsFrames(std::string_view range) const {
+        return std::ranges::count(scope_.analysis.frames, frames::withoutCounter(range), &FrameSeries::name) >
+               0;
+    }
+
+    /// That of the context whose work came after the latest wake-up.
+    Scheduling scheduling() const {
+        const Catalog& catalog = scope_.trace.catalog();
+        const StreamId stream =
+            frames::workOf(scope_.trace, gpuProcess_, totals_.of(GapCause::SyncWakeup).work).stream;
+        return catalog.contexts()[catalog.streams()[stream].context].scheduling;
+    }
+
+    std::string adviseOnWakeUps(Nanos cost) const {
+        Nanos waiting = 0;
+        Nanos forEvents = 0;
+        for (const Call& call :
+             startingIn(scope_.trace.host(gpuProcess_.process()).calls(), totals_.steady)) {
+            if (scope_.trace.kindOf(call) == CallKind::Sync) {
+                waiting += call.end - call.start;
+                forEvents += scope_.trace.catalog().functionName(call.function).ends_with("EventSynchronize")
+                                 ? call.end - call.start
+                                 : 0;
+            }
+        }
+        const std::string trade =
+            fmt::format("That would save about {}, and keep a CPU core busy for the {} that it waits.",
+                        formatDuration(cost), formatDuration(std::max<Nanos>(0, waiting - cost)));
+        const std::string spin =
+            "call cudaSetDeviceFlags(cudaDeviceScheduleSpin) before its first CUDA call. " + trade;
+        const std::string queue =
+            " Or launch the next work before waiting, so that the GPU does not run dry.";
+        const std::string crowded = " Give the thread a core of its own, or a higher priority.";
+        if (2 * forEvents > waiting && scheduling() != Scheduling::Blocking) {
+            return "It waits for events. If they are made with cudaEventBlockingSync, the thread sleeps: "
+                   "leave that flag out. " +
+                   trade + queue;
+        }
+        switch (scheduling()) {
+            case Scheduling::Blocking:
+                return "Its context has cudaDeviceScheduleBlockingSync, so the thread sleeps in a sync. " +
+                       capitalised(spin) + queue;
+            case Scheduling::Spin:
+                return "Its context already spins, so the thread must have lost its core." + crowded + queue;
+            case Scheduling::Yield:
+                return "Its context has cudaDeviceScheduleYield, so other threads get its core while it "
+                       "waits. " +
+                       capitalised(spin) + queue;
+            case Scheduling::Auto:
+                return "Its context leaves it to CUDA how to wait, which can mean sleeping, as on a "
+                       "Jetson. " +
+                       capitalised(spin) + queue;
+            case Scheduling::Unknown: break;
+        }
+        return "The trace does not have the context's scheduling flag. If it is "
+               "cudaDeviceScheduleBlockingSync, " +
+               spin + queue;
+    }
+
+    const Scope& scope_;
+    const GpuProcessId id_;
+    const GpuProcess& gpuProcess_;
+    const StallTotals& totals_;
+    const std::string who_;
+    Nanos chargedElsewhere_ = 0;
+};
+
+}  // namespace
+
+std::vector<Finding> gapFindings(const Scope& scope, std::span<const Finding> others) {
+    std::vector<Finding> findings;
+    for (GpuProcessId id = 0; id < scope.stalls.size(); ++id) {
+        GapFinder finder(scope, id, others);
+        for (const auto& finding :
+             {finder.findLateWakeUps(), finder.findLateHost(), finder.findSlowLaunches()}) {
+            if (finding) {
+                findings.push_back(*finding);
+            }
+        }
+    }
+    return findings;
+}
+
+}  // namespace slicescope

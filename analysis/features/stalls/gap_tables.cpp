@@ -1,0 +1,130 @@
+#include "analysis/features/stalls/gap_tables.h"
+
+#include <fmt/format.h>
+
+#include "analysis/features/stalls/gaps.h"
+#include "analysis/features/stalls/stall_names.h"
+#include "analysis/model/names.h"
+#include "analysis/model/statistics.h"
+#include "analysis/table/longest.h"
+
+namespace slicescope {
+namespace {
+
+using enum Unit;
+using enum Shown;
+
+constexpr const char* kNoGaps = "No process was without a running kernel in this range.";
+
+/// Whether records show the cause itself, or it follows from times and patterns.
+Cell sourceOf(const Scope& scope, GpuProcessId id, GapCause cause) {
+    using enum GapCause;
+    switch (cause) {
+        case Unknown: return {};
+        case Rival:
+        case UntracedRival:
+            return scope.sharing.gpuProcesses[id].source == Source::Measured ? "measured" : "inferred";
+        case PageableCopy:
+        case ImplicitSync:
+        case Event:
+        case Headroom:
+        case SetUp: return "inferred";
+        default: return "measured";
+    }
+}
+
+}  // namespace
+
+std::string describeMissingCalls(const Scope& scope) {
+    std::vector<std::string> names;
+    for (GpuProcessId id = 0; const GpuProcess& gpuProcess : scope.trace.gpuProcesses()) {
+        const std::string name = scope.gpuProcessLabel(id++);
+        if (scope.shows(gpuProcess.process()) && !gpuProcess.kernels().empty() &&
+            scope.trace.host(gpuProcess.process()).calls().empty() && std::ranges::count(names, name) == 0) {
+            names.push_back(name);
+        }
+    }
+    return names.empty()
+               ? ""
+               : fmt::format(
+                     "The trace has no API calls of {}, so it cannot tell late wake-ups, a late host, slow "
+                     "launches, blocking calls, pageable copies, the default stream or a shared queue. Such "
+                     "gaps count as unknown. {}",
+                     listed(names),
+                     scope.trace.catalog().fact(kNone, "mode") == "light"
+                         ? "Record without --light to tell them."
+                         : "Record it with its API calls to tell them, as slicescope record does.");
+}
+
+Table gapsTable(const Scope& scope) {
+    Table table = Scope::processTable("gaps", "Gaps",
+                                      {{"gpu", "", Id, JsonOnly},
+                                       {"cause", "Cause"},
+                                       {"count", "Count", Count},
+                                       {"total_ns", "Total", Duration},
+                                       {"steady_ns", "In steady part", Duration},
+                                       {"steady_share", "Share", Fraction},
+                                       {"max_ns", "Longest", Duration},
+                                       {"source", "", Text, JsonOnly},
+                                       {"meaning", "Meaning", Text, WhereThereIsRoom}});
+    table.whyEmpty = kNoGaps;
+    table.note = "All the time in which none of a process's kernels ran. The share is of its steady part.";
+    for (GpuProcessId id = 0; id < scope.stalls.size(); ++id) {
+        const StallTotals& totals = scope.stalls[id];
+        const GpuProcess& gpuProcess = scope.trace.gpuProcess(id);
+        for (std::size_t index = 0; index < kGapCauses; ++index) {
+            const auto cause = static_cast<GapCause>(index);
+            const Nanos steady = totals.steadyGaps.at(index);
+            if (const Tally& tally = totals.of(cause); tally.count > 0) {
+                table.rows.push_back(scope.processRow(
+                    gpuProcess.process(),
+                    {std::int64_t{gpuProcess.gpu()}, std::string(nameOf(cause).id), tally.count, tally.total,
+                     steady, fractionOf(steady, totals.steady.length()), tally.longest.length(),
+                     sourceOf(scope, id, cause), std::string(nameOf(cause).meaning)},
+                    tally.longest));
+            }
+        }
+    }
+    std::ranges::stable_sort(table.rows, std::greater(), [&](const Row& row) {
+        return std::pair(std::get<std::int64_t>(table.cell(row, "steady_ns")),
+                         std::get<std::int64_t>(table.cell(row, "total_ns")));
+    });
+    return table;
+}
+
+Table gapListTable(const Scope& scope) {
+    Table table = Scope::processTable("gap_list", "Each gap",
+                                      {{"gpu", "", Id, JsonOnly},
+                                       {"cause", "Cause"},
+                                       {"start_ns", "At", Time},
+                                       {"duration_ns", "For", Duration},
+                                       {"range", "In NVTX range", Text, Always, "–"},
+                                       {"work", "Waiting for", Text, Always, "–"}});
+    table.whyEmpty = kNoGaps;
+    struct Owned : Gap {
+        GpuProcessId gpuProcess = 0;
+    };
+    Longest<Owned> longest;
+    for (GpuProcessId id = 0; id < scope.stalls.size(); ++id) {
+        if (!scope.showsGpuProcess(id)) {
+            continue;
+        }
+        forEachGap(scope.trace, scope.sharing, id, scope.analysis.stalls[id], scope.range,
+                   [&](const Gap& gap) {
+                       longest.add({gap, id});
+                   });
+    }
+    for (const Owned& gap : longest.finish()) {
+        const GpuProcess& gpuProcess = scope.trace.gpuProcess(gap.gpuProcess);
+        table.rows.push_back(scope.processRow(
+            gpuProcess.process(),
+            {std::int64_t{gpuProcess.gpu()}, std::string(nameOf(gap.cause).id), gap.start,
+             gap.end - gap.start, gap.range == 0 ? Cell() : printable(scope.trace.catalog().text(gap.range)),
+             gap.work == kNone ? Cell() : workLabel(scope.trace, gpuProcess, gap.work)},
+            spanOf(gap)));
+    }
+    table.note = longest.note("gap");
+    return table;
+}
+
+}  // namespace slicescope

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "analysis/features/stalls/stall_types.h"
+
+// The words for causes, and for the work that they are about.
+namespace slicescope {
+
+struct CauseName {
+    /// As in the JSON report.
+    std::string_view id;
+    std::string_view title;
+    std::string_view meaning;
+    /// For a gap: what follows an amount of time in a sentence.
+    std::string_view phrase;
+};
+
+const CauseName& nameOf(GapCause cause);
+const CauseName& nameOf(HoldCause cause);
+/// Takes an id of the table `gaps`.
+GapCause causeNamed(std::string_view id);
+
+/// Such as `kernel conv in stream 13` or `download of 4.00 MiB in the default stream`. Safe to print.
+std::string workLabel(const Trace& trace, const GpuProcess& gpuProcess, WorkId work);
+
+}  // namespace slicescope

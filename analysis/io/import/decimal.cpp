@@ -1,0 +1,52 @@
+#include "analysis/io/import/decimal.h"
+
+#include <algorithm>
+#include <charconv>
+#include <string>
+
+namespace slicescope {
+namespace {
+
+/// Takes an exponent off the end of the text.
+std::optional<std::int16_t> takeExponent(std::string_view& text) {
+    std::int16_t exponent = 0;
+    const std::size_t mark = text.find_first_of("eE");
+    if (mark == std::string_view::npos) {
+        return exponent;
+    }
+    std::string_view tail = text.substr(mark + 1);
+    tail.remove_prefix(tail.starts_with('+') ? 1 : 0);
+    text = text.substr(0, mark);
+    const auto [end, failure] = std::from_chars(tail.begin(), tail.end(), exponent);
+    return failure == std::errc() && end == tail.end() ? std::optional(exponent) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::int64_t> parseScaled(std::string_view text, int decimals) {
+    constexpr std::int64_t kLimit = 100'000'000'000'000'000;
+    const bool negative = text.starts_with('-');
+    text.remove_prefix(negative ? 1 : 0);
+    const auto exponent = takeExponent(text);
+    const std::size_t point = std::min(text.find('.'), text.size());
+    std::string digits(text);
+    digits.erase(point, 1);
+    if (!exponent || digits.empty() || digits.find_first_not_of("0123456789") != std::string::npos) {
+        return std::nullopt;
+    }
+    const auto digitAt = [&](std::int64_t at) {
+        return at >= 0 && at < std::ssize(digits) ? digits[at] - '0' : 0;
+    };
+    const std::int64_t whole = static_cast<std::int64_t>(point) + *exponent + decimals;
+    std::int64_t value = 0;
+    for (std::int64_t at = 0; at < whole && (value > 0 || at < std::ssize(digits)); ++at) {
+        value = value * 10 + digitAt(at);
+        if (value >= kLimit) {
+            return std::nullopt;
+        }
+    }
+    value += digitAt(whole) >= 5 ? 1 : 0;
+    return negative ? -value : value;
+}
+
+}  // namespace slicescope

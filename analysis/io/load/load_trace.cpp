@@ -1,0 +1,107 @@
+#include "analysis/io/load/load_trace.h"
+
+#include "analysis/io/import/file_format.h"
+#include "analysis/io/import/kineto/kineto.h"
+#include "analysis/io/import/logs/tegrastats.h"
+#include "analysis/io/import/logs/trtexec.h"
+#include "analysis/io/import/nsys/nsys_export.h"
+#include "analysis/io/import/nsys/nsys_report.h"
+#include "analysis/io/import/nvprof/nvprof_csv.h"
+#include "analysis/io/import/nvprof/nvprof_database.h"
+#include "analysis/io/load/merge.h"
+#include "analysis/io/load/stray_times.h"
+#include "analysis/io/load/trace_limits.h"
+#include "analysis/model/trace_builder.h"
+#include "collector/base/error.h"
+#include "collector/sqlite/unfinished_database.h"
+#include "collector/store/store_reader.h"
+
+namespace slicescope {
+namespace {
+
+/// A recorder's last act is to leave WAL mode. Only a reader can keep it from that.
+void noteDeadRecorder(const std::filesystem::path& path, sqlite::LogState log, Catalog& catalog) {
+    if (catalog.complete() || log == sqlite::LogState::None) {
+        return;
+    }
+    catalog.addProblem({"recorder_died", 1,
+                        "The recorder of " + path.string() +
+                            " died before it finished the trace, unless it is still running. The trace "
+                            "ends early; record again for the rest."});
+    if (log == sqlite::LogState::Missing) {
+        catalog.addProblem({"missing_wal", 1,
+                            path.string() +
+                                "-wal is missing. It holds the latest events, or all of a short "
+                                "recording, unless an SQLite client has folded it into the trace. Copy it "
+                                "from where the trace was recorded, and keep the two together."});
+    }
+}
+
+void readDatabase(const std::filesystem::path& path, EventSink& sink) {
+    const sqlite::LogState log = sqlite::logStateOf(path);
+    const sqlite::Database database(path);
+    if (isTraceStore(database)) {
+        readTraceStore(database, sink);
+        noteDeadRecorder(path, log, sink.catalog());
+    } else if (isNsysExport(database)) {
+        importNsysExport(database, sink);
+    } else if (isNvprofDatabase(database)) {
+        importNvprofDatabase(database, sink);
+    } else if (database.isCut()) {
+        database.failDamaged("it is cut short before any events");
+    } else {
+        throw Error(
+            path.string() +
+            " is an SQLite database, but neither a Slicescope trace nor one of Nsight Systems or nvprof. "
+            "Record one with: slicescope record -- COMMAND");
+    }
+    if (database.isCut()) {
+        sink.catalog().addProblem({"truncated", 1,
+                                   path.string() +
+                                       " is cut short. Its whole rows were kept, but events, names "
+                                       "and GPUs may be missing from any part of the run."});
+        sink.catalog().setComplete(false);
+    }
+}
+
+Trace build(const TraceSource& source, TraceBuilder&& builder) {
+    const std::filesystem::path& path = source.path;
+    switch (detectFormat(path)) {
+        case FileFormat::Sqlite: readDatabase(path, builder); break;
+        case FileFormat::NsysReport: importNsysReport(path, builder); break;
+        case FileFormat::Kineto: importKineto(path, builder); break;
+        case FileFormat::NvprofCsv: importNvprofCsv(path, builder); break;
+        case FileFormat::Tegrastats: importTegrastats(path, source.interval, builder); break;
+        case FileFormat::Trtexec: importTrtexec(path, builder); break;
+    }
+    checkCounts(builder.catalog(), path);
+    return builder.finish();
+}
+
+Trace readFile(const TraceSource& source) {
+    Trace trace = build(source, TraceBuilder());
+    if (const std::optional<Span> kept = findTimeWithoutStrays(trace)) {
+        trace = {};
+        trace = build(source, BuilderWithin(*kept));
+    }
+    checkTotals(trace, source.path);
+    return trace;
+}
+
+}  // namespace
+
+Trace loadTrace(const std::filesystem::path& path) { return readFile({path}); }
+
+Trace loadTrace(const std::vector<TraceSource>& sources) {
+    if (sources.size() == 1) {
+        return readFile(sources.front());
+    }
+    std::vector<Part> parts;
+    parts.reserve(sources.size());
+    for (const TraceSource& source : sources) {
+        parts.push_back({source.path, readFile(source), source.offset});
+    }
+    return merge(std::move(parts));
+}
+
+}  // namespace slicescope

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "analysis/render/charts/charts.h"
+#include "analysis/render/charts/gap_bars.h"
+#include "analysis/timeline/timeline.h"
+
+// The timeline gives the processes' colours.
+namespace slicescope::html {
+
+/// Side by side, as many as fit into that many bytes. A chart without series is left out, but for its
+/// caption.
+std::string chartsOf(const Timeline& timeline, std::span<const Chart> charts, std::size_t mostBytes);
+
+std::string barsOf(const Timeline& timeline, std::span<const GapBar> bars, std::size_t mostBytes);
+
+}  // namespace slicescope::html

@@ -1,0 +1,200 @@
+#include "analysis/render/html/html_evidence.h"
+
+#include <fmt/format.h>
+
+#include "analysis/features/chip/job_tables.h"
+#include "analysis/features/findings.h"
+#include "analysis/render/html/html_timeline.h"
+#include "analysis/table/format.h"
+#include "collector/base/progress.h"
+
+namespace slicescope::html {
+namespace {
+
+constexpr std::size_t kMostFindings = 20;
+constexpr std::size_t kMostPictures = 10;
+constexpr std::size_t kCloseUpBytes = 400'000;
+constexpr std::size_t kOverviewBytes = 220'000;
+constexpr std::string_view kTooDense = "This picture is left out for size. The window shows it.";
+
+std::span<const Row> findingsOf(const Report& report) {
+    const Table* table = report.table("findings");
+    return table != nullptr ? std::span(table->rows) : std::span<const Row>();
+}
+
+/// The frame of median length, of the first series that the report lists.
+std::optional<std::pair<ProcessId, Span>> typicalFrame(const Analysis& analysis, Span range,
+                                                       const Report& report) {
+    const Table* table = report.table("frames");
+    if (table == nullptr || table->rows.empty()) {
+        return std::nullopt;
+    }
+    for (const FrameSeries& series : analysis.frames) {
+        const auto frames = startingIn(std::span(series.frames), range);
+        if (series.process == table->rows.front().process && !frames.empty()) {
+            std::vector<Span> spans(frames.size());
+            std::ranges::transform(frames, spans.begin(), spanOf<Frame>);
+            std::ranges::nth_element(spans, spans.begin() + std::ssize(spans) / 2, {}, &Span::length);
+            return {{series.process, spans[spans.size() / 2]}};
+        }
+    }
+    return std::nullopt;
+}
+
+std::string figuresOf(const Table& table, const Row& row) {
+    const auto figure = [&](std::string_view key) {
+        return formatCell(table.cell(row, key), Unit::Duration, 0);
+    };
+    std::string markup = fmt::format("<div><dt>Cost</dt><dd>{}</dd></div>", figure("cost_ns"));
+    if (std::holds_alternative<std::int64_t>(table.cell(row, "frame_ns"))) {
+        markup += fmt::format("<div><dt>The {}, now and without it (estimated)</dt><dd>{} → {}</dd></div>",
+                              figure("frame_measure"), figure("frame_ns"), figure("fixed_frame_ns"));
+    }
+    return "<dl>" + markup + "</dl>";
+}
+
+std::string adviceOf(const Table& table, std::size_t index) {
+    const Cell& advice = table.cell(table.rows[index], "advice");
+    std::size_t first = 0;
+    while (table.cell(table.rows[first], "advice") != advice) {
+        ++first;
+    }
+    return first == index
+               ? prose(std::get<std::string>(advice))
+               : fmt::format(R"(The same as for <a href="#finding-{0}">finding {0}</a>.)", first + 1);
+}
+
+}  // namespace
+
+Evidence::Plan::Plan(const Analysis& analysis, Span range, const Report& report) {
+    const Trace& trace = analysis.trace;
+    // An instant at the very end belongs to the trace.
+    const Span all{trace.span().start, trace.span().end + 1};
+    whole = trace.span().empty() ? Span{} : range.clippedTo(all);
+    const std::span<const Row> rows = findingsOf(report);
+    for (std::size_t index = 0; index < std::min(rows.size(), kMostPictures); ++index) {
+        if (const std::optional<Span> worst = rows[index].evidence;
+            worst && *worst != Span{} && worst->end >= all.start && worst->start < all.end) {
+            findings[index] = {rows[index].process, *worst, windowAround(trace, *worst)};
+        }
+    }
+    const auto typical = typicalFrame(analysis, range, report);
+    if (typical && findings.empty()) {
+        const Span window = confined(padded(typical->second, 0.1), all);
+        frame = {typical->first, typical->second,
+                 isCheapToIndex(trace, window) ? window : windowAround(trace, typical->second)};
+    }
+    wholeHasWork = !typical && !whole.empty() && isCheapToIndex(trace, whole);
+}
+
+SpanSet Evidence::Plan::windows() const {
+    std::vector<Span> spans;
+    spans.reserve(findings.size() + 2);
+    for (const auto& [index, closeUp] : findings) {
+        spans.push_back(closeUp.window);
+    }
+    if (frame) {
+        spans.push_back(frame->window);
+    }
+    if (wholeHasWork) {
+        spans.push_back(whole);
+    }
+    std::ranges::sort(spans, {}, &Span::start);
+    SpanSet set;
+    for (const Span& span : spans) {
+        set.append(span);
+    }
+    return set;
+}
+
+Evidence::Evidence(const Analysis& analysis, Span range, const Report& report)
+    : report_(report), plan_(analysis, range, report), timeline_(analysis, plan_.windows()) {}
+
+std::string Evidence::pictureOf(const CloseUp& closeUp, std::string_view what) const {
+    checkCancelled();
+    const std::string caption = fmt::format(
+        "{} lies between the dashed lines: {}, at {}.{}", what, formatDuration(closeUp.subject.length()),
+        formatCell(closeUp.subject.start, Unit::Time, report_.traceSpan.start),
+        closeUp.subject.end > closeUp.window.end ? " Only its start is shown." : "");
+    return figureOf(timeline_,
+                    closeUpOf(timeline_, {closeUp.window, kTimelineWidth}, closeUp.process, closeUp.subject),
+                    caption);
+}
+
+std::string Evidence::headlines() const {
+    constexpr std::size_t kMost = 4;
+    const std::span<const Row> rows = findingsOf(report_);
+    std::string markup;
+    for (int rank = 1; const Row& row : rows.first(std::min(rows.size(), kMost))) {
+        const Table& table = *report_.table("findings");
+        markup += fmt::format(R"(<a href="#finding-{0}" style="--c:{1}"><span class="rank">{0}</span>)"
+                              "<span><b>{2} cost {3}</b><small>{4}</small></span></a>",
+                              rank++, cssColour(processRgb(timeline_.colourOf(row.process))),
+                              escaped(findingTitle(std::get<std::string>(table.cell(row, "id")))),
+                              formatCell(table.cell(row, "cost_ns"), Unit::Duration, 0),
+                              escaped(runLabel(timeline_.analysis().trace, row.process), 40));
+    }
+    return markup.empty() ? "" : "<div class=\"headlines\">" + markup + "</div>\n";
+}
+
+std::string Evidence::findings() const {
+    const Table* table = report_.table("findings");
+    if (table == nullptr || table->rows.empty()) {
+        return table != nullptr && report_.counts.kernels > 0
+                   ? "<p class=\"clear\">" + prose(table->whyEmpty) + "</p>\n"
+                   : "";
+    }
+    Budget pictures(kCloseUpBytes);
+    std::string markup;
+    const std::size_t count = std::min(table->rows.size(), kMostFindings);
+    for (std::size_t index = 0; index < count; ++index) {
+        const Row& row = table->rows[index];
+        const auto text = [&](std::string_view key) { return std::get<std::string>(table->cell(row, key)); };
+        const Rgb colour = processRgb(timeline_.colourOf(row.process));
+        markup += fmt::format(
+            "<article id=\"finding-{0}\" style=\"--c:{1}\">\n<header><h3><span class=\"rank\">{0}</span>{2}"
+            "<small>{3}</small></h3>{4}</header>\n<p>{5}</p>\n<p class=\"advice\"><b>What to do</b> "
+            "{6}</p>\n",
+            index + 1, cssColour(colour), escaped(findingTitle(text("id"))),
+            escaped(runLabel(timeline_.analysis().trace, row.process), 60), figuresOf(*table, row),
+            prose(text("message")), adviceOf(*table, index));
+        if (const auto closeUp = plan_.findings.find(index);
+            closeUp != plan_.findings.end() &&
+            !pictures.spend(pictureOf(closeUp->second, "The worst instance"), markup)) {
+            markup += note(kTooDense);
+        }
+        markup += "</article>\n";
+    }
+    if (table->rows.size() > kMostPictures) {
+        markup += note(fmt::format("Only the {} costliest findings have pictures.", kMostPictures));
+    }
+    if (count < table->rows.size()) {
+        markup += note(fmt::format("This page holds the {} costliest of {}. --table findings lists all.",
+                                   count, counted(std::ssize(table->rows), "finding")));
+    }
+    return markup;
+}
+
+std::string Evidence::overview() const {
+    if (plan_.whole.empty()) {
+        return {};
+    }
+    const Viewport viewport{plan_.whole, kTimelineWidth};
+    const auto whole = [&](bool withWork) {
+        return figureOf(timeline_, overviewOf(timeline_, viewport, withWork),
+                        plan_.whole.length() > report_.traceSpan.length() ? "The whole trace."
+                                                                          : "The range of this report.");
+    };
+    std::string markup;
+    Budget budget(kOverviewBytes + (plan_.findings.empty() && !plan_.frame ? kCloseUpBytes : 0));
+    if (!(plan_.wholeHasWork && budget.spend(whole(true), markup)) && !budget.spend(whole(false), markup)) {
+        markup += note(kTooDense);
+    }
+    // It comes only where no finding has a picture, and so takes their room.
+    if (plan_.frame && !Budget(kCloseUpBytes).spend(pictureOf(*plan_.frame, "A typical frame"), markup)) {
+        markup += note(kTooDense);
+    }
+    return markup;
+}
+
+}  // namespace slicescope::html

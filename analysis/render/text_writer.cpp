@@ -1,0 +1,223 @@
+#include "analysis/render/text_writer.h"
+
+#include <fmt/format.h>
+
+#include "analysis/render/shown_cell.h"
+#include "analysis/table/characters.h"
+#include "analysis/table/format.h"
+#include "analysis/table/namesakes.h"
+
+namespace slicescope {
+namespace {
+
+constexpr std::size_t kWidth = 80;
+constexpr std::size_t kGutter = 2;
+constexpr std::size_t kSummaryRows = 10;
+
+struct TextColumn {
+    /// The title comes first.
+    std::vector<std::string> cells;
+    std::size_t width = 0;
+    bool isText = false;
+    /// What follows each cell, and outlasts its shortening.
+    std::vector<std::string> marks{""};
+
+    std::string padded(std::size_t row) const {
+        const std::size_t room = width - std::min(width, charactersIn(marks[row]));
+        const std::string cell = elided(elided(cells[row], room) + marks[row], width);
+        const std::string padding(width - charactersIn(cell), ' ');
+        return isText ? cell + padding : padding + cell;
+    }
+};
+
+/// Shortens the widest text until the table fits. Figures are never cut.
+void narrowToFit(std::vector<TextColumn>& columns) {
+    constexpr std::size_t kNarrowest = 6;
+    std::size_t total = kGutter * (columns.size() - 1);
+    for (const TextColumn& column : columns) {
+        total += column.width;
+    }
+    for (; total > kWidth; --total) {
+        TextColumn& widest = *std::ranges::max_element(
+            columns, {}, [](const TextColumn& column) { return column.isText ? column.width : 0; });
+        if (!widest.isText || widest.width <= kNarrowest) {
+            return;
+        }
+        --widest.width;
+    }
+}
+
+std::string headingOf(const Table& table, const Row& row, Nanos origin) {
+    std::string text;
+    for (std::size_t index = 0; index < table.columns.size(); ++index) {
+        const Column& column = table.columns[index];
+        if (column.shown == Shown::Heading && !std::holds_alternative<std::monostate>(row.cells[index])) {
+            text += (text.empty() ? "" : ", ") + column.title + ' ' +
+                    formatCell(row.cells[index], column.unit, origin);
+        }
+    }
+    return text;
+}
+
+/// One for each row. A terminal has no room for the full names, which the other outputs show.
+std::vector<std::string> marksOf(const Table& table, std::span<const Row> rows, const Column& column) {
+    const bool namesKernels =
+        column.key == "short_name" || (column.key == "label" && table.name == "kernels");
+    if (!namesKernels) {
+        return std::vector<std::string>(rows.size());
+    }
+    std::vector<KernelName> kernels;
+    for (const Row& row : rows) {
+        kernels.push_back({formatCell(table.cell(row, column.key), Unit::Text, 0),
+                           formatCell(table.cell(row, "name"), Unit::Text, 0)});
+    }
+    return markNamesakes(kernels);
+}
+
+std::string gridOf(const Table& table, std::span<const Row> rows, Nanos origin) {
+    std::vector<TextColumn> columns;
+    bool hasMarks = false;
+    for (std::size_t index = 0; index < table.columns.size(); ++index) {
+        const Column& described = table.columns[index];
+        if (described.shown != Shown::Always) {
+            continue;
+        }
+        TextColumn& column = columns.emplace_back(
+            TextColumn{{described.title}, charactersIn(described.title), described.unit == Unit::Text});
+        std::ranges::move(marksOf(table, rows, described), std::back_inserter(column.marks));
+        for (const Row& row : rows) {
+            const std::string& mark = column.marks[column.cells.size()];
+            hasMarks = hasMarks || !mark.empty();
+            column.cells.push_back(shownCell(table, row, index, origin));
+            column.width = std::min(
+                kWidth, std::max(column.width, charactersIn(column.cells.back()) + charactersIn(mark)));
+        }
+    }
+    narrowToFit(columns);
+    std::string text;
+    std::string heading;
+    for (std::size_t row = 0; row <= rows.size(); ++row) {
+        if (std::string own = row == 0 ? "" : headingOf(table, rows[row - 1], origin); own != heading) {
+            heading = std::move(own);
+            text += heading + ":\n";
+        }
+        for (const TextColumn& column : columns) {
+            text += column.padded(row) + std::string(kGutter, ' ');
+        }
+        text.erase(text.find_last_not_of(' ') + 1);
+        text += '\n';
+    }
+    return hasMarks
+               ? text + "Brackets tell apart kernels of one short name; --format json has the full names.\n"
+               : text;
+}
+
+std::string findingsOf(const Table& table, std::span<const Row> rows) {
+    std::string text;
+    for (int number = 1; const Row& row : rows) {
+        const std::string lead = fmt::format("{}. ", number++);
+        text += wrapped(std::get<std::string>(table.cell(row, "message")), lead);
+        const auto& advice = std::get<std::string>(table.cell(row, "advice"));
+        const auto sameAdvice = [&](const Row& other) { return table.cell(other, "advice") == Cell(advice); };
+        const auto first = std::ranges::find_if(rows, sameAdvice) - rows.begin() + 1;
+        text += wrapped(first == number - 1 ? advice : fmt::format("The advice for {} applies.", first),
+                        std::string(lead.size(), ' '));
+    }
+    return text;
+}
+
+std::string sectionOf(const Table& table, std::size_t mostRows, Nanos origin) {
+    if (table.rows.empty()) {
+        return table.title + '\n' + wrapped(table.whyEmpty);
+    }
+    const auto rows = std::span(table.rows).first(std::min(mostRows, table.rows.size()));
+    std::string text = table.title + '\n' +
+                       (table.name == "findings" ? findingsOf(table, rows) : gridOf(table, rows, origin));
+    if (rows.size() < table.rows.size()) {
+        text += fmt::format("… and {} more: slicescope report --table {}\n",
+                            formatCount(std::ssize(table.rows) - std::ssize(rows)), table.name);
+    }
+    return text + wrapped(table.note);
+}
+
+std::string warningsOf(const Report& report) {
+    std::string text;
+    for (const Problem& problem : report.problems) {
+        text += wrapped(fmt::format("{} ({}: {})", problem.message, problem.kind, formatCount(problem.count)),
+                        "Warning: ");
+    }
+    return text;
+}
+
+std::string describeContents(const Report& report) {
+    const EventCounts& counts = report.counts;
+    std::vector<std::string> parts;
+    for (const auto& [count, noun] :
+         {std::pair(counts.samples, "sample"), std::pair(counts.inferences, "inference"),
+          std::pair(counts.layers, "layer")}) {
+        if (count > 0) {
+            parts.push_back(counted(count, noun));
+        }
+    }
+    if (parts.empty() || counts.kernels + counts.copies + counts.memsets + counts.calls > 0) {
+        parts.insert(parts.begin(),
+                     {counted(counts.kernels, "kernel"), counted(counts.copies, "copy", "copies"),
+                      counted(counts.memsets, "memset"), counted(counts.calls, "API call")});
+    }
+    const bool timeless = report.traceSpan.empty() && counts.layers > 0;
+    return fmt::format("The trace {}holds {}.",
+                       timeless ? "" : "spans " + formatDuration(report.traceSpan.length()) + " and ",
+                       listed(parts));
+}
+
+}  // namespace
+
+std::string wrapped(std::string_view paragraph, std::string_view lead) {
+    const std::size_t room = kWidth - charactersIn(lead);
+    std::string text;
+    std::size_t used = 0;
+    while (!paragraph.empty()) {
+        const std::string_view word = firstCharacters(paragraph.substr(0, wordEnd(paragraph)), room);
+        paragraph.remove_prefix(word.size());
+        paragraph.remove_prefix(paragraph.starts_with(' ') ? 1 : 0);
+        if (text.empty()) {
+            text = lead;
+        } else if (used + 1 + charactersIn(word) > room) {
+            text += '\n' + std::string(charactersIn(lead), ' ');
+            used = 0;
+        } else {
+            text += ' ';
+            ++used;
+        }
+        text += word;
+        used += charactersIn(word);
+    }
+    return text.empty() ? text : text + '\n';
+}
+
+std::string textOf(const Report& report) {
+    std::string text;
+    for (const std::string& paragraph : report.answer) {
+        text += wrapped(paragraph) + '\n';
+    }
+    text += wrapped(describeContents(report) + (report.complete ? "" : " It is incomplete."));
+    text += warningsOf(report);
+    for (const Table& table : report.tables) {
+        if (!table.rows.empty() || (table.name == "findings" && report.counts.kernels > 0)) {
+            text += '\n' + sectionOf(table, kSummaryRows, report.traceSpan.start);
+        }
+    }
+    return text;
+}
+
+std::string textOf(const Report& report, const Table& table) {
+    return textOf(table, report.traceSpan.start) +
+           (report.complete
+                ? ""
+                : wrapped("The trace is incomplete, so its figures may be too low.", "Warning: ")) +
+           warningsOf(report);
+}
+
+std::string textOf(const Table& table, Nanos origin) { return sectionOf(table, table.rows.size(), origin); }
+
+}  // namespace slicescope

@@ -1,0 +1,73 @@
+#include "analysis/timeline/palette.h"
+
+#include <cmath>
+
+namespace slicescope {
+namespace {
+
+Rgb whitened(Rgb colour, double share) {
+    Rgb mixed = 0;
+    for (const unsigned shift : {0U, 8U, 16U}) {
+        const Rgb part = colour >> shift & 0xffU;
+        mixed |= static_cast<Rgb>(std::lround(part + (0xff - part) * share)) << shift;
+    }
+    return mixed;
+}
+
+}  // namespace
+
+Rgb processRgb(std::uint32_t place) {
+    // The lighter of Okabe and Ito's colours for colour-blind readers, and four of Paul Tol's.
+    constexpr std::array<Rgb, 8> kColours{0x56b4e9, 0xe69f00, 0x44bb99, 0xcc79a7,
+                                          0xf0e442, 0xee8866, 0x99ddff, 0xaaaa00};
+    if (place == kNone) {
+        return 0xa0a0a0;
+    }
+    const auto round = static_cast<double>(place / kColours.size() % 3);
+    return whitened(kColours[place % kColours.size()], 0.25 * round);
+}
+
+Rgb gapRgb(GapCause cause) {
+    switch (cause) {
+        case GapCause::SyncWakeup: return 0xf4a6d7;
+        case GapCause::HostLate: return 0xff8a70;
+        case GapCause::LaunchBound: return 0xffd24d;
+        case GapCause::PageableCopy: return 0xd9a86c;
+        case GapCause::ImplicitSync: return 0xc49cf0;
+        case GapCause::Sync: return 0xf6dcc8;
+        case GapCause::Copy: return 0x9fdcd3;
+        case GapCause::Event: return 0xb9c2f5;
+        case GapCause::Rival: return 0x7f9fd8;
+        case GapCause::UntracedRival: return 0x9aa7bd;
+        case GapCause::Migration: return 0x6fc2a0;
+        case GapCause::ModuleLoad: return 0xc9c98a;
+        case GapCause::Profiler: return 0xc7b3b3;
+        case GapCause::Dispatch: return 0xcfdde8;
+        case GapCause::Headroom: return 0xcdebb5;
+        case GapCause::SetUp:
+        case GapCause::Paused: return 0xe4e4e4;
+        case GapCause::Unknown: break;
+    }
+    return 0xb0b0b0;
+}
+
+Rgb rgbOf(const Shape& shape) {
+    switch (shape.ink) {
+        case Ink::Call: return 0xa9b1bc;
+        case Ink::Level: return 0x6f849c;
+        case Ink::Wait: return 0xdcdfe4;
+        case Ink::Tint: return whitened(processRgb(shape.colour), 0.55);
+        case Ink::Uncertain: return whitened(processRgb(shape.colour), 0.45);
+        case Ink::Gap: return gapRgb(static_cast<GapCause>(shape.colour));
+        case Ink::Faded: return 0xd3d6da;
+        case Ink::Solid: break;
+    }
+    return processRgb(shape.colour);
+}
+
+Rgb dotRgb(std::size_t kind) {
+    constexpr std::array<Rgb, 4> kColours{0x0072b2, 0xd55e00, 0x5b2a86, 0x00785a};
+    return kColours.at(kind);
+}
+
+}  // namespace slicescope

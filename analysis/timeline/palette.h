@@ -1,0 +1,19 @@
+#pragma once
+
+#include "analysis/timeline/row_picture.h"
+
+// The colours of every picture, in the window and on paper. All but those of dots carry dark text.
+namespace slicescope {
+
+/// 0xRRGGBB.
+using Rgb = std::uint32_t;
+
+/// Takes what Timeline::colourOf gives.
+Rgb processRgb(std::uint32_t place);
+/// Warm for what the program can mend, and cool or grey for the rest.
+Rgb gapRgb(GapCause cause);
+Rgb rgbOf(const Shape& shape);
+/// Takes a ChartSeries's kind. Darker than any process's colour.
+Rgb dotRgb(std::size_t kind);
+
+}  // namespace slicescope

@@ -1,0 +1,216 @@
+#include "analysis/timeline/row_stack.h"
+
+#include "analysis/table/format.h"
+#include "analysis/timeline/search.h"
+
+namespace slicescope {
+namespace {
+
+constexpr std::size_t kMostPinnedGpus = 3;
+constexpr std::ptrdiff_t kMostGroupsOpenAtFirst = 4;
+
+int paddingOf(Content content) {
+    switch (content) {
+        case Content::Stays: return 14;
+        case Content::Kernels: return 12;
+        case Content::Chip:
+        case Content::Demand: return 7;
+        case Content::Samples: return 8;
+        default: return 4;
+    }
+}
+
+}  // namespace
+
+int heightOf(Content content, int textHeight) { return textHeight + paddingOf(content); }
+
+int insetOf(Content content) {
+    return content == Content::Demand                                 ? 7
+           : content == Content::Kernels || content == Content::Stays ? kMarkHeight + 1
+                                                                      : 1;
+}
+
+std::string nounOf(Content content) {
+    switch (content) {
+        case Content::Frames: return "frame row";
+        case Content::Ranges: return "NVTX row";
+        case Content::Calls: return "call row";
+        case Content::Kernels: return "stream row";
+        case Content::Transfers: return "copy row";
+        case Content::Gaps: return "gap row";
+        case Content::Jobs: return "job row";
+        case Content::Samples: return "counter";
+        default: return "memory row";
+    }
+}
+
+RowStack::RowStack(const Timeline& timeline, int textHeight) : timeline_(timeline), textHeight_(textHeight) {
+    const auto isProcess = [&](const RowGroup& group) {
+        return timeline.rows()[group.heading].process != kNone;
+    };
+    if (std::ranges::count_if(timeline.groups(), isProcess) <= kMostGroupsOpenAtFirst) {
+        for (const RowGroup& group : timeline.groups()) {
+            open_.insert(group.heading);
+        }
+    }
+    arrange();
+}
+
+void RowStack::add(Line::Kind kind, std::size_t row) {
+    const int padding = kind == Line::Kind::More ? 2 : paddingOf(timeline_.rows()[row].content);
+    lines_.push_back({kind, row, height(), textHeight_ + padding, open_.contains(row)});
+}
+
+void RowStack::arrange() {
+    lines_.clear();
+    const bool pinsGpus = timeline_.gpuRows() <= kMostPinnedGpus;
+    const auto addGpus = [&] {
+        for (std::size_t row = 0; row < timeline_.gpuRows(); ++row) {
+            add(Line::Kind::Row, row);
+        }
+    };
+    if (pinsGpus) {
+        addGpus();
+    }
+    for (const std::size_t row : pinned_) {
+        add(Line::Kind::Row, row);
+    }
+    pinnedHeight_ = height();
+    if (!pinsGpus) {
+        addGpus();
+    }
+    for (const RowGroup& group : timeline_.groups()) {
+        filter_.empty() ? addGroup(group) : addMatchesOf(group);
+    }
+}
+
+void RowStack::addGroup(const RowGroup& group) {
+    add(Line::Kind::Heading, group.heading);
+    if (!open_.contains(group.heading)) {
+        return;
+    }
+    for (const RowSection& section : group.sections) {
+        const bool open = open_.contains(section.first);
+        for (std::size_t at = 0; at < (open ? section.count : section.shownAtFirst); ++at) {
+            if (!isPinned(section.first + at)) {
+                add(Line::Kind::Row, section.first + at);
+            }
+        }
+        if (const auto rest = static_cast<std::int64_t>(section.count - section.shownAtFirst); rest > 0) {
+            add(Line::Kind::More, section.first);
+            lines_.back().label =
+                counted(rest, (open ? "fewer " : "more ") + nounOf(timeline_.rows()[section.first].content));
+        }
+    }
+}
+
+void RowStack::addMatchesOf(const RowGroup& group) {
+    const std::size_t before = lines_.size();
+    const bool isWhole = holdsIgnoringCase(timeline_.rows()[group.heading].label, filter_);
+    add(Line::Kind::Heading, group.heading);
+    lines_.back().open = true;
+    for (const RowSection& section : group.sections) {
+        bool matches = false;
+        for (std::size_t id = section.first; id < section.first + section.count; ++id) {
+            // A row with no label goes with the one that it continues.
+            const TimelineRow& row = timeline_.rows()[id];
+            matches = row.label.empty() ? matches
+                                        : isWhole || holdsIgnoringCase(row.label + ' ' + row.note, filter_);
+            if (matches && !isPinned(id)) {
+                add(Line::Kind::Row, id);
+            }
+        }
+    }
+    if (!isWhole && lines_.size() == before + 1) {
+        lines_.pop_back();
+    }
+}
+
+void RowStack::toggleAll() {
+    foldedByHand_ = true;
+    const bool anyIsOpen = std::ranges::any_of(
+        timeline_.groups(), [&](const RowGroup& group) { return open_.contains(group.heading); });
+    open_.clear();
+    for (const RowGroup& group : anyIsOpen ? std::span<const RowGroup>() : timeline_.groups()) {
+        open_.insert(group.heading);
+        for (const RowSection& section : group.sections) {
+            open_.insert(section.first);
+        }
+    }
+    arrange();
+}
+
+void RowStack::togglePin(std::size_t row) {
+    constexpr std::size_t kMostPinnedByHand = 6;
+    const bool isHeading = std::ranges::count(timeline_.groups(), row, &RowGroup::heading) > 0;
+    if (std::erase(pinned_, row) == 0 && row >= timeline_.gpuRows() && !isHeading) {
+        pinned_.push_back(row);
+    }
+    if (pinned_.size() > kMostPinnedByHand) {
+        pinned_.erase(pinned_.begin());
+    }
+    arrange();
+}
+
+void RowStack::setFilter(std::string text) {
+    filter_ = std::move(text);
+    arrange();
+}
+
+std::span<const RowStack::Line> RowStack::between(int top, int bottom) const {
+    const auto first = std::ranges::upper_bound(lines_, top, {}, &Line::bottom);
+    return {first, std::ranges::lower_bound(first, lines_.end(), bottom, {}, &Line::top)};
+}
+
+const RowStack::Line* RowStack::lineOf(std::size_t row) const {
+    const auto found = std::ranges::find(lines_, row, &Line::row);
+    return found == lines_.end() ? nullptr : &*found;
+}
+
+void RowStack::unfoldToFill(int height) {
+    if (foldedByHand_) {
+        return;
+    }
+    std::erase_if(open_, [this](std::size_t row) {
+        const Content content = timeline_.rows()[row].content;
+        return content != Content::Demand && content != Content::Chip;
+    });
+    arrange();
+    int room = height - this->height();
+    for (const RowGroup& group : timeline_.groups()) {
+        for (const RowSection& section : group.sections) {
+            const int needed = static_cast<int>(section.count - section.shownAtFirst) *
+                               heightOf(timeline_.rows()[section.first].content, textHeight_);
+            if (open_.contains(group.heading) && needed <= room) {
+                open_.insert(section.first);
+                room -= needed;
+            }
+        }
+    }
+    arrange();
+}
+
+void RowStack::toggle(std::size_t row) {
+    foldedByHand_ = true;
+    if (open_.erase(row) == 0) {
+        open_.insert(row);
+    }
+    arrange();
+}
+
+void RowStack::reveal(std::size_t row) {
+    foldedByHand_ = true;
+    for (const RowGroup& group : timeline_.groups()) {
+        for (const RowSection& section : group.sections) {
+            if (row >= section.first && row < section.first + section.count) {
+                open_.insert(group.heading);
+                if (row >= section.first + section.shownAtFirst) {
+                    open_.insert(section.first);
+                }
+            }
+        }
+    }
+    arrange();
+}
+
+}  // namespace slicescope

@@ -1,0 +1,37 @@
+#include "app/cli/capture/attach_command.h"
+
+#include <cstdio>
+
+#include "app/cli/capture/served_capture.h"
+#include "app/cli/capture/trace_output.h"
+#include "app/cli/command_line.h"
+#include "app/cli/tell.h"
+#include "collector/recorder/target_choice.h"
+
+namespace slicescope {
+namespace {
+
+constexpr const char* kAttachExamples =
+    "slicescope: attach needs a pid, a name or --all. For example:\n"
+    "  slicescope attach --duration 5s infer.py\n"
+    "  sudo slicescope attach --all --keep-last 30s\n";
+
+}  // namespace
+
+int runAttach(const AttachArguments& arguments) {
+    if (arguments.output.speaksProtocol) {
+        return arguments.hasTargets() ? serveAttach(arguments) : serveProcessList();
+    }
+    if (!arguments.hasTargets()) {
+        std::fputs(kAttachExamples, stderr);
+        for (const pid_t pid : findCudaProcesses()) {
+            tell(labelOf(pid) + " uses CUDA.");
+        }
+        return kExitUsage;
+    }
+    CaptureOptions options = optionsFor(arguments.capture);
+    TraceOutput output(arguments.output, options);
+    return output.finish(attachTo(arguments.targets, options, output.sink())) ? 0 : kExitFailed;
+}
+
+}  // namespace slicescope

@@ -1,0 +1,49 @@
+#include "app/cli/capture/record_command.h"
+
+#include <cstdio>
+
+#include "app/cli/capture/served_capture.h"
+#include "app/cli/capture/trace_output.h"
+#include "app/cli/command_line.h"
+#include "collector/recorder/command_run.h"
+
+namespace slicescope {
+namespace {
+
+constexpr const char* kRecordExamples =
+    "slicescope: record needs a command to run. For example:\n"
+    "  slicescope record -- python train.py --epochs 1\n"
+    "  slicescope record --run 'python train.py' --run 'python infer.py'\n";
+
+std::vector<Command> commandsOf(const RecordArguments& arguments) {
+    std::vector<Command> commands;
+    commands.reserve(arguments.shellCommands.size() + 1);
+    for (const std::string& line : arguments.shellCommands) {
+        commands.push_back(Command::inShell(line));
+    }
+    if (!arguments.command.empty()) {
+        commands.push_back(Command::direct(arguments.command));
+    }
+    return commands;
+}
+
+}  // namespace
+
+int runRecord(const RecordArguments& arguments) {
+    const std::vector<Command> commands = commandsOf(arguments);
+    if (commands.empty()) {
+        std::fputs(kRecordExamples, stderr);
+        return kExitUsage;
+    }
+    if (arguments.output.speaksProtocol) {
+        return serveRecord(commands, arguments.capture, arguments.output);
+    }
+    CaptureOptions options = optionsFor(arguments.capture);
+    TraceOutput output(arguments.output, options);
+    CommandRun run(commands, options, output.sink());
+    const bool isWritten = output.finish(run.record());
+    const int status = run.awaitCommands();
+    return status != 0 || isWritten ? status : kExitFailed;
+}
+
+}  // namespace slicescope

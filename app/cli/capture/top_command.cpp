@@ -1,0 +1,160 @@
+#include "app/cli/capture/top_command.h"
+
+#include <fmt/chrono.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <future>
+#include <iostream>
+
+#include "analysis/model/names.h"
+#include "analysis/render/json_writer.h"
+#include "analysis/render/text_writer.h"
+#include "app/cli/capture/live_view.h"
+#include "app/cli/command_line.h"
+#include "app/cli/tell.h"
+#include "collector/base/error.h"
+#include "collector/events/chip_facts.h"
+#include "collector/recorder/attachment.h"
+#include "collector/recorder/recording.h"
+#include "collector/recorder/target_choice.h"
+
+namespace slicescope {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr const char* kClearScreen = "\x1b[H\x1b[J";
+
+bool userAgrees(const std::vector<pid_t>& pids) {
+    std::cerr << "top loads Slicescope's agent and NVIDIA's CUPTI into:\n";
+    for (const pid_t pid : pids) {
+        std::cerr << "  " << printable(labelOf(pid)) << '\n';
+    }
+    std::cerr << "Each pauses briefly, and its launches take a little longer until top ends.\nGo on? [y/N] ";
+    std::string answer;
+    if (!std::getline(std::cin, answer)) {
+        std::cerr << '\n';
+    }
+    return answer.starts_with('y') || answer.starts_with('Y');
+}
+
+/// Only what the user has agreed to. Empty if that is nothing.
+std::optional<Targets> chooseTargets(const TopArguments& arguments) {
+    if (arguments.yes) {
+        const bool all = arguments.targets.empty();
+        return Targets{arguments.targets, all, all, all};
+    }
+    std::vector<pid_t> pids = arguments.targets.empty() ? findCudaProcesses() : std::vector<pid_t>();
+    std::ranges::transform(arguments.targets, std::back_inserter(pids), requireTarget);
+    if (pids.empty()) {
+        throw Error(explainNoCudaProcess() + ", or pass --yes to take each as it appears.");
+    }
+    if (!userAgrees(pids)) {
+        return std::nullopt;
+    }
+    Targets targets;
+    for (const pid_t pid : pids) {
+        targets.words.push_back(std::to_string(pid));
+    }
+    return targets;
+}
+
+/// Draws once a second, on a thread of its own so that the rings are drained meanwhile.
+class Screen {
+public:
+    explicit Screen(bool isJson) : isJson_(isJson) {}
+
+    EventSink& sink() { return recent_; }
+
+    /// Returns false once nobody reads the output.
+    bool update(const std::vector<LiveProcess>& live) {
+        if (drawing_.valid() && drawing_.wait_for(0s) == std::future_status::ready && !drawing_.get()) {
+            return false;
+        }
+        if (Clock::now() < next_ || drawing_.valid()) {
+            return true;
+        }
+        next_ = std::max(next_ + 1s, Clock::now() + 500ms);
+        drawing_ =
+            std::async(std::launch::async, [this, view = LiveView(recent_.snapshot(), live)]() mutable {
+                const Trace trace = view.takeTrace();
+                return static_cast<bool>(std::cout << frameOf(trace, view.tableOf(trace)) << std::flush);
+            });
+        return true;
+    }
+
+private:
+    std::string frameOf(const Trace& trace, Table table) const {
+        if (isJson_) {
+            return jsonLineOf(table);
+        }
+        table.title += fmt::format(", at {:%H:%M:%S}", fmt::localtime(std::time(nullptr)));
+        std::string text = textOf(table, 0);
+        std::string others = trace.catalog().fact(kNone, "other_gpu_users");
+        std::ranges::replace(others, '\n', ';');
+        text += wrapped(printable(others), "Seen on the GPU, and not traced: ");
+        // On a terminal, the warnings have been wiped.
+        const bool isTerminal = isatty(STDOUT_FILENO) != 0;
+        for (const Problem& problem : trace.catalog().problems()) {
+            if (isTerminal && problem.kind != "late_attach" && problem.kind != "truncated") {
+                text += wrapped(printable(problem.message), "Warning: ");
+            }
+        }
+        return isTerminal ? kClearScreen + text : text + '\n';
+    }
+
+    const bool isJson_;
+    RecentEvents recent_{LiveView::kStretch, RecentEvents::EndsWith::NewestEvent};
+    Clock::time_point next_ = Clock::now() + 1s;
+    std::future<bool> drawing_;
+};
+
+/// Loads nothing into any process. Returns false if the ctxsw device does not work, or has stopped working.
+bool showSwitches(const TopArguments& arguments, CaptureOptions options) {
+    Screen screen(arguments.format == "json");
+    options.onProgress = [&](const std::vector<LiveProcess>& live) { return screen.update(live); };
+    Recording recording(options, screen.sink());
+    if (recording.readsSwitches()) {
+        recording.serveUntil([&] { return recording.mustEnd() || !recording.readsSwitches(); },
+                             options.duration ? Clock::now() + *options.duration : Clock::time_point::max());
+    } else if (const std::string cause = screen.sink().catalog().fact(kNone, kCtxswFact); !cause.empty()) {
+        tell("the ctxsw device would show every process with nothing loaded, but is not used. " + cause);
+    }
+    return recording.readsSwitches();
+}
+
+}  // namespace
+
+int runTop(const TopArguments& arguments) {
+    // After `top | head`, the targets are to be detached in good order.
+    std::signal(SIGPIPE, SIG_IGN);
+    CaptureOptions options = optionsFor(arguments.capture);
+    options.chip.isLive = true;
+    if (arguments.targets.empty() && !arguments.yes && options.chip.usesCtxsw) {
+        if (showSwitches(arguments, options)) {
+            return 0;
+        }
+        options.chip.usesCtxsw = false;
+    }
+    const std::optional<Targets> targets = chooseTargets(arguments);
+    if (!targets) {
+        tell("nothing was loaded. Answer y, or pass --yes.");
+        return kExitFailed;
+    }
+    Screen screen(arguments.format == "json");
+    bool sawAny = false;
+    options.memoryMode = wire::MemoryMode::Off;
+    options.onProgress = [&](const std::vector<LiveProcess>& live) {
+        sawAny |= !live.empty();
+        return screen.update(live);
+    };
+    const CaptureOutcome outcome = attachTo(*targets, options, screen.sink());
+    if (!sawAny) {
+        tell("nothing was traced: " + outcome.whyEmpty);
+    }
+    return sawAny ? 0 : kExitFailed;
+}
+
+}  // namespace slicescope

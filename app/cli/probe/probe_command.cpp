@@ -1,0 +1,63 @@
+#include "app/cli/probe/probe_command.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "analysis/io/export/output.h"
+#include "app/cli/probe/memory_probe_report.h"
+#include "app/cli/probe/slice_probe_report.h"
+#include "collector/platform/host_facts.h"
+#include "collector/platform/trusted_path.h"
+#include "collector/probe/probe_events.h"
+#include "collector/store/store_writer.h"
+
+namespace slicescope {
+namespace {
+
+StoreWriter::Existing ifExisting(const ProbeArguments& arguments) {
+    return arguments.output.force ? StoreWriter::Existing::Replace : StoreWriter::Existing::Refuse;
+}
+
+void saveIfWanted(const ProbeArguments& arguments, const std::function<void(EventSink&)>& add) {
+    if (!arguments.output.file.empty()) {
+        StoreWriter writer(arguments.output.file, ifExisting(arguments));
+        addHostFacts(writer.catalog());
+        add(writer);
+        writer.finish();
+        announce(arguments.output.file);
+    }
+}
+
+void probeMemory(const ProbeArguments& arguments, const probe::Options& options) {
+    std::vector<probe::BufferKind> kinds;
+    for (int kind = 0; const char* const name : probe::kBufferKindNames) {
+        if (arguments.kinds.empty() || std::ranges::count(arguments.kinds, name) > 0) {
+            kinds.push_back(static_cast<probe::BufferKind>(kind));
+        }
+        ++kind;
+    }
+    const probe::MemoryObservation observation = probe::observeMemory(options, kinds);
+    saveIfWanted(arguments, [&](EventSink& sink) { probe::addCalibration(observation, sink.catalog()); });
+    Output().write(memoryProbeReport(observation, options.device, arguments.format == "json"));
+}
+
+void probeSlice(const ProbeArguments& arguments, const probe::Options& options) {
+    const std::vector<probe::Observation> observations = probe::observe(options);
+    saveIfWanted(arguments, [&](EventSink& sink) { probe::addEvents(observations, sink); });
+    Output().write(sliceProbeReport(observations, options.device, arguments.format == "json"));
+}
+
+}  // namespace
+
+int runProbe(const ProbeArguments& arguments) {
+    if (!arguments.output.file.empty()) {
+        // Refuses a bad name now, and is not kept open: Ctrl+C would leave its draft behind.
+        const StoreWriter trial(arguments.output.file, ifExisting(arguments));
+    }
+    probe::Options options = arguments.options;
+    options.driver = trustedDriver();
+    (arguments.memory ? probeMemory : probeSlice)(arguments, options);
+    return 0;
+}
+
+}  // namespace slicescope

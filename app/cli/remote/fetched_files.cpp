@@ -1,0 +1,64 @@
+#include "app/cli/remote/fetched_files.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "analysis/io/export/output.h"
+#include "analysis/table/format.h"
+
+namespace slicescope {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+FetchedFiles::FetchedFiles(OutputArguments output) : output_(std::move(output)) {
+    if (!output_.file.empty()) {
+        output_.file = Output({output_.file, output_.force}).file();
+    }
+}
+
+void FetchedFiles::nameUnlessNamed(const std::string& name) {
+    if (output_.file.empty()) {
+        // It comes from the board, which must not be able to plant a file that something here would run.
+        const bool isResult = name.ends_with(".sscope") || name.ends_with(".tar.gz");
+        output_ = {firstFree(fs::path(isResult ? name : name + ".sscope").filename())};
+    }
+}
+
+std::string FetchedFiles::save(const remote::IncomingFile& file, const ShowTransfer& show) {
+    const bool isAsNamed = latest_.empty() && output_.force;
+    const std::string name =
+        file.isLog ? latest_ + "-wal" : (isAsNamed ? output_.file : firstFree(output_.file));
+    Output({name, isAsNamed}).stream([&](const WriteBytes& write) {
+        std::int64_t bytes = 0;
+        Clock::time_point nextShowing;
+        file.read([&](std::string_view piece) {
+            if (Clock::now() >= nextShowing) {
+                nextShowing = Clock::now() + 200ms;
+                show(bytes);
+            }
+            write(piece);
+            bytes += std::ssize(piece);
+        });
+        show(bytes);
+    });
+    if (!file.isLog) {
+        latest_ = name;
+        // SQLite would apply an older trace's log to this one.
+        for (const char* suffix : {"-wal", "-shm"}) {
+            std::error_code absent;
+            fs::remove(name + suffix, absent);
+        }
+    }
+    return name;
+}
+
+void TransferLine::operator()(std::int64_t bytes) const {
+    if (Clock::now() > start_ + 1s && isatty(STDERR_FILENO) != 0) {
+        const std::string line = "slicescope: fetched " + formatBytes(bytes) + " of " + formatBytes(total_);
+        fmt::print(stderr, "\r\x1b[K{}", bytes < total_ ? line : "");
+    }
+}
+
+}  // namespace slicescope

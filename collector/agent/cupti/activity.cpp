@@ -1,0 +1,174 @@
+#include "collector/agent/cupti/activity.h"
+
+#include "collector/agent/clock.h"
+#include "collector/agent/cupti/switch_record.h"
+
+namespace slicescope::agent {
+namespace {
+
+std::uint64_t monotonicNow() { return readClock(CLOCK_MONOTONIC); }
+
+}  // namespace
+
+void Activity::prepare(CUpti_BuffersCallbackRequestFunc onBufferWanted,
+                       CUpti_BuffersCallbackCompleteFunc onBufferFilled) {
+    usesMonotonicClock_ =
+        cupti_.registerClock != nullptr && cupti_.registerClock(monotonicNow) == CUPTI_SUCCESS;
+    outbox_.sendCapability("timestamp_callback", usesMonotonicClock_);
+    outbox_.sendCapability("system_thread_ids",
+                           cupti_.setThreadIdType != nullptr &&
+                               cupti_.setThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM) == CUPTI_SUCCESS);
+    if (cupti_.enableEventTimes != nullptr) {
+        // They cost GPU work for each event, and no analysis reads them.
+        cupti_.enableEventTimes(0);
+    }
+    cupti_.check(cupti_.registerBuffers(onBufferWanted, onBufferFilled), "cuptiActivityRegisterCallbacks");
+    promiseZeroedBuffers(true);
+
+    const std::uint32_t version = cupti_.version();
+    outbox_.sendCapability("graph_nodes", version >= kCuptiWithGraphNodes);
+    outbox_.sendCapability("channel_ids", version >= kCuptiWithChannels);
+    outbox_.sendCapability("event_recordings", version >= kCuptiWithEventRecordings);
+    const std::lock_guard lock(mutex_);
+    enableDescriptions();
+}
+
+void Activity::resume(bool contextsMayExist) {
+    const std::lock_guard lock(mutex_);
+    if (isStopped_ || !gpuEvents_.empty()) {
+        return;
+    }
+    // Switches and calls come first and go last, so that each kernel has its stay and its launch.
+    // Switches outlast a pause, as turning them off holds the caller for 100 ms.
+    if (pausedAt_ == 0) {
+        outbox_.sendCapability("switch_records", cupti_.version() >= kCuptiWithSwitches &&
+                                                     enable(SwitchRecord::kKind, switches_));
+    }
+    enableHostEvents(contextsMayExist);
+    // The plain KERNEL kind would make kernels run one at a time.
+    for (const CUpti_ActivityKind kind :
+         {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET}) {
+        cupti_.check(cupti_.enable(kind), "cuptiActivityEnable");
+        gpuEvents_.push_back(kind);
+    }
+    outbox_.sendCapability("peer_copy_records", enable(CUPTI_ACTIVITY_KIND_MEMCPY2, gpuEvents_));
+
+    const Nanos now = readClock(CLOCK_MONOTONIC);
+    if (pausedAt_ == 0) {
+        outbox_.sendFact(wire::kRecordingFact, std::to_string(now));
+    } else {
+        outbox_.send(wire::Overhead{pausedAt_, now, static_cast<std::uint32_t>(getpid())}, kPausedName);
+    }
+}
+
+void Activity::pause() {
+    const std::lock_guard lock(mutex_);
+    if (!gpuEvents_.empty()) {
+        pausedAt_ = readClock(CLOCK_MONOTONIC);
+        disableEvents();
+    }
+}
+
+void Activity::stop() {
+    const std::lock_guard lock(mutex_);
+    isStopped_ = true;
+    disableEvents();
+    disable(descriptions_);
+    promiseZeroedBuffers(false);
+}
+
+/// Otherwise CUPTI clears each buffer on the thread that is launching.
+void Activity::promiseZeroedBuffers(bool on) const {
+    std::uint8_t value = on ? 1 : 0;
+    std::size_t bytes = sizeof value;
+    if (cupti_.setAttribute != nullptr && cupti_.version() >= kCuptiWithZeroedBuffers) {
+        cupti_.setAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &bytes, &value);
+    }
+}
+
+bool Activity::releaseSwitches() {
+    const std::lock_guard lock(mutex_);
+    return !std::exchange(switches_, {}).empty();
+}
+
+bool Activity::enable(CUpti_ActivityKind kind, Kinds& enabled) const {
+    const bool isEnabled = cupti_.enable(kind) == CUPTI_SUCCESS;
+    if (isEnabled) {
+        enabled.push_back(kind);
+    }
+    return isEnabled;
+}
+
+void Activity::disable(Kinds& enabled) const {
+    for (const CUpti_ActivityKind kind : std::exchange(enabled, {})) {
+        cupti_.disable(kind);
+    }
+}
+
+void Activity::enableDescriptions() {
+    bool describesEarlier = instructions_.isLate && cupti_.enableAndDump != nullptr;
+    for (const auto& [kind, capability] : {std::pair{CUPTI_ACTIVITY_KIND_CONTEXT, "context_records"},
+                                           {CUPTI_ACTIVITY_KIND_STREAM, "stream_records"}}) {
+        describesEarlier = describesEarlier && cupti_.enableAndDump(kind) == CUPTI_SUCCESS;
+        if (describesEarlier) {
+            descriptions_.push_back(kind);
+        }
+        outbox_.sendCapability(capability, describesEarlier || enable(kind, descriptions_));
+    }
+    if (instructions_.isLate) {
+        outbox_.sendCapability("earlier_streams", describesEarlier);
+    }
+    outbox_.sendCapability("nvtx_names", !instructions_.isLight && !instructions_.isLate &&
+                                             enable(CUPTI_ACTIVITY_KIND_NAME, descriptions_));
+}
+
+void Activity::enableHostEvents(bool contextsMayExist) {
+    const bool isWanted = !instructions_.isLight;
+    outbox_.sendCapability(
+        "nvtx_records", isWanted && !instructions_.isLate && enable(CUPTI_ACTIVITY_KIND_MARKER, hostEvents_));
+    for (const auto& [kind, capability] : {std::pair{CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, "sync_records"},
+                                           {CUPTI_ACTIVITY_KIND_CUDA_EVENT, "event_records"},
+                                           {CUPTI_ACTIVITY_KIND_OVERHEAD, "overhead_records"}}) {
+        outbox_.sendCapability(capability, isWanted && enable(kind, hostEvents_));
+    }
+    if (isWanted) {
+        enableCalls(contextsMayExist);
+    } else {
+        outbox_.sendCapability("selected_calls", false);
+    }
+    outbox_.sendCapability("call_records", recordsCalls_);
+    outbox_.sendCapability("capture_calls", recordsCalls_);
+}
+
+void Activity::enableCalls(bool contextsMayExist) {
+    // Once the program has started CUDA, enabling calls one by one succeeds and records nothing. Then all
+    // are enabled, and the rest taken away again.
+    bool selected = !contextsMayExist && select(calls_.functions(), true);
+    recordsCalls_ = selected || (enable(CUPTI_ACTIVITY_KIND_RUNTIME, hostEvents_) &&
+                                 enable(CUPTI_ACTIVITY_KIND_DRIVER, hostEvents_));
+    selected = selected || (recordsCalls_ && select(calls_.others(), false));
+    outbox_.sendCapability("selected_calls", selected);
+}
+
+void Activity::disableEvents() {
+    disable(gpuEvents_);
+    if (recordsCalls_.exchange(false)) {
+        select(calls_.functions(), false);
+    }
+    disable(hostEvents_);
+}
+
+bool Activity::select(const std::vector<ApiFunction>& functions, bool on) const {
+    if (cupti_.enableRuntimeCall == nullptr || cupti_.enableDriverCall == nullptr) {
+        return false;
+    }
+    bool anyAccepted = false;
+    for (const ApiFunction& function : functions) {
+        const auto choose = function.domain == CUPTI_CB_DOMAIN_RUNTIME_API ? cupti_.enableRuntimeCall
+                                                                           : cupti_.enableDriverCall;
+        anyAccepted |= choose(function.callback, on ? 1 : 0) == CUPTI_SUCCESS;
+    }
+    return anyAccepted;
+}
+
+}  // namespace slicescope::agent

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "collector/agent/cupti/cupti.h"
+#include "collector/events/events.h"
+
+namespace slicescope::agent {
+
+struct ApiFunction {
+    CUpti_CallbackDomain domain{};
+    CUpti_CallbackId callback = 0;
+    std::string name;
+};
+
+/// Why the agent must hear of a call as it happens.
+enum class Trigger { None, Wait, Allocation, Graph, ProfilerStart, ProfilerStop, Memory };
+
+/// The runtime and driver functions that are recorded. It asks the loaded CUPTI for their names, so
+/// it knows functions that are newer than our headers.
+class CallTable {
+public:
+    explicit CallTable(const Cupti& cupti);
+
+    const std::vector<ApiFunction>& functions() const { return functions_; }
+    /// All the rest, without their names.
+    const std::vector<ApiFunction>& others() const { return others_; }
+    /// An index into functions(), or kNone for a function that is not recorded.
+    std::uint32_t find(CUpti_CallbackDomain domain, CUpti_CallbackId callback) const;
+
+    /// Those that have a trigger, without their names.
+    const std::vector<ApiFunction>& triggers() const { return triggers_; }
+    Trigger triggerOf(CUpti_CallbackDomain domain, CUpti_CallbackId callback) const;
+
+private:
+    struct Slot {
+        std::uint32_t function = kNone;
+        Trigger trigger = Trigger::None;
+    };
+
+    std::vector<ApiFunction> functions_;
+    std::vector<ApiFunction> others_;
+    std::vector<ApiFunction> triggers_;
+    std::vector<Slot> slots_;
+};
+
+}  // namespace slicescope::agent

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "collector/agent/cupti/buffer_queue.h"
+#include "collector/agent/cupti/call_table.h"
+#include "collector/agent/cupti/clock_converters.h"
+#include "collector/agent/cupti/switch_translator.h"
+#include "collector/agent/describer.h"
+
+namespace slicescope::agent {
+
+/// Turns CUPTI's records into messages, on the agent's thread. A record is read through its oldest
+/// layout, which every later one begins with; the fields after that depend on CUPTI's version.
+class Translator {
+public:
+    Translator(const Cupti& cupti, const CallTable& calls, Describer& describer, Outbox& outbox,
+               bool timesAreMonotonic);
+
+    void translate(const std::vector<Buffer>& buffers);
+
+private:
+    void translate(const CUpti_Activity& record);
+    void translateKernel(const CUpti_ActivityKernel4& record);
+    template <class WithGraphNode, class WithChannel, class Oldest>
+    void translateCopy(const Oldest& record);
+    void translateMemset(const CUpti_ActivityMemset& record);
+    void translateCall(const CUpti_ActivityAPI& record, CUpti_CallbackDomain domain);
+    void translateMarker(const CUpti_ActivityMarker2& record);
+    void translateName(const CUpti_ActivityName& record);
+    void translateSync(const CUpti_ActivitySynchronization& record);
+    void translateEvent(const CUpti_ActivityCudaEvent& record);
+    void translateMemoryCounter(const CUpti_ActivityUnifiedMemoryCounter2& record);
+    void translateOverhead(const CUpti_ActivityOverhead& record);
+
+    template <class WithGraphNode, class WithChannel, class Oldest>
+    wire::GpuWork workOf(const Oldest& record);
+    Nanos timeOf(std::uint64_t timestamp) const;
+    /// These describe the thing at its first mention. A name is kNone if the ring had no room for it.
+    std::uint32_t mentionKernel(const char* name);
+    std::uint32_t mentionThread(std::uint32_t tid);
+
+    const Cupti& cupti_;
+    const CallTable& calls_;
+    Describer& describer_;
+    Outbox& outbox_;
+    SwitchTranslator switches_{describer_, outbox_};
+    std::optional<WallClockConverter> converter_;
+
+    using KernelIds = std::unordered_map<std::string, std::uint32_t>;
+    KernelIds kernelIds_;
+    /// Spares hashing long names. An address can be reused once a module is unloaded.
+    std::unordered_map<const char*, const KernelIds::value_type*> kernelsByAddress_;
+    std::vector<bool> sentFunctions_;
+    std::unordered_set<std::uint32_t> knownThreads_;
+    std::unordered_set<std::uint32_t> knownContexts_;
+};
+
+}  // namespace slicescope::agent

@@ -1,0 +1,138 @@
+#include "collector/agent/memory/call_site.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <unwind.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstring>
+#include <vector>
+
+#include "collector/base/open_file.h"
+
+namespace slicescope::agent {
+namespace {
+
+constexpr std::size_t kMaxFrames = 40;
+
+std::vector<std::uintptr_t> callers() {
+    std::vector<std::uintptr_t> frames;
+    frames.reserve(kMaxFrames);
+    _Unwind_Backtrace(
+        [](_Unwind_Context* context, void* list) {
+            auto& found = *static_cast<std::vector<std::uintptr_t>*>(list);
+            // The return address may already belong to the next function.
+            found.push_back(_Unwind_GetIP(context) - 1);
+            return found.size() < kMaxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
+        },
+        &frames);
+    return frames;
+}
+
+template <class Item>
+std::vector<Item> readItems(const OpenFile& file, std::uint64_t offset, std::size_t count) {
+    std::vector<Item> items(count);
+    const ssize_t bytes = pread(file.get(), items.data(), count * sizeof(Item), static_cast<off_t>(offset));
+    items.resize(bytes > 0 ? bytes / sizeof(Item) : 0);
+    return items;
+}
+
+/// From the file's full symbol table. The loader knows only exported names, and so neither a program's own
+/// functions nor those of a CUDA runtime that is linked into it.
+std::string functionInFile(const char* path, std::uint64_t address) {
+    constexpr std::size_t kSymbolsAtOnce = 4096;
+    constexpr std::size_t kMaxName = 1024;
+    const OpenFile file(open(path, O_RDONLY | O_CLOEXEC));
+    const auto header = readItems<Elf64_Ehdr>(file, 0, 1);
+    if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0) {
+        return "";
+    }
+    const auto sections = readItems<Elf64_Shdr>(file, header[0].e_shoff, header[0].e_shnum);
+    const auto table = std::ranges::find(sections, Elf64_Word{SHT_SYMTAB}, &Elf64_Shdr::sh_type);
+    if (table == sections.end() || table->sh_link >= sections.size()) {
+        return "";
+    }
+    const std::size_t count = table->sh_size / sizeof(Elf64_Sym);
+    for (std::size_t first = 0; first < count; first += kSymbolsAtOnce) {
+        const auto symbols = readItems<Elf64_Sym>(file, table->sh_offset + first * sizeof(Elf64_Sym),
+                                                  std::min(kSymbolsAtOnce, count - first));
+        if (symbols.empty()) {
+            break;
+        }
+        for (const Elf64_Sym& symbol : symbols) {
+            if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && address - symbol.st_value < symbol.st_size) {
+                const auto name =
+                    readItems<char>(file, sections[table->sh_link].sh_offset + symbol.st_name, kMaxName);
+                return {name.begin(), std::ranges::find(name, '\0')};
+            }
+        }
+    }
+    return "";
+}
+
+bool startsWithAny(std::string_view text, std::initializer_list<std::string_view> starts) {
+    return std::ranges::any_of(starts, [text](std::string_view start) { return text.starts_with(start); });
+}
+
+/// Also the templates in the runtime's header, such as `_Z17cudaMallocManagedIfE...`.
+bool isOfRuntime(std::string_view function) {
+    if (function.starts_with("_Z")) {
+        function.remove_prefix(std::min(function.find_first_not_of("_ZNL0123456789"), function.size()));
+    }
+    return startsWithAny(function, {"cudaMalloc", "cudaHost", "cudart", "__cudart", "libcudart"});
+}
+
+std::string lookUp(std::uintptr_t address, const void* cuptiModule) {
+    Dl_info found{};
+    Dl_info own{};
+    link_map* module = nullptr;
+    if (dladdr1(reinterpret_cast<void*>(address), &found, reinterpret_cast<void**>(&module),
+                RTLD_DL_LINKMAP) == 0 ||
+        dladdr(reinterpret_cast<void*>(&callers), &own) == 0 || found.dli_fbase == own.dli_fbase ||
+        module == cuptiModule) {
+        return "";
+    }
+    const std::string_view path = found.dli_fname;
+    const std::string_view name = path.substr(path.rfind('/') + 1);
+    if (startsWithAny(name, {"libcuda.", "libcudart"})) {
+        return "";
+    }
+    const std::uintptr_t offset = address - module->l_addr;
+    const std::string function =
+        found.dli_sname != nullptr
+            ? found.dli_sname
+            : functionInFile(module->l_name[0] != '\0' ? module->l_name : "/proc/self/exe", offset);
+    if (!function.empty()) {
+        return isOfRuntime(function) ? "" : function;
+    }
+    std::array<char, 24> suffix{};
+    std::snprintf(suffix.data(), suffix.size(), "+0x%zx", offset);
+    return std::string(name) + suffix.data();
+}
+
+}  // namespace
+
+CallSites::CallSites(void* cupti) { dlinfo(cupti, RTLD_DI_LINKMAP, static_cast<void*>(&cuptiModule_)); }
+
+std::string CallSites::here() {
+    for (const std::uintptr_t address : callers()) {
+        if (std::string name = nameOf(address); !name.empty()) {
+            return name;
+        }
+    }
+    return "";
+}
+
+std::string CallSites::nameOf(std::uintptr_t address) {
+    if (const std::lock_guard lock(mutex_); names_.contains(address)) {
+        return names_[address];
+    }
+    std::string name = lookUp(address, cuptiModule_);
+    const std::lock_guard lock(mutex_);
+    return names_[address] = std::move(name);
+}
+
+}  // namespace slicescope::agent

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+
+#include "collector/base/error.h"
+
+namespace slicescope {
+
+/// A private temporary folder that is removed with everything in it.
+class ScratchFolder {
+public:
+    ScratchFolder() {
+        std::string pattern = std::filesystem::temp_directory_path() / "slicescope-XXXXXX";
+        if (mkdtemp(pattern.data()) == nullptr) {
+            throw Error("cannot create " + pattern + ": " + std::strerror(errno) +
+                        ". Set TMPDIR to a writable folder.");
+        }
+        path = pattern;
+    }
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+    ~ScratchFolder() {
+        std::error_code ignored;
+        std::filesystem::remove_all(path, ignored);
+    }
+
+    std::filesystem::path path;
+};
+
+}  // namespace slicescope

@@ -1,1 +1,0 @@
-slicescope_library(events catalog.cpp path_trust.cpp)

@@ -1,0 +1,205 @@
+#include "collector/remote/daemon.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <termios.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "collector/base/write_all.h"
+#include "collector/remote/packets.h"
+#include "collector/remote/posix.h"
+
+namespace slicescope::remote {
+namespace {
+
+constexpr int kTimeoutMs = 20;
+/// No less than a pipe holds, also with pages of 64 KiB.
+constexpr std::size_t kPipeBytes = 1 << 20;
+
+/// One of the command's outputs. Where the user's is a terminal so is this, or lines would come in blocks.
+struct Outlet {
+    Outlet(Kind packetKind, int columns) : kind(packetKind) {
+        if (columns > 0) {
+            openTerminal(columns);
+        }
+        makeNonBlocking(ends.readEnd);
+    }
+
+    void openTerminal(int columns) {
+        constexpr int kFlags = O_RDWR | O_NOCTTY | O_CLOEXEC;
+        OpenFile ours(posix_openpt(kFlags));
+        OpenFile theirs(ours && unlockpt(ours.get()) == 0 ? open(ptsname(ours.get()), kFlags) : -1);
+        if (termios modes{}; theirs && tcgetattr(theirs.get(), &modes) == 0) {
+            cfmakeraw(&modes);
+            tcsetattr(theirs.get(), TCSANOW, &modes);
+            const winsize size{.ws_row = 24, .ws_col = static_cast<unsigned short>(columns)};
+            ioctl(theirs.get(), TIOCSWINSZ, &size);
+            ends.readEnd = std::move(ours);
+            ends.writeEnd = std::move(theirs);
+        }
+    }
+
+    /// Empty if there is nothing now.
+    std::string take() {
+        std::optional<std::string> bytes = readSome(ends.readEnd.get());
+        if (!bytes) {
+            ends.readEnd = OpenFile();
+        }
+        return std::move(bytes).value_or("");
+    }
+
+    Kind kind;
+    Pipe ends;
+};
+
+class Daemon {
+public:
+    explicit Daemon(const Job& job)
+        : job_(job),
+          request_(job.request()),
+          log_(open(job.log().c_str(), O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC)),
+          // For writing too, so that it stays open between links.
+          orders_(open(job.orders().c_str(), O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC)) {
+        if (!log_ || !orders_) {
+            failWithErrno("open the job " + job.folder().string(), "Start recordings with --host.");
+        }
+    }
+
+    void run() {
+        start();
+        int status = 0;
+        while (waitpid(command_, &status, WNOHANG) == 0) {
+            awaitWork();
+            takeOrders();
+            feedInput();
+            logOutput(1);
+        }
+        logOutput(kPipeBytes);
+        append({Kind::Exit, std::to_string(exitStatusOf(status))});
+        orders_ = OpenFile();
+        log_ = OpenFile();
+        input_.writeEnd = OpenFile();
+        if (!request_.outlivesLink()) {
+            job_.remove();
+        }
+        // A program that runs on would die of SIGPIPE.
+        while (outlets_[0].ends.readEnd || outlets_[1].ends.readEnd) {
+            awaitWork();
+            logOutput(1);
+        }
+    }
+
+private:
+    void start() {
+        Launch launch{
+            request_.arguments,
+            {input_.readEnd.get(), outlets_[0].ends.writeEnd.get(), outlets_[1].ends.writeEnd.get()},
+            request_.variables,
+            request_.folder};
+        launch.arguments.insert(launch.arguments.begin(), ownExecutable());
+        launch.variables.push_back(job_.variable());
+        command_ = spawn(launch);
+        input_.readEnd = OpenFile();
+        makeNonBlocking(input_.writeEnd);
+        for (Outlet& outlet : outlets_) {
+            outlet.ends.writeEnd = OpenFile();
+        }
+    }
+
+    void awaitWork() const {
+        std::array<pollfd, 4> waiting{{{orders_.get(), POLLIN, 0},
+                                       {outlets_[0].ends.readEnd.get(), POLLIN, 0},
+                                       {outlets_[1].ends.readEnd.get(), POLLIN, 0},
+                                       {unfed_.empty() ? -1 : input_.writeEnd.get(), POLLOUT, 0}}};
+        poll(waiting.data(), waiting.size(), kTimeoutMs);
+    }
+
+    void takeOrders() {
+        reader_.feed(readSome(orders_.get()).value_or(""));
+        while (const std::optional<Packet> order = reader_.next()) {
+            lastOrder_ = Clock::now();
+            if (order->kind == Kind::Signal) {
+                kill(command_, static_cast<int>(order->number()));
+            } else if (order->kind == Kind::Input) {
+                unfed_ += order->payload;
+                hasInputEnded_ |= order->payload.empty();
+            }
+        }
+        if (!request_.outlivesLink() && Clock::now() > lastOrder_ + kLongestSilence) {
+            lastOrder_ = Clock::now();
+            hasInputEnded_ = true;
+            kill(command_, SIGTERM);
+        }
+    }
+
+    void feedInput() {
+        const std::size_t before = unfed_.size();
+        if (!writeSome(input_.writeEnd.get(), unfed_)) {
+            // With no InputTaken, the client sends no more.
+            unfed_.clear();
+        } else if (unfed_.size() < before) {
+            append({Kind::InputTaken, std::to_string(before - unfed_.size())});
+        }
+        if (hasInputEnded_ && unfed_.empty()) {
+            input_.writeEnd = OpenFile();
+        }
+    }
+
+    /// Reads each outlet until it is empty or has given that much.
+    void logOutput(std::size_t enough) {
+        for (Outlet& outlet : outlets_) {
+            for (std::size_t taken = 0; taken < enough;) {
+                const Packet packet{outlet.kind, outlet.take()};
+                if (packet.payload.empty()) {
+                    break;
+                }
+                taken += packet.payload.size();
+                append(packet);
+            }
+        }
+    }
+
+    /// On a full disk the packet is lost whole.
+    void append(const Packet& packet) {
+        const std::string bytes = packet.bytes();
+        if (writeAll(log_.get(), bytes)) {
+            logBytes_ += static_cast<off_t>(bytes.size());
+        } else if (ftruncate(log_.get(), logBytes_) != 0) {
+            log_ = OpenFile();
+        }
+    }
+
+    const Job& job_;
+    const Request request_;
+    OpenFile log_;
+    OpenFile orders_;
+    off_t logBytes_ = 0;
+    Pipe input_;
+    std::array<Outlet, 2> outlets_{
+        {{Kind::Output, request_.outputColumns}, {Kind::Errors, request_.errorColumns}}};
+    pid_t command_ = 0;
+    PacketReader reader_;
+    Clock::time_point lastOrder_ = Clock::now();
+    std::string unfed_;
+    bool hasInputEnded_ = false;
+};
+
+}  // namespace
+
+void keep(const Job& job) {
+    Daemon daemon(job);
+    // `pkill slicescope` is meant for the recorder, whose end is ours too.
+    for (const int number : {SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGPIPE, SIGXFSZ}) {
+        std::signal(number, SIG_IGN);
+    }
+    if (::daemon(1, 0) != 0) {
+        failWithErrno("go into the background", "End some processes, or free some memory.");
+    }
+    daemon.run();
+}
+
+}  // namespace slicescope::remote

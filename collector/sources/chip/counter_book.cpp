@@ -1,0 +1,55 @@
+#include "collector/sources/chip/counter_book.h"
+
+namespace slicescope {
+
+CounterBook::CounterBook(std::shared_ptr<const Instruments> instruments, EventSink& sink)
+    : instruments_(std::move(instruments)), sink_(sink), counters_(instruments_->gauges.size(), kNone) {
+    addCounters("", "");
+}
+
+void CounterBook::addCounters(const std::string& gpuUuid, const std::string& name) {
+    for (std::size_t index = 0; index < counters_.size(); ++index) {
+        if (const Gauge& gauge = instruments_->gauges[index]; gauge.gpuUuid == gpuUuid) {
+            Counter counter = gauge.counter;
+            counter.name = name.empty() ? counter.name : name;
+            counters_[index] = sink_.catalog().addCounter(std::move(counter));
+        }
+    }
+}
+
+std::optional<std::set<std::string>> CounterBook::matchGpus() {
+    Catalog& catalog = sink_.catalog();
+    const auto& known = instruments_->gpuLimits;
+    if (known.empty() || nextGpu_ == catalog.gpus().size()) {
+        return std::nullopt;
+    }
+    for (; nextGpu_ < catalog.gpus().size(); ++nextGpu_) {
+        const std::string name = "GPU " + std::to_string(nextGpu_);
+        // A MIG instance has a UUID of its own, but on a machine with one GPU it is part of that.
+        const auto same = known.size() == 1 ? known.begin() : known.find(catalog.gpus()[nextGpu_].uuid);
+        if (same == known.end()) {
+            catalog.addCounter({Quantity::GpuLoad, name, "NVML",
+                                "NVML has no GPU with its UUID, as for a MIG instance. Use a whole GPU."});
+        } else if (matched_.insert(same->first).second) {
+            addCounters(same->first, name);
+            if (!same->second.empty()) {
+                limits_ += (limits_.empty() ? "" : "; ") + same->second;
+                catalog.setFact(kNone, "clock_limits", limits_);
+            }
+        }
+    }
+    return matched_;
+}
+
+void CounterBook::add(Sample sample) {
+    sample.counter = counters_[sample.counter];
+    if (sample.counter == kNone) {
+        return;
+    }
+    if (!sink_.catalog().counters()[sample.counter].whyUnavailable.empty()) {
+        sink_.catalog().editCounter(sample.counter).whyUnavailable.clear();
+    }
+    sink_.add(sample);
+}
+
+}  // namespace slicescope

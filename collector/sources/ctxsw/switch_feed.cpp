@@ -1,0 +1,92 @@
+#include "collector/sources/ctxsw/switch_feed.h"
+
+#include <algorithm>
+
+#include "collector/events/chip_facts.h"
+
+namespace slicescope {
+
+SwitchFeed::SwitchFeed(std::unique_ptr<SwitchDevice> device, bool isLive, ProcessRegistry& registry,
+                       EventSink& sink, std::function<void(const std::string&)> warn)
+    : device_(std::move(device)),
+      isLive_(isLive),
+      registry_(registry),
+      sink_(sink),
+      warn_(std::move(warn)),
+      decoder_(device_->readClocks()) {
+    sink_.catalog().setFact(kNone, kCtxswFact, "yes");
+    sink_.catalog().setFact(kNone, kCtxswSinceFact, std::to_string(monotonicNow()));
+}
+
+void SwitchFeed::gather(bool isLast) {
+    if (!device_) {
+        return;
+    }
+    forgetOld(backlog_, &ProcessSwitch::time);
+    try {
+        if (isLast) {
+            device_->flush();
+        }
+        // With no records the clocks are left alone, so that an idle GPU may sleep.
+        if (const std::vector<SwitchEntry> entries = device_->take(); !entries.empty()) {
+            for (const ProcessSwitch& next : decoder_.decode(entries, device_->readClocks())) {
+                append(next);
+            }
+        }
+        if (isLive_) {
+            renewStay();
+        }
+    } catch (const Error& doubt) {
+        device_.reset();
+        backlog_.clear();
+        const std::string message = std::string("The ctxsw device is not trusted. ") + doubt.what() +
+                                    " Turns are inferred instead; --no-ctxsw leaves the device alone.";
+        sink_.catalog().setFact(kNone, kCtxswFact, doubt.what());
+        sink_.catalog().addProblem({"doubtful_switches", 1, message});
+        warn_(message);
+    }
+}
+
+void SwitchFeed::append(ProcessSwitch next) {
+    // Each reading of the clocks shifts times a little, which must not change their order.
+    next.time = std::max(next.time, last_.time + 1);
+    last_ = next;
+    if (next.time <= stoppedAt_) {
+        registry_.meet(next.pid);
+        backlog_.push_back(next);
+    }
+}
+
+void SwitchFeed::renewStay() {
+    // The driver reports a switch within a few hundredths of a second.
+    const Nanos certain = monotonicNow() - 200'000'000;
+    if (const std::int64_t pid = last_.pid; last_.entered && last_.time < certain) {
+        append({certain, pid, false});
+        if (registry_.isAlive(pid)) {
+            append({certain, pid, true});
+        }
+    }
+}
+
+ContextId SwitchFeed::contextOf(ProcessId process) {
+    Catalog& catalog = sink_.catalog();
+    const ContextId context = catalog.contextOf(process, kCtxswContext);
+    const auto own = std::ranges::find(catalog.gpus(), std::optional(true), &Gpu::integrated);
+    if (catalog.contexts()[context].gpu == kNone && own != catalog.gpus().end()) {
+        catalog.editContext(context).gpu = static_cast<GpuId>(own - catalog.gpus().begin());
+    }
+    return context;
+}
+
+void SwitchFeed::deliver(Nanos since) {
+    for (; !backlog_.empty(); backlog_.pop_front()) {
+        const ProcessSwitch& next = backlog_.front();
+        const ProcessId process = next.time >= since ? registry_.require(next.pid) : kNone;
+        // CUPTI's own records of a process would be doubled.
+        if (process != kNone && sink_.catalog().fact(process, "switch_records") != "yes") {
+            sink_.add(ContextSwitch{next.time, contextOf(process), next.entered});
+        }
+    }
+}
+
+}  // namespace slicescope

@@ -1,0 +1,115 @@
+#include "collector/sources/faults/fault_watch.h"
+
+#include <algorithm>
+
+#include "collector/base/error.h"
+#include "collector/base/monotonic_clock.h"
+#include "collector/platform/processes.h"
+#include "collector/wire/memory_mode.h"
+
+namespace slicescope {
+namespace {
+
+using Kind = MemoryEvent::Kind;
+
+constexpr Nanos kCountPeriod = 20'000'000;
+
+}  // namespace
+
+void FaultWatch::collect() {
+    // While the agent's messages are behind, the kernel keeps the samples, or counts them as lost.
+    if (std::exchange(isDelivered_, false)) {
+        collectedAt_ = monotonicNow();
+        lost_ = sampler_ ? sampler_->read(collected_) : 0;
+    }
+}
+
+void FaultWatch::follow(const std::vector<MemoryEvent>& changes) {
+    if (!sampler_ && !counts_) {
+        const std::string mode = sink_.catalog().fact(process_, wire::kMemoryModeFact);
+        if (std::exchange(mode_, mode) != mode) {
+            start();
+        }
+    }
+    for (const MemoryEvent& change : changes) {
+        if (auto ended = live_.extract(change.address)) {
+            ended.mapped().to = change.start;
+            released_.push_back(ended.mapped());
+        }
+        if (change.kind != Kind::Release) {
+            live_[change.address] = {change.address, static_cast<std::uint64_t>(change.amount), change.start,
+                                     std::numeric_limits<Nanos>::max()};
+        }
+    }
+}
+
+void FaultWatch::start() {
+    if (mode_ == nameOf(wire::MemoryMode::Fallback)) {
+        try {
+            sampler_.emplace(pid_);
+        } catch (const Error& error) {
+            counts_ = true;
+            denial_ = error.what();
+            sink_.catalog().setFact(process_, "um_faults_reason", *denial_);
+            count();
+        }
+    }
+    sink_.catalog().setFact(process_, "um_faults", sampler_ ? "sampled" : (counts_ ? "counted" : "none"));
+}
+
+std::uint64_t FaultWatch::deliver() {
+    static const auto pageBytes = static_cast<std::int64_t>(sysconf(_SC_PAGESIZE));
+    const bool hasAllocations = !live_.empty() || !released_.empty();
+    for (const PageFault& fault : collected_) {
+        if (isTracked(fault)) {
+            sink_.add(MemoryEvent{fault.time, fault.time,
+                                  fault.address & ~static_cast<std::uint64_t>(pageBytes - 1), pageBytes,
+                                  process_, kNone, threadOf(fault.thread), kNone, 0, 0, Kind::SampledFault});
+        }
+    }
+    collected_.clear();
+    if (counts_ && (monotonicNow() >= countedAt_ + kCountPeriod || !released_.empty())) {
+        count();
+    }
+    std::erase_if(released_, [this](const Lifetime& lifetime) { return lifetime.to <= collectedAt_; });
+    isDelivered_ = true;
+    return hasAllocations ? lost_ : 0;
+}
+
+std::optional<std::string> FaultWatch::takeDenial() {
+    return live_.empty() && released_.empty() ? std::nullopt : std::exchange(denial_, std::nullopt);
+}
+
+bool FaultWatch::isTracked(const PageFault& fault) const {
+    const auto after = live_.upper_bound(fault.address);
+    return (after != live_.begin() && std::prev(after)->second.holds(fault)) ||
+           std::ranges::any_of(released_, [&](const Lifetime& lifetime) { return lifetime.holds(fault); });
+}
+
+void FaultWatch::count() {
+    const Nanos from = std::exchange(countedAt_, monotonicNow());
+    const bool isWanted = from != 0 && (!live_.empty() || !released_.empty());
+    std::map<pid_t, std::int64_t> counts;
+    for (const pid_t thread : threadsOf(pid_)) {
+        if (const std::optional<std::int64_t> total = pageFaultsOf(pid_, thread)) {
+            counts[thread] = *total;
+            if (const std::int64_t added = *total - lastCounts_[thread]; isWanted && added > 0) {
+                sink_.add(MemoryEvent{from, countedAt_, 0, added, process_, kNone, threadOf(thread), kNone, 0,
+                                      0, Kind::FaultCount});
+            }
+        }
+    }
+    lastCounts_ = std::move(counts);
+}
+
+ThreadId FaultWatch::threadOf(pid_t thread) {
+    const auto [entry, isNew] = threads_.try_emplace(thread, kNone);
+    if (isNew) {
+        // In a container, a thread that has ended already can no longer be told by its own id.
+        const std::optional<pid_t> own = sharesOurIds_ ? thread : ownIdOf(pid_, thread);
+        entry->second = own ? sink_.catalog().threadOf(process_, *own) : kNone;
+    }
+    return entry->second;
+}
+
+}  // namespace slicescope

@@ -1,1 +1,0 @@
-slicescope_library(wire handshake.cpp ring.cpp socket.cpp)

@@ -1,0 +1,92 @@
+#include "ui/charts/gap_breakdown.h"
+
+#include <QGridLayout>
+#include <QLabel>
+#include <QPainter>
+#include <QToolButton>
+
+#include "ui/common/colours.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/widgets.h"
+
+namespace slicescope {
+namespace {
+
+class StackedBar : public QWidget {
+public:
+    StackedBar(std::vector<GapBar::Part> parts, const QColor& running)
+        : parts_(std::move(parts)), running_(running) {
+        setFixedHeight(fontMetrics().height() + 2);
+    }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override {
+        QPainter painter(this);
+        double done = 0;
+        int left = 0;
+        for (const GapBar::Part& part : parts_) {
+            done += part.share;
+            const int right = qRound(done * width());
+            painter.fillRect(left, 0, right - left, height(), gapColour(part.cause));
+            left = right;
+        }
+        const QRect rest(left, 0, width() - left, height());
+        painter.fillRect(rest, running_);
+        painter.setPen(QColor(kTextOnColour));
+        painter.drawText(rest, Qt::AlignCenter,
+                         fontMetrics().elidedText("kernels", Qt::ElideRight, rest.width()));
+    }
+
+private:
+    std::vector<GapBar::Part> parts_;
+    QColor running_;
+};
+
+}  // namespace
+
+GapBreakdown::GapBreakdown(SharedDocument document, ShowEvidence showEvidence)
+    : document_(std::move(document)), showEvidence_(std::move(showEvidence)) {
+    setObjectName("gap_breakdown");
+    styleAsPage(*this);
+}
+
+void GapBreakdown::setBars(const std::vector<GapBar>& bars) {
+    constexpr double kLeastInKey = 0.001;
+    auto* page = new QWidget;
+    auto* grid = new QGridLayout(page);
+    grid->setContentsMargins(8, 4, 8, 4);
+    grid->setSpacing(1);
+    grid->setColumnStretch(0, 1);
+    grid->setColumnStretch(1, 1);
+    constexpr std::size_t kMostBars = 8;
+    for (const GapBar& bar : std::span(bars).first(std::min(bars.size(), kMostBars))) {
+        grid->addWidget(headingLabel(qt(bar.title)), grid->rowCount(), 0, 1, 2);
+        grid->addWidget(new StackedBar(bar.parts, processColour(document_->timeline.colourOf(bar.process))),
+                        grid->rowCount(), 0, 1, 2);
+        const int top = grid->rowCount();
+        for (int index = 0; index < std::ssize(bar.parts) && bar.parts[index].share >= kLeastInKey; ++index) {
+            const GapBar::Part& part = bar.parts[index];
+            QPixmap swatch(12, 12);
+            swatch.fill(gapColour(part.cause));
+            auto* key = new QToolButton;
+            key->setAutoRaise(true);
+            key->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+            key->setIcon(swatch);
+            key->setIconSize(swatch.size());
+            key->setText(qt(part.label));
+            key->setToolTip("Show the longest");
+            connect(key, &QToolButton::clicked, this, [this, longest = part.longest, process = bar.process] {
+                showEvidence_(longest, process);
+            });
+            grid->addWidget(key, top + index / 2, index % 2, Qt::AlignLeft);
+        }
+    }
+    if (bars.size() > kMostBars) {
+        grid->addWidget(quietLabel("The table has the other processes."), grid->rowCount(), 0, 1, 2);
+    }
+    grid->setRowStretch(grid->rowCount(), 1);
+    setWidget(page);
+    setHidden(bars.empty());
+}
+
+}  // namespace slicescope

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <QWidget>
+
+#include "analysis/table/report.h"
+#include "ui/common/document.h"
+
+namespace slicescope {
+
+/// A window of its own, with the answer and the tables of `slicescope compare`.
+class ComparisonWindow : public QWidget {
+public:
+    ComparisonWindow(const Report& comparison, const SharedDocument& base, QWidget* parent);
+};
+
+}  // namespace slicescope

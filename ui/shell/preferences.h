@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QSettings>
+#include <QSplitter>
+
+#include "ui/common/appearance.h"
+
+// What the window remembers from one run to the next.
+namespace slicescope::preferences {
+
+inline Theme theme() { return static_cast<Theme>(std::clamp(QSettings().value("theme").toInt(), 0, 2)); }
+inline void setTheme(Theme theme) { QSettings().setValue("theme", static_cast<int>(theme)); }
+
+/// The files of each trace, the latest first.
+inline QList<QStringList> recentTraces() {
+    QList<QStringList> traces;
+    for (const QVariant& files : QSettings().value("recent").toList()) {
+        traces << files.toStringList();
+    }
+    traces.removeAll(QStringList());
+    return traces;
+}
+
+inline void addRecentTrace(const QStringList& files) {
+    constexpr qsizetype kMost = 6;
+    QVariantList traces{QVariant(files)};
+    for (const QStringList& earlier : recentTraces()) {
+        if (earlier != files && traces.size() < kMost) {
+            traces << QVariant(earlier);
+        }
+    }
+    QSettings().setValue("recent", traces);
+}
+
+/// Gives the splitter the sizes that the user last gave one of this name.
+inline void remember(QSplitter& splitter, const QString& name) {
+    const QString key = "splitters/" + name;
+    splitter.setObjectName(name);
+    splitter.restoreState(QSettings().value(key).toByteArray());
+    QObject::connect(&splitter, &QSplitter::splitterMoved, &splitter,
+                     [&splitter, key] { QSettings().setValue(key, splitter.saveState()); });
+}
+
+}  // namespace slicescope::preferences

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ui/timeline/timeline_state.h"
+
+class QColor;
+class QPainter;
+class QPalette;
+
+namespace slicescope {
+
+/// Outlines the selected event, and ties it to its launch, its wait and what held it.
+void paintSelection(QPainter& painter, const QColor& outline, const TimelineState& state);
+
+/// A line at the pointer, with its time and its distance from the selected event.
+void paintCursor(QPainter& painter, const QPalette& palette, const TimelineState& state);
+
+}  // namespace slicescope
