@@ -6,9 +6,6 @@
 
 namespace slicescope {
 
-/// `yes` for a process whose work a cut dropped, though it used a GPU beside one that was kept.
-inline constexpr const char* kLeftOutFact = "left_out";
-
 /// How the remarks on a cut begin. A merge names the file in place of the first, and drops the second where
 /// another file has the rival's work.
 inline constexpr std::string_view kSubjectOfCut = "This";
@@ -20,7 +17,7 @@ inline std::string subjectOfRivalLeftOut(const Trace& trace, ProcessId rival) {
 inline std::set<ProcessId> leftOutOf(const Trace& trace, GpuId gpu) {
     std::set<ProcessId> rivals;
     for (const Context& context : trace.catalog().contexts()) {
-        if (context.gpu == gpu && !trace.catalog().fact(context.process, kLeftOutFact).empty()) {
+        if (context.gpu == gpu && trace.catalog().fact(context.process, facts::kLeftOut).has_value()) {
             rivals.insert(context.process);
         }
     }

@@ -87,7 +87,7 @@ private:
         return launches;
     }
 
-    bool isOurRecording() const { return !trace_.catalog().fact(process_, "call_records").empty(); }
+    bool isOurRecording() const { return trace_.catalog().fact(process_, facts::kCallRecords).has_value(); }
 
     bool hasOurEdges() const {
         return isOurRecording() || std::ranges::count(trace_.catalog().problems(), "cut", &Problem::kind) > 0;
@@ -97,7 +97,8 @@ private:
     Nanos unseenCapturesEnd() const {
         const auto graph = std::ranges::find_if(
             calls_, [&](const Call& call) { return trace_.kindOf(call) == CallKind::GraphLaunch; });
-        const bool isBlind = isOurRecording() && trace_.catalog().fact(process_, "capture_calls").empty();
+        const bool isBlind =
+            isOurRecording() && !trace_.catalog().fact(process_, facts::kCaptureCalls).has_value();
         return isBlind && graph != calls_.end() ? graph->start : kAllTime.start;
     }
 

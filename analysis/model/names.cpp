@@ -98,58 +98,13 @@ std::string shortKernelName(std::string_view demangled) {
     return !name.empty() ? printable(name) : !demangled.empty() ? printable(demangled) : "(unnamed)";
 }
 
-std::string_view nameOf(TransferKind kind) {
-    constexpr std::array kNames{
-        "unknown",        "host_to_device",      "device_to_host",    "host_to_array",     "array_to_host",
-        "array_to_array", "array_to_device",     "device_to_array",   "device_to_device",  "host_to_host",
-        "peer_to_peer",   "migration_to_device", "migration_to_host", "migration_to_peer", "memset"};
-    return kNames.at(static_cast<std::size_t>(kind));
-}
-
-std::string_view nameOf(MemoryKind kind) {
-    constexpr std::array kNames{"unknown", "pageable", "pinned",        "device",
-                                "array",   "managed",  "device_static", "managed_static"};
-    return kNames.at(static_cast<std::size_t>(kind));
-}
-
-std::string_view nameOf(MemoryEvent::Kind kind) {
-    constexpr std::array kNames{"unknown",      "host_to_device",     "device_to_host",
-                                "peer_to_peer", "cpu_fault",          "gpu_fault_group",
-                                "thrashing",    "throttling",         "remote_map",
-                                "allocation",   "earlier_allocation", "release",
-                                "attach",       "prefetch",           "advice",
-                                "use",          "opaque_launch",      "sampled_fault",
-                                "fault_count"};
-    return kNames.at(static_cast<std::size_t>(kind));
-}
-
-std::string_view nameOf(MemoryEvent::Detail detail) {
-    constexpr std::array kNames{"unknown",
-                                "user",
-                                "coherence",
-                                "speculation",
-                                "eviction",
-                                "access_counters",
-                                "thrashing",
-                                "policy",
-                                "out_of_memory",
-                                "read",
-                                "write",
-                                "atomic",
-                                "prefetch",
-                                "managed",
-                                "mapped",
-                                "registered",
-                                "global",
-                                "host",
-                                "stream",
-                                "set_read_mostly",
-                                "unset_read_mostly",
-                                "set_preferred_location",
-                                "unset_preferred_location",
-                                "set_accessed_by",
-                                "unset_accessed_by"};
-    return kNames.at(static_cast<std::size_t>(detail));
+std::string_view directionOrNameOf(MemoryEvent::Kind kind) {
+    switch (kind) {
+        case MemoryEvent::Kind::MigrationToDevice: return nameOf(TransferKind::HostToDevice);
+        case MemoryEvent::Kind::MigrationToHost: return nameOf(TransferKind::DeviceToHost);
+        case MemoryEvent::Kind::MigrationToPeer: return nameOf(TransferKind::PeerToPeer);
+        default: return nameOf(kind);
+    }
 }
 
 }  // namespace slicescope

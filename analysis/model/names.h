@@ -15,10 +15,7 @@ std::string printable(std::string_view text);
 /// Safe to print, and never empty.
 std::string shortKernelName(std::string_view demangled);
 
-/// Such as `host_to_device`, as in the JSON report and the SQL views.
-std::string_view nameOf(TransferKind kind);
-std::string_view nameOf(MemoryKind kind);
-std::string_view nameOf(MemoryEvent::Kind kind);
-std::string_view nameOf(MemoryEvent::Detail detail);
+/// For people, a migration goes by its direction, as a copy does.
+std::string_view directionOrNameOf(MemoryEvent::Kind kind);
 
 }  // namespace slicescope

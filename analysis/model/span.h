@@ -32,7 +32,11 @@ inline constexpr Span kAllTime{-(Nanos{1} << 61), Nanos{1} << 62};
 
 template <class Event>
 Span spanOf(const Event& event) {
-    return {event.start, event.end};
+    if constexpr (requires { event.time; }) {
+        return {event.time, event.time};
+    } else {
+        return {event.start, event.end};
+    }
 }
 
 /// The shortest span that holds events that are sorted by start. There must be one.

@@ -10,11 +10,8 @@
 
 namespace slicescope {
 
-/// `yes` in a trace that `export` made from a stretch of a longer one.
-inline constexpr const char* kCutInTimeFact = "cut_in_time";
-
 /// An index into Trace::gpuProcesses().
-using GpuProcessId = std::uint32_t;
+using GpuProcessId = StrongId<class GpuProcess>;
 
 /// The kernel and graph launches of one process that should have GPU work in the trace, and have none.
 struct MissingWork {
@@ -25,39 +22,39 @@ struct MissingWork {
     SpanSet unknown;
 };
 
-/// What one process did on the CPU. Whatever has a time is sorted by start, the longer first.
-class HostProcess {
+/// What one process did on the CPU.
+class HostProcess : public EventArrays<Home::Host> {
 public:
-    std::span<const Call> calls() const { return calls_.view(); }
-    std::span<const Range> ranges() const { return ranges_.view(); }
-    std::span<const Sync> syncs() const { return syncs_.view(); }
-    std::span<const EventRecord> eventRecords() const { return eventRecords_.view(); }
-    std::span<const Overhead> overheads() const { return overheads_.view(); }
-    std::span<const MemoryEvent> memoryEvents() const { return memoryEvents_.view(); }
+    std::span<const Call> calls() const { return events<Call>(); }
+    std::span<const Range> ranges() const { return events<Range>(); }
+    std::span<const Sync> syncs() const { return events<Sync>(); }
+    std::span<const EventRecord> eventRecords() const { return events<EventRecord>(); }
+    std::span<const Overhead> overheads() const { return events<Overhead>(); }
+    std::span<const MemoryEvent> memoryEvents() const { return events<MemoryEvent>(); }
+    /// The innermost range of the same thread that holds an element of ranges(); null if none does.
+    const Range* parentOf(const Range& range) const {
+        const std::uint32_t parent = rangeParents_[&range - ranges().data()];
+        return parent == kNone ? nullptr : &ranges()[parent];
+    }
     const MissingWork& missingWork() const { return missingWork_; }
     /// When the program had turned the recording off.
     const SpanSet& paused() const { return paused_; }
 
 private:
     friend class TraceBuilder;
-    EventArray<Call> calls_;
-    EventArray<Range> ranges_;
-    EventArray<Sync> syncs_;
-    EventArray<EventRecord> eventRecords_;
-    EventArray<Overhead> overheads_;
-    EventArray<MemoryEvent> memoryEvents_;
+    std::vector<std::uint32_t> rangeParents_;
     MissingWork missingWork_;
     SpanSet paused_;
 };
 
-/// What one process did on one GPU: the unit that takes turns. Its events are sorted like a HostProcess's.
-class GpuProcess {
+/// What one process did on one GPU: the unit that takes turns.
+class GpuProcess : public EventArrays<Home::Gpu> {
 public:
     ProcessId process() const { return process_; }
     GpuId gpu() const { return gpu_; }
-    std::span<const Kernel> kernels() const { return kernels_.view(); }
-    std::span<const Transfer> transfers() const { return transfers_.view(); }
-    std::span<const ContextSwitch> switches() const { return switches_.view(); }
+    std::span<const Kernel> kernels() const { return events<Kernel>(); }
+    std::span<const Transfer> transfers() const { return events<Transfer>(); }
+    std::span<const ContextSwitch> switches() const { return events<ContextSwitch>(); }
 
     /// The call that issued an element of kernels() or transfers(); null if it was not recorded.
     const Call* callOf(const Kernel& kernel) const {
@@ -75,9 +72,6 @@ private:
 
     ProcessId process_ = 0;
     GpuId gpu_ = 0;
-    EventArray<Kernel> kernels_;
-    EventArray<Transfer> transfers_;
-    EventArray<ContextSwitch> switches_;
     std::span<const Call> calls_;
     std::vector<std::uint32_t> kernelCalls_;
     std::vector<std::uint32_t> transferCalls_;
@@ -94,9 +88,26 @@ public:
     const HostProcess& host(ProcessId process) const { return hosts_[process]; }
 
     /// Sorted by time.
-    std::span<const Sample> samples(CounterId counter) const { return samples_[counter]; }
+    std::span<const Sample> samples(CounterId counter) const { return ofCounter(counter).events<Sample>(); }
     /// Sorted by start.
-    std::span<const Job> jobs() const { return jobs_.view(); }
+    std::span<const Job> jobs() const { return ofWhole_.events<Job>(); }
+
+    const EventArrays<Home::Counter>& ofCounter(CounterId counter) const { return ofCounters_[counter]; }
+    const EventArrays<Home::Trace>& ofWhole() const { return ofWhole_; }
+
+    /// Passes every span of events of one kind and home: the GPUs' first, then the hosts', then the rest.
+    template <class Visit>
+    void forEachArray(Visit visit) const {
+        const auto visitAll = [&](const auto& homes) {
+            for (const auto& home : homes) {
+                home.forEachKind(visit);
+            }
+        };
+        visitAll(gpuProcesses_);
+        visitAll(hosts_);
+        visitAll(ofCounters_);
+        ofWhole_.forEachKind(visit);
+    }
 
     /// Holds every kernel, transfer, call, range, memory event, sample and job.
     Span span() const { return span_; }
@@ -120,8 +131,8 @@ private:
     Catalog catalog_;
     std::vector<GpuProcess> gpuProcesses_;
     std::vector<HostProcess> hosts_;
-    std::vector<std::vector<Sample>> samples_;
-    EventArray<Job> jobs_;
+    std::vector<EventArrays<Home::Counter>> ofCounters_;
+    EventArrays<Home::Trace> ofWhole_;
     std::vector<CallKind> callKinds_;
     Span span_;
     Span gpuSpan_;

@@ -14,19 +14,51 @@ namespace slicescope {
 namespace {
 
 template <class Event>
-void sortByStart(EventArray<Event>& events) {
-    sortNearlySorted(events.edit(), [](const Event& a, const Event& b) {
-        return a.start != b.start ? a.start < b.start : a.end > b.end;
-    });
+void sortByStart(std::span<Event> events) {
+    if constexpr (requires { Descriptor<Event>::tieBreak; }) {
+        sortNearlySorted(events, [](const Event& a, const Event& b) {
+            constexpr auto kTie = Descriptor<Event>::tieBreak;
+            return std::tie(startOf(a), a.*kTie) < std::tie(startOf(b), b.*kTie);
+        });
+    } else if constexpr (Descriptor<Event>::traits.keepsOrder) {
+        std::ranges::stable_sort(events, {}, [](const Event& event) { return startOf(event); });
+    } else {
+        sortNearlySorted(events, [](const Event& a, const Event& b) {
+            return startOf(a) != startOf(b) ? startOf(a) < startOf(b) : endOf(a) > endOf(b);
+        });
+    }
 }
 
-template <class Event>
-void widen(std::optional<Span>& bounds, std::span<const Event> events) {
-    if (!events.empty()) {
-        // A range is half-open, so it must reach past an instant to hold it.
-        const Span lastInstant{events.back().start, events.back().start + 1};
-        widenHull(bounds, hullOfSorted(events).hullWith(lastInstant));
+/// CUPTI gives 0 for a time that it could not take.
+bool isUsable(Span span) {
+    return span.start != 0 && span.end != 0 && span.start <= span.end && kAllTime.contains(span.start) &&
+           kAllTime.contains(span.end) && span.length() <= limits::kLongestEvent;
+}
+
+template <class Home>
+Home& grownTo(std::vector<Home>& homes, std::size_t index) {
+    if (index >= homes.size()) {
+        homes.resize(index + 1);
     }
+    return homes[index];
+}
+
+/// Start-and-end ranges may overlap without nesting, so the last that is open need not hold the next.
+std::vector<std::uint32_t> findParents(std::span<const Range> ranges) {
+    std::vector<std::uint32_t> parents(ranges.size());
+    std::unordered_map<ThreadId, std::vector<std::uint32_t>> open;
+    for (std::uint32_t index = 0; index < ranges.size(); ++index) {
+        const Range& range = ranges[index];
+        std::vector<std::uint32_t>& stack = open[range.thread];
+        // Whatever later range one of these holds, this one holds too, and more closely.
+        while (!stack.empty() &&
+               (ranges[stack.back()].end < range.end || ranges[stack.back()].end <= range.start)) {
+            stack.pop_back();
+        }
+        parents[index] = stack.empty() ? kNone : stack.back();
+        stack.push_back(index);
+    }
+    return parents;
 }
 
 /// HIP's functions are named after CUDA's, but for some of its launches.
@@ -37,106 +69,56 @@ std::string asCudaName(const std::string& name) {
     return name.find("LaunchKernel") != std::string::npos ? "cudaLaunchKernel" : "cuda" + name.substr(3);
 }
 
-/// Counts a problem if no machine could have such a size or reading.
-bool isPossible(std::int64_t amount, std::int64_t least, Catalog& catalog) {
-    const bool possible = amount >= least && amount <= limits::kLargestAmount;
-    if (!possible) {
-        catalog.addProblem({"invalid_values", 1, "Events with an impossible size or reading were left out."});
-    }
-    return possible;
-}
-
 }  // namespace
 
-bool TraceBuilder::accept(Span span) {
-    // CUPTI gives 0 for a time that it could not take.
-    const bool usable = span.start != 0 && span.end != 0 && span.start <= span.end &&
-                        kAllTime.contains(span.start) && kAllTime.contains(span.end) &&
-                        span.length() <= limits::kLongestEvent;
-    invalid_ += usable ? 0 : 1;
-    return usable;
-}
-
-GpuProcess& TraceBuilder::workOf(ContextId context) {
-    if (context >= work_.size()) {
-        work_.resize(context + 1);
-    }
-    return work_[context];
-}
-
-HostProcess& TraceBuilder::hostOf(ProcessId process) {
-    if (process >= hosts_.size()) {
-        hosts_.resize(process + 1);
-    }
-    return hosts_[process];
-}
-
-void TraceBuilder::add(const Kernel& kernel) {
-    if (accept(spanOf(kernel))) {
-        workOfStream(kernel.stream).kernels_.append(kernel);
+template <class Event>
+auto& TraceBuilder::homeOf(const Event& event) {
+    constexpr Home kHome = Descriptor<Event>::traits.home;
+    [[maybe_unused]] const auto owner = event.*Descriptor<Event>::owner;
+    if constexpr (kHome == Home::Gpu && std::is_same_v<decltype(owner), const StreamId>) {
+        return grownTo(work_, catalog().streams()[owner].context);
+    } else if constexpr (kHome == Home::Gpu) {
+        return grownTo(work_, ContextId{owner});
+    } else if constexpr (kHome == Home::Host) {
+        return grownTo(trace_.hosts_, catalog().processOf(owner));
+    } else if constexpr (kHome == Home::Counter) {
+        return grownTo(trace_.ofCounters_, CounterId{owner});
+    } else {
+        return trace_.ofWhole_;
     }
 }
 
-void TraceBuilder::add(const Transfer& transfer) {
-    if (accept(spanOf(transfer)) && isPossible(transfer.bytes, 0, catalog())) {
-        workOfStream(transfer.stream).transfers_.append(transfer);
+template <class Event>
+void TraceBuilder::keep(Event event) {
+    Span near = kAllTime;
+    if constexpr (Timed<Event>) {
+        if (!isUsable(spanOf(event))) {
+            ++invalid_;
+            return;
+        }
+        near = {startOf(event) - limits::kLongestEvent, startOf(event) + limits::kLongestEvent};
+    }
+    bool isPossible = true;
+    forEachField<Event>([&](const auto& field) {
+        if constexpr (auto& value = event.*field.member; std::is_same_v<decltype(value), std::int64_t&>) {
+            if (field.role == Role::Amount || field.role == Role::Reading) {
+                isPossible &= value >= (field.role == Role::Amount ? 0 : -limits::kLargestAmount) &&
+                              value <= limits::kLargestAmount;
+            } else if (field.role == Role::Time && !near.contains(value)) {
+                value = 0;
+            }
+        }
+    });
+    if (isPossible) {
+        homeOf(event).template array<Event>().append(event);
+    } else {
+        catalog().addProblem(
+            {"invalid_values", 1, "Events with an impossible size or reading were left out."});
     }
 }
 
-void TraceBuilder::add(const Call& call) {
-    if (accept(spanOf(call))) {
-        hostOfThread(call.thread).calls_.append(call);
-    }
-}
-
-void TraceBuilder::add(const Range& range) {
-    if (accept(spanOf(range))) {
-        hostOfThread(range.thread).ranges_.append(range);
-    }
-}
-
-void TraceBuilder::add(const Sync& sync) {
-    if (accept(spanOf(sync))) {
-        hostOfContext(sync.context).syncs_.append(sync);
-    }
-}
-
-void TraceBuilder::add(const EventRecord& record) {
-    hostOfContext(catalog().streams()[record.stream].context).eventRecords_.append(record);
-}
-
-void TraceBuilder::add(const Overhead& overhead) {
-    if (accept(spanOf(overhead))) {
-        hostOfThread(overhead.thread).overheads_.append(overhead);
-    }
-}
-
-void TraceBuilder::add(const ContextSwitch& contextSwitch) {
-    if (accept({contextSwitch.time, contextSwitch.time})) {
-        workOf(contextSwitch.context).switches_.append(contextSwitch);
-    }
-}
-
-void TraceBuilder::add(const MemoryEvent& event) {
-    if (accept(spanOf(event)) && isPossible(event.amount, 0, catalog())) {
-        hostOf(event.process).memoryEvents_.append(event);
-    }
-}
-
-void TraceBuilder::add(const Sample& sample) {
-    if (accept({sample.time, sample.time}) && isPossible(sample.value, -limits::kLargestAmount, catalog())) {
-        samples_.resize(catalog().counters().size());
-        samples_[sample.counter].push_back(sample);
-    }
-}
-
-void TraceBuilder::add(const Job& job) {
-    if (accept(spanOf(job))) {
-        const Span near{job.start - limits::kLongestEvent, job.start + limits::kLongestEvent};
-        Job kept = job;
-        kept.submitted = near.contains(job.submitted) ? job.submitted : 0;
-        jobs_.append(kept);
-    }
+void TraceBuilder::take(AnyEvent event) {
+    std::visit([&](const auto* one) { keep(*one); }, event);
 }
 
 std::vector<GpuProcess> TraceBuilder::mergeContextsIntoGpuProcesses() {
@@ -144,21 +126,23 @@ std::vector<GpuProcess> TraceBuilder::mergeContextsIntoGpuProcesses() {
     const bool onlyOneGpu = catalog().gpus().size() == 1;
     for (ContextId id = 0; id < work_.size(); ++id) {
         GpuProcess& part = work_[id];
-        if (part.kernels().empty() && part.transfers().empty() && part.switches().empty()) {
+        bool isEmpty = true;
+        part.forEachKind([&](auto events) { isEmpty &= events.empty(); });
+        if (isEmpty) {
             continue;
         }
         if (catalog().contexts()[id].gpu == kNone) {
             // A GPU of its own, so that no contention is invented.
-            catalog().editContext(id).gpu = onlyOneGpu ? 0 : catalog().addGpu({});
+            catalog().editContext(id).gpu = onlyOneGpu ? GpuId() : catalog().addGpu({});
         }
         const Context& context = catalog().contexts()[id];
         GpuProcess& gpuProcess =
             merged[{context.gpu, catalog().processes()[context.process].pid, context.process}];
         gpuProcess.process_ = context.process;
         gpuProcess.gpu_ = context.gpu;
-        gpuProcess.kernels_.absorb(std::move(part.kernels_));
-        gpuProcess.transfers_.absorb(std::move(part.transfers_));
-        gpuProcess.switches_.absorb(std::move(part.switches_));
+        part.forEachKind([&]<class Event>(std::span<const Event> /*events*/) {
+            gpuProcess.array<Event>().absorb(std::move(part.array<Event>()));
+        });
     }
     std::vector<GpuProcess> gpuProcesses;
     gpuProcesses.reserve(merged.size());
@@ -168,44 +152,35 @@ std::vector<GpuProcess> TraceBuilder::mergeContextsIntoGpuProcesses() {
     return gpuProcesses;
 }
 
-void TraceBuilder::sortEvents(Trace& trace) {
-    // One task for each large array, so that a single busy process keeps every thread at work.
+void TraceBuilder::sortEvents() {
+    // One task for each array, so that a single busy process keeps every thread at work.
     std::vector<std::function<void()>> tasks;
-    for (GpuProcess& gpuProcess : trace.gpuProcesses_) {
-        tasks.emplace_back([&] { sortByStart(gpuProcess.transfers_); });
-        tasks.emplace_back([&] { sortByStart(gpuProcess.kernels_); });
-        tasks.emplace_back([&] {
-            sortNearlySorted(gpuProcess.switches_.edit(), [](const ContextSwitch& a, const ContextSwitch& b) {
-                return std::tie(a.time, a.entered) < std::tie(b.time, b.entered);
-            });
-        });
-    }
-    for (HostProcess& host : trace.hosts_) {
-        tasks.emplace_back([&] { sortByStart(host.calls_); });
-        tasks.emplace_back([&] {
-            sortByStart(host.ranges_);
-            sortByStart(host.syncs_);
-            sortByStart(host.overheads_);
-            // Of those at one instant, such as an allocation and its attach state, the order matters.
-            std::ranges::stable_sort(host.memoryEvents_.edit(), {}, &MemoryEvent::start);
-        });
-    }
+    trace_.forEachArray([&]<class Event>(std::span<const Event> events) {
+        if constexpr (Timed<Event>) {
+            if (events.size() > 1) {
+                // The trace is the builder's own until it is finished.
+                tasks.emplace_back(
+                    [events] { sortByStart(std::span(const_cast<Event*>(events.data()), events.size())); });
+            }
+        }
+    });
     forEachInParallel(
         tasks.size(), [&](std::size_t task) { tasks[task](); }, "Sorting");
 }
 
-void TraceBuilder::linkWorkToCalls(Trace& trace) {
+void TraceBuilder::linkWorkToCalls() {
     const std::size_t streams = catalog().streams().size();
     const std::vector<Launch>& launches = catalog().launches();
     std::atomic<std::int64_t> impossible = 0;
-    forEachInParallel(trace.gpuProcesses_.size(), [&](std::size_t id) {
-        GpuProcess& gpuProcess = trace.gpuProcesses_[id];
-        impossible += removeImpossibleDurations(gpuProcess.kernels_, streams, [&](const Kernel& kernel) {
-            return launches[kernel.launch].graphNode <= 0;
-        });
+    forEachInParallel(trace_.gpuProcesses_.size(), [&](std::size_t id) {
+        GpuProcess& gpuProcess = trace_.gpuProcesses_[id];
         impossible += removeImpossibleDurations(
-            gpuProcess.transfers_, streams, [](const Transfer& transfer) { return transfer.graphNode == 0; });
-        gpuProcess.calls_ = trace.host(gpuProcess.process()).calls();
+            gpuProcess.array<Kernel>(), streams,
+            [&](const Kernel& kernel) { return launches[kernel.launch].graphNode <= 0; });
+        impossible +=
+            removeImpossibleDurations(gpuProcess.array<Transfer>(), streams,
+                                      [](const Transfer& transfer) { return transfer.graphNode == 0; });
+        gpuProcess.calls_ = trace_.host(gpuProcess.process()).calls();
         CallFinder finder(gpuProcess.calls_);
         gpuProcess.kernelCalls_ = finder.findAll(gpuProcess.kernels());
         gpuProcess.transferCalls_ = finder.findAll(gpuProcess.transfers());
@@ -217,61 +192,52 @@ void TraceBuilder::linkWorkToCalls(Trace& trace) {
     }
 }
 
-void TraceBuilder::accountForLaunches(Trace& trace) {
-    forEachInParallel(trace.hosts_.size(), [&](std::size_t process) {
-        HostProcess& host = trace.hosts_[process];
+void TraceBuilder::describeHosts() {
+    forEachInParallel(trace_.hosts_.size(), [&](std::size_t process) {
+        HostProcess& host = trace_.hosts_[process];
         for (const Overhead& overhead : host.overheads()) {
-            if (trace.catalog().text(overhead.name) == kPausedName) {
+            if (trace_.catalog().text(overhead.name) == kPausedName) {
                 host.paused_.append(spanOf(overhead));
             }
         }
-        host.missingWork_ = findMissingWork(trace, static_cast<ProcessId>(process));
+        host.rangeParents_ = findParents(host.ranges());
+        host.missingWork_ = findMissingWork(trace_, static_cast<ProcessId>(process));
     });
 }
 
 Trace TraceBuilder::finish() {
-    Trace trace;
-    trace.gpuProcesses_ = mergeContextsIntoGpuProcesses();
-    trace.hosts_ = std::move(hosts_);
-    trace.hosts_.resize(catalog().processes().size());
+    trace_.gpuProcesses_ = mergeContextsIntoGpuProcesses();
+    trace_.hosts_.resize(catalog().processes().size());
+    trace_.ofCounters_.resize(catalog().counters().size());
+    sortEvents();
+    linkWorkToCalls();
 
-    sortEvents(trace);
-    linkWorkToCalls(trace);
     std::optional<Span> bounds;
-    for (const GpuProcess& gpuProcess : trace.gpuProcesses_) {
-        widen(bounds, gpuProcess.kernels());
-        widen(bounds, gpuProcess.transfers());
-    }
-    trace.gpuSpan_ = bounds.value_or(Span{});
-    for (const HostProcess& host : trace.hosts_) {
-        widen(bounds, host.calls());
-        widen(bounds, host.ranges());
-        widen(bounds, host.memoryEvents());
-    }
-    trace.jobs_ = std::move(jobs_);
-    sortByStart(trace.jobs_);
-    widen(bounds, trace.jobs());
-    trace.samples_ = std::move(samples_);
-    trace.samples_.resize(catalog().counters().size());
-    for (std::vector<Sample>& samples : trace.samples_) {
-        std::ranges::stable_sort(samples, {}, &Sample::time);
-        if (!samples.empty()) {
-            widenHull(bounds, {samples.front().time, samples.back().time + 1});
+    trace_.forEachArray([&]<class Event>(std::span<const Event> events) {
+        if constexpr (Descriptor<Event>::traits.boundsTrace) {
+            if (!events.empty()) {
+                // A range is half-open, so it must reach past an instant to hold it.
+                widenHull(bounds, {startOf(events.front()), startOf(events.back()) + 1});
+                if constexpr (Lasting<Event>) {
+                    widenHull(bounds, hullOfSorted(events));
+                }
+            }
+            trace_.gpuSpan_ = LivesIn<Event, Home::Gpu> ? bounds.value_or(Span{}) : trace_.gpuSpan_;
         }
-    }
-    trace.span_ = bounds.value_or(Span{});
+    });
+    trace_.span_ = bounds.value_or(Span{});
 
     for (const StringId name : catalog().functions()) {
-        trace.callKinds_.push_back(classifyCall(asCudaName(catalog().text(name))));
+        trace_.callKinds_.push_back(classifyCall(asCudaName(catalog().text(name))));
     }
     if (invalid_ > 0) {
         catalog().addProblem({"invalid_timestamps", invalid_,
                               "Events without a usable time were left out. CUPTI gives none for work that "
                               "had not finished when the recording ended."});
     }
-    trace.catalog_ = std::move(catalog());
-    accountForLaunches(trace);
-    return trace;
+    trace_.catalog_ = std::move(catalog());
+    describeHosts();
+    return std::move(trace_);
 }
 
 }  // namespace slicescope

@@ -4,7 +4,7 @@
 
 namespace slicescope {
 
-/// The keys are a contract; docs/report.schema.json describes them.
+/// The keys are a contract; docs/reference/report.schema.json describes them.
 std::string jsonOf(const Report& report);
 
 /// The same without `trace`, for results that are not about one.

@@ -33,7 +33,7 @@ std::string inWords(std::string_view name) {
     return words;
 }
 
-std::string_view nameOf(Job::Kind kind) {
+std::string_view titleOf(Job::Kind kind) {
     switch (kind) {
         case Job::Kind::Dla: return "DLA job";
         case Job::Kind::Enqueue: return "enqueue";

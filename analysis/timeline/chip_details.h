@@ -5,7 +5,7 @@
 // What is said about events of unified memory, jobs and samples. Each function is cheap.
 namespace slicescope {
 
-std::string_view nameOf(Job::Kind kind);
+std::string_view titleOf(Job::Kind kind);
 /// `host_to_device` is `host to device`.
 std::string inWords(std::string_view name);
 

@@ -46,7 +46,8 @@ std::uint32_t colourOf(const Timeline& timeline, EventRef event, Colouring colou
     const Trace& trace = timeline.analysis().trace;
     const frames::Work work = frames::workOf(trace, trace.gpuProcess(event.owner), workIdOf(trace, event));
     // Any number will do, but kNone.
-    return colouring == Colouring::Stream ? work.stream : static_cast<std::uint32_t>(work.identity % 1009);
+    return colouring == Colouring::Stream ? std::uint32_t{work.stream}
+                                          : static_cast<std::uint32_t>(work.identity % 1009);
 }
 
 Shape shapeOf(const Timeline& timeline, EventRef event, Extent extent, const PictureStyle& style) {

@@ -237,11 +237,11 @@ std::string Timeline::labelOf(EventRef event) const {
             return analysis_.memory[owner].handOvers[index].direction == HandOver::Direction::ToGpu
                        ? "to GPU"
                        : "to CPU";
-        case Content::Memory: return inWords(nameOf(trace.host(owner).memoryEvents()[index].kind));
+        case Content::Memory: return inWords(directionOrNameOf(trace.host(owner).memoryEvents()[index].kind));
         case Content::Jobs: {
             const Job& job = trace.jobs()[index];
             const bool isNamedByOwner = job.kind == Job::Kind::Dla && job.process != kNone;
-            return isNamedByOwner ? trace.processLabel(job.process) : std::string(nameOf(job.kind));
+            return isNamedByOwner ? trace.processLabel(job.process) : std::string(titleOf(job.kind));
         }
         case Content::Samples: return counterLabel(trace.catalog().counters()[owner]);
         case Content::Chip: return "";

@@ -7,6 +7,20 @@
 
 namespace slicescope {
 
+/// The id of whatever a Content names as the owner.
+struct Owner {
+    Owner(std::uint32_t number = 0) : index(number) {}
+    template <class Row>
+    Owner(StrongId<Row> id) : index(id) {}
+    template <class Row>
+    operator StrongId<Row>() const {
+        return StrongId<Row>(index);
+    }
+    operator std::uint32_t() const { return index; }
+
+    std::uint32_t index;
+};
+
 /// What a row shows. Each comment names the owner of the array that the row's lanes index.
 enum class Content {
     /// A GPU.
@@ -35,7 +49,7 @@ enum class Content {
 /// One event of an Analysis.
 struct EventRef {
     Content content = Content::Kernels;
-    std::uint32_t owner = 0;
+    Owner owner;
     std::uint32_t index = 0;
 
     bool operator==(const EventRef&) const = default;
@@ -48,7 +62,7 @@ inline constexpr LodIndex::Tags kInterleavedTag = 2;
 inline constexpr LodIndex::Tags kLateTag = 4;
 
 struct Strip {
-    std::uint32_t owner = 0;
+    Owner owner;
     LodIndex index;
 };
 

@@ -249,7 +249,7 @@ std::vector<Track> inferenceTracks(const Trace& trace, ProcessId process) {
     };
     std::vector<Track> tracks;
     for (auto& [kind, lanes] : lanesBy(trace.jobs(), &Job::kind, isShown)) {
-        tracks.push_back({"Inferences", std::string(nameOf(kind)), 0, indexed(std::move(lanes))});
+        tracks.push_back({"Inferences", std::string(titleOf(kind)), 0, indexed(std::move(lanes))});
     }
     return tracks;
 }

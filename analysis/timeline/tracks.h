@@ -10,7 +10,7 @@ namespace slicescope {
 struct Track {
     std::string label;
     std::string note;
-    std::uint32_t owner = 0;
+    Owner owner;
     std::vector<LodIndex> lanes;
 
     Nanos busy() const { return lanes.front().summarise(0, lanes.front().lane().size()).busy; }

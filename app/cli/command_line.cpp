@@ -5,6 +5,7 @@
 
 #include "analysis/io/export/events_csv.h"
 #include "analysis/io/export/output.h"
+#include "analysis/io/export/progress_line.h"
 #include "analysis/io/load/duration.h"
 #include "analysis/model/names.h"
 #include "analysis/table/report.h"
@@ -18,7 +19,6 @@
 #include "app/cli/export_command.h"
 #include "app/cli/probe/probe_command.h"
 #include "app/cli/probe/workload_command.h"
-#include "app/cli/progress_line.h"
 #include "app/cli/remote/remote_command.h"
 #include "app/cli/report_command.h"
 #include "app/cli/self_test_command.h"
@@ -122,8 +122,8 @@ void addCaptureOptions(CLI::App& command, CaptureArguments& capture, OutputArgum
     command
         .add_option("--um", capture.memoryMode,
                     "How to record unified memory (default: auto; off with --light)")
-        ->check(CLI::IsMember(
-            std::vector<std::string>(wire::kMemoryModeNames.begin(), wire::kMemoryModeNames.end())));
+        ->check(
+            CLI::IsMember(std::vector<std::string>(kNames<MemoryMode>.begin(), kNames<MemoryMode>.end())));
     addTracingOptions(command, capture);
     addProtocolFlag(command, output.speaksProtocol)->excludes("--keep-last");
 }

@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "analysis/io/export/progress_line.h"
 #include "analysis/table/format.h"
-#include "app/cli/progress_line.h"
 #include "app/cli/tell.h"
 
 namespace slicescope {

@@ -13,7 +13,7 @@
 namespace slicescope::self_test {
 namespace {
 
-/// Several times the errors in docs/time-slices.md.
+/// Several times the errors in docs/methods/measurements.md.
 constexpr double kTurnTolerance = 0.1;
 
 /// Throws Skipped if the trial that was to leave it has failed.

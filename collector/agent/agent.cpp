@@ -163,7 +163,7 @@ void Agent::startSession(const std::shared_ptr<Connection>& connection) {
     if (!driver) {
         throw Error("its CUDA driver lacks functions that Slicescope needs. Update the driver.");
     }
-    connection->outbox.sendFact("driver_version", std::to_string(driver->version()));
+    connection->outbox.sendFact(facts::kDriverVersion, driver->version());
     if (const std::optional<std::string> cause = whyCannotProfileOnTegra(driver->version())) {
         throw Failure(Failure::Kind::Privileges, *cause + ".");
     }
@@ -329,7 +329,7 @@ void Agent::onExit(int status, void* agent) {
     }
     std::unique_lock lock(self.mutex_);
     if (self.connection_) {
-        self.connection_->outbox.sendFact("exit_status", std::to_string(status & 0xFF));
+        self.connection_->outbox.sendFact(facts::kExitStatus, status & 0xFF);
         self.wake();
         self.ended_.wait_for(lock, kExitTimeout, [&self] { return !self.connection_; });
     }

@@ -37,7 +37,7 @@ void Describer::describeDevice(std::uint32_t ordinal) {
         return;
     }
     if (device->usesMps) {
-        outbox_.sendCapability("mps", *device->usesMps);
+        outbox_.sendFact(facts::kMps, *device->usesMps);
     }
     const std::lock_guard lock(mutex_);
     describedDevices_[ordinal] = device->limits.uuid;

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "collector/events/events.h"
+#include "collector/events/facts.h"
 #include "collector/wire/handshake.h"
-#include "collector/wire/memory_mode.h"
 
 namespace slicescope::agent {
 
@@ -19,7 +19,7 @@ struct Instructions {
     bool awaitsProfilerStart = false;
     Nanos startAt = 0;
     bool checksDrain = false;
-    wire::MemoryMode memoryMode = wire::MemoryMode::Off;
+    MemoryMode memoryMode = MemoryMode::Off;
     /// The program has used CUDA unseen.
     bool isLate = false;
 
@@ -40,13 +40,14 @@ struct Instructions {
 private:
     template <class Lookup>
     static Instructions read(Lookup valueOf) {
-        return {.namedCupti = valueOf(wire::kCuptiVariable),
-                .fallbackCupti = valueOf(wire::kFallbackCuptiVariable),
-                .isLight = !valueOf(wire::kLightVariable).empty(),
-                .awaitsProfilerStart = !valueOf(wire::kProfilerRangeVariable).empty(),
-                .startAt = std::atoll(valueOf(wire::kStartVariable).c_str()),
-                .checksDrain = !valueOf(wire::kDrainCheckVariable).empty(),
-                .memoryMode = wire::memoryModeNamed(valueOf(wire::kMemoryVariable))};
+        return {
+            .namedCupti = valueOf(wire::kCuptiVariable),
+            .fallbackCupti = valueOf(wire::kFallbackCuptiVariable),
+            .isLight = !valueOf(wire::kLightVariable).empty(),
+            .awaitsProfilerStart = !valueOf(wire::kProfilerRangeVariable).empty(),
+            .startAt = std::atoll(valueOf(wire::kStartVariable).c_str()),
+            .checksDrain = !valueOf(wire::kDrainCheckVariable).empty(),
+            .memoryMode = enumNamed<MemoryMode>(valueOf(wire::kMemoryVariable)).value_or(MemoryMode::Off)};
     }
 };
 

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <string>
 
+#include "collector/events/facts.h"
 #include "collector/wire/ring.h"
 
 namespace slicescope::agent {
@@ -17,6 +18,11 @@ public:
         const std::lock_guard lock(mutex_);
         return ring_.write(body, text);
     }
+    template <class Value>
+    void sendFact(ProcessFact<Value> fact, const std::type_identity_t<Value>& value) {
+        sendFact(std::string(fact.key), facts::toText(value));
+    }
+    /// For one that is only shown to people.
     void sendFact(const std::string& key, const std::string& value) {
         send(wire::Fact{}, key + '\0' + value);
     }

@@ -5,9 +5,10 @@
 namespace slicescope {
 namespace {
 
-template <class Rows>
-std::uint32_t nextId(const Rows& rows) {
-    return static_cast<std::uint32_t>(rows.size());
+template <class Row>
+StrongId<Row> append(std::vector<Row>& rows, Row row) {
+    rows.push_back(std::move(row));
+    return StrongId<Row>(rows.size() - 1);
 }
 
 }  // namespace
@@ -27,7 +28,7 @@ StringId Catalog::intern(std::string_view text) {
     if (const auto known = stringIndex_.find(text); known != stringIndex_.end()) {
         return known->second;
     }
-    const StringId id = nextId(strings_);
+    const StringId id(strings_.size());
     stringIndex_.emplace(strings_.emplace_back(text), id);
     return id;
 }
@@ -42,7 +43,7 @@ std::size_t Catalog::LaunchHash::operator()(const Launch& launch) const {
 }
 
 LaunchId Catalog::intern(const Launch& launch) {
-    const auto [entry, isNew] = launchIndex_.try_emplace(launch, nextId(launches_));
+    const auto [entry, isNew] = launchIndex_.try_emplace(launch, launches_.size());
     if (isNew) {
         launches_.push_back(launch);
     }
@@ -50,7 +51,7 @@ LaunchId Catalog::intern(const Launch& launch) {
 }
 
 FunctionId Catalog::internFunction(std::string_view name) {
-    const auto [entry, isNew] = functionIndex_.try_emplace(intern(name), nextId(functions_));
+    const auto [entry, isNew] = functionIndex_.try_emplace(intern(name), functions_.size());
     if (isNew) {
         functions_.push_back(entry->first);
     }
@@ -63,20 +64,17 @@ GpuId Catalog::addGpu(const Gpu& gpu) {
         return static_cast<GpuId>(same - gpus_.begin());
     }
     ++revision_;
-    gpus_.push_back(gpu);
-    return nextId(gpus_) - 1;
+    return append(gpus_, gpu);
 }
 
 ProcessId Catalog::addProcess(Process process) {
     ++revision_;
-    processes_.push_back(std::move(process));
-    return nextId(processes_) - 1;
+    return append(processes_, std::move(process));
 }
 
 CounterId Catalog::addCounter(Counter counter) {
     ++revision_;
-    counters_.push_back(std::move(counter));
-    return nextId(counters_) - 1;
+    return append(counters_, std::move(counter));
 }
 
 void Catalog::addLayer(Layer layer) {
@@ -84,15 +82,15 @@ void Catalog::addLayer(Layer layer) {
     layers_.push_back(std::move(layer));
 }
 
-template <class Row>
-std::uint32_t Catalog::findOrAdd(std::vector<Row>& rows, NumberIndex& index, std::uint32_t owner,
+template <class Row, class Owner>
+StrongId<Row> Catalog::findOrAdd(std::vector<Row>& rows, NumberIndex& index, StrongId<Owner> owner,
                                  std::int64_t number) {
-    const auto [entry, isNew] = index.try_emplace({owner, number}, nextId(rows));
+    const auto [entry, isNew] = index.try_emplace({owner, number}, static_cast<std::uint32_t>(rows.size()));
     if (isNew) {
         ++revision_;
         rows.push_back(Row{owner, number});
     }
-    return entry->second;
+    return StrongId<Row>(entry->second);
 }
 
 ThreadId Catalog::threadOf(ProcessId process, std::int64_t tid) {
@@ -118,16 +116,16 @@ void Catalog::addProblem(const Problem& problem) {
     problems_.push_back(problem);
 }
 
-void Catalog::setFact(ProcessId process, const std::string& key, const std::string& value) {
-    const auto [entry, isNew] = facts_.try_emplace({process, key}, value);
+void Catalog::setFactText(ProcessId process, std::string_view key, const std::string& value) {
+    const auto [entry, isNew] = facts_.try_emplace({process, std::string(key)}, value);
     if (isNew || entry->second != value) {
         ++revision_;
         entry->second = value;
     }
 }
 
-std::string Catalog::fact(ProcessId process, const std::string& key) const {
-    const auto found = facts_.find({process, key});
+std::string Catalog::factText(ProcessId process, std::string_view key) const {
+    const auto found = facts_.find({process, std::string(key)});
     return found == facts_.end() ? std::string() : found->second;
 }
 

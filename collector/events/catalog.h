@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "collector/events/events.h"
+#include "collector/events/facts.h"
 
 namespace slicescope {
 
@@ -89,8 +90,7 @@ struct Launch {
     bool operator==(const Launch&) const = default;
 };
 
-/// Loads are in millionths, clocks in hertz, power in microwatts, temperatures in thousandths of a degree
-/// Celsius, and memory in bytes. DlaPowered is 0 or 1, and a DLA that is powered need not be busy.
+/// DlaPowered is 0 or 1, and a DLA that is powered need not be busy.
 enum class Quantity : std::uint8_t {
     Unknown = 0,
     GpuLoad = 1,
@@ -110,6 +110,38 @@ enum class Quantity : std::uint8_t {
     MemoryUsed = 13,
 };
 
+template <>
+inline constexpr std::array kNames<Quantity>{
+    "unknown",   "gpu_load", "gpu_clock", "emc_load", "emc_clock",   "dla_powered", "dla_load",
+    "dla_clock", "cpu_load", "cpu_clock", "power",    "total_power", "temperature", "memory_used"};
+
+/// A Sample's value is a whole number, of which `scale` make one of this unit.
+struct CounterUnit {
+    const char* symbol;
+    double scale;
+};
+
+constexpr CounterUnit unitOf(Quantity quantity) {
+    using enum Quantity;
+    switch (quantity) {
+        case GpuLoad:
+        case EmcLoad:
+        case DlaLoad:
+        case CpuLoad: return {"%", 1e4};
+        case GpuClock:
+        case EmcClock:
+        case DlaClock:
+        case CpuClock: return {"MHz", 1e6};
+        case Power:
+        case TotalPower: return {"W", 1e6};
+        case Temperature: return {"C", 1e3};
+        case MemoryUsed: return {"B", 1};
+        case DlaPowered:
+        case Unknown: break;
+    }
+    return {"", 1};
+}
+
 /// Something that is sampled, or could not be.
 struct Counter {
     Quantity quantity = Quantity::Unknown;
@@ -119,6 +151,14 @@ struct Counter {
     std::string source;
     /// Empty unless it has no samples: the cause and the remedy.
     std::string whyUnavailable;
+    /// Whose it is. With neither, it is the whole machine's, which includes a GPU that is integrated.
+    GpuId gpu = kNone;
+    ProcessId process = kNone;
+
+    void belongTo(GpuId owner) {
+        gpu = owner;
+        name = "GPU " + std::to_string(owner);
+    }
 };
 
 /// A layer of a TensorRT engine, with its times summed over a run.
@@ -179,7 +219,16 @@ public:
 
     /// Adds to the count of an earlier problem with the same kind and message.
     void addProblem(const Problem& problem);
-    void setFact(ProcessId process, const std::string& key, const std::string& value);
+    template <class Value>
+    void setFact(TraceFact<Value> fact, const std::type_identity_t<Value>& value) {
+        setFactText(kNone, fact.key, facts::toText(value));
+    }
+    template <class Value>
+    void setFact(ProcessId process, ProcessFact<Value> fact, const std::type_identity_t<Value>& value) {
+        setFactText(process, fact.key, facts::toText(value));
+    }
+    /// For a fact that is only passed on, from an agent or a file.
+    void setFactText(ProcessId process, std::string_view key, const std::string& value);
     /// Whether every source of events ended in good order, with nothing lost.
     void setComplete(bool complete);
 
@@ -194,13 +243,32 @@ public:
     const std::vector<Counter>& counters() const { return counters_; }
     const std::vector<Layer>& layers() const { return layers_; }
     const std::vector<Problem>& problems() const { return problems_; }
-    const Facts& facts() const { return facts_; }
+    const Facts& allFacts() const { return facts_; }
     bool complete() const { return complete_; }
 
     const std::string& text(StringId id) const { return strings_[id]; }
     const std::string& functionName(FunctionId id) const { return text(functions_[id]); }
+    template <class Value>
+    auto fact(TraceFact<Value> fact) const {
+        return facts::fromText<Value>(factText(kNone, fact.key));
+    }
+    template <class Value>
+    auto fact(ProcessId process, ProcessFact<Value> fact) const {
+        return facts::fromText<Value>(factText(process, fact.key));
+    }
     /// Empty if the fact was not recorded.
-    std::string fact(ProcessId process, const std::string& key) const;
+    std::string factText(ProcessId process, std::string_view key) const;
+
+    /// The process that a thing, or an event, belongs to. It may be kNone.
+    static ProcessId processOf(ProcessId process) { return process; }
+    ProcessId processOf(ThreadId thread) const { return threads_[thread].process; }
+    ProcessId processOf(ContextId context) const { return contexts_[context].process; }
+    ProcessId processOf(StreamId stream) const { return processOf(streams_[stream].context); }
+    ProcessId processOf(CounterId counter) const { return counters_[counter].process; }
+    template <EventKind Event>
+    ProcessId processOf(const Event& event) const {
+        return processOf(event.*Descriptor<Event>::owner);
+    }
 
     /// Grows with every change to anything but strings, launches and functions, which only grow.
     std::uint64_t revision() const { return revision_; }
@@ -225,8 +293,8 @@ private:
         ++revision_;
         return rows.at(id);
     }
-    template <class Row>
-    std::uint32_t findOrAdd(std::vector<Row>& rows, NumberIndex& index, std::uint32_t owner,
+    template <class Row, class Owner>
+    StrongId<Row> findOrAdd(std::vector<Row>& rows, NumberIndex& index, StrongId<Owner> owner,
                             std::int64_t number);
 
     std::deque<std::string> strings_;

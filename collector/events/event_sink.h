@@ -1,5 +1,8 @@
 #pragma once
 
+#include <memory>
+#include <variant>
+
 #include "collector/base/error.h"
 #include "collector/events/catalog.h"
 #include "collector/events/events.h"
@@ -12,34 +15,62 @@ public:
     using Error::Error;
 };
 
+template <class Event>
+using EventPointer = const Event*;
+/// An event of any kind, which lives only as long as the call that passes it.
+using AnyEvent = EventKinds::Map<std::variant, EventPointer>;
+
 /// The seam between whatever produces events and whatever keeps them. Events may come in any order
 /// and with unusable times, but their ids must be those of catalog().
 class EventSink {
 public:
-    EventSink() = default;
     EventSink(const EventSink&) = delete;
     EventSink& operator=(const EventSink&) = delete;
     virtual ~EventSink() = default;
 
-    Catalog& catalog() { return catalog_; }
+    Catalog& catalog() { return *catalog_; }
 
-    virtual void add(const Kernel& kernel) = 0;
-    virtual void add(const Transfer& transfer) = 0;
-    virtual void add(const Call& call) = 0;
-    virtual void add(const Range& range) = 0;
-    virtual void add(const Sync& sync) = 0;
-    virtual void add(const EventRecord& record) = 0;
-    virtual void add(const Overhead& overhead) = 0;
-    virtual void add(const ContextSwitch& contextSwitch) = 0;
-    virtual void add(const MemoryEvent& event) = 0;
-    virtual void add(const Sample& sample) = 0;
-    virtual void add(const Job& job) = 0;
+    template <EventKind Event>
+    void add(const Event& event) {
+        take(&event);
+    }
+    virtual void take(AnyEvent event) = 0;
 
     /// Asks that all events so far survive the death of this process.
     virtual void flush() {}
 
+protected:
+    EventSink() = default;
+    /// For a sink that passes events on: all of a chain use one catalog.
+    static void shareCatalog(const EventSink& owner, EventSink& user) { user.catalog_ = owner.catalog_; }
+
 private:
-    Catalog catalog_;
+    std::shared_ptr<Catalog> catalog_ = std::make_shared<Catalog>();
+};
+
+/// Gives each event to two sinks. The second must be fresh, since it takes on the catalog of the first.
+class Tee final : public EventSink {
+public:
+    Tee(EventSink& first, EventSink& second) : first_(first), second_(second) {
+        shareCatalog(first, *this);
+        shareCatalog(first, second);
+    }
+
+    void take(AnyEvent event) override {
+        first_.take(event);
+        second_.take(event);
+        ++count_;
+    }
+    void flush() override {
+        first_.flush();
+        second_.flush();
+    }
+    std::int64_t count() const { return count_; }
+
+private:
+    EventSink& first_;
+    EventSink& second_;
+    std::int64_t count_ = 0;
 };
 
 }  // namespace slicescope

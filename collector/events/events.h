@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
+
+#include "collector/events/descriptor.h"
+#include "collector/events/enum_names.h"
+#include "collector/events/ids.h"
 
 // Everything that happens at a time. Spans are half-open. Enumerator values are stored in trace
 // files, so they may be added to but never changed.
@@ -9,20 +12,6 @@ namespace slicescope {
 
 using Nanos = std::int64_t;
 inline constexpr Nanos kSecond = 1'000'000'000;
-
-// Indexes into the Catalog's tables, never the numbers that CUDA or the system use.
-using StringId = std::uint32_t;
-using GpuId = std::uint32_t;
-using ProcessId = std::uint32_t;
-using ThreadId = std::uint32_t;
-using ContextId = std::uint32_t;
-using StreamId = std::uint32_t;
-using LaunchId = std::uint32_t;
-using FunctionId = std::uint32_t;
-using CounterId = std::uint32_t;
-
-/// An id, index or CUDA number that is absent or unknown.
-inline constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
 
 struct Kernel {
     Nanos start = 0;
@@ -33,6 +22,19 @@ struct Kernel {
     std::uint32_t correlation = 0;
     /// The hardware queue that carried it.
     std::uint32_t channel = kNone;
+};
+
+template <>
+struct Descriptor<Kernel> {
+    static constexpr EventTraits traits{"kernel_events", "Reading kernels", 1,
+                                        Home::Gpu,       /*isWork=*/true,   /*boundsTrace=*/true};
+    static constexpr auto owner = &Kernel::stream;
+    static constexpr std::tuple fields{EventField{"start", &Kernel::start, Role::Start},
+                                       EventField{"duration", &Kernel::end, Role::End},
+                                       EventField{"stream", &Kernel::stream},
+                                       EventField{"launch", &Kernel::launch},
+                                       EventField{"correlation", &Kernel::correlation},
+                                       EventField{"channel", &Kernel::channel, Role::Optional}};
 };
 
 /// Up to PeerToPeer, the values are CUPTI's.
@@ -51,6 +53,23 @@ enum class TransferKind : std::uint8_t {
     Memset = 14,
 };
 
+template <>
+inline constexpr std::array kNames<TransferKind>{"unknown",
+                                                 "host_to_device",
+                                                 "device_to_host",
+                                                 "host_to_array",
+                                                 "array_to_host",
+                                                 "array_to_array",
+                                                 "array_to_device",
+                                                 "device_to_array",
+                                                 "device_to_device",
+                                                 "host_to_host",
+                                                 "peer_to_peer",
+                                                 "",
+                                                 "",
+                                                 "",
+                                                 "memset"};
+
 /// The values are CUPTI's.
 enum class MemoryKind : std::uint8_t {
     Unknown = 0,
@@ -62,6 +81,10 @@ enum class MemoryKind : std::uint8_t {
     DeviceStatic = 6,
     ManagedStatic = 7,
 };
+
+template <>
+inline constexpr std::array kNames<MemoryKind>{"unknown", "pageable", "pinned",        "device",
+                                               "array",   "managed",  "device_static", "managed_static"};
 
 /// A copy or a memset.
 struct Transfer {
@@ -81,6 +104,23 @@ struct Transfer {
     bool isMemset() const { return kind == TransferKind::Memset; }
 };
 
+template <>
+struct Descriptor<Transfer> {
+    static constexpr EventTraits traits{"transfer_events", "Reading copies", 1,
+                                        Home::Gpu,         /*isWork=*/true,  /*boundsTrace=*/true};
+    static constexpr auto owner = &Transfer::stream;
+    static constexpr std::tuple fields{EventField{"start", &Transfer::start, Role::Start},
+                                       EventField{"duration", &Transfer::end, Role::End},
+                                       EventField{"stream", &Transfer::stream},
+                                       EventField{"correlation", &Transfer::correlation},
+                                       EventField{"channel", &Transfer::channel, Role::Optional},
+                                       EventField{"bytes", &Transfer::bytes, Role::Amount},
+                                       EventField{"kind", &Transfer::kind},
+                                       EventField{"from_memory", &Transfer::from},
+                                       EventField{"to_memory", &Transfer::to},
+                                       EventField{"graph_node", &Transfer::graphNode}};
+};
+
 /// A call of the CUDA runtime or driver.
 struct Call {
     Nanos start = 0;
@@ -91,14 +131,51 @@ struct Call {
     std::uint32_t result = 0;
 };
 
-/// An NVTX range, or a mark, whose end is its start.
+template <>
+struct Descriptor<Call> {
+    static constexpr EventTraits traits{"call_events", "Reading calls", 1,
+                                        Home::Host,    /*isWork=*/true, /*boundsTrace=*/true};
+    static constexpr auto owner = &Call::thread;
+    static constexpr std::tuple fields{EventField{"start", &Call::start, Role::Start},
+                                       EventField{"duration", &Call::end, Role::End},
+                                       EventField{"thread", &Call::thread},
+                                       EventField{"function", &Call::function},
+                                       EventField{"correlation", &Call::correlation},
+                                       EventField{"result", &Call::result}};
+};
+
+/// A stretch that the program has named, or a mark, whose end is its start.
 struct Range {
+    enum class Kind : std::uint8_t {
+        Nvtx = 0,
+        /// From PyTorch's `record_function`.
+        Annotation = 1,
+    };
+
     Nanos start = 0;
     Nanos end = 0;
     ThreadId thread = 0;
     StringId name = 0;
     StringId domain = 0;
     bool isMark = false;
+    Kind kind = Kind::Nvtx;
+};
+
+template <>
+inline constexpr std::array kNames<Range::Kind>{"nvtx", "annotation"};
+
+template <>
+struct Descriptor<Range> {
+    static constexpr EventTraits traits{"range_events", "Reading ranges", 1,
+                                        Home::Host,     /*isWork=*/true,  /*boundsTrace=*/true};
+    static constexpr auto owner = &Range::thread;
+    static constexpr std::tuple fields{EventField{"start", &Range::start, Role::Start},
+                                       EventField{"duration", &Range::end, Role::End},
+                                       EventField{"thread", &Range::thread},
+                                       EventField{"name", &Range::name},
+                                       EventField{"domain", &Range::domain},
+                                       EventField{"is_mark", &Range::isMark},
+                                       EventField{"kind", &Range::kind, Role::Value, 3}};
 };
 
 /// A wait for an event, a stream or a context. The correlated call tells which: CUPTI's own type
@@ -114,12 +191,34 @@ struct Sync {
     std::int64_t recording = 0;
 };
 
+template <>
+struct Descriptor<Sync> {
+    static constexpr EventTraits traits{"sync_events", "Reading syncs", 1,
+                                        Home::Host,    /*isWork=*/true, /*boundsTrace=*/false};
+    static constexpr auto owner = &Sync::context;
+    static constexpr std::tuple fields{
+        EventField{"start", &Sync::start, Role::Start}, EventField{"duration", &Sync::end, Role::End},
+        EventField{"context", &Sync::context},          EventField{"stream", &Sync::stream, Role::Optional},
+        EventField{"correlation", &Sync::correlation},  EventField{"event", &Sync::event, Role::Optional},
+        EventField{"recording", &Sync::recording}};
+};
+
 /// A CUDA event was put into a stream, at the time of the correlated call.
 struct EventRecord {
     StreamId stream = 0;
     std::uint32_t correlation = 0;
     std::uint32_t event = 0;
     std::int64_t recording = 0;
+};
+
+template <>
+struct Descriptor<EventRecord> {
+    static constexpr EventTraits traits{"record_events", "Reading events", 1,
+                                        Home::Host,      /*isWork=*/true,  /*boundsTrace=*/false};
+    static constexpr auto owner = &EventRecord::stream;
+    static constexpr std::tuple fields{
+        EventField{"stream", &EventRecord::stream}, EventField{"correlation", &EventRecord::correlation},
+        EventField{"event", &EventRecord::event}, EventField{"recording", &EventRecord::recording}};
 };
 
 /// Time that the driver or the profiler took for itself, such as loading a module.
@@ -130,6 +229,16 @@ struct Overhead {
     StringId name = 0;
 };
 
+template <>
+struct Descriptor<Overhead> {
+    static constexpr EventTraits traits{"overhead_events", "Reading overheads", 1,
+                                        Home::Host,        /*isWork=*/true,     /*boundsTrace=*/false};
+    static constexpr auto owner = &Overhead::thread;
+    static constexpr std::tuple fields{
+        EventField{"start", &Overhead::start, Role::Start}, EventField{"duration", &Overhead::end, Role::End},
+        EventField{"thread", &Overhead::thread}, EventField{"name", &Overhead::name}};
+};
+
 /// The name of an Overhead during which the program had turned the recording off.
 inline constexpr const char* kPausedName = "Recording paused";
 
@@ -138,6 +247,18 @@ struct ContextSwitch {
     Nanos time = 0;
     ContextId context = 0;
     bool entered = false;
+};
+
+template <>
+struct Descriptor<ContextSwitch> {
+    static constexpr EventTraits traits{"switch_events", "Reading switches", 1,
+                                        Home::Gpu,       /*isWork=*/false,   /*boundsTrace=*/false};
+    static constexpr auto owner = &ContextSwitch::context;
+    static constexpr std::tuple fields{EventField{"time", &ContextSwitch::time, Role::Start},
+                                       EventField{"context", &ContextSwitch::context},
+                                       EventField{"entered", &ContextSwitch::entered}};
+    /// At one instant, leaving comes before entering.
+    static constexpr auto tieBreak = &ContextSwitch::entered;
 };
 
 /// Something that happened to unified or mapped memory. An instant has its start as its end.
@@ -225,11 +346,91 @@ struct MemoryEvent {
     Detail detail = Detail::Unknown;
 };
 
+template <>
+inline constexpr std::array kNames<MemoryEvent::Kind>{"unknown",
+                                                      "migration_to_device",
+                                                      "migration_to_host",
+                                                      "migration_to_peer",
+                                                      "cpu_fault",
+                                                      "gpu_fault_group",
+                                                      "thrashing",
+                                                      "throttling",
+                                                      "remote_map",
+                                                      "allocation",
+                                                      "earlier_allocation",
+                                                      "release",
+                                                      "attach",
+                                                      "prefetch",
+                                                      "advice",
+                                                      "use",
+                                                      "opaque_launch",
+                                                      "sampled_fault",
+                                                      "fault_count"};
+template <>
+inline constexpr std::array kNames<MemoryEvent::Detail>{"",
+                                                        "user",
+                                                        "coherence",
+                                                        "speculation",
+                                                        "eviction",
+                                                        "access_counters",
+                                                        "thrashing",
+                                                        "policy",
+                                                        "out_of_memory",
+                                                        "read",
+                                                        "write",
+                                                        "atomic",
+                                                        "prefetch",
+                                                        "managed",
+                                                        "mapped",
+                                                        "registered",
+                                                        "global",
+                                                        "host",
+                                                        "stream",
+                                                        "set_read_mostly",
+                                                        "unset_read_mostly",
+                                                        "set_preferred_location",
+                                                        "unset_preferred_location",
+                                                        "set_accessed_by",
+                                                        "unset_accessed_by"};
+
+template <>
+struct Descriptor<MemoryEvent> {
+    static constexpr EventTraits traits{"memory_events",    "Reading memory events", 2,
+                                        Home::Host,         /*isWork=*/true,         /*boundsTrace=*/true,
+                                        /*keepsOrder=*/true};
+    static constexpr auto owner = &MemoryEvent::process;
+    static constexpr std::tuple fields{EventField{"start", &MemoryEvent::start, Role::Start},
+                                       EventField{"duration", &MemoryEvent::end, Role::End},
+                                       EventField{"process", &MemoryEvent::process},
+                                       EventField{"kind", &MemoryEvent::kind},
+                                       EventField{"detail", &MemoryEvent::detail},
+                                       EventField{"address", &MemoryEvent::address},
+                                       EventField{"amount", &MemoryEvent::amount, Role::Amount},
+                                       EventField{"gpu", &MemoryEvent::gpu, Role::Optional},
+                                       EventField{"thread", &MemoryEvent::thread, Role::Optional},
+                                       EventField{"stream", &MemoryEvent::stream, Role::Optional},
+                                       EventField{"correlation", &MemoryEvent::correlation},
+                                       EventField{"site", &MemoryEvent::site}};
+    /// A use names the whole allocation again at every launch, so its amount is never summed.
+    static bool isSummed(const MemoryEvent& event) { return event.kind != MemoryEvent::Kind::Use; }
+};
+
 /// One reading of a Counter, in its quantity's unit. Those of one sampling instant have the same time.
 struct Sample {
     Nanos time = 0;
     std::int64_t value = 0;
     CounterId counter = 0;
+};
+
+template <>
+struct Descriptor<Sample> {
+    static constexpr EventTraits traits{"sample_events",    "Reading samples", 2,
+                                        Home::Counter,      /*isWork=*/false,  /*boundsTrace=*/true,
+                                        /*keepsOrder=*/true};
+    static constexpr auto owner = &Sample::counter;
+    static constexpr std::tuple fields{EventField{"time", &Sample::time, Role::Start},
+                                       EventField{"counter", &Sample::counter},
+                                       EventField{"value", &Sample::value, Role::Reading}};
 };
 
 /// Work that CUPTI does not see.
@@ -256,5 +457,28 @@ struct Job {
     StringId engine = 0;
     Kind kind = Kind::Unknown;
 };
+
+template <>
+inline constexpr std::array kNames<Job::Kind>{"unknown", "dla", "enqueue", "upload", "compute", "download"};
+
+template <>
+struct Descriptor<Job> {
+    static constexpr EventTraits traits{"job_events", "Reading jobs",   2,
+                                        Home::Trace,  /*isWork=*/false, /*boundsTrace=*/true};
+    static constexpr auto owner = &Job::process;
+    static constexpr std::tuple fields{EventField{"start", &Job::start, Role::Start},
+                                       EventField{"duration", &Job::end, Role::End},
+                                       EventField{"submitted", &Job::submitted, Role::Time},
+                                       EventField{"process", &Job::process, Role::Optional},
+                                       EventField{"kind", &Job::kind},
+                                       EventField{"engine", &Job::engine},
+                                       EventField{"sequence", &Job::sequence}};
+};
+
+using EventKinds = KindList<Kernel, Transfer, ContextSwitch, Call, Range, Sync, EventRecord, Overhead,
+                            MemoryEvent, Sample, Job>;
+
+template <class Event>
+concept EventKind = EventKinds::kHas<Event>;
 
 }  // namespace slicescope

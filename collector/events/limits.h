@@ -7,7 +7,7 @@
 
 #include "collector/base/error.h"
 
-// What a file may hold, well above any real one. docs/bad-input.md lists these.
+// What a file may hold, well above any real one. docs/reference/limits.md lists these.
 namespace slicescope::limits {
 
 struct Limit {

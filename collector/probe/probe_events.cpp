@@ -57,18 +57,18 @@ void addEvents(std::span<const Observation> observations, EventSink& sink) {
     const Nanos offset = clockOffsetOf(observations);
     const bool concurrent =
         contestOf(stretchesOf(observations.front().log), stretchesOf(observations.back().log)).concurrent;
-    catalog.setFact(kNone, "switch_source", "kernel_clock");
+    catalog.setFact(facts::kSwitchSource, SwitchSource::KernelClock);
     if (const std::optional<Nanos> step = clockStepOf(observations)) {
-        catalog.setFact(kNone, "clock_step_ns", std::to_string(*step));
+        catalog.setFact(facts::kClockStep, *step);
     }
     for (const Observation& observation : observations) {
         const ProcessId process = catalog.addProcess({observation.pid, "probe", "slicescope probe"});
         const ContextId context = catalog.contextOf(process, 1);
         catalog.editContext(context).gpu = gpu;
-        catalog.setFact(process, "driver_version", std::to_string(observation.device.driverVersion));
-        catalog.setFact(process, "sm_ids", smIdsOf(observation.log));
+        catalog.setFact(process, facts::kDriverVersion, observation.device.driverVersion);
+        catalog.setFact(process, facts::kSmIds, smIdsOf(observation.log));
         // Only MPS lets two processes run at once, and old drivers cannot be asked about it.
-        catalog.setFact(process, "mps", concurrent ? "yes" : "no");
+        catalog.setFact(process, facts::kMps, concurrent);
         addLaunches(observation, context, offset, sink);
         // Switch records promise that a context had the GPU to itself.
         for (const Stretch& stretch : concurrent ? std::vector<Stretch>() : stretchesOf(observation.log)) {
@@ -88,8 +88,8 @@ void addCalibration(const MemoryObservation& observation, Catalog& catalog) {
     gpu.concurrentManagedAccess = observation.concurrentManagedAccess;
     catalog.addGpu(gpu);
     if (const std::optional<CoherencyCost> cost = fitCoherencyCost(observation.launchCosts.view())) {
-        catalog.setFact(kNone, "coherency_ns_per_mib", std::to_string(cost->perMebibyte));
-        catalog.setFact(kNone, "coherency_ns_per_launch", std::to_string(cost->perLaunch));
+        catalog.setFact(facts::kCoherencyPerMib, cost->perMebibyte);
+        catalog.setFact(facts::kCoherencyPerLaunch, cost->perLaunch);
     }
     catalog.setComplete(true);
 }

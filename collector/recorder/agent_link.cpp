@@ -102,9 +102,9 @@ void AgentLink::greet() {
 
 void AgentLink::noteLateness(pid_t ownPid) {
     Catalog& catalog = sink_.catalog();
-    catalog.setFact(process_, "attached", "yes");
+    catalog.setFact(process_, facts::kAttached, true);
     if (ownPid != peer_.pid) {
-        catalog.setFact(process_, "namespace_pid", std::to_string(ownPid));
+        catalog.setFact(process_, facts::kNamespacePid, ownPid);
     }
     catalog.addProblem(
         {"late_attach", 1,
@@ -113,7 +113,7 @@ void AgentLink::noteLateness(pid_t ownPid) {
 }
 
 bool AgentLink::isRecording() const {
-    return !ended_ && process_ != kNone && !sink_.catalog().fact(process_, wire::kRecordingFact).empty();
+    return !ended_ && process_ != kNone && sink_.catalog().fact(process_, facts::kRecordingSince).has_value();
 }
 
 std::optional<wire::Message> AgentLink::nextMessage() {

@@ -185,7 +185,7 @@ private:
     void notePauses() {
         for (const AgentLink& link : recording_.links()) {
             if (const auto pause = pauses_.extract(link.pid()); pause && link.process() != kNone) {
-                catalog_.setFact(link.process(), "attach_pause_ns", std::to_string(pause.mapped().count()));
+                catalog_.setFact(link.process(), facts::kAttachPause, pause.mapped().count());
             }
         }
     }

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "collector/events/events.h"
+#include "collector/events/facts.h"
 #include "collector/sources/chip_options.h"
-#include "collector/wire/memory_mode.h"
 
 namespace slicescope {
 
@@ -30,7 +30,7 @@ struct CaptureOptions {
     std::filesystem::path cupti;
     /// GPU activity only.
     bool isLight = false;
-    wire::MemoryMode memoryMode = wire::MemoryMode::Auto;
+    MemoryMode memoryMode = MemoryMode::Auto;
     /// Only between the program's cudaProfilerStart and cudaProfilerStop.
     bool awaitsProfilerStart = false;
     /// Whether an attach to a saturated GPU first makes sure that the program's kernels end.

@@ -109,7 +109,7 @@ void CommandRun::noteExitStatuses() {
     for (const Commands::Child& child : commands_.children()) {
         const auto last = std::ranges::find(links.rbegin(), links.rend(), child.pid, &AgentLink::pid);
         if (child.status && last != links.rend() && last->process() != kNone) {
-            catalog_.setFact(last->process(), "exit_status", std::to_string(*child.status));
+            catalog_.setFact(last->process(), facts::kExitStatus, *child.status);
         }
     }
 }

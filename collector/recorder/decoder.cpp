@@ -3,7 +3,7 @@
 #include "collector/base/command_text.h"
 #include "collector/base/demangle.h"
 #include "collector/base/uuid.h"
-#include "collector/events/known_values.h"
+#include "collector/events/enum_names.h"
 
 namespace slicescope {
 namespace {
@@ -71,7 +71,7 @@ bool Decoder::add(const wire::CommandLine& /*body*/, std::string_view text) {
 
 bool Decoder::add(const wire::Fact& /*body*/, std::string_view text) {
     const auto [key, value] = splitAtNul(text);
-    catalog_.setFact(process_, std::string(key), std::string(value));
+    catalog_.setFactText(process_, std::string(key), std::string(value));
     return true;
 }
 
@@ -160,9 +160,8 @@ bool Decoder::add(const wire::Kernel& body) {
 bool Decoder::add(const wire::Transfer& body) {
     const wire::GpuWork& work = body.work;
     sink_.add(Transfer{work.start, work.end, body.bytes, work.graphNode, streamOf(work.context, work.stream),
-                       work.correlation, work.channel, knownUpTo(TransferKind::Memset, body.kind),
-                       knownUpTo(MemoryKind::ManagedStatic, body.from),
-                       knownUpTo(MemoryKind::ManagedStatic, body.to)});
+                       work.correlation, work.channel, known<TransferKind>(body.kind),
+                       known<MemoryKind>(body.from), known<MemoryKind>(body.to)});
     return true;
 }
 
@@ -226,9 +225,9 @@ bool Decoder::add(const wire::Memory& body, std::string_view text) {
                             body.tid != kNone ? threadOf(body.tid) : kNone,
                             body.stream != kNone ? streamOf(body.context, body.stream) : kNone,
                             body.correlation,
-                            text.empty() ? 0 : catalog_.intern(demangle(std::string(text))),
+                            text.empty() ? StringId() : catalog_.intern(demangle(std::string(text))),
                             knownUpTo(Kind::OpaqueLaunch, body.kind),
-                            knownUpTo(MemoryEvent::Detail::UnsetAccessedBy, body.detail)};
+                            known<MemoryEvent::Detail>(body.detail)};
     if (event.kind == Kind::Allocation || event.kind == Kind::EarlierAllocation ||
         event.kind == Kind::Release) {
         allocationChanges_.push_back(event);

@@ -12,16 +12,13 @@ namespace {
 constexpr Nanos kAfterWork = 1'000'000'000;
 
 template <class Event>
-constexpr bool kIsWork =
-    !std::is_same_v<Event, Sample> && !std::is_same_v<Event, Job> && !std::is_same_v<Event, ContextSwitch>;
+constexpr bool kIsWork = Descriptor<Event>::traits.isWork;
 
 /// 0 if it has none.
 template <class Event>
-Nanos endOf(const Event& event) {
-    if constexpr (requires { event.end; }) {
-        return event.end;
-    } else if constexpr (requires { event.time; }) {
-        return event.time;
+Nanos endOrZero(const Event& event) {
+    if constexpr (Timed<Event>) {
+        return endOf(event);
     } else {
         return 0;
     }
@@ -46,7 +43,7 @@ void RecentEvents::flush() {
         isEmpty &= list.empty();
         hasWork |= isWork && !list.empty();
         for (const Event& event : list) {
-            const Nanos end = std::min(endOf(event), now);
+            const Nanos end = std::min(endOrZero(event), now);
             last = std::max(last, end);
             newest_ = isWork ? std::max(newest_, end) : newest_;
         }
@@ -90,7 +87,8 @@ void RecentEvents::Snapshot::moveInto(EventSink& sink) {
     for (const std::shared_ptr<const Batch>& batch : batches) {
         forEachList(batch->events, [&]<class Event>(const std::vector<Event>& list) {
             for (const Event& event : list) {
-                if (endOf(event) == 0 || (endOf(event) >= from && (kIsWork<Event> || endOf(event) <= to))) {
+                if (endOrZero(event) == 0 ||
+                    (endOrZero(event) >= from && (kIsWork<Event> || endOrZero(event) <= to))) {
                     sink.add(event);
                 }
             }

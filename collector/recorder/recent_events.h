@@ -12,13 +12,12 @@ namespace slicescope {
 
 /// Keeps the latest stretch of events in memory, and forgets what is older.
 class RecentEvents final : public EventSink {
-    /// What arrived between two checkpoints.
+    template <class Event>
+    using List = std::vector<Event>;
+
+    /// What arrived between two flushes.
     struct Batch {
-        std::tuple<std::vector<Kernel>, std::vector<Transfer>, std::vector<Call>, std::vector<Range>,
-                   std::vector<Sync>, std::vector<EventRecord>, std::vector<Overhead>,
-                   std::vector<ContextSwitch>, std::vector<MemoryEvent>, std::vector<Sample>,
-                   std::vector<Job>>
-            events;
+        EventKinds::Map<std::tuple, List> events;
         /// When the newest event so far had ended, by the time it was closed.
         Nanos newest = 0;
         /// If it holds no work, when its own last event ended; else 0.
@@ -48,27 +47,16 @@ public:
     explicit RecentEvents(Nanos stretch, EndsWith end = EndsWith::NewestWork)
         : stretch_(stretch), end_(end) {}
 
-    void add(const Kernel& kernel) override { keep(kernel); }
-    void add(const Transfer& transfer) override { keep(transfer); }
-    void add(const Call& call) override { keep(call); }
-    void add(const Range& range) override { keep(range); }
-    void add(const Sync& sync) override { keep(sync); }
-    void add(const EventRecord& record) override { keep(record); }
-    void add(const Overhead& overhead) override { keep(overhead); }
-    void add(const ContextSwitch& contextSwitch) override { keep(contextSwitch); }
-    void add(const MemoryEvent& event) override { keep(event); }
-    void add(const Sample& sample) override { keep(sample); }
-    void add(const Job& job) override { keep(job); }
+    void take(AnyEvent event) override {
+        std::visit(
+            [&]<class Event>(const Event* one) { std::get<List<Event>>(open_.events).push_back(*one); },
+            event);
+    }
     void flush() override;
 
     Snapshot snapshot();
 
 private:
-    template <class Event>
-    void keep(const Event& event) {
-        std::get<std::vector<Event>>(open_.events).push_back(event);
-    }
-
     Nanos stretch_;
     EndsWith end_;
     Nanos newest_ = 0;

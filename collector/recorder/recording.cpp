@@ -34,7 +34,7 @@ Recording::Recording(const CaptureOptions& options, EventSink& sink)
       cupti_(chooseCupti(options.cupti)),
       handlers_{[this](const Problem& loss) { noteLoss(loss); }, options.warn, cupti_.whyNoFallback} {
     addHostFacts(sink_.catalog());
-    sink_.catalog().setFact(kNone, "mode", options_.isLight ? "light" : "default");
+    sink_.catalog().setFact(facts::kMode, options_.isLight ? RecordingMode::Light : RecordingMode::Default);
 }
 
 wire::Variables Recording::instructions() const {
@@ -156,8 +156,8 @@ std::optional<Nanos> Recording::recordedSince() const {
     }
     std::optional<Nanos> earliest;
     for (const AgentLink& link : links_) {
-        const std::string text = sink_.catalog().fact(link.process(), wire::kRecordingFact);
-        if (const Nanos since = std::atoll(text.c_str()); since > 0) {
+        if (const Nanos since = sink_.catalog().fact(link.process(), facts::kRecordingSince).value_or(0);
+            since > 0) {
             earliest = std::min(earliest.value_or(since), since);
         }
     }
@@ -171,7 +171,7 @@ void Recording::noteGpuUsers() {
             recorded.insert(link.pid());
         }
     }
-    sink_.catalog().setFact(kNone, "other_gpu_users", gpuUsers_.listOthers(recorded));
+    sink_.catalog().setFact(facts::kOtherGpuUsers, gpuUsers_.listOthers(recorded));
 }
 
 }  // namespace slicescope

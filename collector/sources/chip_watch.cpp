@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "collector/events/chip_facts.h"
+#include "collector/events/facts.h"
 #include "collector/sources/chip/board_facts.h"
 #include "collector/sources/chip/jetson_gauges.h"
 #include "collector/sources/chip/sample_feed.h"
@@ -55,21 +55,21 @@ void ChipWatch::openSwitches(const ChipOptions& options,
             feeds_.push_back(std::move(feed));
         }
     } catch (const Error& error) {
-        sink_.catalog().setFact(kNone, kCtxswFact, error.what());
+        sink_.catalog().setFact(facts::kCtxsw, {error.what()});
     }
 }
 
 void ChipWatch::openDla(const std::string& root, const std::function<void(const Problem&)>& onLoss) {
-    std::string state = "This machine has no DLA.";
+    Availability state{"This machine has no DLA."};
     try {
         if (!dlaFolders(root).empty()) {
             feeds_.push_back(std::make_unique<DlaFeed>(root, registry_, sink_, onLoss));
-            state = "yes";
+            state = {};
         }
     } catch (const Error& error) {
-        state = error.what();
+        state = {error.what()};
     }
-    sink_.catalog().setFact(kNone, "dla_jobs", state);
+    sink_.catalog().setFact(facts::kDlaJobs, state);
 }
 
 bool ChipWatch::readsSwitches() const { return switches_ != nullptr && switches_->isTrusted(); }
@@ -112,7 +112,7 @@ void ChipWatch::noteConfiguredSlices() {
     }
     for (const auto& [pid, slice] : slices_) {
         if (const ProcessId process = registry_.find(pid); process != kNone) {
-            sink_.catalog().setFact(process, kConfiguredSliceFact, std::to_string(slice));
+            sink_.catalog().setFact(process, facts::kConfiguredSlice, slice);
         }
     }
 }

@@ -10,8 +10,6 @@
 namespace slicescope {
 namespace {
 
-constexpr const char* kTracedFact = "traced";
-
 ProcessId latestWith(const Catalog& catalog, std::int64_t pid) {
     const std::vector<Process>& all = catalog.processes();
     const auto found = std::ranges::find(all.rbegin(), all.rend(), pid, &Process::pid);
@@ -22,10 +20,10 @@ ProcessId latestWith(const Catalog& catalog, std::int64_t pid) {
 
 ProcessId processForAgent(Catalog& catalog, std::int64_t pid) {
     const ProcessId known = latestWith(catalog, pid);
-    if (known == kNone || catalog.fact(known, kTracedFact) != "no") {
+    if (known == kNone || catalog.fact(known, facts::kTraced) != Traced::No) {
         return catalog.addProcess({pid});
     }
-    catalog.setFact(known, kTracedFact, "later");
+    catalog.setFact(known, facts::kTraced, Traced::Later);
     return known;
 }
 
@@ -76,7 +74,7 @@ ProcessId ProcessRegistry::require(std::int64_t pid) {
     if (process == kNone) {
         meet(pid);
         process = catalog_.addProcess(met_[pid]);
-        catalog_.setFact(process, kTracedFact, "no");
+        catalog_.setFact(process, facts::kTraced, Traced::No);
     }
     return process;
 }

@@ -1,6 +1,6 @@
 #include "collector/store/catalog_reader.h"
 
-#include "collector/events/known_values.h"
+#include "collector/events/enum_names.h"
 #include "collector/events/limits.h"
 #include "collector/store/schema.h"
 
@@ -11,8 +11,8 @@ using sqlite::Statement;
 
 /// Passes each row of `SELECT id, columns` to `add`, which returns the row's id in the Catalog.
 template <class Add>
-IdMap readTable(const sqlite::Database& database, const char* table, const std::string& columns, Add add) {
-    IdMap ids(database, table);
+auto readTable(const sqlite::Database& database, const char* table, const std::string& columns, Add add) {
+    IdMap<std::invoke_result_t<Add, const Statement&>> ids(database, table);
     Statement row(database, "SELECT id, " + columns + " FROM " + table + " ORDER BY id");
     while (row.step()) {
         ids.append(row.integer(0), add(row));
@@ -25,7 +25,8 @@ std::optional<Value> optionalAt(const Statement& row, int column) {
     return row.isNull(column) ? std::nullopt : std::optional(row.as<Value>(column));
 }
 
-IdMap readLaunches(const sqlite::Database& database, const IdMap& strings, Catalog& catalog) {
+IdMap<LaunchId> readLaunches(const sqlite::Database& database, const IdMap<StringId>& strings,
+                             Catalog& catalog) {
     return readTable(database, "launches",
                      "name, symbol, grid_x, grid_y, grid_z, block_x, block_y, block_z, registers_per_thread, "
                      "static_shared_bytes, dynamic_shared_bytes, graph_node",
@@ -41,12 +42,12 @@ IdMap readLaunches(const sqlite::Database& database, const IdMap& strings, Catal
                      });
 }
 
-IdMap readGpus(const sqlite::Database& database, Catalog& catalog) {
+IdMap<GpuId> readGpus(const sqlite::Database& database, Catalog& catalog) {
     return readTable(
         database, "gpus",
         "uuid, name, integrated, compute_major, compute_minor, sm_count, max_warps_per_sm, "
         "max_blocks_per_sm, registers_per_sm, shared_bytes_per_sm, copy_engines, memory_bytes, " +
-            std::string(hasChipTables(database) ? "concurrent_managed_access" : "NULL"),
+            std::string(has(database, 2, "gpus") ? "concurrent_managed_access" : "NULL"),
         [&](const Statement& row) {
             limits::kGpus.check(catalog.gpus().size() + 1, database.path());
             return catalog.addGpu({std::string(row.text(1)), std::string(row.text(2)),
@@ -56,8 +57,19 @@ IdMap readGpus(const sqlite::Database& database, Catalog& catalog) {
         });
 }
 
-IdMap readCountersAndLayers(const sqlite::Database& database, const IdMap& processes, Catalog& catalog) {
-    if (!hasChipTables(database)) {
+/// Format 2 ties a counter to its GPU by nothing but the name.
+GpuId gpuNamed(const std::string& name, const Catalog& catalog) {
+    for (GpuId gpu = 0; gpu < catalog.gpus().size(); ++gpu) {
+        if (name == "GPU " + std::to_string(gpu)) {
+            return gpu;
+        }
+    }
+    return kNone;
+}
+
+IdMap<CounterId> readCountersAndLayers(const sqlite::Database& database, const IdMap<GpuId>& gpus,
+                                       const IdMap<ProcessId>& processes, Catalog& catalog) {
+    if (!has(database, 2, "counters")) {
         return {database, "counters"};
     }
     Statement layer(database, "SELECT process, name, runs, total_ns, median_ns, on_dla FROM layers");
@@ -65,17 +77,22 @@ IdMap readCountersAndLayers(const sqlite::Database& database, const IdMap& proce
         catalog.addLayer({processes[layer.integer(0)], std::string(layer.text(1)), layer.integer(2),
                           layer.integer(3), optionalAt<Nanos>(layer, 4), optionalAt<bool>(layer, 5)});
     }
-    return readTable(database, "counters", "quantity, name, source, why_unavailable",
+    const bool hasOwners = has(database, 3, "counters", "gpu");
+    const std::string owners = hasOwners ? "gpu, process" : "NULL, NULL";
+    return readTable(database, "counters", "quantity, name, source, why_unavailable, " + owners,
                      [&](const Statement& row) {
-                         return catalog.addCounter({knownUpTo(Quantity::MemoryUsed, row.integer(1)),
-                                                    std::string(row.text(2)), std::string(row.text(3)),
-                                                    std::string(row.text(4))});
+                         const std::string name(row.text(2));
+                         return catalog.addCounter({known<Quantity>(row.integer(1)), name,
+                                                    std::string(row.text(3)), std::string(row.text(4)),
+                                                    hasOwners ? gpus.orNone(row, 5) : gpuNamed(name, catalog),
+                                                    processes.orNone(row, 6)});
                      });
 }
 
-void readCircumstances(const sqlite::Database& database, const IdMap& processes, Catalog& catalog) {
+void readCircumstances(const sqlite::Database& database, const IdMap<ProcessId>& processes,
+                       Catalog& catalog) {
     for (Statement row(database, "SELECT process, key, value FROM facts"); row.step();) {
-        catalog.setFact(processes.orNone(row, 0), std::string(row.text(1)), std::string(row.text(2)));
+        catalog.setFactText(processes.orNone(row, 0), std::string(row.text(1)), std::string(row.text(2)));
     }
     for (Statement row(database, "SELECT kind, count, message FROM problems"); row.step();) {
         catalog.addProblem({std::string(row.text(0)), row.integer(1), std::string(row.text(2))});
@@ -86,66 +103,53 @@ void readCircumstances(const sqlite::Database& database, const IdMap& processes,
 
 }  // namespace
 
-void IdMap::append(std::int64_t stored, std::uint32_t id) {
-    if (stored != static_cast<std::int64_t>(ids_.size())) {
-        failUnknown(static_cast<std::int64_t>(ids_.size()));
+bool has(const sqlite::Database& database, int since, const std::string& table, const std::string& column) {
+    const std::int64_t format = formatOf(database);
+    if (since < schema::kVersion || format < since) {
+        return since == 1 || since <= format;
     }
-    ids_.push_back(id);
-}
-
-std::uint32_t IdMap::lost(std::int64_t stored) const {
-    if (ifLost_ == kNone) {
-        failUnknown(stored);
-    }
-    return ifLost_;
-}
-
-void IdMap::failUnknown(std::int64_t stored) const {
-    database_->failDamaged(std::string("table ") + table_ + " has no row " + std::to_string(stored));
-}
-
-bool hasChipTables(const sqlite::Database& database) {
-    return database.integer("PRAGMA user_version") >= schema::kVersionWithChip;
+    const auto columns = database.columns(table);
+    return column.empty() ? !columns.empty() : std::ranges::count(columns, column) > 0;
 }
 
 StoredIds readCatalog(const sqlite::Database& database, Catalog& catalog) {
-    IdMap strings = readTable(database, "strings", "text",
-                              [&](const Statement& row) { return catalog.intern(row.text(1)); });
+    auto strings = readTable(database, "strings", "text",
+                             [&](const Statement& row) { return catalog.intern(row.text(1)); });
     if (database.isCut()) {
         strings.ifLost(0);
     }
-    IdMap functions = readTable(database, "functions", "name", [&](const Statement& row) {
+    auto functions = readTable(database, "functions", "name", [&](const Statement& row) {
         return catalog.internFunction(catalog.text(strings[row.integer(1)]));
     });
-    IdMap launches = readLaunches(database, strings, catalog);
+    auto launches = readLaunches(database, strings, catalog);
     if (database.isCut()) {
         functions.ifLost(catalog.internFunction(""));
         launches.ifLost(catalog.intern(Launch{}));
     }
-    IdMap gpus = readGpus(database, catalog);
-    IdMap processes = readTable(database, "processes", "pid, name, command", [&](const Statement& row) {
+    auto gpus = readGpus(database, catalog);
+    auto processes = readTable(database, "processes", "pid, name, command", [&](const Statement& row) {
         return catalog.addProcess({row.integer(1), std::string(row.text(2)), std::string(row.text(3))});
     });
-    IdMap threads = readTable(database, "threads", "process, tid, name", [&](const Statement& row) {
+    auto threads = readTable(database, "threads", "process, tid, name", [&](const Statement& row) {
         const ThreadId id = catalog.threadOf(processes[row.integer(1)], row.integer(2));
         catalog.editThread(id).name = row.text(3);
         return id;
     });
-    IdMap contexts =
+    auto contexts =
         readTable(database, "contexts", "process, number, gpu, scheduling", [&](const Statement& row) {
             const ContextId id = catalog.contextOf(processes[row.integer(1)], row.integer(2));
             catalog.editContext(id).gpu = gpus.orNone(row, 3);
             catalog.editContext(id).scheduling = knownUpTo(Scheduling::Blocking, row.integer(4));
             return id;
         });
-    IdMap streams =
+    auto streams =
         readTable(database, "streams", "context, number, kind, priority", [&](const Statement& row) {
             const StreamId id = catalog.streamOf(contexts[row.integer(1)], row.integer(2));
             catalog.editStream(id).kind = knownUpTo(StreamKind::Null, row.integer(3));
             catalog.editStream(id).priority = optionalAt<int>(row, 4);
             return id;
         });
-    IdMap counters = readCountersAndLayers(database, processes, catalog);
+    auto counters = readCountersAndLayers(database, gpus, processes, catalog);
     readCircumstances(database, processes, catalog);
     return {std::move(strings),  std::move(functions), std::move(launches),
             std::move(gpus),     std::move(processes), std::move(threads),

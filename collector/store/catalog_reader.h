@@ -8,46 +8,54 @@
 namespace slicescope {
 
 /// Turns the ids of one table of a trace file into those of the Catalog that it is read into.
+template <class Id>
 class IdMap {
 public:
     IdMap(const sqlite::Database& database, const char* table) : database_(&database), table_(table) {}
 
-    void append(std::int64_t stored, std::uint32_t id);
-    /// What an id stands for whose row went with the end of a file that is cut short.
-    void ifLost(std::uint32_t id) { ifLost_ = id; }
-    /// Throws Error for any other id that the file does not define.
-    std::uint32_t operator[](std::int64_t stored) const {
-        return static_cast<std::uint64_t>(stored) < ids_.size() ? ids_[stored] : lost(stored);
+    void append(std::int64_t stored, Id id) {
+        if (stored != std::ssize(ids_)) {
+            failUnknown(std::ssize(ids_));
+        }
+        ids_.push_back(id);
     }
-    template <class Row>
-    std::uint32_t orNone(const Row& row, int column) const {
+    /// What an id stands for whose row went with the end of a file that is cut short.
+    void ifLost(Id id) { ifLost_ = id; }
+    /// Throws Error for any other id that the file does not define.
+    Id operator[](std::int64_t stored) const {
+        if (static_cast<std::uint64_t>(stored) < ids_.size()) {
+            return ids_[stored];
+        }
+        if (ifLost_ == kNone) {
+            failUnknown(stored);
+        }
+        return ifLost_;
+    }
+    Id orNone(const sqlite::Statement& row, int column) const {
         return row.isNull(column) ? kNone : (*this)[row.integer(column)];
     }
 
 private:
-    std::uint32_t lost(std::int64_t stored) const;
-    [[noreturn]] void failUnknown(std::int64_t stored) const;
+    [[noreturn, gnu::cold]] void failUnknown(std::int64_t stored) const {
+        database_->failDamaged(std::string("table ") + table_ + " has no row " + std::to_string(stored));
+    }
 
     const sqlite::Database* database_;
     const char* table_;
-    std::vector<std::uint32_t> ids_;
-    std::uint32_t ifLost_ = kNone;
+    std::vector<Id> ids_;
+    Id ifLost_ = kNone;
 };
 
-struct StoredIds {
-    IdMap strings;
-    IdMap functions;
-    IdMap launches;
-    IdMap gpus;
-    IdMap processes;
-    IdMap threads;
-    IdMap contexts;
-    IdMap streams;
-    IdMap counters;
-};
+using StoredIds = ForEachCatalogId<IdMap>;
 
-/// False for format 1, which lacks their tables.
-bool hasChipTables(const sqlite::Database& database);
+inline std::int64_t formatOf(const sqlite::Database& database) {
+    return database.integer("PRAGMA user_version");
+}
+
+/// Whether the file has a table or a column that came with the format `since`. The newest format grows until
+/// it is released, so there the file itself is asked.
+bool has(const sqlite::Database& database, int since, const std::string& table,
+         const std::string& column = "");
 
 StoredIds readCatalog(const sqlite::Database& database, Catalog& catalog);
 

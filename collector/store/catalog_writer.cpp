@@ -37,10 +37,10 @@ void writeDescriptions(const sqlite::Database& database, const Catalog& catalog)
     for (std::int64_t id = 0; const Stream& stream : catalog.streams()) {
         streams.runWith(id++, stream.context, stream.number, static_cast<int>(stream.kind), stream.priority);
     }
-    auto counters = rewrite(database, "counters", "(?,?,?,?,?)");
+    auto counters = rewrite(database, "counters", "(?,?,?,?,?,?,?)");
     for (std::int64_t id = 0; const Counter& counter : catalog.counters()) {
         counters.runWith(id++, static_cast<int>(counter.quantity), counter.name, counter.source,
-                         counter.whyUnavailable);
+                         counter.whyUnavailable, nullIfNone(counter.gpu), nullIfNone(counter.process));
     }
     auto layers = rewrite(database, "layers", "(?,?,?,?,?,?)");
     for (const Layer& layer : catalog.layers()) {
@@ -50,7 +50,7 @@ void writeDescriptions(const sqlite::Database& database, const Catalog& catalog)
 
 void writeCircumstances(const sqlite::Database& database, const Catalog& catalog) {
     auto facts = rewrite(database, "facts", "(?,?,?)");
-    for (const auto& [subject, value] : catalog.facts()) {
+    for (const auto& [subject, value] : catalog.allFacts()) {
         facts.runWith(nullIfNone(subject.first), subject.second, value);
     }
     auto problems = rewrite(database, "problems", "(?,?,?)");
@@ -74,7 +74,7 @@ void CatalogWriter::write(const sqlite::Database& database, const Catalog& catal
 void CatalogWriter::appendInterned(const sqlite::Database& database, const Catalog& catalog) {
     sqlite::Statement strings(database, "INSERT INTO strings VALUES (?,?)");
     for (; strings_ < catalog.strings().size(); ++strings_) {
-        strings.runWith(strings_, catalog.text(strings_));
+        strings.runWith(strings_, catalog.strings()[strings_]);
     }
     sqlite::Statement functions(database, "INSERT INTO functions VALUES (?,?)");
     for (; functions_ < catalog.functions().size(); ++functions_) {

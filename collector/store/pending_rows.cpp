@@ -3,10 +3,14 @@
 namespace slicescope {
 namespace {
 
-/// In the order of EventTable.
-constexpr std::array<const char*, kEventTables> kTableNames{
-    "kernel_events",   "transfer_events", "call_events",   "range_events",  "sync_events", "record_events",
-    "overhead_events", "switch_events",   "memory_events", "sample_events", "job_events"};
+/// `c0, c1` and so on.
+std::string numberedColumns(std::size_t count) {
+    std::string columns = "c0";
+    for (std::size_t column = 1; column < count; ++column) {
+        columns += ", c" + std::to_string(column);
+    }
+    return columns;
+}
 
 struct SourceTable : sqlite3_vtab {
     const RowInserter::Source* source;
@@ -25,8 +29,10 @@ constexpr sqlite3_module kSourceModule{
     .xConnect =
         [](sqlite3* database, void* source, int, const char* const*, sqlite3_vtab** table, char**) {
             *table = new SourceTable{{}, static_cast<const RowInserter::Source*>(source)};
+            std::size_t widest = 0;
+            EventKinds::forEach([&]<class Event>() { widest = std::max(widest, kFieldCount<Event>); });
             return sqlite3_declare_vtab(database,
-                                        "CREATE TABLE x (c0, c1, c2, c3, c4, c5, c6, c7, c8, c9, c10, c11)");
+                                        ("CREATE TABLE x (" + numberedColumns(widest) + ")").c_str());
         },
     .xBestIndex = [](sqlite3_vtab*, sqlite3_index_info*) { return SQLITE_OK; },
     .xDisconnect =
@@ -66,14 +72,6 @@ constexpr sqlite3_module kSourceModule{
             return SQLITE_OK;
         }};
 
-std::string insertSql(const std::string& table, std::size_t columns) {
-    std::string sql = "INSERT INTO " + table + " SELECT c0";
-    for (std::size_t column = 1; column < columns; ++column) {
-        sql += ", c" + std::to_string(column);
-    }
-    return sql + " FROM pending_rows";
-}
-
 }  // namespace
 
 void PendingRows::clear() {
@@ -87,14 +85,15 @@ RowInserter::RowInserter(const sqlite::Database& database) {
     if (sqlite3_create_module(database.handle(), "pending_rows", &kSourceModule, &source_) != SQLITE_OK) {
         database.fail();
     }
-    for (const char* name : kTableNames) {
-        const std::size_t columns = database.columns(name).size();
-        tables_.push_back({columns, sqlite::Statement(database, insertSql(name, columns))});
-    }
+    EventKinds::forEach([&]<class Event>() {
+        const std::string sql = std::string("INSERT INTO ") + Descriptor<Event>::traits.table + " SELECT " +
+                                numberedColumns(kFieldCount<Event>) + " FROM pending_rows";
+        tables_.push_back({kFieldCount<Event>, sqlite::Statement(database, sql)});
+    });
 }
 
 void RowInserter::insert(const PendingRows& rows, Portion portion) {
-    for (std::size_t index = 0; index < kEventTables; ++index) {
+    for (std::size_t index = 0; index < tables_.size(); ++index) {
         auto& [columns, insertAll] = tables_[index];
         const std::span<const std::int64_t> values = rows.valuesOf(index);
         const std::size_t count = values.size() / columns;

@@ -6,24 +6,10 @@
 #include <span>
 #include <vector>
 
+#include "collector/events/events.h"
 #include "collector/sqlite/sqlite.h"
 
 namespace slicescope {
-
-enum class EventTable : std::uint8_t {
-    Kernels,
-    Transfers,
-    Calls,
-    Ranges,
-    Syncs,
-    Records,
-    Overheads,
-    Switches,
-    Memory,
-    Samples,
-    Jobs
-};
-inline constexpr std::size_t kEventTables = 11;
 
 /// The rows of the event tables that are not committed yet. They are kept until then, so that a
 /// transaction that finds the disk full can be tried again in parts.
@@ -31,13 +17,10 @@ class PendingRows {
 public:
     static constexpr std::int64_t kNull = std::numeric_limits<std::int64_t>::min();
 
-    /// Takes one value for each of the table's columns.
-    template <class... Values>
-    void add(EventTable table, Values... row) {
-        const std::array<std::int64_t, sizeof...(row)> values{static_cast<std::int64_t>(row)...};
-        std::vector<std::int64_t>& all = tables_[static_cast<std::size_t>(table)];
-        all.insert(all.end(), values.begin(), values.end());
-        bytes_ += sizeof values;
+    /// The table is the kind's place in EventKinds.
+    void add(std::size_t table, std::span<const std::int64_t> row) {
+        tables_[table].insert(tables_[table].end(), row.begin(), row.end());
+        bytes_ += row.size_bytes();
     }
     void clear();
 
@@ -45,7 +28,7 @@ public:
     std::span<const std::int64_t> valuesOf(std::size_t table) const { return tables_[table]; }
 
 private:
-    std::array<std::vector<std::int64_t>, kEventTables> tables_;
+    std::array<std::vector<std::int64_t>, EventKinds::kCount> tables_;
     std::size_t bytes_ = 0;
 };
 

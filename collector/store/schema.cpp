@@ -1,10 +1,14 @@
 #include "collector/store/schema.h"
 
+#include <cmath>
+
+#include "collector/events/catalog.h"
+
 namespace slicescope::schema {
 
-// Event tables have no index and hold a start and a duration: an index would double their size, and
-// absolute ends would add a third.
-const char* const kTables = R"sql(
+namespace {
+
+constexpr const char* kCatalogTables = R"sql(
 CREATE TABLE trace (origin_ns INTEGER NOT NULL, complete INTEGER NOT NULL);
 CREATE TABLE facts (process INTEGER, key TEXT NOT NULL, value TEXT NOT NULL);
 CREATE TABLE problems (kind TEXT NOT NULL, count INTEGER NOT NULL, message TEXT NOT NULL);
@@ -26,33 +30,12 @@ CREATE TABLE contexts (id INTEGER PRIMARY KEY, process INTEGER, number INTEGER, 
 CREATE TABLE streams (id INTEGER PRIMARY KEY, context INTEGER, number INTEGER, kind INTEGER,
     priority INTEGER);
 CREATE TABLE counters (id INTEGER PRIMARY KEY, quantity INTEGER, name TEXT, source TEXT,
-    why_unavailable TEXT);
+    why_unavailable TEXT, gpu INTEGER, process INTEGER);
 CREATE TABLE layers (process INTEGER, name TEXT, runs INTEGER, total_ns INTEGER, median_ns INTEGER,
     on_dla INTEGER);
-
-CREATE TABLE kernel_events (start INTEGER, duration INTEGER, stream INTEGER, launch INTEGER,
-    correlation INTEGER, channel INTEGER);
-CREATE TABLE transfer_events (start INTEGER, duration INTEGER, stream INTEGER, correlation INTEGER,
-    channel INTEGER, bytes INTEGER, kind INTEGER, from_memory INTEGER, to_memory INTEGER,
-    graph_node INTEGER);
-CREATE TABLE call_events (start INTEGER, duration INTEGER, thread INTEGER, function INTEGER,
-    correlation INTEGER, result INTEGER);
-CREATE TABLE range_events (start INTEGER, duration INTEGER, thread INTEGER, name INTEGER,
-    domain INTEGER, is_mark INTEGER);
-CREATE TABLE sync_events (start INTEGER, duration INTEGER, context INTEGER, stream INTEGER,
-    correlation INTEGER, event INTEGER, recording INTEGER);
-CREATE TABLE record_events (stream INTEGER, correlation INTEGER, event INTEGER, recording INTEGER);
-CREATE TABLE overhead_events (start INTEGER, duration INTEGER, thread INTEGER, name INTEGER);
-CREATE TABLE switch_events (time INTEGER, context INTEGER, entered INTEGER);
-CREATE TABLE memory_events (start INTEGER, duration INTEGER, process INTEGER, kind INTEGER, detail INTEGER,
-    address INTEGER, amount INTEGER, gpu INTEGER, thread INTEGER, stream INTEGER, correlation INTEGER,
-    site INTEGER);
-CREATE TABLE sample_events (time INTEGER, counter INTEGER, value INTEGER);
-CREATE TABLE job_events (start INTEGER, duration INTEGER, submitted INTEGER, process INTEGER, kind INTEGER,
-    engine INTEGER, sequence INTEGER);
 )sql";
 
-const char* const kViews = R"sql(
+constexpr const char* kViews = R"sql(
 CREATE VIEW stream_owners AS
 SELECT s.id, c.process, p.pid, c.gpu, c.number AS context, s.number AS stream
 FROM streams s JOIN contexts c ON c.id = s.context JOIN processes p ON p.id = c.process;
@@ -67,13 +50,6 @@ SELECT origin_ns + start AS start_ns, origin_ns + start + duration AS end_ns, du
     dynamic_shared_bytes, correlation, channel, nullif(graph_node, 0) AS graph_node
 FROM trace, kernel_events e JOIN stream_owners o ON o.id = e.stream JOIN launches l ON l.id = e.launch
 JOIN strings n ON n.id = l.name JOIN strings m ON m.id = l.symbol;
-
-CREATE VIEW memory_kinds (id, name) AS VALUES (0, 'unknown'), (1, 'pageable'), (2, 'pinned'),
-    (3, 'device'), (4, 'array'), (5, 'managed'), (6, 'device_static'), (7, 'managed_static');
-
-CREATE VIEW copy_kinds (id, name) AS VALUES (0, 'unknown'), (1, 'host_to_device'), (2, 'device_to_host'),
-    (3, 'host_to_array'), (4, 'array_to_host'), (5, 'array_to_array'), (6, 'array_to_device'),
-    (7, 'device_to_array'), (8, 'device_to_device'), (9, 'host_to_host'), (10, 'peer_to_peer');
 
 CREATE VIEW copies AS
 SELECT origin_ns + start AS start_ns, origin_ns + start + duration AS end_ns, duration AS duration_ns,
@@ -95,26 +71,13 @@ JOIN strings n ON n.id = f.name;
 
 CREATE VIEW ranges AS
 SELECT origin_ns + start AS start_ns, origin_ns + start + duration AS end_ns, duration AS duration_ns,
-    process, pid, tid, n.text AS name, d.text AS domain, is_mark
+    process, pid, tid, n.text AS name, d.text AS domain, is_mark, k.name AS kind
 FROM trace, range_events e JOIN thread_owners o ON o.id = e.thread JOIN strings n ON n.id = e.name
-JOIN strings d ON d.id = e.domain;
+JOIN strings d ON d.id = e.domain JOIN range_kinds k ON k.id = e.kind;
 
 CREATE VIEW switches AS
 SELECT origin_ns + time AS time_ns, c.process, pid, gpu, c.number AS context, entered
 FROM trace, switch_events e JOIN contexts c ON c.id = e.context JOIN processes p ON p.id = c.process;
-
-CREATE VIEW memory_event_kinds (id, name) AS VALUES (0, 'unknown'), (1, 'migration_to_device'),
-    (2, 'migration_to_host'), (3, 'migration_to_peer'), (4, 'cpu_fault'), (5, 'gpu_fault_group'),
-    (6, 'thrashing'), (7, 'throttling'), (8, 'remote_map'), (9, 'allocation'), (10, 'earlier_allocation'),
-    (11, 'release'), (12, 'attach'), (13, 'prefetch'), (14, 'advice'), (15, 'use'), (16, 'opaque_launch'),
-    (17, 'sampled_fault'), (18, 'fault_count');
-
-CREATE VIEW memory_event_details (id, name) AS VALUES (0, NULL), (1, 'user'), (2, 'coherence'),
-    (3, 'speculation'), (4, 'eviction'), (5, 'access_counters'), (6, 'thrashing'), (7, 'policy'),
-    (8, 'out_of_memory'), (9, 'read'), (10, 'write'), (11, 'atomic'), (12, 'prefetch'), (13, 'managed'),
-    (14, 'mapped'), (15, 'registered'), (16, 'global'), (17, 'host'), (18, 'stream'),
-    (19, 'set_read_mostly'), (20, 'unset_read_mostly'), (21, 'set_preferred_location'),
-    (22, 'unset_preferred_location'), (23, 'set_accessed_by'), (24, 'unset_accessed_by');
 
 CREATE VIEW unified_memory AS
 SELECT origin_ns + start AS start_ns, origin_ns + start + duration AS end_ns, duration AS duration_ns,
@@ -124,18 +87,10 @@ FROM trace, memory_events e JOIN processes p ON p.id = e.process JOIN memory_eve
 JOIN memory_event_details d ON d.id = e.detail JOIN strings n ON n.id = e.site
 LEFT JOIN threads t ON t.id = e.thread LEFT JOIN streams s ON s.id = e.stream;
 
-CREATE VIEW quantities (id, name, unit, scale) AS VALUES (0, 'unknown', '', 1), (1, 'gpu_load', '%', 1e4),
-    (2, 'gpu_clock', 'MHz', 1e6), (3, 'emc_load', '%', 1e4), (4, 'emc_clock', 'MHz', 1e6),
-    (5, 'dla_powered', '', 1), (6, 'dla_load', '%', 1e4), (7, 'dla_clock', 'MHz', 1e6),
-    (8, 'cpu_load', '%', 1e4), (9, 'cpu_clock', 'MHz', 1e6), (10, 'power', 'W', 1e6),
-    (11, 'total_power', 'W', 1e6), (12, 'temperature', 'C', 1e3), (13, 'memory_used', 'B', 1);
-
 CREATE VIEW samples AS
-SELECT origin_ns + time AS time_ns, q.name AS quantity, c.name, value / scale AS value, unit, source
+SELECT origin_ns + time AS time_ns, q.name AS quantity, c.name, value / scale AS value, unit, source,
+    c.gpu, c.process
 FROM trace, sample_events e JOIN counters c ON c.id = e.counter JOIN quantities q ON q.id = c.quantity;
-
-CREATE VIEW job_kinds (id, name) AS VALUES (0, 'unknown'), (1, 'dla'), (2, 'enqueue'), (3, 'upload'),
-    (4, 'compute'), (5, 'download');
 
 CREATE VIEW jobs AS
 SELECT origin_ns + start AS start_ns, origin_ns + start + duration AS end_ns, duration AS duration_ns,
@@ -143,5 +98,45 @@ SELECT origin_ns + start AS start_ns, origin_ns + start + duration AS end_ns, du
 FROM trace, job_events e JOIN job_kinds k ON k.id = e.kind JOIN strings n ON n.id = e.engine
 LEFT JOIN processes p ON p.id = e.process;
 )sql";
+
+/// A view with a row for each value up to `last`.
+template <NamedEnum Enum>
+std::string viewOfNames(const std::string& view, Enum last = static_cast<Enum>(kNames<Enum>.size() - 1)) {
+    constexpr bool kHasUnits = std::is_same_v<Enum, Quantity>;
+    std::string sql =
+        "CREATE VIEW " + view + (kHasUnits ? " (id, name, unit, scale)" : " (id, name)") + " AS VALUES ";
+    for (std::size_t id = 0; id <= static_cast<std::size_t>(last); ++id) {
+        const std::string name = kNames<Enum>[id];
+        sql += (id > 0 ? ", (" : "(") + std::to_string(id) + (name.empty() ? ", NULL" : ", '" + name + "'");
+        if constexpr (kHasUnits) {
+            const auto [symbol, scale] = unitOf(static_cast<Quantity>(id));
+            // A real scale keeps the division from rounding, and 1 keeps whole numbers whole.
+            sql += std::string(", '") + symbol + "', " + std::to_string(std::llround(scale)) +
+                   (scale > 1 ? ".0" : "");
+        }
+        sql += ")";
+    }
+    return sql + ";\n";
+}
+
+}  // namespace
+
+std::string definition() {
+    std::string sql = kCatalogTables;
+    // Event tables have no index and hold a start and a duration: an index would double their size, and
+    // absolute ends would add a third.
+    EventKinds::forEach([&]<class Event>() {
+        std::string columns;
+        forEachField<Event>([&](const auto& field) {
+            columns.append(columns.empty() ? "" : ", ").append(field.column).append(" INTEGER");
+        });
+        sql += std::string("CREATE TABLE ") + Descriptor<Event>::traits.table + " (" + columns + ");\n";
+    });
+    return sql + viewOfNames<MemoryKind>("memory_kinds") +
+           viewOfNames("copy_kinds", TransferKind::PeerToPeer) + viewOfNames<Range::Kind>("range_kinds") +
+           viewOfNames<MemoryEvent::Kind>("memory_event_kinds") +
+           viewOfNames<MemoryEvent::Detail>("memory_event_details") + viewOfNames<Quantity>("quantities") +
+           viewOfNames<Job::Kind>("job_kinds") + kViews;
+}
 
 }  // namespace slicescope::schema

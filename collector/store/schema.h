@@ -1,19 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
-// The trace file's layout. docs/trace-format.md describes it for people who write SQL.
+// The trace file's layout. docs/reference/trace-format.md describes it for people who write SQL.
 namespace slicescope::schema {
 
 /// "SSCP", in SQLite's application_id.
 inline constexpr std::int64_t kApplicationId = 0x53534350;
 /// In SQLite's user_version. A change of layout raises it, and tests/data keeps a sample of each.
 inline constexpr std::int64_t kVersion = 3;
-/// The first with memory events, samples, jobs and layers.
-inline constexpr std::int64_t kVersionWithChip = 2;
 
-extern const char* const kTables;
-extern const char* const kViews;
+/// The statements that make an empty trace's tables and views.
+std::string definition();
 
 /// Stored times count from an origin, which keeps them short. These wrap instead of overflowing, so
 /// that even a nonsensical time comes back as it was recorded.

@@ -14,17 +14,10 @@ constexpr std::size_t kBatchBytes = 1 << 20;
 constexpr std::size_t kMostPendingBytes = 64 << 20;
 /// About one page of the file.
 constexpr std::size_t kLastPortionBytes = 16 << 10;
-/// Folding is best begun at a checkpoint, so that it is over by the next. add() holds out longer.
+/// A checkpoint of the log is best begun at a flush, so that it is over by the next. add() holds out longer.
 constexpr std::int64_t kLongLogBytes = 6 << 20;
 constexpr std::int64_t kOverlongLogBytes = 16 << 20;
 constexpr auto kFlushTimeout = 50ms;
-
-std::int64_t storedId(std::uint32_t value) { return value == kNone ? PendingRows::kNull : value; }
-
-template <class Event>
-std::int64_t durationOf(const Event& event) {
-    return schema::difference(event.end, event.start);
-}
 
 template <class Action>
 bool fits(Action action) {
@@ -67,67 +60,30 @@ std::int64_t StoreWriter::sinceOrigin(Nanos time) {
     return schema::difference(time, *origin_);
 }
 
-template <class... Values>
-void StoreWriter::addRow(EventTable table, Values... row) {
-    pending_.add(table, row...);
+template <class Event>
+std::array<std::int64_t, kFieldCount<Event>> StoreWriter::rowOf(const Event& event) {
+    std::array<std::int64_t, kFieldCount<Event>> row{};
+    std::size_t column = 0;
+    forEachField<Event>([&](const auto& field) {
+        auto value = static_cast<std::int64_t>(event.*field.member);
+        if (field.role == Role::Start || field.role == Role::Time) {
+            value = sinceOrigin(value);
+        } else if (field.role == Role::Optional && value == std::uint32_t{kNone}) {
+            value = PendingRows::kNull;
+        }
+        row[column++] = value;
+    });
+    if constexpr (Lasting<Event>) {
+        row[1] = schema::difference(endOf(event), startOf(event));
+    }
+    return row;
+}
+
+void StoreWriter::take(AnyEvent event) {
+    std::visit([&](const auto* one) { pending_.add(event.index(), rowOf(*one)); }, event);
     if (pending_.bytes() >= commitAtBytes_) {
         makeRoom();
     }
-}
-
-void StoreWriter::add(const Kernel& kernel) {
-    addRow(EventTable::Kernels, sinceOrigin(kernel.start), durationOf(kernel), kernel.stream, kernel.launch,
-           kernel.correlation, storedId(kernel.channel));
-}
-
-void StoreWriter::add(const Transfer& transfer) {
-    addRow(EventTable::Transfers, sinceOrigin(transfer.start), durationOf(transfer), transfer.stream,
-           transfer.correlation, storedId(transfer.channel), transfer.bytes, transfer.kind, transfer.from,
-           transfer.to, transfer.graphNode);
-}
-
-void StoreWriter::add(const Call& call) {
-    addRow(EventTable::Calls, sinceOrigin(call.start), durationOf(call), call.thread, call.function,
-           call.correlation, call.result);
-}
-
-void StoreWriter::add(const Range& range) {
-    addRow(EventTable::Ranges, sinceOrigin(range.start), durationOf(range), range.thread, range.name,
-           range.domain, range.isMark);
-}
-
-void StoreWriter::add(const Sync& sync) {
-    addRow(EventTable::Syncs, sinceOrigin(sync.start), durationOf(sync), sync.context, storedId(sync.stream),
-           sync.correlation, storedId(sync.event), sync.recording);
-}
-
-void StoreWriter::add(const EventRecord& record) {
-    addRow(EventTable::Records, record.stream, record.correlation, record.event, record.recording);
-}
-
-void StoreWriter::add(const Overhead& overhead) {
-    addRow(EventTable::Overheads, sinceOrigin(overhead.start), durationOf(overhead), overhead.thread,
-           overhead.name);
-}
-
-void StoreWriter::add(const ContextSwitch& contextSwitch) {
-    addRow(EventTable::Switches, sinceOrigin(contextSwitch.time), contextSwitch.context,
-           contextSwitch.entered);
-}
-
-void StoreWriter::add(const MemoryEvent& event) {
-    addRow(EventTable::Memory, sinceOrigin(event.start), durationOf(event), event.process, event.kind,
-           event.detail, event.address, event.amount, storedId(event.gpu), storedId(event.thread),
-           storedId(event.stream), event.correlation, event.site);
-}
-
-void StoreWriter::add(const Sample& sample) {
-    addRow(EventTable::Samples, sinceOrigin(sample.time), sample.counter, sample.value);
-}
-
-void StoreWriter::add(const Job& job) {
-    addRow(EventTable::Jobs, sinceOrigin(job.start), durationOf(job), sinceOrigin(job.submitted),
-           storedId(job.process), job.kind, job.engine, job.sequence);
 }
 
 template <class Action>

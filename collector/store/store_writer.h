@@ -17,29 +17,19 @@ class TraceFile;
 ///
 /// When the disk fills, the call that finds out keeps what fits, marks the trace incomplete, closes it
 /// and throws StorageFull. Later calls do nothing.
-class StoreWriter : public EventSink {
+class StoreWriter final : public EventSink {
 public:
     enum class Existing { Refuse, Replace };
-    /// Nothing is for a copy, which can be made again, and is written without checkpoints.
+    /// Nothing is for a copy, which can be made again, and is written without flushes.
     enum class WhenFull { KeepWhatFits, KeepNothing };
 
-    /// A file that is to be replaced stays as it is until the first checkpoint.
+    /// A file that is to be replaced stays as it is until the first flush.
     explicit StoreWriter(const std::filesystem::path& path, Existing existing = Existing::Refuse,
                          WhenFull whenFull = WhenFull::KeepWhatFits);
-    /// Leaves no file behind if there was no checkpoint.
+    /// Leaves no file behind if there was no flush.
     ~StoreWriter() override;
 
-    void add(const Kernel& kernel) override;
-    void add(const Transfer& transfer) override;
-    void add(const Call& call) override;
-    void add(const Range& range) override;
-    void add(const Sync& sync) override;
-    void add(const EventRecord& record) override;
-    void add(const Overhead& overhead) override;
-    void add(const ContextSwitch& contextSwitch) override;
-    void add(const MemoryEvent& event) override;
-    void add(const Sample& sample) override;
-    void add(const Job& job) override;
+    void take(AnyEvent event) override;
     /// Rather than wait long for a slow disk, leaves its work to the next call. So call it regularly,
     /// whether or not there are new events.
     void flush() override;
@@ -48,8 +38,8 @@ public:
     void finish();
 
 private:
-    template <class... Values>
-    void addRow(EventTable table, Values... row);
+    template <class Event>
+    std::array<std::int64_t, kFieldCount<Event>> rowOf(const Event& event);
     std::int64_t sinceOrigin(Nanos time);
 
     void makeRoom();

@@ -25,7 +25,7 @@ TraceConnection::TraceConnection(TraceFile& file)
     if (bytesInUse() == 0) {
         transact([&] {
             database_.execute(pragma("application_id", schema::kApplicationId) +
-                              pragma("user_version", schema::kVersion) + schema::kTables + schema::kViews +
+                              pragma("user_version", schema::kVersion) + schema::definition() +
                               "INSERT INTO trace VALUES (0, 0)");
         });
     }
@@ -54,7 +54,7 @@ void TraceConnection::startLog() {
     file_.createLog();
     database_.execute("PRAGMA journal_mode = WAL;" + pragma("journal_size_limit", kKeptLogBytes));
     hasLog_ = true;
-    // This also turns off SQLite's own folding.
+    // This also turns off SQLite's own checkpoints.
     sqlite3_wal_hook(
         database_.handle(),
         [](void* pagesInLog, sqlite3*, const char*, int pages) {

@@ -9,7 +9,7 @@
 
 namespace slicescope {
 
-/// Transactions on a trace that is being written. None of them waits for the disk: only folding the
+/// Transactions on a trace that is being written. None of them waits for the disk: only a checkpoint of the
 /// log into the database does, on a thread of its own.
 class TraceConnection {
 public:
@@ -28,7 +28,7 @@ public:
     void endLog();
 
     void checkpointLogIfOver(std::int64_t bytes);
-    /// Nothing else may be called while the log is being folded. Throws what the folding threw.
+    /// Nothing else may be called during a checkpoint. Throws what it threw.
     bool awaitCheckpoint(std::chrono::milliseconds timeout);
     void awaitCheckpoint();
 

@@ -32,7 +32,4 @@ inline constexpr const char* kMemoryVariable = "SLICESCOPE_UM";
 /// Set for a dormant agent that is to follow allocations from the start.
 inline constexpr const char* kJournalVariable = "SLICESCOPE_TRACK_MEMORY";
 
-/// The fact by which an agent says that, and since when, CUPTI is recording.
-inline constexpr const char* kRecordingFact = "recording_since_ns";
-
 }  // namespace slicescope::wire

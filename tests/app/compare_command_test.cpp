@@ -40,7 +40,7 @@ void addCounter(Scene& scene, Quantity quantity, std::int64_t value, const char*
 }
 
 Extra withFact(const std::string& key, const std::string& value) {
-    return [=](Scene& scene) { scene.sink().catalog().setFact(kNone, key, value); };
+    return [=](Scene& scene) { scene.sink().catalog().setFactText(kNone, key, value); };
 }
 
 class Compare : public testing::Test {

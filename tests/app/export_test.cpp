@@ -61,7 +61,7 @@ void everyKindOfEvent(test::Scene& scene) {
     catalog.editProcess(scene.process(3)).name = kAwkwardName;
     catalog.addProblem({"lost", 3, kAwkwardName});
     catalog.addLayer({scene.process(1), "conv", 2, kMs});
-    catalog.setFact(kNone, "other_gpu_users", "77 Xorg");
+    catalog.setFactText(kNone, "other_gpu_users", "77 Xorg");
     for (const auto& [time, address, kind] : {std::tuple{1, 0x1000U, Allocation},
                                               {2, 0x9000, Allocation},
                                               {3, 0x9000, Release},
@@ -399,7 +399,8 @@ protected:
         }
     }
 
-    const rapidjson::Document schema = parsed(readFile(test::sourcePath("docs/report.schema.json")));
+    const rapidjson::Document schema =
+        parsed(readFile(test::sourcePath("docs/reference/report.schema.json")));
 };
 
 TEST_F(Schema, AcceptsRealReportsAndNoBrokenOne) {

@@ -26,7 +26,7 @@ TEST_F(Installing, WorksUnderAnyPrefixAndAfterAMove) {
 }
 
 TEST_F(Installing, TheReferenceAndTheManPagesAreCurrent) {
-    EXPECT_EQ(shell("slicescope reference").out, readFile(sourcePath("docs/commands.md")));
+    EXPECT_EQ(shell("slicescope reference").out, readFile(sourcePath("docs/reference/commands.md")));
     EXPECT_EQ(shell("slicescope reference --man").out, readFile(sourcePath("packaging/slicescope.1")));
     if (std::filesystem::exists(buildPath("bin/slicescope-gui"))) {
         const std::string options = " | grep -oE -- '--[a-z-]+' | sort -u";

@@ -1,4 +1,4 @@
-// Prints how often inference is right on simulated machines, as the table in docs/time-slices.md.
+// Prints how often inference is right on simulated machines, as the table in docs/methods/measurements.md.
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-slicescope_test(store events/events_test.cpp store/adversity_test.cpp store/store_test.cpp)
+slicescope_test(store events/events_test.cpp store/adversity_test.cpp store/descriptors_test.cpp store/store_test.cpp)
 slicescope_test(machine system/checks_test.cpp system/rights_test.cpp LABEL collector)
 
 add_subdirectory(../doubles ${PROJECT_BINARY_DIR}/tests/doubles)

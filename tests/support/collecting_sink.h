@@ -7,31 +7,31 @@
 namespace slicescope::test {
 
 /// Keeps events exactly as they arrive.
-class CollectingSink : public EventSink {
-public:
-    void add(const Kernel& event) override { kernels.push_back(event); }
-    void add(const Transfer& event) override { transfers.push_back(event); }
-    void add(const Call& event) override { calls.push_back(event); }
-    void add(const Range& event) override { ranges.push_back(event); }
-    void add(const Sync& event) override { syncs.push_back(event); }
-    void add(const EventRecord& event) override { records.push_back(event); }
-    void add(const Overhead& event) override { overheads.push_back(event); }
-    void add(const ContextSwitch& event) override { switches.push_back(event); }
-    void add(const MemoryEvent& event) override { memoryEvents.push_back(event); }
-    void add(const Sample& event) override { samples.push_back(event); }
-    void add(const Job& event) override { jobs.push_back(event); }
+class CollectingSink final : public EventSink {
+    template <class Event>
+    using List = std::vector<Event>;
+    EventKinds::Map<std::tuple, List> lists_;
 
-    std::vector<Kernel> kernels;
-    std::vector<Transfer> transfers;
-    std::vector<Call> calls;
-    std::vector<Range> ranges;
-    std::vector<Sync> syncs;
-    std::vector<EventRecord> records;
-    std::vector<Overhead> overheads;
-    std::vector<ContextSwitch> switches;
-    std::vector<MemoryEvent> memoryEvents;
-    std::vector<Sample> samples;
-    std::vector<Job> jobs;
+public:
+    void take(AnyEvent event) override {
+        std::visit([&]<class Event>(const Event* one) { all<Event>().push_back(*one); }, event);
+    }
+    template <class Event>
+    std::vector<Event>& all() {
+        return std::get<List<Event>>(lists_);
+    }
+
+    std::vector<Kernel>& kernels = all<Kernel>();
+    std::vector<Transfer>& transfers = all<Transfer>();
+    std::vector<Call>& calls = all<Call>();
+    std::vector<Range>& ranges = all<Range>();
+    std::vector<Sync>& syncs = all<Sync>();
+    std::vector<EventRecord>& records = all<EventRecord>();
+    std::vector<Overhead>& overheads = all<Overhead>();
+    std::vector<ContextSwitch>& switches = all<ContextSwitch>();
+    std::vector<MemoryEvent>& memoryEvents = all<MemoryEvent>();
+    std::vector<Sample>& samples = all<Sample>();
+    std::vector<Job>& jobs = all<Job>();
 };
 
 }  // namespace slicescope::test

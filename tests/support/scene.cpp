@@ -16,7 +16,7 @@ ContextId Scene::context(int pid, int gpu) {
     }
     const ContextId id = catalog.contextOf(process(pid), gpu + 1);
     if (catalog.contexts()[id].gpu == kNone) {
-        catalog.editContext(id).gpu = gpu;
+        catalog.editContext(id).gpu = GpuId(std::int64_t{gpu});
     }
     return id;
 }

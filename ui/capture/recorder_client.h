@@ -34,7 +34,7 @@ struct Invocation {
     HostChoice host;
 };
 
-/// Runs `slicescope` and speaks docs/protocol.md with it. Nothing here waits.
+/// Runs `slicescope` and speaks docs/reference/protocol.md with it. Nothing here waits.
 class RecorderClient : public QObject {
 public:
     /// They are called from the event loop, and must not destroy the client.

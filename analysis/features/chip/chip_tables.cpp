@@ -17,8 +17,7 @@ using enum Unit;
 using enum Shown;
 
 std::vector<CounterId> countersInOrder(const Trace& trace) {
-    std::vector<CounterId> ids(trace.catalog().counters().size());
-    std::iota(ids.begin(), ids.end(), 0);
+    auto ids = allIds<CounterId>(trace.catalog().counters().size());
     std::ranges::stable_sort(ids, {}, [&](CounterId id) {
         const Quantity quantity = trace.catalog().counters()[id].quantity;
         const bool isTotal = quantity == Quantity::TotalPower;

@@ -100,12 +100,11 @@ std::vector<Sample> loadAtTopClock(std::span<const Sample> loads, std::span<cons
 
 std::vector<CounterId> countersFor(const Trace& trace, Quantity quantity, GpuId gpu) {
     const Catalog& catalog = trace.catalog();
-    const std::string own = "GPU " + std::to_string(gpu);
     std::vector<CounterId> ids;
     for (CounterId id = 0; id < catalog.counters().size(); ++id) {
         const Counter& counter = catalog.counters()[id];
         const bool concerns =
-            counter.name.starts_with("GPU ") ? counter.name == own : catalog.gpus()[gpu].integrated != false;
+            counter.gpu != kNone ? counter.gpu == gpu : catalog.gpus()[gpu].integrated != false;
         if (counter.quantity == quantity && concerns) {
             ids.push_back(id);
         }

@@ -20,7 +20,8 @@ SpanSet pausedTime(const Trace& trace) {
         const SpanSet on = recordedTimeOf(trace, process);
         paused.insert(paused.end(), off.spans().begin(), off.spans().end());
         recorded.insert(recorded.end(), on.spans().begin(), on.spans().end());
-        canPause = canPause || (!on.empty() && !trace.catalog().fact(process, "recording_since_ns").empty());
+        canPause =
+            canPause || (!on.empty() && trace.catalog().fact(process, facts::kRecordingSince).has_value());
     }
     if (!trace.jobs().empty()) {
         recorded.push_back(

@@ -31,7 +31,7 @@ std::string runLabel(const Trace& trace, ProcessId process) {
     if (process == kNone) {
         return "an unknown process";
     }
-    const std::string log = trace.catalog().fact(process, "log");
+    const std::string log = trace.catalog().fact(process, facts::kLog);
     return log.empty() ? trace.processLabel(process) : printable(log);
 }
 

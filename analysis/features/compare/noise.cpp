@@ -88,7 +88,7 @@ std::optional<double> noiseWithin(const Estimate& base, const Estimate& other) {
 }
 
 double withUsualScatter(double within, double base) {
-    // The standard deviation of equal runs; docs/compare.md has the measurements.
+    // The standard deviation of equal runs; docs/methods/measurements.md has the measurements.
     constexpr double kUsualScatter = 0.02;
     constexpr double kOnceInTwenty = 1.96;
     return std::hypot(within, kOnceInTwenty * std::numbers::sqrt2 * kUsualScatter * base);

@@ -183,7 +183,7 @@ void addLayers(const Catalog& catalog, ProcessId process, std::vector<Figure>& f
 std::map<std::string, std::string> conditionsOf(const Catalog& catalog) {
     std::map<std::string, std::string> conditions;
     for (const auto& [condition, fact] : kConditionFacts) {
-        conditions[condition] = printable(catalog.fact(kNone, fact));
+        conditions[condition] = printable(catalog.fact(fact));
     }
     std::set<std::string> models;
     for (const Gpu& gpu : catalog.gpus()) {

@@ -42,8 +42,10 @@ struct ProcessSummary {
 };
 
 /// What must be equal for runs to be comparable, with the facts that hold it.
-inline constexpr std::array<std::pair<const char*, const char*>, 3> kConditionFacts{
-    {{"power mode", "power_mode"}, {"clock limits", "clock_limits"}, {"JetPack version", "jetpack"}}};
+inline constexpr std::array<std::pair<const char*, TraceFact<std::string>>, 3> kConditionFacts{
+    {{"power mode", facts::kPowerMode},
+     {"clock limits", facts::kClockLimits},
+     {"JetPack version", facts::kJetpack}}};
 
 /// All that a comparison needs of a run, so that the traces need not be in memory together.
 struct RunSummary {

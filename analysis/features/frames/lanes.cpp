@@ -27,7 +27,7 @@ using ThreadUses = std::map<ThreadId, ThreadUse>;
 
 ThreadUses usesOf(const WorkList& list) {
     ThreadUses uses;
-    std::pair latest{kNone, kNone};
+    std::pair<ThreadId, StreamId> latest{kNone, kNone};
     ThreadUse* use = nullptr;
     for (const WorkId id : list.inOrder()) {
         const Work work = list[id];

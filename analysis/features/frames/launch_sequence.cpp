@@ -50,10 +50,11 @@ public:
         const Launch launch = entry.computes ? list_.trace().catalog().launches()[least] : Launch{};
         entry.isKnownGraph = launch.graphNode != 0;
         entry.isGraph = entry.computes && (work.size() > 1 || entry.isKnownGraph);
-        entry.kind = entry.computes && work.size() == 1 ? launch.name : kinds.of(signatureOf(list_, work));
+        entry.kind = entry.computes && work.size() == 1 ? std::uint32_t{launch.name}
+                                                        : kinds.of(signatureOf(list_, work));
         entry.shape =
             entry.computes
-                ? least
+                ? std::uint32_t{least}
                 : shapes.of(std::uint64_t{entry.kind} << 40U ^
                             static_cast<std::uint64_t>(transferOf(list_.gpuProcess(), work[0])->bytes));
         return entry;

@@ -378,7 +378,7 @@ bool encloses(const Candidate& outer, const Candidate& inner) {
 std::optional<Loop> findLoop(const LaunchSequence& sequence) {
     const Catalog& catalog = sequence.list().trace().catalog();
     const bool isCut =
-        !catalog.fact(kNone, kCutInTimeFact).empty() || !catalog.fact(kNone, "keep_last_ns").empty();
+        catalog.fact(facts::kCutInTime).has_value() || catalog.fact(facts::kKeepLast).has_value();
     std::vector<Candidate> candidates;
     for (Level& level : LevelFinder(sequence).run()) {
         Signs signs = signsOf(sequence, level);

@@ -50,7 +50,7 @@ public:
     /// Counts a launch. If it is opaque, returns what it reaches that is not on the GPU yet.
     std::vector<AllocationId> launch(StreamId stream, bool opaque) {
         std::vector<AllocationId> reached;
-        for (const StreamId key : std::set{kNone, stream}) {
+        for (const StreamId key : std::set<StreamId>{kNone, stream}) {
             Group& group = groups_[key];
             ++group.launches;
             if (opaque) {

@@ -1,6 +1,5 @@
 #include "analysis/features/memory/coherency_cost.h"
 
-#include <charconv>
 #include <map>
 #include <utility>
 
@@ -12,11 +11,9 @@ namespace {
 /// Fewer calls than this show no usual duration.
 constexpr std::size_t kFewestCalls = 5;
 
-std::optional<Nanos> timeFact(const Catalog& catalog, const std::string& key) {
-    const std::string text = catalog.fact(kNone, key);
-    Nanos value = 0;
-    const bool parsed = std::from_chars(text.data(), text.data() + text.size(), value).ec == std::errc();
-    return parsed ? std::optional(std::max<Nanos>(value, 0)) : std::nullopt;
+std::optional<Nanos> timeFact(const Catalog& catalog, TraceFact<Nanos> fact) {
+    const std::optional<Nanos> time = catalog.fact(fact);
+    return time ? std::optional(std::max<Nanos>(*time, 0)) : std::nullopt;
 }
 
 /// The calibration is of one launch and its sync, and does not say which of the two pays.
@@ -120,11 +117,11 @@ CostSource priceCalls(const std::optional<Calibration>& calibration, std::span<C
 }  // namespace
 
 std::optional<Calibration> calibrationOf(const Catalog& catalog) {
-    const auto perMib = timeFact(catalog, "coherency_ns_per_mib");
+    const auto perMib = timeFact(catalog, facts::kCoherencyPerMib);
     if (!perMib) {
         return std::nullopt;
     }
-    return Calibration{*perMib, timeFact(catalog, "coherency_ns_per_launch").value_or(0)};
+    return Calibration{*perMib, timeFact(catalog, facts::kCoherencyPerLaunch).value_or(0)};
 }
 
 void estimateCoherencyCost(const std::optional<Calibration>& calibration, ProcessMemory& memory) {

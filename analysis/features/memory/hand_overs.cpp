@@ -238,7 +238,8 @@ void followHandOvers(const Trace& trace, ProcessId process, std::span<const Allo
     };
     const std::vector<LaunchUse> launches = listLaunchUses(trace, process, ofEvent);
     memory.argumentsRead = has(Kind::Use);
-    Follower follower(memory, trace.catalog().fact(process, "um_faults") == "sampled" || has(Kind::CpuFault));
+    Follower follower(
+        memory, trace.catalog().fact(process, facts::kFaults) == FaultMethod::Sampled || has(Kind::CpuFault));
     for (const auto& [time, type, index, since] : stepsOf(trace, process, launches, memory.allocations)) {
         switch (type) {
             case MemoryStep::Type::Event:

@@ -91,7 +91,7 @@ CoherencyTotal totalCoherency(const ProcessMemory& memory, Span range) {
 }
 
 bool hasCounters(const Trace& trace, ProcessId process) {
-    return trace.catalog().fact(process, "um_mode") == "native" ||
+    return trace.catalog().fact(process, facts::kMemoryMode) == MemoryMode::Native ||
            std::ranges::any_of(trace.host(process).memoryEvents(), isCounter, &MemoryEvent::kind);
 }
 

@@ -113,8 +113,8 @@ Table migrationsTable(const Scope& scope) {
                 isMigration(sum.kind) || sum.kind == Kind::GpuFaultGroup || sum.kind == Kind::Throttling;
             table.rows.push_back(scope.processRow(
                 process,
-                {cellIf(sum.gpu != kNone, std::int64_t{sum.gpu}), std::string(nameOf(sum.kind)), sum.count,
-                 cellIf(sized, sum.bytes / sum.count), cellIf(sized, sum.leastBytes),
+                {cellIf(sum.gpu != kNone, std::int64_t{sum.gpu}), std::string(directionOrNameOf(sum.kind)),
+                 sum.count, cellIf(sized, sum.bytes / sum.count), cellIf(sized, sum.leastBytes),
                  cellIf(sized, sum.mostBytes), cellIf(sized, sum.bytes), cellIf(timed, sum.total)},
                 sum.longest));
         }

@@ -16,8 +16,9 @@ namespace {
 
 using Kind = MemoryEvent::Kind;
 
-Cell factCell(const Scope& scope, ProcessId process, const std::string& key) {
-    const std::string fact = scope.trace.catalog().fact(process, key);
+template <class Value>
+Cell factCell(const Scope& scope, ProcessId process, ProcessFact<Value> key) {
+    const std::string fact = scope.trace.catalog().factText(process, key.key);
     return fact.empty() ? Cell() : Cell(printable(fact));
 }
 
@@ -31,7 +32,7 @@ void addMeasuredRows(const Scope& scope, ProcessId process, Table& table) {
     // Nsight Systems records faults only on request, so having none there does not mean that none happened.
     const auto faults = [&](Kind kind, std::int64_t count) {
         const bool watched =
-            scope.trace.catalog().fact(process, "um_mode") == "native" ||
+            scope.trace.catalog().fact(process, facts::kMemoryMode) == MemoryMode::Native ||
             std::ranges::count(scope.trace.host(process).memoryEvents(), kind, &MemoryEvent::kind) > 0;
         return watched ? Cell(count) : Cell();
     };
@@ -49,12 +50,13 @@ void addMeasuredRows(const Scope& scope, ProcessId process, Table& table) {
 }
 
 Cell cpuFaultsOf(const Scope& scope, ProcessId process) {
-    const std::string method = scope.trace.catalog().fact(process, "um_faults");
+    const std::optional<FaultMethod> method = scope.trace.catalog().fact(process, facts::kFaults);
     std::int64_t faults = 0;
     for (const MemoryEvent& event : startingIn(scope.trace.host(process).memoryEvents(), scope.range)) {
         faults += event.kind == Kind::SampledFault ? 1 : event.kind == Kind::FaultCount ? amountOf(event) : 0;
     }
-    return faults > 0 || method == "sampled" || method == "counted" ? Cell(faults) : Cell();
+    return faults > 0 || method == FaultMethod::Sampled || method == FaultMethod::Counted ? Cell(faults)
+                                                                                          : Cell();
 }
 
 Cell costSourceCell(CostSource source) {
@@ -73,7 +75,7 @@ Row estimatedRow(const Scope& scope, ProcessId process) {
         process,
         {gpuCell(soleGpuOf(scope.trace, process)), "estimated", Cell(), Cell(), cpuFaultsOf(scope, process),
          Cell(), total.handOvers, cellOf(total.bytes), cellOf(total.extra), costSourceCell(memory.costSource),
-         factCell(scope, process, "um_faults"), factCell(scope, process, "um_reason")},
+         factCell(scope, process, facts::kFaults), factCell(scope, process, facts::kMemoryModeReason)},
         total.worst);
 }
 
@@ -109,17 +111,18 @@ std::string explainFallbacks(const Scope& scope) {
         if (!isMemoryEstimated(scope, process)) {
             continue;
         }
-        if (const std::string reason = printable(scope.trace.catalog().fact(process, "um_reason"));
+        if (const std::string reason =
+                printable(scope.trace.catalog().fact(process, facts::kMemoryModeReason));
             !reason.empty()) {
             say("Why these are estimates: " + reason);
         }
         say(explainEstimate(scope.analysis.memory[process]));
-        const std::string faults = scope.trace.catalog().fact(process, "um_faults");
-        if (faults == "counted") {
+        const std::optional<FaultMethod> faults = scope.trace.catalog().fact(process, facts::kFaults);
+        if (faults == FaultMethod::Counted) {
             say("CPU faults were counted, not sampled, so they include those outside managed memory, and "
                 "miss hand-overs that come in quick succession.");
-            say(printable(scope.trace.catalog().fact(process, "um_faults_reason")));
-        } else if (faults == "none") {
+            say(printable(scope.trace.catalog().fact(process, facts::kFaultsReason)));
+        } else if (faults == FaultMethod::None) {
             say("CPU faults were not watched, so only an attach to the host shows a hand-over to the CPU.");
         }
     }

@@ -51,11 +51,11 @@ void groupConcurrentGpuProcesses(const Trace& trace, std::span<const GpuProcessI
     std::vector<GpuProcessId> undecided;
     for (const GpuProcessId id : gpuProcesses) {
         sharing.gpuProcesses[id].group = id;
-        const std::string mps = trace.catalog().fact(trace.gpuProcess(id).process(), "mps");
-        if (mps == "yes") {
+        const std::optional<bool> mps = trace.catalog().fact(trace.gpuProcess(id).process(), facts::kMps);
+        if (mps == true) {
             clients.push_back(id);
         }
-        if (mps != "no" && sharing.gpuProcesses[id].source != Source::Measured) {
+        if (mps != false && sharing.gpuProcesses[id].source != Source::Measured) {
             undecided.push_back(id);
         }
     }

@@ -7,7 +7,7 @@
 #include "analysis/features/sharing/usage.h"
 #include "analysis/model/names.h"
 #include "analysis/table/format.h"
-#include "collector/events/chip_facts.h"
+#include "collector/events/facts.h"
 
 namespace slicescope {
 namespace {
@@ -58,7 +58,7 @@ public:
 
     /// For the processes that only nvgpu's switch records show.
     std::vector<Row> ofOthers(const std::vector<Watched>& watched, std::optional<double> load) const {
-        const Nanos since = std::atoll(trace_.catalog().fact(kNone, kCtxswSinceFact).c_str());
+        const Nanos since = trace_.catalog().fact(facts::kCtxswSince).value_or(0);
         const Span range{std::max(end_ - kSecond, since), end_};
         std::vector<Row> rows;
         for (GpuProcessId id = 0; id < trace_.gpuProcesses().size() && !range.empty(); ++id) {
@@ -151,7 +151,7 @@ Table liveTable(const Trace& trace, const std::vector<Watched>& watched, Nanos e
     for (const Watched& process : watched) {
         std::ranges::move(rows.of(process), std::back_inserter(table.rows));
     }
-    if (trace.catalog().fact(kNone, kCtxswFact) == "yes") {
+    if (trace.catalog().fact(facts::kCtxsw) == Availability{}) {
         const std::optional<double> load = gpuLoadIn(trace, {end - kSecond, end});
         const std::string loadText = load ? " The GPU's load is " + formatPercent(*load) + "." : "";
         const std::vector<Row> others = rows.ofOthers(watched, load);

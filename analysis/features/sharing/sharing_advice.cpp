@@ -46,8 +46,8 @@ std::string mpsAdvice(const Scope& scope, const GpuProcess& gpuProcess) {
     if (gpu.computeMajor > 0 && gpu.computeMajor < 8) {
         return "Jetsons before Orin have no MPS.";
     }
-    const long driver =
-        std::strtol(scope.trace.catalog().fact(gpuProcess.process(), "driver_version").c_str(), nullptr, 10);
+    const std::int64_t driver =
+        scope.trace.catalog().fact(gpuProcess.process(), facts::kDriverVersion).value_or(0);
     if (driver >= kFirstJetsonDriver) {
         return enable + ".";
     }
@@ -150,7 +150,7 @@ std::string adviseOnSharing(const Scope& scope, GpuProcessId victim, GpuProcessI
 
 std::string adviseOnOutsider(const Scope& scope, GpuProcessId victim) {
     std::vector<std::string> suspects;
-    std::istringstream lines(scope.trace.catalog().fact(kNone, "other_gpu_users"));
+    std::istringstream lines(scope.trace.catalog().fact(facts::kOtherGpuUsers));
     for (std::string pid, name; lines >> pid && std::getline(lines >> std::ws, name);) {
         suspects.push_back(printable(fmt::format("{} {}", name, pid)));
     }

@@ -5,7 +5,7 @@
 #include "analysis/model/left_out.h"
 #include "analysis/model/names.h"
 #include "analysis/table/format.h"
-#include "collector/events/chip_facts.h"
+#include "collector/events/facts.h"
 
 namespace slicescope {
 namespace {
@@ -108,7 +108,7 @@ Row processesRow(const Scope& scope, ProcessId id) {
              nameOf(source), usage.isWithheld() ? Cell(kWhyWithheld) : Cell(), waitedForList(scope, usage)},
             id};
     addTimeSliceCells(row, slice);
-    const Nanos configured = std::atoll(scope.trace.catalog().fact(id, kConfiguredSliceFact).c_str());
+    const Nanos configured = scope.trace.catalog().fact(id, facts::kConfiguredSlice).value_or(0);
     row.cells.push_back(configured > 0 ? Cell(configured) : Cell());
     const Span steady = scope.analysis.steadyPartOf(id);
     row.cells.push_back(steady.empty() ? Cell() : Cell(steady.clippedTo(scope.range).length()));
@@ -181,7 +181,7 @@ Table processesTable(const Scope& scope) {
     table.columns.push_back({"steady_ns", "Steady part", Duration, WhereThereIsRoom, "–"});
     for (ProcessId id = 0; id < scope.trace.catalog().processes().size(); ++id) {
         // A run in a log is no process that we know anything of.
-        if (scope.trace.catalog().fact(id, "log").empty()) {
+        if (scope.trace.catalog().fact(id, facts::kLog).empty()) {
             table.rows.push_back(processesRow(scope, id));
         }
     }

@@ -4,7 +4,7 @@
 
 #include "analysis/features/sharing/demand.h"
 #include "analysis/model/statistics.h"
-#include "collector/events/chip_facts.h"
+#include "collector/events/facts.h"
 
 namespace slicescope {
 namespace {
@@ -171,7 +171,7 @@ std::vector<RecordedStay> readRecordedStays(const Trace& trace, std::span<const 
                                    [&](const ContextSwitch& record) { return isFromCtxsw(trace, record); });
     };
     const bool usesCtxsw =
-        trace.catalog().fact(kNone, kCtxswFact) == "yes" && std::ranges::any_of(gpuProcesses, hasCtxsw);
+        trace.catalog().fact(facts::kCtxsw) == Availability{} && std::ranges::any_of(gpuProcesses, hasCtxsw);
     std::vector<RecordedStay> stays = readStays(trace, gpuProcesses, usesCtxsw, sharing);
     const auto isUnexplained = [&](GpuProcessId id) {
         return sharing.gpuProcesses[id].source != Source::Measured && !trace.gpuProcess(id).kernels().empty();

@@ -13,7 +13,7 @@ struct RecordedStay : Stay {
 
 /// Its switches are not the hardware's, but what kernels saw of the GPU's clock.
 inline bool isProbeTrace(const Trace& trace) {
-    return trace.catalog().fact(kNone, "switch_source") == "kernel_clock";
+    return trace.catalog().fact(facts::kSwitchSource) == SwitchSource::KernelClock;
 }
 
 /// Pairs up the switch records of one GPU's processes, in order of time. Sets `source`, `held` and

@@ -8,7 +8,7 @@
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
-#include "collector/events/torch_facts.h"
+#include "collector/events/facts.h"
 
 namespace slicescope {
 namespace {
@@ -126,7 +126,9 @@ private:
 
     Nanos lateOutsideRanges() const { return totals_.lateIn.contains(0) ? totals_.lateIn.at(0) : 0; }
 
-    bool isFromTorch() const { return scope_.trace.catalog().fact(kNone, "imported_from") == kTorchProfiler; }
+    bool isFromTorch() const {
+        return scope_.trace.catalog().fact(facts::kImportedFrom) == ImportSource::Torch;
+    }
 
     std::string describeRanges() const {
         std::map<std::string_view, Nanos> lateIn;

@@ -51,7 +51,7 @@ std::string describeMissingCalls(const Scope& scope) {
                      "launches, blocking calls, pageable copies, the default stream or a shared queue. Such "
                      "gaps count as unknown. {}",
                      listed(names),
-                     scope.trace.catalog().fact(kNone, "mode") == "light"
+                     scope.trace.catalog().fact(facts::kMode) == RecordingMode::Light
                          ? "Record without --light to tell them."
                          : "Record it with its API calls to tell them, as slicescope record does.");
 }

@@ -254,7 +254,8 @@ private:
                 for (; !open.empty() && open.back()->end <= span.start; open.pop_back()) {
                 }
                 const Nanos end = open.empty() ? time : std::min(time, open.back()->end);
-                visit(Span{std::exchange(span.start, end), end}, open.empty() ? 0 : open.back()->name);
+                visit(Span{std::exchange(span.start, end), end},
+                      open.empty() ? StringId() : open.back()->name);
             }
         };
         for (const Range* range : ranges_.reaching(span)) {

@@ -124,7 +124,7 @@ private:
     }
 
     std::pair<Nanos, WorkId> lastToEnd(std::span<const Dependency> earlier, HoldCause cause) const {
-        std::pair last{kAllTime.start, kNone};
+        std::pair<Nanos, WorkId> last{kAllTime.start, kNone};
         for (const Dependency& one : earlier) {
             last = one.cause == cause ? std::max(last, {list_[one.work].span.end, one.work}) : last;
         }

@@ -95,8 +95,7 @@ std::string describePipeline(const Scope& scope, GpuProcessId id) {
 
 std::vector<std::string> describeStalls(const Scope& scope) {
     constexpr std::size_t kMostGpuProcesses = 4;
-    std::vector<GpuProcessId> gpuProcesses(scope.stalls.size());
-    std::iota(gpuProcesses.begin(), gpuProcesses.end(), 0);
+    auto gpuProcesses = allIds<GpuProcessId>(scope.stalls.size());
     std::erase_if(gpuProcesses, [&](GpuProcessId id) {
         return scope.stalls[id].steady.empty() || !scope.showsGpuProcess(id);
     });

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "analysis/model/call_links.h"
@@ -17,38 +16,30 @@ Cut::Cut(const Trace& trace, Span range, std::vector<ProcessId> processes)
       range_(range),
       reach_(range),
       processes_(std::move(processes)),
+      isProcessKept_(trace.catalog().processes().size()),
       isLaunchOfKept_(trace.catalog().processes().size()),
       launchesKeptUntil_(trace.catalog().processes().size(), range.end) {
     if (processes_.empty()) {
-        processes_.resize(trace.catalog().processes().size());
-        std::iota(processes_.begin(), processes_.end(), 0);
+        processes_ = allIds<ProcessId>(trace.catalog().processes().size());
     }
     std::ranges::sort(processes_);
     processes_.erase(std::unique(processes_.begin(), processes_.end()), processes_.end());
     for (const ProcessId process : processes_) {
-        const HostProcess& host = trace.host(process);
-        isLaunchOfKept_[process].resize(host.calls().size());
-        events_ += std::ssize(host.calls()) + std::ssize(host.ranges()) + std::ssize(host.syncs()) +
-                   std::ssize(host.eventRecords()) + std::ssize(host.overheads()) +
-                   std::ssize(host.memoryEvents());
+        isProcessKept_[process] = true;
+        isLaunchOfKept_[process].resize(trace.host(process).calls().size());
     }
     for (const GpuProcess& gpuProcess : trace.gpuProcesses()) {
-        events_ += std::ssize(gpuProcess.switches());
         if (keeps(gpuProcess.process())) {
             followLaunches(gpuProcess, gpuProcess.kernels());
             followLaunches(gpuProcess, gpuProcess.transfers());
         }
     }
-    for (CounterId counter = 0; counter < trace.catalog().counters().size(); ++counter) {
-        events_ += std::ssize(trace.samples(counter));
-    }
-    events_ += std::ssize(trace.jobs());
+    trace.forEachArray([&](auto events) { events_ += std::ssize(events); });
 }
 
 template <class Work>
 void Cut::followLaunches(const GpuProcess& gpuProcess, std::span<const Work> work) {
     const ProcessId process = gpuProcess.process();
-    events_ += std::ssize(work);
     for (const Work& item : work) {
         const Call* const call = gpuProcess.callOf(item);
         if (touches(spanOf(item))) {
@@ -66,15 +57,17 @@ bool Cut::isWhole() const {
     return range_ == kAllTime && processes_.size() == trace_.catalog().processes().size();
 }
 
-bool Cut::keeps(ProcessId process) const {
-    return process == kNone || std::ranges::binary_search(processes_, process);
+bool Cut::isKept(const Call& call) const {
+    const ProcessId process = trace_.catalog().processOf(call);
+    return keeps(process) &&
+           (touches(spanOf(call)) || isLaunchOfKept_[process][&call - trace_.host(process).calls().data()]);
 }
 
-std::vector<ContextSwitch> Cut::switchesOf(const GpuProcess& gpuProcess) const {
+std::vector<ContextSwitch> Cut::narrowed(std::span<const ContextSwitch> switches) const {
     std::vector<ContextSwitch> kept;
     std::map<ContextId, const ContextSwitch*> latestBefore;
     std::set<ContextId> seenAfter;
-    for (const ContextSwitch& record : gpuProcess.switches()) {
+    for (const ContextSwitch& record : switches) {
         if (record.time < reach_.start) {
             latestBefore[record.context] = &record;
         } else if (record.time < reach_.end || (seenAfter.insert(record.context).second && !record.entered)) {
@@ -89,15 +82,18 @@ std::vector<ContextSwitch> Cut::switchesOf(const GpuProcess& gpuProcess) const {
     return kept;
 }
 
-std::vector<EventRecord> Cut::eventRecordsOf(ProcessId process) const {
-    const HostProcess& host = trace_.host(process);
-    std::vector<EventRecord> kept(host.eventRecords().begin(), host.eventRecords().end());
-    if (range_ != kAllTime && !kept.empty()) {
+std::vector<EventRecord> Cut::narrowed(std::span<const EventRecord> records) const {
+    if (records.empty() || !keeps(trace_.catalog().processOf(records.front()))) {
+        return {};
+    }
+    const HostProcess& host = trace_.host(trace_.catalog().processOf(records.front()));
+    std::vector<EventRecord> kept(records.begin(), records.end());
+    if (range_ != kAllTime) {
         // A record has no time but that of its call.
         CallFinder finder(host.calls());
         std::erase_if(kept, [&](const EventRecord& record) {
             const std::uint32_t call = finder.find(record.correlation, range_.end);
-            return call == kNone || !keepsCall(process, host.calls()[call]);
+            return call == kNone || !isKept(host.calls()[call]);
         });
     }
     return kept;

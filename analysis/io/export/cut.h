@@ -18,7 +18,7 @@ public:
     Span reach() const { return reach_; }
     bool isWhole() const;
     /// What is nobody's, with kNone, is kept.
-    bool keeps(ProcessId process) const;
+    bool keeps(ProcessId process) const { return process == kNone || isProcessKept_[process]; }
     bool touches(Span span) const {
         return span.start < range_.end && (span.end > range_.start || span.start >= range_.start);
     }
@@ -29,13 +29,13 @@ public:
     /// What a reader of the cut has to be told. Empty if it is whole.
     std::vector<Problem> remarks() const;
 
-    /// Visits what is kept: first the processes' events, then the hosts', then samples and jobs. Events of
-    /// one kind and owner come in order of time. Reports its progress, and so may throw Cancelled.
+    /// Visits what is kept, in the order of Trace::forEachArray(). Reports its progress, and so may throw
+    /// Cancelled.
     template <class Visit>
     void forEachEvent(Visit&& visit) const {
         std::int64_t done = 0;
-        const auto pass = [&](const auto& events, const auto& isKept) {
-            for (const auto& event : events) {
+        trace_.forEachArray([&](auto events) {
+            for (const auto& event : narrowed(events)) {
                 if (done++ % kEventsBetweenReports == 0) {
                     reportProgress("Writing", done, events_);
                 }
@@ -43,29 +43,7 @@ public:
                     visit(event);
                 }
             }
-        };
-        const auto during = [&](const auto& event) { return touches(spanOf(event)); };
-        const auto always = [](const auto& /*event*/) { return true; };
-        for (const GpuProcess& gpuProcess : trace_.gpuProcesses()) {
-            if (keeps(gpuProcess.process())) {
-                pass(gpuProcess.kernels(), during);
-                pass(gpuProcess.transfers(), during);
-            }
-            pass(switchesOf(gpuProcess), always);
-        }
-        for (const ProcessId process : processes_) {
-            const HostProcess& host = trace_.host(process);
-            pass(host.calls(), [&](const Call& call) { return keepsCall(process, call); });
-            pass(host.ranges(), during);
-            pass(host.syncs(), during);
-            pass(eventRecordsOf(process), always);
-            pass(host.overheads(), during);
-            pass(host.memoryEvents(), during);
-        }
-        for (CounterId counter = 0; counter < trace_.catalog().counters().size(); ++counter) {
-            pass(trace_.samples(counter), [&](const Sample& sample) { return range_.contains(sample.time); });
-        }
-        pass(trace_.jobs(), [&](const Job& job) { return keeps(job.process) && during(job); });
+        });
     }
 
 private:
@@ -73,11 +51,23 @@ private:
 
     template <class Work>
     void followLaunches(const GpuProcess& gpuProcess, std::span<const Work> work);
-    bool keepsCall(ProcessId process, const Call& call) const {
-        return touches(spanOf(call)) || isLaunchOfKept_[process][&call - trace_.host(process).calls().data()];
+
+    // Most kinds are judged one by one. Switches and the records of events depend on others.
+    template <Timed Event>
+    std::span<const Event> narrowed(std::span<const Event> events) const {
+        return events;
     }
-    std::vector<ContextSwitch> switchesOf(const GpuProcess& gpuProcess) const;
-    std::vector<EventRecord> eventRecordsOf(ProcessId process) const;
+    std::vector<ContextSwitch> narrowed(std::span<const ContextSwitch> switches) const;
+    std::vector<EventRecord> narrowed(std::span<const EventRecord> records) const;
+
+    template <Timed Event>
+    bool isKept(const Event& event) const {
+        return touches(spanOf(event)) && keeps(trace_.catalog().processOf(event));
+    }
+    bool isKept(const Call& call) const;
+    static bool isKept(const ContextSwitch& /*narrowed*/) { return true; }
+    static bool isKept(const EventRecord& /*narrowed*/) { return true; }
+
     bool isActive(const GpuProcess& gpuProcess) const;
 
     const Trace& trace_;
@@ -85,6 +75,8 @@ private:
     Span reach_;
     /// Sorted.
     std::vector<ProcessId> processes_;
+    /// By ProcessId.
+    std::vector<bool> isProcessKept_;
     /// By ProcessId, and then by call.
     std::vector<std::vector<bool>> isLaunchOfKept_;
     std::vector<Nanos> launchesKeptUntil_;

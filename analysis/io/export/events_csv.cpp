@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include "analysis/features/chip/quantities.h"
-#include "analysis/io/export/event_names.h"
 #include "analysis/io/export/text_stream.h"
 #include "analysis/model/names.h"
 #include "analysis/render/csv_writer.h"
@@ -95,8 +94,8 @@ public:
              .gpu = event.gpu,
              .stream = event.stream,
              .correlation = event.correlation,
-             .name = wordFor(event.kind),
-             .detail = wordFor(event.detail),
+             .name = nameOf(event.kind),
+             .detail = nameOf(event.detail),
              .amount = event.amount,
              .address = event.address});
     }
@@ -110,7 +109,7 @@ public:
     void operator()(const Job& job) {
         row("job", spanOf(job),
             {.process = job.process,
-             .name = wordFor(job.kind),
+             .name = nameOf(job.kind),
              .detail = text(job.engine),
              .amount = job.sequence});
     }

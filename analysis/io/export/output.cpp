@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "app/cli/progress_line.h"
+#include "analysis/io/export/progress_line.h"
 #include "collector/base/progress.h"
 #include "collector/events/event_sink.h"
 #include "collector/platform/path_trust.h"

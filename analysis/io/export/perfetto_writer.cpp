@@ -5,7 +5,6 @@
 #include <map>
 
 #include "analysis/features/chip/quantities.h"
-#include "analysis/io/export/event_names.h"
 #include "analysis/io/export/perfetto_tracks.h"
 #include "analysis/model/names.h"
 #include "analysis/render/json_writer.h"
@@ -116,12 +115,12 @@ public:
     void operator()(const MemoryEvent& event) {
         begin(track(TrackKind::Memory, event.process,
                     [&] { return perfetto::Track(pidOf(event.process), "Unified memory", true); }),
-              spanOf(event), "memory", quotedWord(wordFor(event.kind)));
+              spanOf(event), "memory", quotedWord(nameOf(event.kind)));
         out_ << fmt::format(R"(,"args":{{"amount":{},"address":"{:#x}","detail":"{}"}}}})", event.amount,
-                            event.address, wordFor(event.detail));
+                            event.address, nameOf(event.detail));
     }
     void operator()(const Job& job) {
-        const std::string_view kind = wordFor(job.kind);
+        const std::string_view kind = nameOf(job.kind);
         const auto owner = std::tuple(job.process, job.engine, job.kind);
         const auto id = jobTracks_.try_emplace(owner, jobTracks_.size()).first->second;
         begin(track(TrackKind::Jobs, id,

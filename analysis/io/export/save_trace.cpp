@@ -74,11 +74,11 @@ void describeCut(const Cut& cut, Catalog& catalog) {
         catalog.addProblem(remark);
     }
     if (cut.range() != kAllTime) {
-        catalog.setFact(kNone, kCutInTimeFact, "yes");
+        catalog.setFact(facts::kCutInTime, true);
     }
     for (const GpuProcessId id : cut.droppedRivals()) {
         const GpuProcess& rival = cut.trace().gpuProcess(id);
-        catalog.setFact(rival.process(), kLeftOutFact, "yes");
+        catalog.setFact(rival.process(), facts::kLeftOut, true);
         catalog.setComplete(catalog.complete() && !rival.switches().empty());
     }
 }
@@ -90,9 +90,9 @@ void saveTrace(const Cut& cut, const Output& output) {
                        output.mayReplace() ? StoreWriter::Existing::Replace : StoreWriter::Existing::Refuse,
                        StoreWriter::WhenFull::KeepNothing);
     const Catalog& original = cut.trace().catalog();
-    for (const auto& [subject, value] : original.facts()) {
+    for (const auto& [subject, value] : original.allFacts()) {
         if (subject.first == kNone) {
-            writer.catalog().setFact(kNone, subject.second, value);
+            writer.catalog().setFactText(kNone, subject.second, value);
         }
     }
     writer.catalog().setComplete(original.complete());

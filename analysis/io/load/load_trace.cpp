@@ -64,25 +64,29 @@ void readDatabase(const std::filesystem::path& path, EventSink& sink) {
     }
 }
 
-Trace build(const TraceSource& source, TraceBuilder&& builder) {
+void readInto(const TraceSource& source, EventSink& sink) {
     const std::filesystem::path& path = source.path;
     switch (detectFormat(path)) {
-        case FileFormat::Sqlite: readDatabase(path, builder); break;
-        case FileFormat::NsysReport: importNsysReport(path, builder); break;
-        case FileFormat::Kineto: importKineto(path, builder); break;
-        case FileFormat::NvprofCsv: importNvprofCsv(path, builder); break;
-        case FileFormat::Tegrastats: importTegrastats(path, source.interval, builder); break;
-        case FileFormat::Trtexec: importTrtexec(path, builder); break;
+        case FileFormat::Sqlite: readDatabase(path, sink); break;
+        case FileFormat::NsysReport: importNsysReport(path, sink); break;
+        case FileFormat::Kineto: importKineto(path, sink); break;
+        case FileFormat::NvprofCsv: importNvprofCsv(path, sink); break;
+        case FileFormat::Tegrastats: importTegrastats(path, source.interval, sink); break;
+        case FileFormat::Trtexec: importTrtexec(path, sink); break;
     }
-    checkCounts(builder.catalog(), path);
-    return builder.finish();
+    checkCounts(sink.catalog(), path);
 }
 
 Trace readFile(const TraceSource& source) {
-    Trace trace = build(source, TraceBuilder());
+    TraceBuilder builder;
+    readInto(source, builder);
+    Trace trace = builder.finish();
     if (const std::optional<Span> kept = findTimeWithoutStrays(trace)) {
         trace = {};
-        trace = build(source, BuilderWithin(*kept));
+        TraceBuilder again;
+        StrayFilter filter(*kept, again);
+        readInto(source, filter);
+        trace = again.finish();
     }
     checkTotals(trace, source.path);
     return trace;

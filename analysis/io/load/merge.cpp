@@ -12,20 +12,19 @@ namespace {
 
 void mergeFacts(const std::vector<Part>& parts, const std::vector<Placement>& placements, Catalog& whole) {
     for (std::size_t index = 0; index < parts.size(); ++index) {
-        for (const auto& entry : parts[index].trace.catalog().facts()) {
+        for (const auto& entry : parts[index].trace.catalog().allFacts()) {
             const std::string& key = entry.first.second;
             const auto agrees = [&](const Part& other) {
                 return other.trace.gpuProcesses().empty() ||
-                       other.trace.catalog().fact(kNone, key) == entry.second;
+                       other.trace.catalog().factText(kNone, key) == entry.second;
             };
-            const bool namesClock = key == "clock" || key == "wall_clock_offset_ns" || key == "boot_id";
-            // A probe's switch source would make the other files' programs pass for its workers.
-            const bool holds = namesClock ? placements[index].isAnchor
-                                          : key != "switch_source" || std::ranges::all_of(parts, agrees);
-            // Stretches that are read together may make the whole again.
-            if (entry.first.first == kNone && holds && key != kCutInTimeFact &&
-                whole.fact(kNone, key).empty()) {
-                whole.setFact(kNone, key, entry.second);
+            const auto own = std::ranges::find(facts::kWithOwnMerging, key, &TraceFactKey::key);
+            const Merging rule = own == facts::kWithOwnMerging.end() ? Merging::First : own->merging;
+            const bool holds = rule == Merging::First ||
+                               (rule == Merging::OfAnchor && placements[index].isAnchor) ||
+                               (rule == Merging::IfAllAgree && std::ranges::all_of(parts, agrees));
+            if (entry.first.first == kNone && holds && whole.factText(kNone, key).empty()) {
+                whole.setFactText(kNone, key, entry.second);
             }
         }
     }

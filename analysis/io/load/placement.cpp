@@ -2,26 +2,28 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "analysis/io/load/common_switches.h"
-#include "collector/events/torch_facts.h"
+#include "collector/events/facts.h"
 
 namespace slicescope {
 namespace {
 
-std::string factOf(const Part& part, const std::string& key) { return part.trace.catalog().fact(kNone, key); }
+template <class Value>
+auto factOf(const Part& part, TraceFact<Value> fact) {
+    return part.trace.catalog().fact(fact);
+}
 
-bool agreeOn(const Part& a, const Part& b, const std::string& key) {
-    return !factOf(a, key).empty() && factOf(a, key) == factOf(b, key);
+bool agreeOn(const Part& a, const Part& b, TraceFactKey fact) {
+    const std::string text = a.trace.catalog().factText(kNone, fact.key);
+    return !text.empty() && text == b.trace.catalog().factText(kNone, fact.key);
 }
 
 /// What turns the part's times into UTC.
 std::optional<Nanos> wallOffsetOf(const Part& part) {
-    const std::string text = factOf(part, "clock") == "wall" ? "0" : factOf(part, "wall_clock_offset_ns");
-    Nanos offset = 0;
-    const bool read = std::from_chars(text.data(), text.data() + text.size(), offset).ec == std::errc();
-    return read && kAllTime.contains(offset) && kAllTime.contains(part.trace.span().end + offset) &&
+    const auto stated =
+        factOf(part, facts::kClock) == TraceClock::Wall ? 0 : factOf(part, facts::kWallClockOffset);
+    const Nanos offset = stated.value_or(0);
+    return stated && kAllTime.contains(offset) && kAllTime.contains(part.trace.span().end + offset) &&
                    part.trace.span().start + offset > 0
                ? std::optional(offset)
                : std::nullopt;
@@ -42,8 +44,8 @@ std::optional<Placement> alignByWallClocks(const Part& part, const Part& other, 
             return Placement{.shift = shift + *lag};
         }
         // The PyTorch profiler puts each event on the wall clock; other tools note that clock once.
-        const bool isFine =
-            agreeOn(part, other, "imported_from") && factOf(part, "imported_from") == kTorchProfiler;
+        const bool isFine = agreeOn(part, other, facts::kImportedFrom) &&
+                            factOf(part, facts::kImportedFrom) == ImportSource::Torch;
         return aligned(isFine ? "their machine's wall clock."
                               : "their machine's wall clock, which is too coarse to order single kernels.");
     }
@@ -51,7 +53,7 @@ std::optional<Placement> alignByWallClocks(const Part& part, const Part& other, 
     constexpr Nanos kNear = 60 * kSecond;
     const Span own = shifted(part.trace.span(), shift);
     const bool areNear = !other.trace.span().clippedTo({own.start - kNear, own.end + kNear}).empty();
-    if (areNear && (factOf(part, "host").empty() || factOf(other, "host").empty())) {
+    if (areNear && (factOf(part, facts::kHost).empty() || factOf(other, facts::kHost).empty())) {
         return aligned(
             "their wall clocks. The files do not say that they are of one machine, and two "
             "machines' clocks may differ.");
@@ -76,8 +78,8 @@ std::optional<int> onlyZone(Span localLog, Span utcRecording) {
 }
 
 std::optional<Placement> alignByClocks(const Part& part, const Part& anchor) {
-    if (factOf(part, "clock") == "monotonic" && agreeOn(part, anchor, "clock") &&
-        agreeOn(part, anchor, "boot_id")) {
+    if (factOf(part, facts::kClock) == TraceClock::Monotonic && agreeOn(part, anchor, facts::kClock) &&
+        agreeOn(part, anchor, facts::kBootId)) {
         return Placement{};
     }
     const std::optional<Nanos> anchorToWall = wallOffsetOf(anchor);
@@ -87,7 +89,7 @@ std::optional<Placement> alignByClocks(const Part& part, const Part& anchor) {
     if (const auto toWall = wallOffsetOf(part)) {
         return alignByWallClocks(part, anchor, *toWall - *anchorToWall);
     }
-    const auto zone = factOf(part, "clock") == "local_wall"
+    const auto zone = factOf(part, facts::kClock) == TraceClock::LocalWall
                           ? onlyZone(part.trace.span(), shifted(anchor.trace.span(), *anchorToWall))
                           : std::nullopt;
     if (!zone) {
@@ -199,7 +201,7 @@ private:
 }  // namespace
 
 bool isOneMachine(const Part& a, const Part& b) {
-    return agreeOn(a, b, "host") || agreeOn(a, b, "boot_id") ||
+    return agreeOn(a, b, facts::kHost) || agreeOn(a, b, facts::kBootId) ||
            std::ranges::any_of(a.trace.catalog().gpus(), [&](const Gpu& gpu) {
                return !gpu.uuid.empty() && std::ranges::count(b.trace.catalog().gpus(), gpu.uuid, &Gpu::uuid);
            });

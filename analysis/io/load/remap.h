@@ -36,55 +36,48 @@ public:
 
     template <class Event>
     void add(Event event) {
-        if constexpr (requires { event.start; }) {
-            event.start += shift_;
-            event.end += shift_;
-        } else if constexpr (requires { event.time; }) {
-            event.time += shift_;
-        }
-        remap(event);
+        forEachField<Event>([&](const auto& field) {
+            if constexpr (auto& value = event.*field.member;
+                          kIsId<std::remove_reference_t<decltype(value)>>) {
+                remap(value);
+            } else if constexpr (std::is_same_v<decltype(value), Nanos&>) {
+                const bool isTime = field.role == Role::Start || field.role == Role::End ||
+                                    (field.role == Role::Time && value != 0);
+                value += isTime ? shift_ : 0;
+            }
+        });
         sink_.add(event);
     }
 
     /// The new ids, by the old.
-    const std::vector<GpuId>& gpus() const { return gpu_.ids; }
-    const std::vector<ProcessId>& processes() const { return process_.ids; }
-    const std::vector<CounterId>& counters() const { return counter_.ids; }
+    const std::vector<GpuId>& gpus() const { return std::get<NewIds<GpuId>>(ids_); }
+    const std::vector<ProcessId>& processes() const { return std::get<NewIds<ProcessId>>(ids_); }
+    const std::vector<CounterId>& counters() const { return std::get<NewIds<CounterId>>(ids_); }
 
 private:
-    /// The new ids of one kind of thing, by the old.
-    struct IdMap {
-        std::vector<std::uint32_t> ids;
+    template <class Id>
+    using NewIds = std::vector<Id>;
 
-        void operator()(std::uint32_t& id) const { id = id == kNone ? kNone : ids.at(id); }
-    };
+    template <class Id>
+    NewIds<Id>& newIds() {
+        return std::get<NewIds<Id>>(ids_);
+    }
+    template <class Id>
+    void remap(Id& id) {
+        id = id == kNone ? kNone : newIds<Id>().at(id);
+    }
+    /// These two are copied when they are first used, and are kNone until then.
+    void remap(StringId& id);
+    void remap(LaunchId& id);
 
     void copyNames(bool areAllUsed);
     void copyOwners(const RemapOptions& options, Catalog& to);
     void copyDescriptions(const RemapOptions& options, Catalog& to);
-    std::string renumbered(const std::string& name) const;
-    StringId stringFor(StringId old);
-    LaunchId launchFor(LaunchId old);
-
-    void remap(Kernel& kernel);
-    void remap(Transfer& transfer) const;
-    void remap(Call& call) const;
-    void remap(Range& range);
-    void remap(Sync& sync) const;
-    void remap(EventRecord& record) const;
-    void remap(Overhead& overhead);
-    void remap(ContextSwitch& contextSwitch) const;
-    void remap(MemoryEvent& event);
-    void remap(Sample& sample) const;
-    void remap(Job& job);
 
     const Catalog& from_;
     EventSink& sink_;
     Nanos shift_;
-    /// kNone until they are copied.
-    std::vector<StringId> strings_;
-    std::vector<LaunchId> launches_;
-    IdMap function_, gpu_, process_, thread_, context_, stream_, counter_;
+    ForEachCatalogId<NewIds> ids_;
 };
 
 }  // namespace slicescope

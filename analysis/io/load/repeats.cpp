@@ -15,107 +15,88 @@ struct Source {
     Nanos shift = 0;
 };
 
+/// Tells which events of one kind and home the other parts have too.
 template <class Event>
-bool holds(std::span<const Event> events, const Event& event, Nanos shift) {
-    const auto alike = std::ranges::equal_range(events, event.start + shift, {}, &Event::start);
-    return std::ranges::find(alike, event.end + shift, &Event::end) != alike.end();
-}
-
-/// Two tools give one switch or reading different times, so whatever falls within the other's is a repeat.
-template <class Event>
-bool covers(std::span<const Event> events, const Event& event, Nanos shift) {
-    // Less than the time between two switches.
-    constexpr Nanos kSlack = 5000;
-    return !events.empty() &&
-           Span{events.front().time - kSlack, events.back().time + kSlack}.contains(event.time + shift);
-}
-
-class Copier {
+class Repeats {
 public:
-    Copier(const Trace& trace, Remapper& remapper) : trace_(trace), remapper_(remapper) {}
-
-    void copyGpuProcess(const GpuProcess& gpuProcess, const std::vector<Source>& sources) {
-        Others<Kernel> kernels;
-        Others<Transfer> transfers;
-        Others<ContextSwitch> switches;
-        for (const Source& source : sources) {
-            for (const GpuProcess& other : source.trace->gpuProcesses()) {
-                if (other.process() == source.process) {
-                    kernels.emplace_back(other.kernels(), source.shift);
-                    transfers.emplace_back(other.transfers(), source.shift);
-                    if (source.trace->catalog().gpus()[other.gpu()].uuid ==
-                        trace_.catalog().gpus()[gpuProcess.gpu()].uuid) {
-                        switches.emplace_back(other.switches(), source.shift);
-                    }
-                }
-            }
-        }
-        copy(gpuProcess.kernels(), kernels, holds<Kernel>);
-        copy(gpuProcess.transfers(), transfers, holds<Transfer>);
-        copy(gpuProcess.switches(), switches, covers<ContextSwitch>);
-    }
-
-    void copyHost(const HostProcess& host, const std::vector<Source>& sources) {
-        const auto copyKind = [&]<class Event>(std::span<const Event> (HostProcess::*eventsOf)() const) {
-            Others<Event> others;
-            for (const Source& source : sources) {
-                others.emplace_back((source.trace->host(source.process).*eventsOf)(), source.shift);
-            }
-            copy((host.*eventsOf)(), others, holds<Event>);
-        };
-        copyKind(&HostProcess::calls);
-        copyKind(&HostProcess::ranges);
-        copyKind(&HostProcess::syncs);
-        copyKind(&HostProcess::overheads);
-        copyKind(&HostProcess::memoryEvents);
-        std::set<std::uint32_t> recorded;
-        for (const Source& source : sources) {
-            for (const EventRecord& record : source.trace->host(source.process).eventRecords()) {
-                recorded.insert(record.correlation);
-            }
-        }
-        for (const EventRecord& record : host.eventRecords()) {
-            if (!recorded.contains(record.correlation)) {
-                remapper_.add(record);
+    void addOther(std::span<const Event> events, Nanos shift) {
+        if constexpr (Timed<Event>) {
+            others_.emplace_back(events, shift);
+        } else {
+            for (const Event& event : events) {
+                correlations_.insert(event.correlation);
             }
         }
     }
 
-    void copyChip(const std::vector<Source>& sources) {
-        for (CounterId counter = 0; counter < trace_.catalog().counters().size(); ++counter) {
-            Others<Sample> samples;
-            for (const Source& source : sources) {
-                if (const auto twin = twinOf(trace_.catalog().counters()[counter], *source.trace)) {
-                    samples.emplace_back(source.trace->samples(*twin), source.shift);
-                }
+    void copyTheRest(std::span<const Event> events, Remapper& remapper) const {
+        reportProgress("Merging");
+        for (const Event& event : events) {
+            if (!isRepeat(event)) {
+                remapper.add(event);
             }
-            copy(trace_.samples(counter), samples, covers<Sample>);
         }
-        Others<Job> jobs;
-        for (const Source& source : sources) {
-            jobs.emplace_back(source.trace->jobs(), source.shift);
-        }
-        copy(trace_.jobs(), jobs, holds<Job>);
     }
 
 private:
-    template <class Event>
-    using Others = std::vector<std::pair<std::span<const Event>, Nanos>>;
-
-    template <class Event, class IsIn>
-    void copy(std::span<const Event> events, const Others<Event>& others, IsIn isIn) {
-        reportProgress("Merging");
-        for (const Event& event : events) {
-            if (std::ranges::none_of(
-                    others, [&](const auto& other) { return isIn(other.first, event, other.second); })) {
-                remapper_.add(event);
-            }
+    bool isRepeat(const Event& event) const {
+        if constexpr (Timed<Event>) {
+            return std::ranges::any_of(
+                others_, [&](const auto& other) { return isIn(other.first, event, other.second); });
+        } else {
+            return correlations_.contains(event.correlation);
         }
     }
 
-    const Trace& trace_;
-    Remapper& remapper_;
+    static bool isIn(std::span<const Event> events, const Event& event, Nanos shift) {
+        if constexpr (Lasting<Event>) {
+            const auto alike = std::ranges::equal_range(events, event.start + shift, {}, &Event::start);
+            return std::ranges::find(alike, event.end + shift, &Event::end) != alike.end();
+        } else {
+            // Two tools give one switch or reading different times, so whatever falls within the other's is a
+            // repeat. The slack is less than the time between two switches.
+            constexpr Nanos kSlack = 5000;
+            return !events.empty() &&
+                   Span{startOf(events.front()) - kSlack, startOf(events.back()) + kSlack}.contains(
+                       startOf(event) + shift);
+        }
+    }
+
+    std::vector<std::pair<std::span<const Event>, Nanos>> others_;
+    std::set<std::uint32_t> correlations_;
 };
+
+void copyGpuProcess(const Trace& trace, const GpuProcess& gpuProcess, const std::vector<Source>& sources,
+                    Remapper& remapper) {
+    gpuProcess.forEachKind([&]<class Event>(std::span<const Event> events) {
+        Repeats<Event> repeats;
+        for (const Source& source : sources) {
+            for (const GpuProcess& other : source.trace->gpuProcesses()) {
+                // An instant is a repeat by its time alone, so it must be of the same GPU.
+                if (other.process() == source.process &&
+                    (Lasting<Event> || source.trace->catalog().gpus()[other.gpu()].uuid ==
+                                           trace.catalog().gpus()[gpuProcess.gpu()].uuid)) {
+                    repeats.addOther(other.events<Event>(), source.shift);
+                }
+            }
+        }
+        repeats.copyTheRest(events, remapper);
+    });
+}
+
+/// `twinIn` gives a pointer to the same home in a source, or null.
+template <class Arrays, class TwinIn>
+void copyHome(const Arrays& home, const std::vector<Source>& sources, Remapper& remapper, TwinIn twinIn) {
+    home.forEachKind([&]<class Event>(std::span<const Event> events) {
+        Repeats<Event> repeats;
+        for (const Source& source : sources) {
+            if (const Arrays* twin = twinIn(source)) {
+                repeats.addOther(twin->template events<Event>(), source.shift);
+            }
+        }
+        repeats.copyTheRest(events, remapper);
+    });
+}
 
 }  // namespace
 
@@ -146,18 +127,24 @@ void copyWithoutRepeats(std::size_t part, const std::vector<Part>& parts,
         }
         return sources;
     };
-    Copier copier(trace, remapper);
     for (const GpuProcess& gpuProcess : trace.gpuProcesses()) {
-        copier.copyGpuProcess(gpuProcess, sourcesOf(gpuProcess.process()));
+        copyGpuProcess(trace, gpuProcess, sourcesOf(gpuProcess.process()), remapper);
     }
     for (ProcessId process = 0; process < trace.catalog().processes().size(); ++process) {
-        copier.copyHost(trace.host(process), sourcesOf(process));
+        copyHome(trace.host(process), sourcesOf(process), remapper,
+                 [](const Source& source) { return &source.trace->host(source.process); });
     }
     std::vector<Source> kin;
     for (const std::size_t other : processes.kinOf(part)) {
         kin.push_back(sourceOf(other, kNone));
     }
-    copier.copyChip(kin);
+    for (CounterId counter = 0; counter < trace.catalog().counters().size(); ++counter) {
+        copyHome(trace.ofCounter(counter), kin, remapper, [&](const Source& source) {
+            const std::optional<CounterId> twin = twinOf(trace.catalog().counters()[counter], *source.trace);
+            return twin ? &source.trace->ofCounter(*twin) : nullptr;
+        });
+    }
+    copyHome(trace.ofWhole(), kin, remapper, [](const Source& source) { return &source.trace->ofWhole(); });
 }
 
 }  // namespace slicescope

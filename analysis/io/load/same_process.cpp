@@ -41,7 +41,7 @@ public:
 
     /// For two files of one pid, on one clock.
     Verdict compare(const ProcessInFile& a, const ProcessInFile& b) {
-        if (a.part == b.part || differ(factOf(a, "rank"), factOf(b, "rank"))) {
+        if (a.part == b.part || differ(factOf(a, facts::kRank), factOf(b, facts::kRank))) {
             return Verdict::Different;
         }
         const bool areNamedAlike = !differ(processOf(a).name, processOf(b).name);
@@ -56,9 +56,9 @@ public:
             return Verdict::Unknown;
         }
         const auto originOf = [&](const ProcessInFile& one) {
-            return traceOf(one).catalog().fact(kNone, "wall_clock_offset_ns");
+            return traceOf(one).catalog().fact(facts::kWallClockOffset);
         };
-        const bool areOfOneRecording = originOf(a) == originOf(b) && originOf(a).size() > 1;
+        const bool areOfOneRecording = originOf(a) == originOf(b) && originOf(a).value_or(0) != 0;
         const bool meet = areOfOneRecording || !spanOfPart(a).clippedTo(spanOfPart(b)).empty();
         return (areNamedAlike && meet) || haveCommonSwitches(a, b) ? Verdict::Same : Verdict::Unknown;
     }
@@ -72,8 +72,8 @@ private:
     const Process& processOf(const ProcessInFile& one) const {
         return traceOf(one).catalog().processes()[one.process];
     }
-    std::string factOf(const ProcessInFile& one, const std::string& key) const {
-        return traceOf(one).catalog().fact(one.process, key);
+    std::string factOf(const ProcessInFile& one, ProcessFact<std::string> fact) const {
+        return traceOf(one).catalog().fact(one.process, fact);
     }
     Nanos shiftOf(const ProcessInFile& one) const { return placements_[one.part].shift; }
     Span spanOfPart(const ProcessInFile& one) const {

@@ -9,36 +9,35 @@ std::optional<Span> findTimeWithoutStrays(const Trace& trace) {
     // The middle of the longest list of events.
     std::optional<Nanos> usual;
     std::size_t longest = 0;
-    const auto note = [&](auto events, auto time) {
-        if (events.empty()) {
-            return;
+    trace.forEachArray([&]<class Event>(std::span<const Event> events) {
+        if constexpr (Timed<Event> && !LivesIn<Event, Home::Counter>) {
+            if (!events.empty()) {
+                starts = starts.hullWith({startOf(events.front()), startOf(events.back())});
+            }
+            if (events.size() > longest) {
+                longest = events.size();
+                usual = startOf(events[longest / 2]);
+            }
         }
-        starts = starts.hullWith({events.front().*time, events.back().*time});
-        if (events.size() > longest) {
-            longest = events.size();
-            usual = events[longest / 2].*time;
-        }
-    };
-    for (const GpuProcess& gpuProcess : trace.gpuProcesses()) {
-        note(gpuProcess.kernels(), &Kernel::start);
-        note(gpuProcess.transfers(), &Transfer::start);
-        note(gpuProcess.switches(), &ContextSwitch::time);
-    }
-    for (ProcessId process = 0; process < trace.catalog().processes().size(); ++process) {
-        const HostProcess& host = trace.host(process);
-        note(host.calls(), &Call::start);
-        note(host.ranges(), &Range::start);
-        note(host.syncs(), &Sync::start);
-        note(host.overheads(), &Overhead::start);
-        note(host.memoryEvents(), &MemoryEvent::start);
-    }
-    note(trace.jobs(), &Job::start);
+    });
     if (!usual) {
         return std::nullopt;
     }
     const Span kept{*usual - limits::kLongestEvent, *usual + limits::kLongestEvent};
     const bool holdsAll = kept.contains(starts.start) && kept.contains(starts.end);
     return holdsAll ? std::nullopt : std::optional(kept);
+}
+
+void StrayFilter::take(AnyEvent event) {
+    std::visit(
+        [&]<class Event>(const Event* one) {
+            Event passed = *one;
+            if constexpr (Timed<Event>) {
+                startOf(passed) = kept_.contains(startOf(passed)) ? startOf(passed) : 0;
+            }
+            next_.add(passed);
+        },
+        event);
 }
 
 }  // namespace slicescope

@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "analysis/model/trace_builder.h"
+#include "analysis/model/trace.h"
+#include "collector/events/event_sink.h"
 
 // A damaged timestamp can put an event decades away from the rest, which would be taken for one huge gap.
 namespace slicescope {
@@ -11,31 +12,16 @@ namespace slicescope {
 /// no strays, since a board's clock may be set while it is written.
 std::optional<Span> findTimeWithoutStrays(const Trace& trace);
 
-/// Takes what starts outside a span as having no usable time.
-class BuilderWithin final : public TraceBuilder {
+/// Passes events on, and takes the time from those that start outside a span.
+class StrayFilter final : public EventSink {
 public:
-    explicit BuilderWithin(Span kept) : kept_(kept) {}
+    StrayFilter(Span kept, EventSink& next) : kept_(kept), next_(next) { shareCatalog(next, *this); }
 
-    using TraceBuilder::add;
-    void add(const Kernel& kernel) override { addWithin(kernel, &Kernel::start); }
-    void add(const Transfer& transfer) override { addWithin(transfer, &Transfer::start); }
-    void add(const Call& call) override { addWithin(call, &Call::start); }
-    void add(const Range& range) override { addWithin(range, &Range::start); }
-    void add(const Sync& sync) override { addWithin(sync, &Sync::start); }
-    void add(const Overhead& overhead) override { addWithin(overhead, &Overhead::start); }
-    void add(const ContextSwitch& contextSwitch) override { addWithin(contextSwitch, &ContextSwitch::time); }
-    void add(const MemoryEvent& event) override { addWithin(event, &MemoryEvent::start); }
-    void add(const Sample& sample) override { addWithin(sample, &Sample::time); }
-    void add(const Job& job) override { addWithin(job, &Job::start); }
+    void take(AnyEvent event) override;
 
 private:
-    template <class Event>
-    void addWithin(Event event, Nanos Event::*time) {
-        event.*time = kept_.contains(event.*time) ? event.*time : 0;
-        TraceBuilder::add(event);
-    }
-
     Span kept_;
+    EventSink& next_;
 };
 
 }  // namespace slicescope

@@ -40,30 +40,23 @@ void checkTotals(const Trace& trace, const std::filesystem::path& file) {
     // As doubles, which cannot overflow. They are only compared with the limits.
     double nanos = 0;
     double bytes = 0;
-    const auto addLengths = [&](auto events) {
-        for (const auto& event : events) {
-            nanos += static_cast<double>(event.end - event.start);
+    trace.forEachArray([&]<class Event>(std::span<const Event> events) {
+        for (const Event& event : events) {
+            if constexpr (Lasting<Event>) {
+                nanos += static_cast<double>(spanOf(event).length());
+            }
+            if constexpr (requires { Descriptor<Event>::isSummed; }) {
+                if (!Descriptor<Event>::isSummed(event)) {
+                    continue;
+                }
+            }
+            forEachField<Event>([&](const auto& field) {
+                if (field.role == Role::Amount) {
+                    bytes += static_cast<double>(static_cast<std::int64_t>(event.*field.member));
+                }
+            });
         }
-    };
-    for (const GpuProcess& gpuProcess : trace.gpuProcesses()) {
-        addLengths(gpuProcess.kernels());
-        addLengths(gpuProcess.transfers());
-        for (const Transfer& transfer : gpuProcess.transfers()) {
-            bytes += static_cast<double>(transfer.bytes);
-        }
-    }
-    for (ProcessId process = 0; process < trace.catalog().processes().size(); ++process) {
-        const HostProcess& host = trace.host(process);
-        addLengths(host.calls());
-        addLengths(host.ranges());
-        addLengths(host.overheads());
-        addLengths(host.memoryEvents());
-        for (const MemoryEvent& event : host.memoryEvents()) {
-            // A use names the whole allocation again at every launch, and is never summed.
-            bytes += event.kind == MemoryEvent::Kind::Use ? 0 : static_cast<double>(event.amount);
-        }
-    }
-    addLengths(trace.jobs());
+    });
     for (const Layer& layer : trace.catalog().layers()) {
         nanos += std::abs(static_cast<double>(layer.total));
     }

@@ -23,7 +23,7 @@ std::optional<Nanos> nanosIn(const std::string& text) {
 /// Empty where the trace has no wall clock.
 std::string dateOf(const Trace& trace) {
     using namespace std::chrono;
-    const std::optional<Nanos> offset = nanosIn(trace.catalog().fact(kNone, "wall_clock_offset_ns"));
+    const std::optional<Nanos> offset = nanosIn(trace.catalog().factText(kNone, facts::kWallClockOffset.key));
     if (!offset || trace.span().empty()) {
         return {};
     }
@@ -57,7 +57,7 @@ using SharedFacts = std::map<std::pair<std::string, std::string>, std::vector<Pr
 
 SharedFacts sharedFacts(const Catalog& catalog) {
     SharedFacts facts;
-    for (const auto& [key, value] : catalog.facts()) {
+    for (const auto& [key, value] : catalog.allFacts()) {
         std::vector<ProcessId>& owners = facts[{key.second, value}];
         if (key.first != kNone) {
             owners.push_back(key.first);
@@ -99,7 +99,7 @@ std::string factsOf(const Trace& trace) {
             continue;
         }
         const bool isLength = key.ends_with("_ns") && !key.ends_with("_since_ns") &&
-                              key != "wall_clock_offset_ns" && nanosIn(value);
+                              key != facts::kWallClockOffset.key && nanosIn(value);
         table.rows.push_back({{labelOf(isLength ? key.substr(0, key.size() - 3) : key),
                                isLength        ? formatDuration(*nanosIn(value))
                                : value.empty() ? "none"
@@ -135,10 +135,10 @@ std::string describeOrigin(const Trace& trace) {
             gpus.push_back(gpu.name);
         }
     }
-    const std::string source = catalog.fact(kNone, "imported_from");
-    const std::string version = catalog.fact(kNone, "slicescope_version");
+    const std::string source = catalog.factText(kNone, facts::kImportedFrom.key);
+    const std::string version = catalog.fact(facts::kVersion);
     std::string text;
-    for (const std::string& part : {listed(gpus), catalog.fact(kNone, "host"), dateOf(trace),
+    for (const std::string& part : {listed(gpus), catalog.fact(facts::kHost), dateOf(trace),
                                     !source.empty()    ? "Imported from " + source
                                     : !version.empty() ? "Recorded by Slicescope " + version
                                                        : ""}) {

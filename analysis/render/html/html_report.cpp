@@ -19,8 +19,8 @@ namespace {
 
 using namespace html;
 
-// With the budgets of the pictures and of the other tables, these add up to under 2 MB. docs/html.md has the
-// sum.
+// With the budgets of the pictures and of the other tables, these add up to under 2 MB. docs/guides/html.md
+// has the sum.
 constexpr std::size_t kKernelTableBytes = 120'000;
 constexpr std::size_t kStayChartBytes = 50'000;
 constexpr std::size_t kLatencyChartBytes = 50'000;

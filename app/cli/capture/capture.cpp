@@ -6,11 +6,11 @@
 namespace slicescope {
 namespace {
 
-wire::MemoryMode memoryModeOf(const CaptureArguments& arguments) {
+MemoryMode memoryModeOf(const CaptureArguments& arguments) {
     if (arguments.memoryMode.empty()) {
-        return arguments.light ? wire::MemoryMode::Off : wire::MemoryMode::Auto;
+        return arguments.light ? MemoryMode::Off : MemoryMode::Auto;
     }
-    return wire::memoryModeNamed(arguments.memoryMode);
+    return enumNamed<MemoryMode>(arguments.memoryMode).value_or(MemoryMode::Off);
 }
 
 }  // namespace

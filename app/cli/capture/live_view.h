@@ -20,8 +20,8 @@ public:
     LiveView(RecentEvents::Snapshot snapshot, const std::vector<LiveProcess>& live)
         : snapshot_(std::move(snapshot)) {
         for (const LiveProcess& process : live) {
-            const std::string since = snapshot_.catalog.fact(process.process, wire::kRecordingFact);
-            watched_.push_back({process.process, std::atoll(since.c_str()), process.withheldSince});
+            const Nanos since = snapshot_.catalog.fact(process.process, facts::kRecordingSince).value_or(0);
+            watched_.push_back({process.process, since, process.withheldSince});
         }
     }
 

@@ -9,7 +9,7 @@
 
 #include "collector/base/open_file.h"
 
-// This end of the JSON lines that docs/protocol.md describes.
+// This end of the JSON lines that docs/reference/protocol.md describes.
 namespace slicescope {
 
 /// A string of the object in a line. Empty if it has none, or the line is no JSON.

@@ -22,46 +22,6 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int kListPeriodMs = 1000;
 
-/// Writes a trace, and keeps its last seconds in memory as well.
-class WatchedWriter final : public StoreWriter {
-public:
-    using StoreWriter::StoreWriter;
-
-    void add(const Kernel& kernel) override { keep(kernel); }
-    void add(const Transfer& transfer) override { keep(transfer); }
-    void add(const Call& call) override { keep(call); }
-    void add(const Range& range) override { keep(range); }
-    void add(const Sync& sync) override { keep(sync); }
-    void add(const EventRecord& record) override { keep(record); }
-    void add(const Overhead& overhead) override { keep(overhead); }
-    void add(const ContextSwitch& contextSwitch) override { keep(contextSwitch); }
-    void add(const MemoryEvent& event) override { keep(event); }
-    void add(const Sample& sample) override { keep(sample); }
-    void add(const Job& job) override { keep(job); }
-    void flush() override {
-        recent_.flush();
-        StoreWriter::flush();
-    }
-
-    std::int64_t events() const { return events_; }
-    RecentEvents::Snapshot snapshot() {
-        RecentEvents::Snapshot snapshot = recent_.snapshot();
-        snapshot.catalog = catalog().copy();
-        return snapshot;
-    }
-
-private:
-    template <class Event>
-    void keep(const Event& event) {
-        StoreWriter::add(event);
-        recent_.add(event);
-        ++events_;
-    }
-
-    RecentEvents recent_{LiveView::kStretch, RecentEvents::EndsWith::NewestEvent};
-    std::int64_t events_ = 0;
-};
-
 std::filesystem::path fileFor(const OutputArguments& output) {
     refuseToReplace(output);
     return std::filesystem::absolute(output.file.empty() ? freeDatedName() : output.file);
@@ -85,7 +45,7 @@ public:
     }
 
     const CaptureOptions& options() const { return options_; }
-    EventSink& sink() { return writer_; }
+    EventSink& sink() { return tee_; }
 
     /// Throws Error if there is no whole file.
     void finish(const CaptureOutcome& outcome) {
@@ -117,7 +77,7 @@ private:
         }
         return Message(type)
             .add("elapsed_ns", std::chrono::nanoseconds(Clock::now() - startedAt_).count())
-            .add("events", writer_.events())
+            .add("events", tee_.count())
             .add("dropped", dropped);
     }
 
@@ -129,7 +89,7 @@ private:
         }
         nextReport_ = std::max(nextReport_ + 1s, Clock::now() + 500ms);
         reporting_ = std::async(std::launch::async, [this, message = withTotals("progress"),
-                                                     view = LiveView(writer_.snapshot(), live)]() mutable {
+                                                     view = LiveView(recent_.snapshot(), live)]() mutable {
             protocol_.send(message.addJson("processes", jsonLineOf(view.tableOf(view.takeTrace()))));
         });
     }
@@ -137,7 +97,9 @@ private:
     Protocol& protocol_;
     CaptureOptions options_;
     const std::filesystem::path file_;
-    WatchedWriter writer_;
+    StoreWriter writer_;
+    RecentEvents recent_{LiveView::kStretch, RecentEvents::EndsWith::NewestEvent};
+    Tee tee_{writer_, recent_};
     const Clock::time_point startedAt_ = Clock::now();
     Clock::time_point nextReport_ = startedAt_;
     std::future<void> reporting_;

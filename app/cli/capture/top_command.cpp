@@ -14,7 +14,7 @@
 #include "app/cli/command_line.h"
 #include "app/cli/tell.h"
 #include "collector/base/error.h"
-#include "collector/events/chip_facts.h"
+#include "collector/events/facts.h"
 #include "collector/recorder/attachment.h"
 #include "collector/recorder/recording.h"
 #include "collector/recorder/target_choice.h"
@@ -92,7 +92,7 @@ private:
         }
         table.title += fmt::format(", at {:%H:%M:%S}", fmt::localtime(std::time(nullptr)));
         std::string text = textOf(table, 0);
-        std::string others = trace.catalog().fact(kNone, "other_gpu_users");
+        std::string others = trace.catalog().fact(facts::kOtherGpuUsers);
         std::ranges::replace(others, '\n', ';');
         text += wrapped(printable(others), "Seen on the GPU, and not traced: ");
         // On a terminal, the warnings have been wiped.
@@ -119,8 +119,9 @@ bool showSwitches(const TopArguments& arguments, CaptureOptions options) {
     if (recording.readsSwitches()) {
         recording.serveUntil([&] { return recording.mustEnd() || !recording.readsSwitches(); },
                              options.duration ? Clock::now() + *options.duration : Clock::time_point::max());
-    } else if (const std::string cause = screen.sink().catalog().fact(kNone, kCtxswFact); !cause.empty()) {
-        tell("the ctxsw device would show every process with nothing loaded, but is not used. " + cause);
+    } else if (const auto ctxsw = screen.sink().catalog().fact(facts::kCtxsw)) {
+        tell("the ctxsw device would show every process with nothing loaded, but is not used. " +
+             ctxsw->whyNot);
     }
     return recording.readsSwitches();
 }
@@ -145,7 +146,7 @@ int runTop(const TopArguments& arguments) {
     }
     Screen screen(arguments.format == "json");
     bool sawAny = false;
-    options.memoryMode = wire::MemoryMode::Off;
+    options.memoryMode = MemoryMode::Off;
     options.onProgress = [&](const std::vector<LiveProcess>& live) {
         sawAny |= !live.empty();
         return screen.update(live);

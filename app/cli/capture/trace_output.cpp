@@ -11,7 +11,7 @@ TraceOutput::TraceOutput(OutputArguments arguments, CaptureOptions& options)
     openNextFile();
     if (arguments_.keepLast) {
         recent_.emplace(*arguments_.keepLast);
-        recent_->catalog().setFact(kNone, "keep_last_ns", std::to_string(*arguments_.keepLast));
+        recent_->catalog().setFact(facts::kKeepLast, *arguments_.keepLast);
         options.onSaveSignal = [this](bool isComplete) { saveInBackground(isComplete); };
     }
 }

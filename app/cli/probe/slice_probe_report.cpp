@@ -84,8 +84,9 @@ Table contextsTable(const Trace& trace, Observations observations) {
                             {"sm_ids", "SM ids"}}};
     for (ProcessId process = 0; process < observations.size(); ++process) {
         const probe::Observation& seen = observations[process];
-        table.rows.push_back({{std::int64_t{process}, seen.pid, probe::smCountOf(seen.log),
-                               std::int64_t{seen.device.smCount}, trace.catalog().fact(process, "sm_ids")}});
+        table.rows.push_back(
+            {{std::int64_t{process}, seen.pid, probe::smCountOf(seen.log), std::int64_t{seen.device.smCount},
+              trace.catalog().fact(process, facts::kSmIds)}});
     }
     return table;
 }

@@ -41,8 +41,8 @@ void Activity::resume(bool contextsMayExist) {
     // Switches and calls come first and go last, so that each kernel has its stay and its launch.
     // Switches outlast a pause, as turning them off holds the caller for 100 ms.
     if (pausedAt_ == 0) {
-        outbox_.sendCapability("switch_records", cupti_.version() >= kCuptiWithSwitches &&
-                                                     enable(SwitchRecord::kKind, switches_));
+        outbox_.sendFact(facts::kSwitchRecords,
+                         cupti_.version() >= kCuptiWithSwitches && enable(SwitchRecord::kKind, switches_));
     }
     enableHostEvents(contextsMayExist);
     // The plain KERNEL kind would make kernels run one at a time.
@@ -55,7 +55,7 @@ void Activity::resume(bool contextsMayExist) {
 
     const Nanos now = readClock(CLOCK_MONOTONIC);
     if (pausedAt_ == 0) {
-        outbox_.sendFact(wire::kRecordingFact, std::to_string(now));
+        outbox_.sendFact(facts::kRecordingSince, now);
     } else {
         outbox_.send(wire::Overhead{pausedAt_, now, static_cast<std::uint32_t>(getpid())}, kPausedName);
     }
@@ -136,8 +136,8 @@ void Activity::enableHostEvents(bool contextsMayExist) {
     } else {
         outbox_.sendCapability("selected_calls", false);
     }
-    outbox_.sendCapability("call_records", recordsCalls_);
-    outbox_.sendCapability("capture_calls", recordsCalls_);
+    outbox_.sendFact(facts::kCallRecords, recordsCalls_);
+    outbox_.sendFact(facts::kCaptureCalls, recordsCalls_);
 }
 
 void Activity::enableCalls(bool contextsMayExist) {

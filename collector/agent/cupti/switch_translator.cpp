@@ -60,7 +60,7 @@ const std::optional<SwitchTranslator::GpuClock>& SwitchTranslator::clockOf(const
     } else {
         // Stays in the wrong place would give wrong answers that claim to be measured.
         outbox_.sendCapability("gpu_clock", false);
-        outbox_.sendCapability("switch_records", false);
+        outbox_.sendFact(facts::kSwitchRecords, false);
     }
     return entry->second;
 }

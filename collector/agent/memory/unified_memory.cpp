@@ -143,9 +143,9 @@ void UnifiedMemory::settle(Mode mode, const std::string& reason) {
     mode_ = mode;
     isSettled_ = true;
     if (!reason.empty()) {
-        outbox_.sendFact("um_reason", reason);
+        outbox_.sendFact(facts::kMemoryModeReason, reason);
     }
-    outbox_.sendFact(wire::kMemoryModeFact, wire::nameOf(mode));
+    outbox_.sendFact(facts::kMemoryMode, mode);
 }
 
 void UnifiedMemory::enableCounters() {

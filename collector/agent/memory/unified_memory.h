@@ -26,7 +26,7 @@ public:
     void onCall(const MemoryCallback& callback, const CUpti_CallbackData& call);
 
 private:
-    using Mode = wire::MemoryMode;
+    using Mode = MemoryMode;
     class Lock;
 
     void noteDriver();

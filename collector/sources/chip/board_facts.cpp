@@ -93,12 +93,12 @@ void addBoardFacts(const std::string& root, Catalog& catalog) {
     if (!isTegra(root)) {
         return;
     }
-    for (const auto& [key, value] : {std::pair{"board", boardModel(root)},
-                                     {"jetpack", l4tRelease(root)},
-                                     {"power_mode", powerMode(root)},
-                                     {"clock_limits", clockLimits(root)}}) {
+    for (const auto& [key, value] : {std::pair{facts::kBoard, boardModel(root)},
+                                     {facts::kJetpack, l4tRelease(root)},
+                                     {facts::kPowerMode, powerMode(root)},
+                                     {facts::kClockLimits, clockLimits(root)}}) {
         if (!value.empty()) {
-            catalog.setFact(kNone, key, value);
+            catalog.setFact(key, value);
         }
     }
 }

@@ -4,14 +4,16 @@ namespace slicescope {
 
 CounterBook::CounterBook(std::shared_ptr<const Instruments> instruments, EventSink& sink)
     : instruments_(std::move(instruments)), sink_(sink), counters_(instruments_->gauges.size(), kNone) {
-    addCounters("", "");
+    addCounters("", kNone);
 }
 
-void CounterBook::addCounters(const std::string& gpuUuid, const std::string& name) {
+void CounterBook::addCounters(const std::string& gpuUuid, GpuId gpu) {
     for (std::size_t index = 0; index < counters_.size(); ++index) {
         if (const Gauge& gauge = instruments_->gauges[index]; gauge.gpuUuid == gpuUuid) {
             Counter counter = gauge.counter;
-            counter.name = name.empty() ? counter.name : name;
+            if (gpu != kNone) {
+                counter.belongTo(gpu);
+            }
             counters_[index] = sink_.catalog().addCounter(std::move(counter));
         }
     }
@@ -24,17 +26,19 @@ std::optional<std::set<std::string>> CounterBook::matchGpus() {
         return std::nullopt;
     }
     for (; nextGpu_ < catalog.gpus().size(); ++nextGpu_) {
-        const std::string name = "GPU " + std::to_string(nextGpu_);
+        const GpuId gpu(nextGpu_);
         // A MIG instance has a UUID of its own, but on a machine with one GPU it is part of that.
         const auto same = known.size() == 1 ? known.begin() : known.find(catalog.gpus()[nextGpu_].uuid);
         if (same == known.end()) {
-            catalog.addCounter({Quantity::GpuLoad, name, "NVML",
-                                "NVML has no GPU with its UUID, as for a MIG instance. Use a whole GPU."});
+            Counter lacking{Quantity::GpuLoad, "", "NVML",
+                            "NVML has no GPU with its UUID, as for a MIG instance. Use a whole GPU."};
+            lacking.belongTo(gpu);
+            catalog.addCounter(lacking);
         } else if (matched_.insert(same->first).second) {
-            addCounters(same->first, name);
+            addCounters(same->first, gpu);
             if (!same->second.empty()) {
                 limits_ += (limits_.empty() ? "" : "; ") + same->second;
-                catalog.setFact(kNone, "clock_limits", limits_);
+                catalog.setFact(facts::kClockLimits, limits_);
             }
         }
     }

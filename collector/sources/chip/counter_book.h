@@ -18,7 +18,7 @@ public:
     void add(Sample sample);
 
 private:
-    void addCounters(const std::string& gpuUuid, const std::string& name);
+    void addCounters(const std::string& gpuUuid, GpuId gpu);
 
     std::shared_ptr<const Instruments> instruments_;
     EventSink& sink_;

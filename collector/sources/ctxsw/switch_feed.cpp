@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "collector/events/chip_facts.h"
+#include "collector/events/facts.h"
 
 namespace slicescope {
 
@@ -14,8 +14,8 @@ SwitchFeed::SwitchFeed(std::unique_ptr<SwitchDevice> device, bool isLive, Proces
       sink_(sink),
       warn_(std::move(warn)),
       decoder_(device_->readClocks()) {
-    sink_.catalog().setFact(kNone, kCtxswFact, "yes");
-    sink_.catalog().setFact(kNone, kCtxswSinceFact, std::to_string(monotonicNow()));
+    sink_.catalog().setFact(facts::kCtxsw, Availability{});
+    sink_.catalog().setFact(facts::kCtxswSince, monotonicNow());
 }
 
 void SwitchFeed::gather(bool isLast) {
@@ -41,7 +41,7 @@ void SwitchFeed::gather(bool isLast) {
         backlog_.clear();
         const std::string message = std::string("The ctxsw device is not trusted. ") + doubt.what() +
                                     " Turns are inferred instead; --no-ctxsw leaves the device alone.";
-        sink_.catalog().setFact(kNone, kCtxswFact, doubt.what());
+        sink_.catalog().setFact(facts::kCtxsw, {doubt.what()});
         sink_.catalog().addProblem({"doubtful_switches", 1, message});
         warn_(message);
     }
@@ -83,7 +83,7 @@ void SwitchFeed::deliver(Nanos since) {
         const ProcessSwitch& next = backlog_.front();
         const ProcessId process = next.time >= since ? registry_.require(next.pid) : kNone;
         // CUPTI's own records of a process would be doubled.
-        if (process != kNone && sink_.catalog().fact(process, "switch_records") != "yes") {
+        if (process != kNone && sink_.catalog().fact(process, facts::kSwitchRecords) != true) {
             sink_.add(ContextSwitch{next.time, contextOf(process), next.entered});
         }
     }

@@ -4,8 +4,8 @@
 
 #include "collector/base/error.h"
 #include "collector/base/monotonic_clock.h"
+#include "collector/events/facts.h"
 #include "collector/platform/processes.h"
-#include "collector/wire/memory_mode.h"
 
 namespace slicescope {
 namespace {
@@ -26,7 +26,7 @@ void FaultWatch::collect() {
 
 void FaultWatch::follow(const std::vector<MemoryEvent>& changes) {
     if (!sampler_ && !counts_) {
-        const std::string mode = sink_.catalog().fact(process_, wire::kMemoryModeFact);
+        const std::optional<MemoryMode> mode = sink_.catalog().fact(process_, facts::kMemoryMode);
         if (std::exchange(mode_, mode) != mode) {
             start();
         }
@@ -44,17 +44,20 @@ void FaultWatch::follow(const std::vector<MemoryEvent>& changes) {
 }
 
 void FaultWatch::start() {
-    if (mode_ == nameOf(wire::MemoryMode::Fallback)) {
+    if (mode_ == MemoryMode::Fallback) {
         try {
             sampler_.emplace(pid_);
         } catch (const Error& error) {
             counts_ = true;
             denial_ = error.what();
-            sink_.catalog().setFact(process_, "um_faults_reason", *denial_);
+            sink_.catalog().setFact(process_, facts::kFaultsReason, *denial_);
             count();
         }
     }
-    sink_.catalog().setFact(process_, "um_faults", sampler_ ? "sampled" : (counts_ ? "counted" : "none"));
+    sink_.catalog().setFact(process_, facts::kFaults,
+                            sampler_  ? FaultMethod::Sampled
+                            : counts_ ? FaultMethod::Counted
+                                      : FaultMethod::None);
 }
 
 std::uint64_t FaultWatch::deliver() {

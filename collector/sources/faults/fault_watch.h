@@ -48,7 +48,7 @@ private:
     pid_t pid_;
     bool sharesOurIds_;
     /// The agent leaves `native` for the fallback if CUPTI refuses late.
-    std::string mode_;
+    std::optional<MemoryMode> mode_;
     std::optional<FaultSampler> sampler_;
     std::vector<PageFault> collected_;
     std::uint64_t lost_ = 0;

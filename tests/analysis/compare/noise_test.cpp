@@ -51,7 +51,7 @@ TEST(ComparisonNoise, EqualRunsSeldomDifferAndRealChangesAreFound) {
         double mostFalse;
         double leastFound;
     };
-    // The third, a drift as slow as the run, is what docs/compare.md gives as its limit.
+    // The third, a drift as slow as the run, is what docs/methods/measurements.md gives as its limit.
     for (const Case& one :
          {Case{0, 0, 1, 0.01, 0.99}, Case{0.9, 0, 1, 0.01, 0.6}, Case{0.99, 0, 1, 0.15, 0.6},
           Case{0.5, 0.02, 1, 0.06, 0.85}, Case{0.5, 0.02, 2, 0.07, 0.1}, Case{0.5, 0.02, 3, 0.07, 0.45},

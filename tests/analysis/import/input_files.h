@@ -96,7 +96,7 @@ inline void writeRun(const std::filesystem::path& path, Format format, const std
                      const std::string& afterwards = "") {
     const std::string sscope =
         fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}{}", schema::kApplicationId,
-                    schema::kVersion, schema::kTables, kAsSscope);
+                    schema::kVersion, schema::definition(), kAsSscope);
     const std::array<std::string, 3> layouts{kAsNsys, kAsNvprof, sscope};
     std::filesystem::remove(path);
     execute(path, fmt::format("PRAGMA page_size = 1024; BEGIN; {}{};{} COMMIT; {}", kRunTables, run,

@@ -149,7 +149,7 @@ TEST_F(Kineto, ReadsWorkAndWhoDidIt) {
         std::tie(copy.kind, copy.from, copy.to, copy.bytes),
         std::tuple(TransferKind::DeviceToHost, MemoryKind::Device, MemoryKind::Pageable, 5'000'000'000));
     EXPECT_TRUE(trace.gpuProcess(0).transfers()[1].isMemset());
-    EXPECT_EQ(trace.catalog().fact(kNone, "wall_clock_offset_ns"), "5");
+    EXPECT_EQ(trace.catalog().factText(kNone, "wall_clock_offset_ns"), "5");
     EXPECT_TRUE(trace.catalog().complete());
     EXPECT_THAT(problemsOf(trace), IsEmpty());
 }
@@ -283,7 +283,7 @@ TEST_F(Kineto, LosesOnlyTheEventThatIsBeyondRepair) {
     const Trace trace = load(traceOf({kernel(10, 1)}, R"("note": "a "b" c",)",
                                      R"(, "traceName": "C:\Users\x.json", "baseTimeNanoseconds": 7)"));
     EXPECT_THAT(problemsOf(trace), ElementsAre("skipped_events 2"));
-    EXPECT_EQ(trace.catalog().fact(kNone, "wall_clock_offset_ns"), "7");
+    EXPECT_EQ(trace.catalog().factText(kNone, "wall_clock_offset_ns"), "7");
 }
 
 TEST_F(Kineto, ReadsEachWayToNameAStream) {
@@ -375,7 +375,7 @@ TEST_F(Kineto, KeepsWhatIsWholeWhereverItIsCut) {
             events, [&](const std::string& one) { return text.find(one) + one.size() <= size; });
         EXPECT_EQ(std::ssize(trace.gpuProcess(0).kernels()), whole) << size;
         EXPECT_THAT(problemsOf(trace), ElementsAre("truncated 1")) << size;
-        EXPECT_THAT(trace.catalog().fact(kNone, "wall_clock_offset_ns"),
+        EXPECT_THAT(trace.catalog().factText(kNone, "wall_clock_offset_ns"),
                     testing::AnyOf("", "1790000000000000000"));
     }
 }

@@ -46,8 +46,8 @@ TEST_F(NvprofCsv, GivesKernelsAndCopiesInTheirUnits) {
     EXPECT_EQ(kernel.end - kernel.start, 50'500);
     EXPECT_EQ(trace.catalog().streams()[kernel.stream].number, 14);
     EXPECT_EQ(trace.catalog().text(trace.launchOf(kernel).name), "add(float*, int)");
-    EXPECT_THAT(trace.launchOf(kernel),
-                FieldsAre(testing::_, 0, ElementsAre(8, 2, 1), ElementsAre(256, 1, 1), 16, 1280, 64, 0));
+    EXPECT_THAT(trace.launchOf(kernel), FieldsAre(testing::_, StringId(), ElementsAre(8, 2, 1),
+                                                  ElementsAre(256, 1, 1), 16, 1280, 64, 0));
     const auto transfers = trace.gpuProcess(0).transfers();
     ASSERT_EQ(transfers.size(), 2);
     EXPECT_EQ(std::tuple(transfers[0].kind, transfers[0].bytes, transfers[0].to),

@@ -1,5 +1,5 @@
-// Faults that users of other trace tools met, by their numbers in docs/bad-input.md, and files as people have
-// them.
+// Faults that users of other trace tools met, by their numbers in docs/reference/limits.md, and files as
+// people have them.
 
 #include <rapidjson/document.h>
 #include <unistd.h>

@@ -32,8 +32,8 @@ Trace recordTwo(bool switchRecords) {
     for (Nanos time = kSecond; time < 1300 * kMs; time += 20 * kMs) {
         scene.sink().add(Sample{time, 5'000'000, power});
     }
-    catalog.setFact(kNone, "clock", "monotonic");
-    catalog.setFact(kNone, "boot_id", "boot");
+    catalog.setFactText(kNone, "clock", "monotonic");
+    catalog.setFactText(kNone, "boot_id", "boot");
     catalog.setComplete(true);
     return scene.finish();
 }
@@ -91,7 +91,7 @@ Part sessionOf(const Trace& whole, ProcessId process, Nanos start, Nanos clockEr
     TraceBuilder builder;
     Remapper remapper(whole.catalog(), {.shift = -start}, builder);
     Cut(whole, kAllTime, {process}).forEachEvent([&](const auto& event) { remapper.add(event); });
-    builder.catalog().setFact(kNone, "wall_clock_offset_ns", std::to_string(kNoon + start + clockError));
+    builder.catalog().setFactText(kNone, "wall_clock_offset_ns", std::to_string(kNoon + start + clockError));
     return {std::to_string(process), builder.finish()};
 }
 
@@ -116,7 +116,7 @@ Part windowOf(Nanos start, std::uint32_t firstCorrelation) {
         scene.sink().add(
             Kernel{time, time + 900 * kUs, stream, catalog.intern(Launch{}), firstCorrelation + index});
     }
-    catalog.setFact(kNone, "clock", "wall");
+    catalog.setFactText(kNone, "clock", "wall");
     return {std::to_string(start), scene.finish()};
 }
 

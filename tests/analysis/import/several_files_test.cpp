@@ -30,7 +30,7 @@ Part recording(const std::string& kernel, const FactList& facts, std::optional<N
     scene.sink().catalog().addGpu({uuid});
     scene.kernel(1, 10 * kSecond, 20 * kSecond, {.name = kernel, .launchedAt = 10 * kSecond + 1});
     for (const auto& [key, value] : facts) {
-        scene.sink().catalog().setFact(kNone, key, value);
+        scene.sink().catalog().setFactText(kNone, key, value);
     }
     return {kernel + ".sscope", scene.finish(), offset};
 }
@@ -60,8 +60,8 @@ TEST(SeveralFiles, ShareAClockWithinOneBoot) {
     EXPECT_EQ(lagOf(trace), 0);
     EXPECT_EQ(trace.catalog().gpus().size(), 1);
     EXPECT_THAT(problemsOf(trace), IsEmpty());
-    EXPECT_EQ(trace.catalog().fact(kNone, "coherency_ns_per_mib"), "7");
-    EXPECT_EQ(trace.catalog().fact(kNone, "switch_source"), "");
+    EXPECT_EQ(trace.catalog().factText(kNone, "coherency_ns_per_mib"), "7");
+    EXPECT_EQ(trace.catalog().factText(kNone, "switch_source"), "");
     const Kernel& kernel = trace.gpuProcess(1).kernels()[0];
     EXPECT_EQ(trace.catalog().text(trace.launchOf(kernel).name), "b");
     EXPECT_EQ(trace.catalog().threads()[trace.gpuProcess(1).callOf(kernel)->thread].process, 1);
@@ -125,11 +125,11 @@ Part seenBy(int program, bool shared, std::uint32_t seed, const std::string& ran
     Catalog& catalog = builder.catalog();
     const ContextId context = catalog.contextOf(catalog.addProcess({program}), 1);
     catalog.editContext(context).gpu = catalog.addGpu({.uuid = uuid});
-    for (const Kernel& one : whole.gpuProcess(shared ? program : 0).kernels()) {
+    for (const Kernel& one : whole.gpuProcess(GpuProcessId(std::int64_t{shared ? program : 0})).kernels()) {
         builder.add(Kernel{one.start, one.end, catalog.streamOf(context, 7), catalog.intern(Launch{})});
     }
-    catalog.setFact(kNone, "clock", "wall");
-    catalog.setFact(0, "rank", rank);
+    catalog.setFactText(kNone, "clock", "wall");
+    catalog.setFactText(0, "rank", rank);
     return {std::to_string(program), builder.finish()};
 }
 
@@ -153,7 +153,7 @@ Part fileOf(int pid, const std::vector<Launched>& kernels) {
     for (const auto& [at, kernel] : kernels) {
         scene.kernel(pid, kernel.start, kernel.end, {.launchedAt = at});
     }
-    scene.sink().catalog().setFact(kNone, "clock", "wall");
+    scene.sink().catalog().setFactText(kNone, "clock", "wall");
     return {std::to_string(pid), scene.finish()};
 }
 

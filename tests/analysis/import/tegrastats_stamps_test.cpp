@@ -76,7 +76,7 @@ TEST_F(StampedLogs, HaveTheTimesOnTheirLines) {
         EXPECT_THAT(millisecondsOf(trace), ElementsAre(0, 100, 2500)) << shape;
         EXPECT_THAT(problemsOf(trace), IsEmpty()) << shape;
     }
-    EXPECT_EQ(load("1740830400.5 " + lines(1)).catalog().fact(kNone, "clock"), "wall");
+    EXPECT_EQ(load("1740830400.5 " + lines(1)).catalog().factText(kNone, "clock"), "wall");
     EXPECT_THAT(millisecondsOf(load("Feb 28 23:59:59 " + lines(1) + "Mar 01 00:00:01 " + lines(1))),
                 ElementsAre(0, 2000));
 }

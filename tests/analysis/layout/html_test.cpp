@@ -153,8 +153,8 @@ TEST(Html, NamesStayText) {
     scene.kernel(1, 200 * kMs, 201 * kMs, {""}).kernel(1, 202 * kMs, 203 * kMs, {"_Zbroken"});
     Catalog& catalog = scene.sink().catalog();
     catalog.editProcess(scene.process(1)) = {1, kAwkward, kAwkward};
-    catalog.setFact(kNone, "host", kAwkward);
-    catalog.setFact(scene.process(1), kAwkward, "yes");
+    catalog.setFactText(kNone, "host", kAwkward);
+    catalog.setFactText(scene.process(1), kAwkward, "yes");
     catalog.addProblem({kAwkward, 1, kAwkward});
     catalog.addLayer({scene.process(1), kAwkward, 1, kMs});
     const CounterId counter = catalog.addCounter({Quantity::Power, kAwkward, kAwkward});
@@ -215,8 +215,8 @@ Analysis crowd() {
             scene.kernel(pid, at + stream * 60 * kUs, at + (stream + 1) * 60 * kUs,
                          {name, stream + 7, 0, kMs / 2});
         }
-        scene.sink().catalog().setFact(scene.process(pid), fmt::format("fact_{}", turn),
-                                       std::string(300, '&'));
+        scene.sink().catalog().setFactText(scene.process(pid), fmt::format("fact_{}", turn),
+                                           std::string(300, '&'));
         at += 2100 * kUs;
     }
     scene.sink().catalog().editProcess(scene.process(1)).name = longName;

@@ -37,7 +37,7 @@ class Program {
 public:
     explicit Program(const Gpu& gpu = kOrin, const std::string& faults = "sampled") {
         catalog().addGpu(gpu);
-        catalog().setFact(scene_.process(1), "um_faults", faults);
+        catalog().setFactText(scene_.process(1), "um_faults", faults);
     }
 
     Catalog& catalog() { return scene_.sink().catalog(); }
@@ -284,7 +284,7 @@ TEST(CoherencyCost, IsSetAgainstPlainCallsAndChargedOnce) {
     runTaxedFrames(program);
     // This one loads a module.
     program.launch(uses({}), 50 * kMs);
-    program.catalog().setFact(0, "um_reason", "CUPTI refused");
+    program.catalog().setFactText(0, "um_reason", "CUPTI refused");
     const Analysis analysis = program.finish({.frames = {"frame"}});
     EXPECT_EQ(firstCell(analysis, "unified_memory", "coherency_source"), Cell("plain_calls"));
     EXPECT_EQ(firstCell(analysis, "unified_memory", "coherency_ns"), Cell(21 * 400 * kUs));
@@ -310,8 +310,8 @@ TEST(CoherencyCost, FollowsACalibrationUpToWhatTheCallsTook) {
     const auto costWith = [](std::optional<Nanos> given) {
         Program program;
         runTaxedFrames(program);
-        program.catalog().setFact(kNone, "coherency_ns_per_mib", "20000");
-        program.catalog().setFact(kNone, "coherency_ns_per_launch", "5000");
+        program.catalog().setFactText(kNone, "coherency_ns_per_mib", "20000");
+        program.catalog().setFactText(kNone, "coherency_ns_per_launch", "5000");
         return totalCoherency(program.finish({.coherencyCost = given}).memory[0], kAllTime).extra;
     };
     EXPECT_EQ(costWith(std::nullopt), 20 * 325 * kUs);

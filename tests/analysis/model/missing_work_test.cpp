@@ -25,9 +25,9 @@ protected:
     }
 
     void asOurRecording(bool hasCaptures = true) {
-        scene.sink().catalog().setFact(scene.process(1), "call_records", "yes");
+        scene.sink().catalog().setFactText(scene.process(1), "call_records", "yes");
         if (hasCaptures) {
-            scene.sink().catalog().setFact(scene.process(1), "capture_calls", "yes");
+            scene.sink().catalog().setFactText(scene.process(1), "capture_calls", "yes");
         }
     }
 

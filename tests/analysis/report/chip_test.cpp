@@ -101,7 +101,7 @@ TEST(Energy, PrefersTheRailThatFeedsTheOthers) {
     sample(scene, Power, "GPU", flat(2'000'000));
     sample(scene, TotalPower, "VDD_IN", [](Nanos time) { return time / 100; });
     const Trace trace = scene.finish();
-    EXPECT_THAT(railsOfTotal(trace, kRun), ElementsAre(1));
+    EXPECT_THAT(railsOfTotal(trace, kRun), ElementsAre(CounterId(1)));
     const auto energyIn = [&](Span range) { return totalEnergy(trace, range).value_or(Energy()); };
     EXPECT_NEAR(energyIn(kRun).joules, 40, 1e-9);
     EXPECT_NEAR(energyIn({2 * kSecond - kMs, 2 * kSecond + kMs}).joules, 0.04, 1e-9);
@@ -155,7 +155,7 @@ TEST(Energy, OfARecordingEndsWithItsLastEvent) {
     Scene scene;
     sample(scene, TotalPower, "VDD_IN", flat(10'000'000));
     scene.kernel(1, kRun.start, 1500 * kMs);
-    scene.sink().catalog().setFact(scene.process(1), "recording_since_ns", std::to_string(kRun.start));
+    scene.sink().catalog().setFactText(scene.process(1), "recording_since_ns", std::to_string(kRun.start));
     EXPECT_NEAR(totalEnergy(scene.finish(), kRun).value_or(Energy()).joules, 5, 1e-9);
 }
 

@@ -71,15 +71,15 @@ TEST(Findings, OfferMpsOnlyWhereThePlatformHasIt) {
         Scene scene;
         Catalog& catalog = scene.sink().catalog();
         catalog.addGpu({"", "Jetson", true, major});
-        catalog.setFact(scene.process(1), "driver_version", driver);
-        catalog.setFact(scene.process(2), "driver_version", driver);
+        catalog.setFactText(scene.process(1), "driver_version", driver);
+        catalog.setFactText(scene.process(2), "driver_version", driver);
         EXPECT_THAT(findingText(reportOn(scene, {kBusy, kBusy}), "advice"), HasSubstr(expected));
     }
 }
 
 TEST(Findings, NameTheSuspectsForAnUnrecordedRival) {
     Scene scene;
-    scene.sink().catalog().setFact(kNone, "other_gpu_users", "812 Xorg\n930 gnome shell");
+    scene.sink().catalog().setFactText(kNone, "other_gpu_users", "812 Xorg\n930 gnome shell");
     const Report report = reportOn(scene, {kBusy, {.kernels = {5 * kMs}, .recorded = false}});
     EXPECT_EQ(findingText(report, "id"), "untraced_tenant");
     EXPECT_THAT(findingText(report, "advice"), HasSubstr("Xorg 812 and gnome shell 930"));

@@ -142,8 +142,8 @@ TEST(Concurrency, TakesTheDriversWordOnMps) {
          {std::tuple("yes", 300 * kUs, Verdict::Concurrent), {"no", 2 * kUs, Verdict::TimeSliced}}) {
         Scene scene;
         addOverlappingPair(scene, offset);
-        scene.sink().catalog().setFact(0, "mps", mps);
-        scene.sink().catalog().setFact(1, "mps", mps);
+        scene.sink().catalog().setFactText(0, "mps", mps);
+        scene.sink().catalog().setFactText(1, "mps", mps);
         EXPECT_EQ(analyseSharing(scene.finish()).gpus.at(0).verdict, verdict);
     }
 }

@@ -96,7 +96,7 @@ TEST_F(ProbeLogs, EventsShareOneClockOnWhichNoKernelPrecedesItsLaunch) {
         }
     }
     EXPECT_THAT(stretches, ElementsAre(stretchesOf(seen[0].log), stretchesOf(seen[1].log)));
-    EXPECT_EQ(sink.catalog().fact(kNone, "switch_source"), "kernel_clock");
+    EXPECT_EQ(sink.catalog().factText(kNone, "switch_source"), "kernel_clock");
     EXPECT_TRUE(sink.catalog().complete());
 }
 
@@ -106,7 +106,7 @@ TEST_F(ProbeLogs, ProcessesThatRunAtOnceHaveNoSwitches) {
     test::CollectingSink sink;
     addEvents(seen, sink);
     EXPECT_THAT(sink.switches, testing::IsEmpty());
-    EXPECT_EQ(sink.catalog().fact(0, "mps"), "yes");
+    EXPECT_EQ(sink.catalog().factText(0, "mps"), "yes");
 }
 
 TEST(ProbeContest, ProcessesThatNeverMeetHaveNone) {

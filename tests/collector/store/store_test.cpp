@@ -31,7 +31,7 @@ void addOneOfEach(EventSink& sink) {
     catalog.editStream(stream).priority = -2;
     const ThreadId thread = catalog.threadOf(process, 43);
     catalog.editThread(thread).name = "worker";
-    catalog.setFact(process, "cupti_version", "24");
+    catalog.setFactText(process, "cupti_version", "24");
     catalog.addProblem({"dropped", 3, "the ring was full"});
     const LaunchId launch = catalog.intern(
         Launch{catalog.intern("add(int)"), catalog.intern("_Z3addi"), {4, 2, 1}, {128, 1, 1}, 32, 16, 8, 5});
@@ -104,7 +104,7 @@ TEST_F(Store, DescriptionsComeBackAsWritten) {
     EXPECT_EQ(catalog.contexts().at(0).scheduling, Scheduling::Blocking);
     EXPECT_EQ(catalog.streams().at(0).priority, -2);
     EXPECT_EQ(catalog.threads().at(0).name, "worker");
-    EXPECT_EQ(catalog.fact(0, "cupti_version"), "24");
+    EXPECT_EQ(catalog.factText(0, "cupti_version"), "24");
     EXPECT_EQ(catalog.problems().at(0).count, 3);
     EXPECT_TRUE(catalog.complete());
 }

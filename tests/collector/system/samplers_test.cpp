@@ -8,7 +8,7 @@
 
 #include "analysis/features/sharing/sharing.h"
 #include "analysis/features/sharing/usage.h"
-#include "collector/events/chip_facts.h"
+#include "collector/events/facts.h"
 #include "collector/sources/chip/instruments.h"
 #include "collector/sources/chip_watch.h"
 #include "collector/sources/ctxsw/switch_decoder.h"
@@ -44,7 +44,7 @@ protected:
             ChipOptions{.samplePeriod = period, .root = machine.root()}, sink,
             [this](const Problem& loss) { losses += loss.count; }, [](const std::string& /*warning*/) {});
     }
-    std::string fact(const std::string& key) { return sink.catalog().fact(kNone, key); }
+    std::string fact(const std::string& key) { return sink.catalog().factText(kNone, key); }
 
     FakeMachine machine;
     NvmlGpus nvml{.whyNone = "No NVML."};
@@ -164,7 +164,7 @@ TEST_F(Board, ConfiguredSlicesGoToTheProcessesOfTheTrace) {
     machine.with(table, "");
     const ProcessId late = sink.catalog().addProcess({41});
     chip->finish(0);
-    EXPECT_EQ(sink.catalog().fact(late, kConfiguredSliceFact), "2048000");
+    EXPECT_EQ(sink.catalog().factText(late, facts::kConfiguredSlice.key), "2048000");
     EXPECT_EQ(sink.catalog().processes().size(), 1U);
 }
 
@@ -323,7 +323,7 @@ TEST(SwitchDecoder, PlacesRecordsOnOurClockAndDoubtsWhatCannotBe) {
 Trace turnsWithAStranger(const std::string& verdict, Nanos lag = 0, int ownPid = 1) {
     Scene scene;
     Catalog& catalog = scene.sink().catalog();
-    catalog.setFact(kNone, kCtxswFact, verdict);
+    catalog.setFactText(kNone, facts::kCtxsw.key, verdict);
     const auto stay = [&](int pid, Nanos start, Nanos end) {
         const ContextId context = catalog.contextOf(scene.process(pid), kCtxswContext);
         scene.sink().add(ContextSwitch{start + lag, context, true});
@@ -349,7 +349,7 @@ TEST(CtxswRecords, NameAnUntracedRivalUnlessTheyAreInDoubt) {
                                            {analyseSharing(turnsWithAStranger("yes", 0, 3)), 34}}) {
         EXPECT_EQ(doubted.gpuProcesses[0].source, Source::Inferred);
         EXPECT_EQ(doubted.gpuProcesses[0].kernelsOutsideRecords, outside);
-        EXPECT_EQ(std::ranges::count(doubted.gpus[0].stays, 1U, &Stay::gpuProcess), 0);
+        EXPECT_EQ(std::ranges::count(doubted.gpus[0].stays, GpuProcessId(1), &Stay::gpuProcess), 0);
     }
 }
 

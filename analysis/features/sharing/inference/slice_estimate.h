@@ -16,8 +16,8 @@ struct SliceEstimates {
 };
 
 /// Bounds the time for which kernels run in one grant, and adds the dead time but for half of the
-/// quickest switch: kernel times cannot show how much of that lies inside the stay. docs/time-slices.md
-/// has the method.
+/// quickest switch: kernel times cannot show how much of that lies inside the stay.
+/// docs/methods/measurements.md has the method.
 SliceEstimates estimateSlices(const Evidence& evidence, const SwitchGaps& switchGaps,
                               const UsualDurations& usual);
 

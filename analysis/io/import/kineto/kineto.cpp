@@ -9,8 +9,8 @@
 #include "analysis/io/import/kineto/kineto_reader.h"
 #include "analysis/io/import/text_lines.h"
 #include "analysis/io/import/tool_warnings.h"
+#include "collector/events/facts.h"
 #include "collector/events/limits.h"
-#include "collector/events/torch_facts.h"
 
 namespace slicescope {
 namespace {
@@ -37,7 +37,7 @@ public:
                    [this](std::string_view key, const Record& value) { addMember(key, value); }});
         for (auto& [rank, process] : processes_) {
             for (const auto& [key, value] : processFacts_) {
-                catalog_.setFact(process.ids().process(), key, value);
+                catalog_.setFactText(process.ids().process(), key, value);
             }
             process.finish(devices_);
             limits::kGpus.check(catalog_.gpus().size(), path);
@@ -68,9 +68,9 @@ private:
         if (key == "baseTimeNanoseconds") {
             base_ = value.integer(Field::Value);
         } else if (key == "host_name" && !text.empty()) {
-            catalog_.setFact(kNone, "host", text);
+            catalog_.setFact(facts::kHost, text);
         } else if (key == "cuda_driver_version") {
-            processFacts_["driver_version"] = text;
+            processFacts_[std::string(facts::kDriverVersion.key)] = text;
         } else if (key == "distributedInfo" && value.integer(Field::Rank)) {
             processFacts_["rank"] = value[Field::Rank];
         } else if (key == "ERROR" || key == "WARNING" || key == "INFO") {
@@ -97,10 +97,10 @@ private:
     void describeClock() {
         constexpr Nanos kYear2001 = 1'000'000'000'000'000'000;
         const bool countsFrom1970 = latest_ > kYear2001;
-        catalog_.setFact(kNone, "imported_from", kTorchProfiler);
-        catalog_.setFact(kNone, "clock", countsFrom1970 ? "wall" : "session");
+        catalog_.setFact(facts::kImportedFrom, ImportSource::Torch);
+        catalog_.setFact(facts::kClock, countsFrom1970 ? TraceClock::Wall : TraceClock::Session);
         if (countsFrom1970 || base_ > 0) {
-            catalog_.setFact(kNone, "wall_clock_offset_ns", std::to_string(countsFrom1970 ? 0 : *base_));
+            catalog_.setFact(facts::kWallClockOffset, countsFrom1970 ? 0 : *base_);
         }
     }
 

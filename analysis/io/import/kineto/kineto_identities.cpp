@@ -150,7 +150,7 @@ void Identities::finish(const Devices& devices) {
     const std::int64_t pid = callerPid_.value_or(annotatorPid_.value_or(0));
     catalog_.editProcess(process_) = {pid, std::string(trimmed(processNames_[pid] + " " + rank_, " "))};
     if (!rank_.empty()) {
-        catalog_.setFact(process_, "rank", rank_);
+        catalog_.setFact(process_, facts::kRank, rank_);
     }
     for (const ThreadId id : threads_) {
         catalog_.editThread(id).name = threadNames_[{pid, catalog_.threads()[id].tid}];

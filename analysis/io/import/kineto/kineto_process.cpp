@@ -177,6 +177,7 @@ void ProcessImporter::emitOverheads(Nanos from, Nanos to, ThreadId thread) {
 
 void ProcessImporter::addRange(const Record& event) {
     auto range = timed<Range>(event);
+    range.kind = Range::Kind::Annotation;
     range.thread = ids_.threadOfRange(event);
     range.name = catalog_.intern(event[Field::Name]);
     emit(range);

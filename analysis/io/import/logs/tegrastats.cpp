@@ -232,7 +232,7 @@ void importTegrastats(const std::filesystem::path& path, std::optional<Nanos> in
     if (log.isCut) {
         catalog.addProblem({"truncated", 1, path.string() + " is cut short, so it may lack lines."});
     }
-    catalog.setFact(kNone, "imported_from", kSource);
+    catalog.setFact(facts::kImportedFrom, ImportSource::Tegrastats);
     catalog.setComplete(!log.isCut && !(log.lacksLastLineEnd && log.lostLastLine));
 }
 

@@ -97,7 +97,7 @@ public:
 
     Timing byInterval(std::size_t lines) {
         const Nanos period = checkedInterval(lines);
-        catalog_.setFact(kNone, "clock", "none");
+        catalog_.setFact(facts::kClock, TraceClock::None);
         if (!interval_) {
             catalog_.addProblem(
                 {"assumed_interval", 1,
@@ -148,10 +148,9 @@ private:
             stride = stamped.hasFractions ? std::min(time - previous, kSecond) : kSecond;
             previous = time;
         }
-        catalog_.setFact(kNone, "clock",
-                         steps > 0 || !isDated         ? "none"
-                         : stamped.clock == Clock::Utc ? "wall"
-                                                       : "local_wall");
+        catalog_.setFact(facts::kClock, steps > 0 || !isDated         ? TraceClock::None
+                                        : stamped.clock == Clock::Utc ? TraceClock::Wall
+                                                                      : TraceClock::LocalWall);
         if (steps > 0) {
             catalog_.addProblem(
                 {"clock_stepped", steps,

@@ -139,7 +139,7 @@ void importTrtexec(const std::filesystem::path& path, EventSink& sink) {
         const std::string name = several ? "trtexec " + ordinal : "trtexec";
         const std::string label = (several ? ordinal + " of " : "") + path.filename().string();
         const ProcessId process = catalog.addProcess({0, name, path});
-        catalog.setFact(process, "log", label);
+        catalog.setFact(process, facts::kLog, label);
         importer.addRun(run, process);
         limits::kEventDays.check(importer.days(), path);
     }
@@ -160,8 +160,8 @@ void importTrtexec(const std::filesystem::path& path, EventSink& sink) {
             {"not_aligned", std::ssize(records.runs),
              path.string() + " holds several runs and no clock, so they were put one after another."});
     }
-    catalog.setFact(kNone, "imported_from", "trtexec");
-    catalog.setFact(kNone, "clock", "none");
+    catalog.setFact(facts::kImportedFrom, ImportSource::Trtexec);
+    catalog.setFact(facts::kClock, TraceClock::None);
     catalog.setComplete(!records.isCut);
 }
 

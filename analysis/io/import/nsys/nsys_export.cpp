@@ -3,7 +3,7 @@
 #include "analysis/io/import/foreign_table.h"
 #include "analysis/io/import/nsys/nsys_identities.h"
 #include "analysis/io/import/tool_warnings.h"
-#include "collector/events/known_values.h"
+#include "collector/events/enum_names.h"
 
 namespace slicescope {
 namespace {
@@ -143,15 +143,16 @@ public:
         const auto recordingAt = [](IntegerRow row, int column) {
             return row.integer(column) == kNone ? 0 : row.integer(column);
         };
-        forEachIntegerRow(database_, "Reading syncs", "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION",
-                          {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId",
-                           "eventId", "eventSyncId"},
-                          [&](IntegerRow row) {
-                              sink_.add(Sync{row.integer(0), row.integer(1),
-                                             ids_.context(row.integer(2), row.integer(3), row.integer(4)),
-                                             row.as(5, kNone) == kNone ? kNone : streamOf(row),
-                                             row.as<uint32_t>(6), row.as(7, kNone), recordingAt(row, 8)});
-                          });
+        forEachIntegerRow(
+            database_, "Reading syncs", "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION",
+            {"start", "end", "globalPid", "deviceId", "contextId", "streamId", "correlationId", "eventId",
+             "eventSyncId"},
+            [&](IntegerRow row) {
+                sink_.add(Sync{row.integer(0), row.integer(1),
+                               ids_.context(row.integer(2), row.integer(3), row.integer(4)),
+                               row.as<std::uint32_t>(5, kNone) == kNone ? kNone : streamOf(row),
+                               row.as<uint32_t>(6), row.as<std::uint32_t>(7, kNone), recordingAt(row, 8)});
+            });
         forEachIntegerRow(
             database_, "Reading events", "CUPTI_ACTIVITY_KIND_CUDA_EVENT",
             {"eventId", "eventSyncId", "globalPid", "deviceId", "contextId", "streamId", "correlationId"},
@@ -203,11 +204,10 @@ public:
     }
 
     void readCircumstances() {
-        catalog_.setFact(kNone, "imported_from", "Nsight Systems");
-        catalog_.setFact(kNone, "clock", "session");
-        forEachRow(database_, "TARGET_INFO_SESSION_START_TIME", {"utcEpochNs"}, [&](const Statement& row) {
-            catalog_.setFact(kNone, "wall_clock_offset_ns", std::to_string(row.integer(0)));
-        });
+        catalog_.setFact(facts::kImportedFrom, ImportSource::NsightSystems);
+        catalog_.setFact(facts::kClock, TraceClock::Session);
+        forEachRow(database_, "TARGET_INFO_SESSION_START_TIME", {"utcEpochNs"},
+                   [&](const Statement& row) { catalog_.setFact(facts::kWallClockOffset, row.integer(0)); });
         if (!hasWork_ && !database_.isCut()) {
             catalog_.addProblem(
                 {"no_gpu_activity", 1,

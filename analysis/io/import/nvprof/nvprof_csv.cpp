@@ -171,7 +171,7 @@ private:
         if (std::string_view address = row.text(Address); dropPrefix(address, "0x")) {
             std::from_chars(address.begin(), address.end(), event.address, 16);
         }
-        catalog_.setFact(process_, "um_mode", "native");
+        catalog_.setFact(process_, facts::kMemoryMode, MemoryMode::Native);
         sink_.add(event);
         return true;
     }
@@ -234,8 +234,8 @@ public:
                "Each process in " + file +
                    " counts time from its own start, so they were put one after another. "
                    "To see them together, record with nvprof -o run-%p.nvvp and name all those files.");
-        catalog.setFact(kNone, "imported_from", "nvprof");
-        catalog.setFact(kNone, "clock", "none");
+        catalog.setFact(facts::kImportedFrom, ImportSource::Nvprof);
+        catalog.setFact(facts::kClock, TraceClock::None);
         catalog.setComplete(!isCut_ && !warnings_.tellOfLoss());
     }
 

@@ -2,7 +2,7 @@
 
 #include "analysis/io/import/foreign_table.h"
 #include "analysis/io/import/nvprof/nvprof_identities.h"
-#include "collector/events/known_values.h"
+#include "collector/events/enum_names.h"
 
 namespace slicescope {
 namespace {
@@ -50,7 +50,7 @@ public:
                         "graphNodeId", "bytes", "dstKind", "srcKind", "copyKind"},
                        [&](const Statement& row) {
                            addTransfer(row, knownUpTo(TransferKind::PeerToPeer, row.integer(11)),
-                                       knownUpTo(MemoryKind::ManagedStatic, row.integer(10)));
+                                       known<MemoryKind>(row.integer(10)));
                        });
         }
         forEachRow(
@@ -72,16 +72,17 @@ public:
 
     void readSynchronisation() {
         const auto recordingAt = [](const Statement& row, int column) {
-            return row.as(column, kNone) == kNone ? 0 : row.integer(column);
+            return row.as<std::uint32_t>(column, kNone) == kNone ? 0 : row.integer(column);
         };
         forEachRow(
             database_, activityTable("SYNCHRONIZATION"),
             {"start", "end", "contextId", "streamId", "correlationId", "cudaEventId", "cudaEventSyncId"},
             [&](const Statement& row) {
                 const ContextId context = ids_.context(row.integer(2));
-                sink_.add(Sync{row.integer(0), row.integer(1), context,
-                               row.as(3, kNone) == kNone ? kNone : ids_.stream(context, row.integer(3)),
-                               row.as<uint32_t>(4), row.as(5, kNone), recordingAt(row, 6)});
+                sink_.add(Sync{
+                    row.integer(0), row.integer(1), context,
+                    row.as<std::uint32_t>(3, kNone) == kNone ? kNone : ids_.stream(context, row.integer(3)),
+                    row.as<uint32_t>(4), row.as<std::uint32_t>(5, kNone), recordingAt(row, 6)});
             });
         forEachRow(database_, activityTable("CUDA_EVENT"),
                    {"contextId", "streamId", "correlationId", "eventId", "cudaEventSyncId"},
@@ -131,14 +132,14 @@ public:
                    {"start", "end", "address", "value", "counterKind", "flags", "srcId", "dstId"},
                    [&](const Statement& row) { addCounter(row); });
         if (gpuRecords_ > before) {
-            catalog_.setFact(ids_.process(), "um_mode", "native");
+            catalog_.setFact(ids_.process(), facts::kMemoryMode, MemoryMode::Native);
         }
     }
 
     void readCircumstances() {
-        catalog_.setFact(kNone, "imported_from", "nvprof");
-        catalog_.setFact(kNone, "clock", "wall");
-        catalog_.setFact(kNone, "wall_clock_offset_ns", "0");
+        catalog_.setFact(facts::kImportedFrom, ImportSource::Nvprof);
+        catalog_.setFact(facts::kClock, TraceClock::Wall);
+        catalog_.setFact(facts::kWallClockOffset, 0);
         forEachRow(database_, "Version", {"version"}, [&](const Statement& row) {
             constexpr std::int64_t kOldest = 8;
             constexpr std::int64_t kNewest = 26;
@@ -165,23 +166,24 @@ private:
     }
 
     void readKernels(const std::string& kind) {
-        forEachRow(database_, activityTable(kind),
-                   {"start", "end", "deviceId", "contextId", "streamId", "correlationId", "channelID",
-                    "graphNodeId", "name", "gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ",
-                    "registersPerThread", "staticSharedMemory", "dynamicSharedMemory"},
-                   [&](const Statement& row) {
-                       const Launch launch{ids_.kernelName(row.integer(8)),
-                                           ids_.string(row.integer(8)),
-                                           {row.as<int>(9), row.as<int>(10), row.as<int>(11)},
-                                           {row.as<int>(12), row.as<int>(13), row.as<int>(14)},
-                                           row.as<int>(15),
-                                           row.as<int>(16),
-                                           row.as<int>(17),
-                                           row.integer(7)};
-                       sink_.add(Kernel{row.integer(0), row.integer(1), streamOf(row),
-                                        catalog_.intern(launch), row.as<uint32_t>(5), row.as(6, kNone)});
-                       ++gpuRecords_;
-                   });
+        forEachRow(
+            database_, activityTable(kind),
+            {"start", "end", "deviceId", "contextId", "streamId", "correlationId", "channelID", "graphNodeId",
+             "name", "gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ", "registersPerThread",
+             "staticSharedMemory", "dynamicSharedMemory"},
+            [&](const Statement& row) {
+                const Launch launch{ids_.kernelName(row.integer(8)),
+                                    ids_.string(row.integer(8)),
+                                    {row.as<int>(9), row.as<int>(10), row.as<int>(11)},
+                                    {row.as<int>(12), row.as<int>(13), row.as<int>(14)},
+                                    row.as<int>(15),
+                                    row.as<int>(16),
+                                    row.as<int>(17),
+                                    row.integer(7)};
+                sink_.add(Kernel{row.integer(0), row.integer(1), streamOf(row), catalog_.intern(launch),
+                                 row.as<uint32_t>(5), row.as<std::uint32_t>(6, kNone)});
+                ++gpuRecords_;
+            });
     }
 
     void readCalls(const std::string& kind, NvprofIdentities::Api api) {
@@ -195,8 +197,8 @@ private:
 
     void addTransfer(const Statement& row, TransferKind kind, MemoryKind from) {
         sink_.add(Transfer{row.integer(0), row.integer(1), row.integer(8), row.integer(7), streamOf(row),
-                           row.as<uint32_t>(5), row.as(6, kNone), kind, from,
-                           knownUpTo(MemoryKind::ManagedStatic, row.integer(9))});
+                           row.as<uint32_t>(5), row.as<std::uint32_t>(6, kNone), kind, from,
+                           known<MemoryKind>(row.integer(9))});
         ++gpuRecords_;
     }
 

@@ -6,7 +6,7 @@
 #include "analysis/io/import/foreign_table.h"
 #include "collector/base/demangle.h"
 #include "collector/events/call_kind.h"
-#include "collector/events/known_values.h"
+#include "collector/events/enum_names.h"
 #include "collector/events/limits.h"
 
 namespace slicescope {

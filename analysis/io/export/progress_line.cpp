@@ -1,4 +1,4 @@
-#include "app/cli/progress_line.h"
+#include "analysis/io/export/progress_line.h"
 
 #include <fmt/format.h>
 #include <unistd.h>

@@ -1,0 +1,170 @@
+#pragma once
+
+#include <charconv>
+#include <string>
+
+#include "collector/events/events.h"
+
+// How a trace was taken: versions, clocks and capabilities. A file has each fact as text under its key, and
+// may have others, which are only listed. docs/reference/trace-format.md describes them.
+namespace slicescope {
+
+/// What becomes of a fact of the whole trace when several files are read as one.
+enum class Merging : std::uint8_t {
+    /// The first file that has it decides.
+    First,
+    /// It is about the clock, so the file whose clock the others are moved to decides.
+    OfAnchor,
+    /// It holds only if all files with GPU work have it.
+    IfAllAgree,
+    Dropped,
+};
+
+struct TraceFactKey {
+    std::string_view key;
+    Merging merging = Merging::First;
+};
+
+template <class Value>
+struct TraceFact : TraceFactKey {};
+
+/// In a merge, it comes from the file that knows most of the process.
+template <class Value>
+struct ProcessFact {
+    std::string_view key;
+};
+
+/// Whether a source of events was used. A file has `yes`, or the reason.
+struct Availability {
+    std::string whyNot;
+
+    bool operator==(const Availability&) const = default;
+};
+
+enum class TraceClock : std::uint8_t { None, Monotonic, Session, Wall, LocalWall };
+template <>
+inline constexpr std::array kNames<TraceClock>{"none", "monotonic", "session", "wall", "local_wall"};
+
+enum class ImportSource : std::uint8_t { NsightSystems, Nvprof, Torch, Tegrastats, Trtexec };
+template <>
+inline constexpr std::array kNames<ImportSource>{"Nsight Systems", "nvprof", "PyTorch profiler", "tegrastats",
+                                                 "trtexec"};
+
+enum class RecordingMode : std::uint8_t { Default, Light };
+template <>
+inline constexpr std::array kNames<RecordingMode>{"default", "light"};
+
+enum class SwitchSource : std::uint8_t { KernelClock };
+template <>
+inline constexpr std::array kNames<SwitchSource>{"kernel_clock"};
+
+/// How unified memory is recorded. An agent turns Auto into one of the others.
+enum class MemoryMode : std::uint8_t { Auto, Native, Fallback, Off };
+template <>
+inline constexpr std::array kNames<MemoryMode>{"auto", "native", "fallback", "off"};
+
+enum class FaultMethod : std::uint8_t { None, Sampled, Counted };
+template <>
+inline constexpr std::array kNames<FaultMethod>{"none", "sampled", "counted"};
+
+/// Of a process that was first seen from outside: whether it got an agent afterwards.
+enum class Traced : std::uint8_t { No, Later };
+template <>
+inline constexpr std::array kNames<Traced>{"no", "later"};
+
+/// The number of the one context of each process to which the records of nvgpu's ctxsw device belong.
+inline constexpr std::int64_t kCtxswContext = -1000;
+
+namespace facts {
+
+inline constexpr TraceFact<TraceClock> kClock{{"clock", Merging::OfAnchor}};
+inline constexpr TraceFact<Nanos> kWallClockOffset{{"wall_clock_offset_ns", Merging::OfAnchor}};
+inline constexpr TraceFact<std::string> kBootId{{"boot_id", Merging::OfAnchor}};
+/// A probe's would make the other files' programs pass for its workers.
+inline constexpr TraceFact<SwitchSource> kSwitchSource{{"switch_source", Merging::IfAllAgree}};
+/// Stretches that are read together may make the whole again.
+inline constexpr TraceFact<bool> kCutInTime{{"cut_in_time", Merging::Dropped}};
+/// Every fact whose rule is not Merging::First.
+inline constexpr std::array<TraceFactKey, 5> kWithOwnMerging{kClock, kWallClockOffset, kBootId, kSwitchSource,
+                                                             kCutInTime};
+
+inline constexpr TraceFact<std::string> kHost{{"host"}};
+inline constexpr TraceFact<std::string> kVersion{{"slicescope_version"}};
+inline constexpr TraceFact<ImportSource> kImportedFrom{{"imported_from"}};
+inline constexpr TraceFact<RecordingMode> kMode{{"mode"}};
+inline constexpr TraceFact<Nanos> kKeepLast{{"keep_last_ns"}};
+/// A line for each, with its pid and its name.
+inline constexpr TraceFact<std::string> kOtherGpuUsers{{"other_gpu_users"}};
+inline constexpr TraceFact<std::string> kBoard{{"board"}};
+inline constexpr TraceFact<std::string> kJetpack{{"jetpack"}};
+inline constexpr TraceFact<std::string> kPowerMode{{"power_mode"}};
+inline constexpr TraceFact<std::string> kClockLimits{{"clock_limits"}};
+inline constexpr TraceFact<Availability> kDlaJobs{{"dla_jobs"}};
+/// Available while the records of nvgpu's ctxsw device can be trusted.
+inline constexpr TraceFact<Availability> kCtxsw{{"ctxsw"}};
+inline constexpr TraceFact<Nanos> kCtxswSince{{"ctxsw_since_ns"}};
+inline constexpr TraceFact<Nanos> kClockStep{{"clock_step_ns"}};
+inline constexpr TraceFact<Nanos> kCoherencyPerMib{{"coherency_ns_per_mib"}};
+inline constexpr TraceFact<Nanos> kCoherencyPerLaunch{{"coherency_ns_per_launch"}};
+
+inline constexpr ProcessFact<Nanos> kRecordingSince{"recording_since_ns"};
+inline constexpr ProcessFact<std::int64_t> kDriverVersion{"driver_version"};
+inline constexpr ProcessFact<std::int64_t> kExitStatus{"exit_status"};
+inline constexpr ProcessFact<bool> kAttached{"attached"};
+inline constexpr ProcessFact<Nanos> kAttachPause{"attach_pause_ns"};
+inline constexpr ProcessFact<std::int64_t> kNamespacePid{"namespace_pid"};
+inline constexpr ProcessFact<Traced> kTraced{"traced"};
+inline constexpr ProcessFact<bool> kMps{"mps"};
+/// Our agent always states it, so its presence marks a recording of ours.
+inline constexpr ProcessFact<bool> kCallRecords{"call_records"};
+/// Formats 1 and 2 lack it, and the calls that begin and end the capture of a graph.
+inline constexpr ProcessFact<bool> kCaptureCalls{"capture_calls"};
+inline constexpr ProcessFact<bool> kSwitchRecords{"switch_records"};
+inline constexpr ProcessFact<MemoryMode> kMemoryMode{"um_mode"};
+inline constexpr ProcessFact<std::string> kMemoryModeReason{"um_reason"};
+inline constexpr ProcessFact<FaultMethod> kFaults{"um_faults"};
+inline constexpr ProcessFact<std::string> kFaultsReason{"um_faults_reason"};
+/// The slice that a Jetson's driver is set to give it.
+inline constexpr ProcessFact<Nanos> kConfiguredSlice{"configured_slice_ns"};
+inline constexpr ProcessFact<std::string> kSmIds{"sm_ids"};
+inline constexpr ProcessFact<std::string> kRank{"rank"};
+/// The label of a run in a log, which is no process that we know anything of.
+inline constexpr ProcessFact<std::string> kLog{"log"};
+/// A cut dropped its work, though it used a GPU beside a process that was kept.
+inline constexpr ProcessFact<bool> kLeftOut{"left_out"};
+
+template <class Value>
+std::string toText(const Value& value) {
+    if constexpr (std::is_same_v<Value, Availability>) {
+        return value.whyNot.empty() ? "yes" : value.whyNot;
+    } else if constexpr (std::is_same_v<Value, bool>) {
+        return value ? "yes" : "no";
+    } else if constexpr (std::is_enum_v<Value>) {
+        return std::string(nameOf(value));
+    } else if constexpr (std::is_integral_v<Value>) {
+        return std::to_string(value);
+    } else {
+        return value;
+    }
+}
+
+/// Text that is absent is empty. Any other value that is absent, or makes no sense, is nothing.
+template <class Value>
+auto fromText(const std::string& text) {
+    if constexpr (std::is_same_v<Value, Availability>) {
+        return text.empty() ? std::nullopt : std::optional(Availability{text == "yes" ? "" : text});
+    } else if constexpr (std::is_same_v<Value, bool>) {
+        return text.empty() ? std::nullopt : std::optional(text == "yes");
+    } else if constexpr (std::is_enum_v<Value>) {
+        return enumNamed<Value>(text);
+    } else if constexpr (std::is_integral_v<Value>) {
+        Value value = 0;
+        const bool isRead = std::from_chars(text.data(), text.data() + text.size(), value).ec == std::errc();
+        return isRead ? std::optional(value) : std::nullopt;
+    } else {
+        return text;
+    }
+}
+
+}  // namespace facts
+}  // namespace slicescope
