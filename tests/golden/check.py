@@ -58,7 +58,7 @@ def outputs_of(slicescope, folder):
         return done.stdout
 
     usage = run("report", "--help")
-    tables = usage.split("--table TEXT:{")[1].split("}")[0].split(",")
+    tables = sorted(usage.split("--table TEXT:{")[1].split("}")[0].split(","))
     for path in gather_inputs(folder):
         report = ["report", path.name, *OPTIONS.get(path.stem, [])]
         yield f"{path.stem}.txt", run(*report)

@@ -80,7 +80,7 @@ TEST(Descriptors, EveryFieldOfEveryKindPassesThroughATeeAndAFile) {
 TEST(Descriptors, ACounterOfFormatTwoFindsItsGpuByName) {
     const test::TempDir folder;
     std::filesystem::copy_file(test::sourcePath("tests/data/format-2.sscope"), folder / "trace");
-    test::WritableDatabase(folder / "trace")
+    test::writableDatabase(folder / "trace")
         .execute("INSERT INTO counters SELECT count(*), 1, 'GPU 1', 'NVML', '' FROM counters");
     test::CollectingSink read;
     readTraceStore(sqlite::Database(folder / "trace"), read);
