@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "analysis/render/shown_cell.h"
 #include "analysis/table/characters.h"
 #include "analysis/table/format.h"
 #include "analysis/table/namesakes.h"
@@ -61,9 +60,7 @@ std::string headingOf(const Table& table, const Row& row, Nanos origin) {
 
 /// One for each row. A terminal has no room for the full names, which the other outputs show.
 std::vector<std::string> marksOf(const Table& table, std::span<const Row> rows, const Column& column) {
-    const bool namesKernels =
-        column.key == "short_name" || (column.key == "label" && table.name == "kernels");
-    if (!namesKernels) {
+    if (column.holds != Holds::KernelName) {
         return std::vector<std::string>(rows.size());
     }
     std::vector<KernelName> kernels;
@@ -131,8 +128,9 @@ std::string sectionOf(const Table& table, std::size_t mostRows, Nanos origin) {
         return table.title + '\n' + wrapped(table.whyEmpty);
     }
     const auto rows = std::span(table.rows).first(std::min(mostRows, table.rows.size()));
-    std::string text = table.title + '\n' +
-                       (table.name == "findings" ? findingsOf(table, rows) : gridOf(table, rows, origin));
+    std::string text =
+        table.title + '\n' +
+        (table.layout == Layout::Findings ? findingsOf(table, rows) : gridOf(table, rows, origin));
     if (rows.size() < table.rows.size()) {
         text += fmt::format("… and {} more: slicescope report --table {}\n",
                             formatCount(std::ssize(table.rows) - std::ssize(rows)), table.name);
@@ -203,7 +201,7 @@ std::string textOf(const Report& report) {
     text += wrapped(describeContents(report) + (report.complete ? "" : " It is incomplete."));
     text += warningsOf(report);
     for (const Table& table : report.tables) {
-        if (!table.rows.empty() || (table.name == "findings" && report.counts.kernels > 0)) {
+        if (!table.rows.empty() || (table.layout == Layout::Findings && report.counts.kernels > 0)) {
             text += '\n' + sectionOf(table, kSummaryRows, report.traceSpan.start);
         }
     }

@@ -1,9 +1,7 @@
 #pragma once
 
-#include "analysis/features/frames/frames.h"
-#include "analysis/features/memory/memory_types.h"
-#include "analysis/features/sharing/sharing_types.h"
-#include "analysis/features/stalls/stall_types.h"
+#include "analysis/model/trace.h"
+#include "analysis/table/memo.h"
 
 namespace slicescope {
 
@@ -22,26 +20,21 @@ struct AnalysisOptions {
     std::vector<Deadline> deadlines;
     /// What keeping one MiB of managed memory coherent adds to a launch and its sync.
     std::optional<Nanos> coherencyCost;
+    /// From a caller that knows better than the trace why a GPU shows no slice, as the probe does.
+    std::string whyNoSlice;
 };
 
-/// A trace with all that is worked out once for the whole of it. Reports on any range start here.
+/// A trace with what has been worked out for the whole of it. Each feature offers its results through a
+/// function such as sharingOf(), which computes them when they are first asked for.
 struct Analysis {
     Trace trace;
     AnalysisOptions options;
-    Sharing sharing;
-    std::vector<FrameSeries> frames;
-    /// By ProcessId.
-    std::vector<ProcessMemory> memory;
-    /// By GpuProcessId.
-    std::vector<GpuProcessStalls> stalls;
-    /// By ProcessId.
-    std::vector<std::optional<Nanos>> deadlines;
+    Memo memo;
 
-    /// From the start of its first steady part, on any GPU, to the end of its last, with its jobs on a DLA.
-    Span steadyPartOf(ProcessId process) const;
+    template <class Result>
+    const Result& once(Result (*compute)(const Analysis&)) const {
+        return memo.get(compute, *this);
+    }
 };
-
-/// Throws Error for an absurd slice, or a frame or a process that the trace does not have.
-Analysis analyse(Trace trace, AnalysisOptions options = {});
 
 }  // namespace slicescope

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/render/charts/charts.h"
+#include "analysis/table/chart.h"
 
 namespace slicescope {
 

@@ -119,4 +119,9 @@ std::string formatCell(const Cell& cell, const Column& column, Nanos origin) {
     return doesNotApply ? std::string(column.ifEmpty) : formatCell(cell, column.unit, origin);
 }
 
+std::string shownCell(const Table& table, const Row& row, std::size_t column, Nanos origin) {
+    const auto own = table.shownCell != nullptr ? table.shownCell(table, row, column) : std::nullopt;
+    return own ? *own : formatCell(row.cells[column], table.columns[column], origin);
+}
+
 }  // namespace slicescope

@@ -34,5 +34,7 @@ std::string capitalised(std::string text);
 /// Times count from `origin`, the trace's start.
 std::string formatCell(const Cell& cell, Unit unit, Nanos origin);
 std::string formatCell(const Cell& cell, const Column& column, Nanos origin);
+/// A cell as people see it.
+std::string shownCell(const Table& table, const Row& row, std::size_t column, Nanos origin);
 
 }  // namespace slicescope

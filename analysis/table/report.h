@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/table/analysis.h"
 #include "analysis/table/table.h"
+#include "collector/events/catalog.h"
 
 namespace slicescope {
 
@@ -29,19 +29,25 @@ struct Report {
     std::vector<std::string> answer;
     std::vector<Table> tables;
 
-    /// Null if the report has none of that name.
-    const Table* table(std::string_view name) const;
-    Table problemsTable() const;
+    /// These two are null if the report has no such table.
+    const Table* table(std::string_view name) const {
+        const auto found = std::ranges::find(tables, name, &Table::name);
+        return found == tables.end() ? nullptr : &*found;
+    }
+    const Table* findings() const {
+        const auto found = std::ranges::find(tables, Layout::Findings, &Table::layout);
+        return found == tables.end() ? nullptr : &*found;
+    }
+
+    Table problemsTable() const {
+        Table list{"problems",
+                   "Problems",
+                   {{"kind", "Kind"}, {"count", "Count", Unit::Count}, {"message", "Problem"}}};
+        for (const Problem& problem : problems) {
+            list.rows.push_back({{problem.kind, problem.count, problem.message}});
+        }
+        return list;
+    }
 };
-
-/// Every table there is, in the order of a report.
-std::vector<std::string> allTableNames();
-/// Those of a report that nobody narrowed: all but the listings of single events.
-std::vector<std::string> usualTableNames();
-
-/// Naming processes narrows the counts and the rows to them. Their figures stay the same.
-Report buildReport(const Analysis& analysis, Span range = kAllTime,
-                   const std::vector<std::string>& tableNames = usualTableNames(),
-                   std::span<const ProcessId> processes = {});
 
 }  // namespace slicescope

@@ -1,24 +1,23 @@
 #pragma once
 
-#include "analysis/features/sharing/usage.h"
-#include "analysis/features/stalls/stalls.h"
 #include "analysis/table/analysis.h"
 #include "analysis/table/table.h"
 
 namespace slicescope {
 
-/// A range of an analysed trace, with the figures that several tables share.
+/// A range of an analysed trace, with the figures about it that several tables share.
 struct Scope {
     Scope(const Analysis& whole, Span within, std::span<const ProcessId> only = {})
-        : analysis(whole),
-          trace(whole.trace),
-          sharing(whole.sharing),
-          range(within),
-          shown(only.begin(), only.end()),
-          usage(measureUsage(trace, sharing, range)),
-          stalls(totalStalls(trace, sharing, whole.stalls, range)) {}
+        : analysis(whole), trace(whole.trace), range(within), shown(only.begin(), only.end()) {}
 
-    /// Figures take all processes into account, whichever are shown. What is nobody's, with kNone, is.
+    /// So that a scope can be asked for whatever is known of the whole trace.
+    operator const Analysis&() const { return analysis; }
+    template <class Result>
+    const Result& once(Result (*compute)(const Scope&)) const {
+        return memo.get(compute, *this);
+    }
+
+    /// Figures take all processes into account, whichever are shown. A row of no process is always shown.
     bool shows(ProcessId process) const {
         return shown.empty() || process == kNone || std::ranges::count(shown, process) > 0;
     }
@@ -27,15 +26,7 @@ struct Scope {
     }
     bool showsRow(const Row& row) const { return row.concernsShownProcess || shows(row.process); }
 
-    /// Starts a table whose rows are each about one process.
-    static Table processTable(std::string name, std::string title, std::initializer_list<Column> columns) {
-        Table table{std::move(name),
-                    std::move(title),
-                    {{"process", "", Unit::Id, Shown::JsonOnly}, {"pid", "PID", Unit::Id}}};
-        table.columns.insert(table.columns.end(), columns);
-        return table;
-    }
-    /// A row for such a table. Takes kNone too.
+    /// A row for a table whose columns are ofProcess(). Takes kNone too.
     Row processRow(ProcessId process, std::initializer_list<Cell> cells,
                    std::optional<Span> evidence = std::nullopt) const {
         Row row{{Cell(), Cell()}, process, evidence};
@@ -62,13 +53,10 @@ struct Scope {
 
     const Analysis& analysis;
     const Trace& trace;
-    const Sharing& sharing;
     Span range;
     /// Empty for all.
     std::vector<ProcessId> shown;
-    /// By GpuProcessId.
-    std::vector<Usage> usage;
-    std::vector<StallTotals> stalls;
+    Memo memo;
 };
 
 }  // namespace slicescope

@@ -34,6 +34,9 @@ enum class Unit {
 /// To save width, a terminal shows a Heading once, above the rows that share its value.
 enum class Shown { JsonOnly, WhereThereIsRoom, Heading, Always };
 
+/// Text that some outputs show in a way of their own.
+enum class Holds { Anything, KernelName, GapCause };
+
 struct Column {
     /// In JSON, a dot nests: `time_slice.source` is `source` in the object `time_slice`.
     std::string key;
@@ -42,6 +45,7 @@ struct Column {
     Shown shown = Shown::Always;
     /// For people, where an empty cell means that the column does not apply rather than "unknown".
     std::string_view ifEmpty;
+    Holds holds = Holds::Anything;
 };
 
 struct Table;
@@ -65,6 +69,19 @@ struct Row {
     bool concernsShownProcess = false;
 };
 
+enum class Layout {
+    Grid,
+    /// A grid in which a column has the name of the row's process, so that none is added.
+    NamesItsProcess,
+    /// Every figure is shaded by its size.
+    Matrix,
+    /// Each row is a finding, and is shown as prose.
+    Findings,
+};
+
+/// What people see in place of a cell, where that is not just the cell in its column's unit.
+using ShownCell = std::optional<std::string> (*)(const Table& table, const Row& row, std::size_t column);
+
 struct Table {
     /// Its JSON key, and its name for `--table`.
     std::string name;
@@ -75,8 +92,15 @@ struct Table {
     std::string whyEmpty;
     /// Shown beneath the rows.
     std::string note;
+    Layout layout = Layout::Grid;
+    ShownCell shownCell = nullptr;
+    /// Having no rows is a result, and not only a lack of data.
+    bool isNewsWhenEmpty = false;
 
     /// The column must exist.
+    Column& column(std::string_view key) {
+        return columns.at(std::ranges::find(columns, key, &Column::key) - columns.begin());
+    }
     const Cell& cell(const Row& row, std::string_view key) const {
         return row.cells.at(std::ranges::find(columns, key, &Column::key) - columns.begin());
     }

@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "analysis/features/chip/job_tables.h"
+#include "analysis/features/chip/chip_report.h"
+#include "analysis/features/frames/frame_report.h"
 #include "analysis/features/kernels/footprint.h"
+#include "analysis/features/memory/memory_report.h"
 #include "analysis/features/sharing/losses.h"
 #include "analysis/features/sharing/sharing_names.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/model/names.h"
 #include "analysis/table/characters.h"
 #include "analysis/table/format.h"
@@ -47,7 +50,7 @@ public:
                 add("Duration", span_.empty() ? "an instant" : formatDuration(span_.length()));
                 break;
             case Content::HandOvers: {
-                const ProcessMemory& memory = analysis_.memory[event_.owner];
+                const ProcessMemory& memory = memoryOf(analysis_)[event_.owner];
                 details_.title = "Hand-over " + details_.title;
                 details_.facts = factsOf(trace_, memory, memory.handOvers[event_.index]);
                 break;
@@ -89,14 +92,14 @@ private:
         details_.facts.push_back({std::move(label), std::move(value)});
     }
     const GpuProcess& gpuProcess() const { return trace_.gpuProcess(event_.owner); }
-    const GpuProcessSharing& sharing() const { return analysis_.sharing.gpuProcesses[event_.owner]; }
+    const GpuProcessSharing& sharing() const { return sharingOf(analysis_).gpuProcesses[event_.owner]; }
     const Transfer& transfer() const { return gpuProcess().transfers()[event_.index]; }
 
     void addStay() {
-        const Stay& stay = analysis_.sharing.gpus[event_.owner].stays[event_.index];
+        const Stay& stay = sharingOf(analysis_).gpus[event_.owner].stays[event_.index];
         const Source source = stay.gpuProcess == kNone
                                   ? Source::Inferred
-                                  : analysis_.sharing.gpuProcesses[stay.gpuProcess].sourceAt(stay.start);
+                                  : sharingOf(analysis_).gpuProcesses[stay.gpuProcess].sourceAt(stay.start);
         add("Held the GPU", fmt::format("{} ({})", formatDuration(span_.length()),
                                         stay.guessed ? "estimated" : nameOf(source)));
         if (stay.guessed) {
@@ -104,7 +107,7 @@ private:
         }
         std::vector<std::string> partners;
         for (const GpuProcessId id : trace_.gpuProcessesOn(event_.owner)) {
-            if (id != stay.gpuProcess && analysis_.sharing.gpuProcesses[id].group == stay.gpuProcess) {
+            if (id != stay.gpuProcess && sharingOf(analysis_).gpuProcesses[id].group == stay.gpuProcess) {
                 partners.push_back(trace_.processLabel(trace_.gpuProcess(id).process()));
             }
         }
@@ -115,10 +118,10 @@ private:
     }
 
     void addFrame() {
-        const FrameSeries& series = analysis_.frames[event_.owner];
+        const FrameSeries& series = framesOf(analysis_)[event_.owner];
         const Frame& frame = series.frames[event_.index];
         add("Latency", formatDuration(span_.length()));
-        if (const auto deadline = analysis_.deadlines[series.process];
+        if (const auto deadline = deadlinesOf(analysis_)[series.process];
             deadline && span_.length() > *deadline) {
             add("Late by", formatDuration(span_.length() - *deadline));
         }
@@ -155,7 +158,7 @@ private:
 
     void addLosses(const std::string& label, Span range) {
         std::map<GpuProcessId, Nanos> lost;
-        forEachLoss(trace_, analysis_.sharing, event_.owner, range,
+        forEachLoss(trace_, sharingOf(analysis_), event_.owner, range,
                     [&](const Loss& loss) { lost[loss.rival] += loss.span.length(); });
         std::vector<std::string> parts;
         parts.reserve(lost.size());

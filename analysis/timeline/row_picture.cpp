@@ -1,6 +1,8 @@
 #include "analysis/timeline/row_picture.h"
 
 #include "analysis/features/chip/readings.h"
+#include "analysis/features/memory/memory_report.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
@@ -19,12 +21,13 @@ Nanos cellLengthOf(const Viewport& viewport) { return std::max<Nanos>(1, viewpor
 Ink inkOf(const Analysis& analysis, EventRef event) {
     switch (event.content) {
         case Content::Stays:
-            return analysis.sharing.gpus[event.owner].stays[event.index].guessed ? Ink::Uncertain
-                                                                                 : Ink::Solid;
+            return sharingOf(analysis).gpus[event.owner].stays[event.index].guessed ? Ink::Uncertain
+                                                                                    : Ink::Solid;
         case Content::Frames:
         case Content::Ranges: return Ink::Tint;
         case Content::HandOvers:
-            return analysis.memory[event.owner].handOvers[event.index].direction == HandOver::Direction::ToGpu
+            return memoryOf(analysis)[event.owner].handOvers[event.index].direction ==
+                           HandOver::Direction::ToGpu
                        ? Ink::Solid
                        : Ink::Tint;
         case Content::Calls: {
@@ -108,9 +111,9 @@ void addHoles(RowPicture& picture, Shape shape, const SpanSet& held, Span range,
 std::vector<std::uint32_t> coloursSharing(const Timeline& timeline, EventRef event) {
     const Analysis& analysis = timeline.analysis();
     std::vector<std::uint32_t> colours;
-    const GpuProcessId holder = analysis.sharing.gpus[event.owner].stays[event.index].gpuProcess;
+    const GpuProcessId holder = sharingOf(analysis).gpus[event.owner].stays[event.index].gpuProcess;
     for (const GpuProcessId id : analysis.trace.gpuProcessesOn(event.owner)) {
-        if (analysis.sharing.gpuProcesses[id].group == holder) {
+        if (sharingOf(analysis).gpuProcesses[id].group == holder) {
             colours.push_back(timeline.colourOf(analysis.trace.gpuProcess(id).process()));
         }
     }
@@ -196,9 +199,10 @@ RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Vie
             addMarks(picture, sample.tags, shape.extent);
             if (sample.isCell) {
                 // A kernel that is switched out keeps nothing busy.
-                const Nanos most = (sample.tags & kInterleavedTag) != 0
-                                       ? analysis.sharing.gpuProcesses[strip.owner].held.coverage(sample.span)
-                                       : cellLength;
+                const Nanos most =
+                    (sample.tags & kInterleavedTag) != 0
+                        ? sharingOf(analysis).gpuProcesses[strip.owner].held.coverage(sample.span)
+                        : cellLength;
                 const double busy = fractionOf(std::min(sample.busy, most), cellLength);
                 const double top = row.content == Content::Stays ? filled[sample.span.start] += busy : busy;
                 addColumn(picture, {shape, top - busy, top}, sharers);
@@ -210,7 +214,7 @@ RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Vie
             }
             picture.boxes.push_back({shape, boxLabel(timeline, event, shape.extent.width())});
             if (hatched) {
-                addHoles(picture, shape, analysis.sharing.gpuProcesses[strip.owner].held,
+                addHoles(picture, shape, sharingOf(analysis).gpuProcesses[strip.owner].held,
                          sample.span.clippedTo(viewport.range), viewport);
             }
         }

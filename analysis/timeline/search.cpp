@@ -1,5 +1,6 @@
 #include "analysis/timeline/search.h"
 
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/stalls/stall_names.h"
 #include "analysis/model/names.h"
 #include "analysis/timeline/chip_details.h"
@@ -120,7 +121,7 @@ std::optional<EventRef> overlapBeside(const Timeline& timeline, std::optional<Ev
         std::ptrdiff_t index =
             std::ssize(startingBefore(kernels, std::get<0>(here) + (later ? 0 : 1))) - (later ? 0 : 1);
         for (; index >= 0 && index < std::ssize(kernels); index += later ? 1 : -1) {
-            if (const KernelFlags is = analysis.sharing.gpuProcesses[id].flags[index];
+            if (const KernelFlags is = sharingOf(analysis).gpuProcesses[id].flags[index];
                 is.concurrent || is.interleaved) {
                 const Place place{kernels[index].start, Content::Kernels, id,
                                   static_cast<std::uint32_t>(index)};

@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "analysis/features/stalls/holds.h"
 #include "analysis/features/stalls/stall_names.h"
+#include "analysis/features/stalls/stall_report.h"
+#include "analysis/features/stalls/streams/holds.h"
 #include "analysis/model/names.h"
 #include "analysis/table/format.h"
 
@@ -24,7 +25,7 @@ EventRef eventOf(const Trace& trace, GpuProcessId gpuProcess, WorkId work) {
 Hold holdOf(const Analysis& analysis, EventRef work) {
     const GpuProcess& gpuProcess = analysis.trace.gpuProcess(work.owner);
     const WorkId id = workIdOf(analysis.trace, work);
-    return holdOf(analysis.trace, gpuProcess, analysis.stalls[work.owner].holds, id,
+    return holdOf(analysis.trace, gpuProcess, stallsOf(analysis)[work.owner].holds, id,
                   previousInStream(analysis.trace, gpuProcess, id));
 }
 

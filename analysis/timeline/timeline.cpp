@@ -4,8 +4,11 @@
 
 #include <set>
 
-#include "analysis/features/chip/job_tables.h"
+#include "analysis/features/chip/chip_report.h"
 #include "analysis/features/chip/quantities.h"
+#include "analysis/features/frames/frame_report.h"
+#include "analysis/features/memory/memory_report.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/stalls/stall_names.h"
 #include "analysis/model/names.h"
 #include "analysis/timeline/chip_details.h"
@@ -102,7 +105,7 @@ void Timeline::addGroup(ProcessId process, std::size_t roominess) {
     groups_.push_back({rows_.size()});
     rows_.push_back({Content::Demand, process, runLabel(trace, process)});
     for (const GpuProcessId gpuProcess : gpuProcessesOf(trace, process)) {
-        const Lane demand(SpanArray(analysis_.sharing.gpuProcesses[gpuProcess].demand.spans()));
+        const Lane demand(SpanArray(sharingOf(analysis_).gpuProcesses[gpuProcess].demand.spans()));
         rows_.back().strips.push_back({gpuProcess, LodIndex(demand)});
     }
 
@@ -182,13 +185,13 @@ Span Timeline::timeOf(EventRef event) const {
     const auto [content, owner, index] = event;
     const Trace& trace = analysis_.trace;
     switch (content) {
-        case Content::Stays: return spanOf(analysis_.sharing.gpus[owner].stays[index]);
-        case Content::Demand: return analysis_.sharing.gpuProcesses[owner].demand.spans()[index];
-        case Content::Frames: return spanOf(analysis_.frames[owner].frames[index]);
+        case Content::Stays: return spanOf(sharingOf(analysis_).gpus[owner].stays[index]);
+        case Content::Demand: return sharingOf(analysis_).gpuProcesses[owner].demand.spans()[index];
+        case Content::Frames: return spanOf(framesOf(analysis_)[owner].frames[index]);
         case Content::Ranges: return spanOf(trace.host(owner).ranges()[index]);
         case Content::Calls: return spanOf(trace.host(owner).calls()[index]);
         case Content::Kernels: return spanOf(trace.gpuProcess(owner).kernels()[index]);
-        case Content::HandOvers: return spanOf(analysis_.memory[owner].handOvers[index]);
+        case Content::HandOvers: return spanOf(memoryOf(analysis_)[owner].handOvers[index]);
         case Content::Memory: return spanOf(trace.host(owner).memoryEvents()[index]);
         case Content::Jobs: return spanOf(trace.jobs()[index]);
         case Content::Samples: return {trace.samples(owner)[index].time, trace.samples(owner)[index].time};
@@ -209,9 +212,9 @@ ProcessId Timeline::processOf(EventRef event) const {
         case Content::Jobs: return analysis_.trace.jobs()[event.index].process;
         case Content::Chip:
         case Content::Samples: return kNone;
-        case Content::Frames: return analysis_.frames[event.owner].process;
+        case Content::Frames: return framesOf(analysis_)[event.owner].process;
         case Content::Stays:
-            gpuProcess = analysis_.sharing.gpus[event.owner].stays[event.index].gpuProcess;
+            gpuProcess = sharingOf(analysis_).gpus[event.owner].stays[event.index].gpuProcess;
             break;
         default: break;
     }
@@ -234,7 +237,7 @@ std::string Timeline::labelOf(EventRef event) const {
         case Content::Kernels:
             return kernelLabels_.at(trace.launchOf(trace.gpuProcess(owner).kernels()[index]).name);
         case Content::HandOvers:
-            return analysis_.memory[owner].handOvers[index].direction == HandOver::Direction::ToGpu
+            return memoryOf(analysis_)[owner].handOvers[index].direction == HandOver::Direction::ToGpu
                        ? "to GPU"
                        : "to CPU";
         case Content::Memory: return inWords(directionOrNameOf(trace.host(owner).memoryEvents()[index].kind));

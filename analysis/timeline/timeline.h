@@ -2,6 +2,8 @@
 
 #include <unordered_map>
 
+#include "analysis/features/memory/memory_report.h"
+#include "analysis/features/stalls/stall_report.h"
 #include "analysis/model/lod_index.h"
 #include "analysis/table/analysis.h"
 

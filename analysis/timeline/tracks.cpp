@@ -5,7 +5,11 @@
 #include <functional>
 #include <set>
 
+#include "analysis/features/frames/frame_report.h"
+#include "analysis/features/memory/memory_report.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/stalls/gaps.h"
+#include "analysis/features/stalls/stall_report.h"
 #include "analysis/model/names.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/chip_details.h"
@@ -118,7 +122,7 @@ TimelineRow gpuRow(const Analysis& analysis, GpuId gpu) {
     std::set<Source> sources;
     for (const GpuProcessId id : analysis.trace.gpuProcessesOn(gpu)) {
         if (!analysis.trace.gpuProcess(id).kernels().empty()) {
-            sources.insert(analysis.sharing.gpuProcesses[id].source);
+            sources.insert(sharingOf(analysis).gpuProcesses[id].source);
         }
     }
     TimelineRow row{Content::Stays, kNone, fmt::format("GPU {}: who ran", gpu)};
@@ -127,7 +131,7 @@ TimelineRow gpuRow(const Analysis& analysis, GpuId gpu) {
                : sources.size() == 1                 ? "measured"
                                                      : "part inferred";
     const auto holderOf = [](const Stay& stay) { return std::pair(stay.gpuProcess, stay.guessed); };
-    for (auto& [holder, lanes] : lanesBy(std::span(analysis.sharing.gpus[gpu].stays), holderOf)) {
+    for (auto& [holder, lanes] : lanesBy(std::span(sharingOf(analysis).gpus[gpu].stays), holderOf)) {
         for (LodIndex& lane : indexed(std::move(lanes))) {
             row.strips.push_back({gpu, std::move(lane)});
         }
@@ -137,10 +141,10 @@ TimelineRow gpuRow(const Analysis& analysis, GpuId gpu) {
 
 std::vector<Track> frameTracks(const Analysis& analysis, ProcessId process) {
     std::vector<Track> tracks;
-    for (std::uint32_t id = 0; id < analysis.frames.size(); ++id) {
-        const FrameSeries& series = analysis.frames[id];
+    for (std::uint32_t id = 0; id < framesOf(analysis).size(); ++id) {
+        const FrameSeries& series = framesOf(analysis)[id];
         const auto tagsOf = [&](std::uint32_t index) -> LodIndex::Tags {
-            const std::optional<Nanos>& deadline = analysis.deadlines[series.process];
+            const std::optional<Nanos>& deadline = deadlinesOf(analysis)[series.process];
             return deadline && spanOf(series.frames[index]).length() > *deadline ? kLateTag : 0;
         };
         if (series.process == process && !series.frames.empty()) {
@@ -160,15 +164,17 @@ std::vector<Track> gapTracks(const Analysis& analysis, ProcessId process, const 
     std::vector<Track> tracks;
     for (const GpuProcessId id : gpuProcessesOf(analysis.trace, process)) {
         Nanos shortest = 0;
-        forEachGap(analysis.trace, analysis.sharing, id, analysis.stalls[id], reach, [&](const Gap& gap) {
-            if (gap.end - gap.start >= shortest && reachesInto(windows, spanOf(gap))) {
-                gaps[id].push_back(gap);
-            }
-            while (gaps[id].size() >= kMostGaps) {
-                shortest = std::max<Nanos>(1000, 2 * shortest);
-                std::erase_if(gaps[id], [&](const Gap& kept) { return kept.end - kept.start < shortest; });
-            }
-        });
+        forEachGap(analysis.trace, sharingOf(analysis), id, stallsOf(analysis)[id], reach,
+                   [&](const Gap& gap) {
+                       if (gap.end - gap.start >= shortest && reachesInto(windows, spanOf(gap))) {
+                           gaps[id].push_back(gap);
+                       }
+                       while (gaps[id].size() >= kMostGaps) {
+                           shortest = std::max<Nanos>(1000, 2 * shortest);
+                           std::erase_if(gaps[id],
+                                         [&](const Gap& kept) { return kept.end - kept.start < shortest; });
+                       }
+                   });
         if (!gaps[id].empty()) {
             tracks.push_back({"Gaps",
                               shortest > 0 ? "from " + formatDuration(shortest) : gpuNote(analysis.trace, id),
@@ -183,7 +189,7 @@ std::vector<Track> streamTracks(const Analysis& analysis, ProcessId process, con
     std::vector<Track> tracks;
     for (const GpuProcessId gpuProcess : gpuProcessesOf(trace, process)) {
         const auto tagsOf = [&](std::uint32_t index) {
-            const KernelFlags is = analysis.sharing.gpuProcesses[gpuProcess].flags[index];
+            const KernelFlags is = sharingOf(analysis).gpuProcesses[gpuProcess].flags[index];
             return static_cast<LodIndex::Tags>((is.concurrent ? kConcurrentTag : 0) |
                                                (is.interleaved ? kInterleavedTag : 0));
         };
@@ -224,7 +230,7 @@ std::vector<Track> callTracks(const Trace& trace, ProcessId process, const SpanS
 
 std::vector<Track> handOverTracks(const Analysis& analysis, ProcessId process, const SpanSet& windows) {
     std::vector<Track> tracks;
-    const std::span<const HandOver> all = analysis.memory[process].handOvers;
+    const std::span<const HandOver> all = memoryOf(analysis)[process].handOvers;
     if (std::vector<Lane> lanes = lanesOf(all, within(windows, all)); !lanes.empty()) {
         tracks.push_back({"Memory", "hand-overs", process, indexed(std::move(lanes))});
     }

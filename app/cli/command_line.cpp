@@ -3,12 +3,12 @@
 
 #include <CLI/CLI.hpp>
 
+#include "analysis/features/registry.h"
 #include "analysis/io/export/events_csv.h"
 #include "analysis/io/export/output.h"
 #include "analysis/io/export/progress_line.h"
 #include "analysis/io/load/duration.h"
 #include "analysis/model/names.h"
-#include "analysis/table/report.h"
 #include "app/cli/capture/attach_command.h"
 #include "app/cli/capture/record_command.h"
 #include "app/cli/capture/run_command.h"

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/features/compare/comparison_report.h"
+#include "analysis/features/registry.h"
 #include "analysis/io/export/output.h"
 #include "analysis/io/load/load_trace.h"
 #include "analysis/render/csv_writer.h"

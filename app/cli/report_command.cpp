@@ -1,5 +1,6 @@
 #include "app/cli/report_command.h"
 
+#include "analysis/features/registry.h"
 #include "analysis/io/export/output.h"
 #include "analysis/render/csv_writer.h"
 #include "analysis/render/html/html_report.h"

@@ -3,6 +3,7 @@
 #include <QTemporaryDir>
 #include <cstdio>
 
+#include "analysis/features/registry.h"
 #include "analysis/io/load/load_trace.h"
 #include "app/gui/arguments.h"
 #include "app/gui/window_saver.h"

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/features/memory/memory_report.h"
 #include "analysis/table/format.h"
 
 namespace slicescope::self_test {
@@ -46,7 +47,7 @@ std::string checkManagedMemory(const Analysis& analysis) {
     std::int64_t toCpu = 0;
     std::string finding;
     if (sumOf(table, "hand_overs") > 0) {
-        for (const ProcessMemory& memory : analysis.memory) {
+        for (const ProcessMemory& memory : memoryOf(analysis)) {
             toGpu += std::ranges::count(memory.handOvers, HandOver::Direction::ToGpu, &HandOver::direction);
             toCpu += std::ranges::count(memory.handOvers, HandOver::Direction::ToCpu, &HandOver::direction);
         }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
 #include "collector/base/error.h"
 
 // What a trial's trace must hold. Each check returns what it found if that is right, and throws Error if not.

@@ -5,11 +5,11 @@
 
 #include <random>
 
+#include "analysis/features/registry.h"
 #include "analysis/io/export/perfetto_tracks.h"
 #include "analysis/io/export/save_trace.h"
 #include "analysis/io/load/load_trace.h"
 #include "analysis/render/csv_writer.h"
-#include "analysis/table/report.h"
 #include "collector/store/store_writer.h"
 #include "tests/support/files.h"
 #include "tests/support/shell.h"

@@ -1,5 +1,6 @@
 // No stand-in plays a whole GPU, so the self-test passes as a whole only in tests/gpu.
 
+#include "analysis/features/registry.h"
 #include "analysis/io/load/load_trace.h"
 #include "app/self_test/trace_checks.h"
 #include "tests/collector/attach/child.h"

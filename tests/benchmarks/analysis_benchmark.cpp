@@ -1,6 +1,6 @@
 #include <benchmark/benchmark.h>
 
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
 #include "tests/support/simulator.h"
 
 namespace slicescope {

@@ -12,6 +12,7 @@
 #include <QTimer>
 #include <chrono>
 
+#include "analysis/features/registry.h"
 #include "analysis/io/load/load_trace.h"
 #include "analysis/model/statistics.h"
 #include "tests/support/simulator.h"

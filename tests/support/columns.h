@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
 
 namespace slicescope::test {
 

@@ -12,6 +12,7 @@
 #include <QTableView>
 #include <thread>
 
+#include "analysis/features/registry.h"
 #include "analysis/io/load/load_trace.h"
 #include "app/gui/window_saver.h"
 #include "collector/store/store_writer.h"

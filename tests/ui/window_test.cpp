@@ -14,8 +14,8 @@
 #include <QToolTip>
 #include <future>
 
-#include "analysis/render/charts/address_chart.h"
-#include "analysis/table/report.h"
+#include "analysis/features/memory/memory_report.h"
+#include "analysis/features/registry.h"
 #include "analysis/timeline/row_picture.h"
 #include "tests/support/matchers.h"
 #include "tests/support/simulator.h"

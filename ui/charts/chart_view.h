@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "analysis/render/charts/charts.h"
+#include "analysis/table/chart.h"
 #include "ui/common/document.h"
 
 class QComboBox;

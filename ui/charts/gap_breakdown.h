@@ -2,7 +2,7 @@
 
 #include <QScrollArea>
 
-#include "analysis/render/charts/gap_bars.h"
+#include "analysis/features/stalls/gap_bars.h"
 #include "ui/common/document.h"
 
 namespace slicescope {

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
 #include "ui/common/document.h"
 
 namespace slicescope {

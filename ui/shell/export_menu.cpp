@@ -3,6 +3,7 @@
 #include <QBuffer>
 #include <QFileDialog>
 
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/io/export/events_csv.h"
 #include "analysis/io/export/perfetto_writer.h"
 #include "analysis/render/csv_writer.h"
@@ -86,7 +87,7 @@ void ExportMenu::addFormats() {
     });
     addFormat("Trace for &Perfetto…", "-perfetto.json", [this] {
         return bytesOf([](const Analysis& analysis, Span range, const WriteBytes& write) {
-            writePerfetto(Cut(analysis.trace, range), analysis.sharing, write);
+            writePerfetto(Cut(analysis.trace, range), sharingOf(analysis), write);
         });
     });
     addFormat("Trace as .&sscope…", "-export.sscope", [this] {

@@ -7,7 +7,7 @@
 #include <QLabel>
 #include <QScrollArea>
 
-#include "analysis/features/findings.h"
+#include "analysis/features/findings/findings.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/details.h"
 #include "ui/common/card.h"
@@ -106,7 +106,7 @@ QWidget* SidePanel::findingCard(const Table& findings, const Row& row) {
 void SidePanel::showReport(const Report& report, std::optional<Span> range) {
     QVBoxLayout* layout = freshPage(*answer_);
     const std::string where = range ? " in the selected " + formatDuration(range->length()) : "";
-    if (const Table* findings = report.table("findings")) {
+    if (const Table* findings = report.findings()) {
         constexpr std::size_t kMostCards = 12;
         layout->addWidget(headingLabel(qt("Findings" + where)));
         const auto shown = std::span(findings->rows).first(std::min(findings->rows.size(), kMostCards));

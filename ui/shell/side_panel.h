@@ -2,7 +2,7 @@
 
 #include <QSplitter>
 
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
 #include "ui/common/document.h"
 
 class QScrollArea;

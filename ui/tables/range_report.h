@@ -1,25 +1,30 @@
 #pragma once
 
-#include "analysis/render/charts/address_chart.h"
-#include "analysis/render/charts/gap_bars.h"
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
+#include "analysis/features/stalls/gap_bars.h"
 
 namespace slicescope {
 
 /// All that the window's panels and tabs show about a range, worked out off the UI thread.
 struct RangeReport {
-    RangeReport(const Analysis& analysis, Span range)
-        : report(buildReport(analysis, range)),
-          stays(stayCharts(analysis, range)),
-          latencies(latencyCharts(analysis, range)),
-          addresses(addressCharts(analysis, range)),
-          gaps(gapBars(analysis.trace, *report.table("gaps"))) {}
+    struct TabFigures {
+        std::vector<Chart> charts;
+        std::vector<GapBar> bars;
+        Table matrix;
+    };
+
+    RangeReport(const Analysis& analysis, Span range) : report(buildReport(analysis, range)) {
+        for (const Tab* tab : allParts(&Feature::tabs)) {
+            const auto& [charts, bars, matrix] = tab->figures;
+            figures.push_back({charts != nullptr ? charts(analysis, range, report) : std::vector<Chart>(),
+                               bars != nullptr ? bars(analysis.trace, report) : std::vector<GapBar>(),
+                               matrix != nullptr ? matrix(analysis.trace, report) : Table()});
+        }
+    }
 
     Report report;
-    std::vector<Chart> stays;
-    std::vector<Chart> latencies;
-    std::vector<Chart> addresses;
-    std::vector<GapBar> gaps;
+    /// In the order of the tabs.
+    std::vector<TabFigures> figures;
 };
 
 }  // namespace slicescope

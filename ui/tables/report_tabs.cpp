@@ -5,8 +5,9 @@
 #include <QSplitter>
 #include <QVBoxLayout>
 
+#include "analysis/features/frames/frame_report.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/stalls/stall_names.h"
-#include "analysis/render/charts/wait_matrix.h"
 #include "ui/charts/chart_view.h"
 #include "ui/charts/gap_breakdown.h"
 #include "ui/common/qt_text.h"
@@ -30,38 +31,15 @@ QSplitter* sideBySide(QWidget* left, int leftShare, QWidget* right) {
 ReportTabs::ReportTabs(SharedDocument document, ShowEvidence showEvidence)
     : document_(std::move(document)),
       showEvidence_(std::move(showEvidence)),
-      matrix_(new TableView("wait_matrix", document_, showEvidence_)),
-      filter_(searchField("table_filter", "Filter the tables")),
-      stays_(new ChartView("stays", document_, showEvidence_)),
-      latencies_(new ChartView("latencies", document_, showEvidence_)),
-      addresses_(new ChartView("addresses", document_, showEvidence_)),
-      gaps_(new GapBreakdown(document_, showEvidence_)) {
+      filter_(searchField("table_filter", "Filter the tables")) {
     setObjectName("tabs");
     setDocumentMode(true);
-    addTab(addTable("kernels"), "&Kernels");
-    addTab(addTable("overlaps"), "&Overlaps");
-    addTab(timeSlicesPage(), "&Time slices");
-    addTab(sideBySide(gaps_, 36, tableGroup({{"gaps", "By cause"}, {"gap_list", "Each gap"}})), "Ga&ps");
-    addTab(tableGroup({{"holds", "What held them"},
-                       {"hold_list", "Each wait"},
-                       {"streams", "Each stream"},
-                       {"pipelines", "Copies beside kernels"}}),
-           "Stre&ams");
-    addTab(addTable("copies"), "&Copies");
-    QWidget* memory = sideBySide(addresses_, 40,
-                                 tableGroup({{"migrations", "Migrations"},
-                                             {"unified_memory", "Totals"},
-                                             {"allocations", "Allocations"},
-                                             {"hand_overs", "Hand-overs"}}));
-    addTab(memory, "&Memory");
-    addTab(sideBySide(latencies_, 40, addTable("frames")), "F&rames");
-    QWidget* chip = tableGroup({{"inferences", "Inferences"},
-                                {"layers", "Layers"},
-                                {"counters", "Counters"},
-                                {"energy", "Energy"},
-                                {"dla_jobs", "DLA jobs"}});
-    addTab(chip, "Ch&ip");
-    addTab(addTable("footprints"), "&SM footprint");
+    for (const Tab* tab : allParts(&Feature::tabs)) {
+        const int index = addTab(pageOf(*tab), tab->title);
+        if (tab->opensFirst != nullptr && tab->opensFirst(document_->analysis.trace)) {
+            setCurrentIndex(index);
+        }
+    }
     filter_->setFixedWidth(19 * fontMetrics().horizontalAdvance('0'));
     // A corner is as wide as its widget's hint, which for a bare field ignores the fixed width.
     auto* corner = new QHBoxLayout(new QWidget);
@@ -69,48 +47,56 @@ ReportTabs::ReportTabs(SharedDocument document, ShowEvidence showEvidence)
     corner->addWidget(filter_);
     setCornerWidget(corner->parentWidget());
     connect(filter_, &QLineEdit::textChanged, this, [this](const QString& text) {
-        matrix_->setFilter(text);
-        for (const auto& [name, view] : tables_) {
+        for (const auto& [spec, view] : tables_) {
             view->setFilter(text);
         }
+        for (const FigureViews& views : figures_) {
+            if (views.matrix != nullptr) {
+                views.matrix->setFilter(text);
+            }
+        }
     });
-    const Trace& trace = document_->analysis.trace;
-    if (trace.gpuSpan().empty()) {
-        const bool isLog =
-            !trace.jobs().empty() || !trace.catalog().counters().empty() || !trace.catalog().layers().empty();
-        setCurrentWidget(isLog ? chip : memory);
-    }
     connect(this, &QTabWidget::currentChanged, this, [this] { buildShownTable(); });
 }
 
-TableView* ReportTabs::addTable(const std::string& name) {
-    return tables_[name] = new TableView(qt(name), document_, showEvidence_);
-}
-
-QTabWidget* ReportTabs::tableGroup(std::initializer_list<std::pair<const char*, const char*>> tables) {
+QWidget* ReportTabs::tablesOf(const Tab& tab, TableView* matrix) {
+    const auto viewOf = [this](const Tab::Pane& pane) {
+        return tables_[pane.table] = new TableView(qt(pane.table->name), document_, showEvidence_);
+    };
+    if (tab.panes.size() == 1 && matrix == nullptr) {
+        return viewOf(tab.panes.front());
+    }
     auto* group = new QTabWidget;
     group->setDocumentMode(true);
-    for (const auto& [name, title] : tables) {
-        group->addTab(addTable(name), title);
+    if (matrix != nullptr) {
+        group->addTab(matrix, "Who waited for whom");
+    }
+    for (const Tab::Pane& pane : tab.panes) {
+        group->addTab(viewOf(pane), pane.title);
     }
     connect(group, &QTabWidget::currentChanged, this, [this] { buildShownTable(); });
     return unopenedGroups_.emplace_back(group);
 }
 
-QWidget* ReportTabs::timeSlicesPage() {
-    auto* waits = new QTabWidget;
-    waits->setDocumentMode(true);
-    waits->addTab(matrix_, "Who waited for whom");
-    waits->addTab(addTable("blame"), "Behind which kernels");
-    connect(waits, &QTabWidget::currentChanged, this, [this] { buildShownTable(); });
-
+QWidget* ReportTabs::pageOf(const Tab& tab) {
+    const FigureViews& views = figures_.emplace_back(FigureViews{
+        tab.figures.charts != nullptr ? new ChartView(tab.chartsName, document_, showEvidence_) : nullptr,
+        tab.figures.bars != nullptr ? new GapBreakdown(document_, showEvidence_) : nullptr,
+        tab.figures.matrix != nullptr ? new TableView("wait_matrix", document_, showEvidence_) : nullptr});
+    QWidget* content = tablesOf(tab, views.matrix);
+    if (QWidget* figure = views.charts != nullptr ? static_cast<QWidget*>(views.charts) : views.bars) {
+        content = sideBySide(figure, tab.figureWidth, content);
+    }
+    if (!tab.hasCaptionAbove) {
+        return content;
+    }
     auto* page = new QWidget;
     auto* layout = new QVBoxLayout(page);
     layout->setContentsMargins({});
     layout->setSpacing(0);
-    stays_->caption()->setContentsMargins(6, 4, 6, 4);
-    layout->addWidget(stays_->caption());
-    layout->addWidget(sideBySide(stays_, 50, waits), 1);
+    views.charts->caption()->setContentsMargins(6, 4, 6, 4);
+    layout->addWidget(views.charts->caption());
+    layout->addWidget(content, 1);
     return page;
 }
 
@@ -125,7 +111,9 @@ void ReportTabs::pointAt(EventRef event) {
     const Timeline& timeline = document_->timeline;
     const Trace& trace = document_->analysis.trace;
     const auto select = [&](const char* table, const char* key, std::string_view value) {
-        tables_[table]->selectRowWith(timeline.processOf(event), key, std::string(value));
+        std::ranges::find(tables_, table, [](const auto& entry) {
+            return entry.first->name;
+        })->second->selectRowWith(timeline.processOf(event), key, std::string(value));
     };
     if (event.content == Content::Kernels) {
         const std::string name = printable(
@@ -136,7 +124,7 @@ void ReportTabs::pointAt(EventRef event) {
     } else if (event.content == Content::Gaps) {
         select("gaps", "cause", nameOf(timeline.gapOf(event).cause).id);
     } else if (event.content == Content::Frames) {
-        select("frames", "name", document_->analysis.frames[event.owner].name);
+        select("frames", "name", framesOf(document_->analysis)[event.owner].name);
     }
 }
 
@@ -144,22 +132,26 @@ void ReportTabs::showReport(const std::shared_ptr<const RangeReport>& shared, Sp
     const RangeReport& report = *shared;
     tableJob_.discard();
     range_ = range;
-    for (const auto& [name, view] : tables_) {
-        if (const Table* table = report.report.table(name)) {
+    for (const auto& [spec, view] : tables_) {
+        if (const Table* table = report.report.table(spec->name)) {
             view->setTable(std::shared_ptr<const Table>(shared, table));
         } else {
             view->setMessage("Working…");
-            due_.insert(name);
+            due_.insert(spec);
         }
     }
-    matrix_->setTable(waitMatrix(document_->analysis.trace, *report.report.table("waits")));
-    gaps_->setBars(report.gaps);
-    stays_->setCharts(report.stays);
-    latencies_->setCharts(report.latencies);
-    // With nothing to draw, the tables say why, and can use the room.
-    const bool hasAddresses =
-        std::ranges::any_of(report.addresses, [](const Chart& chart) { return !chart.series.empty(); });
-    addresses_->setCharts(hasAddresses ? report.addresses : std::vector<Chart>());
+    for (std::size_t tab = 0; tab < figures_.size(); ++tab) {
+        const auto& [charts, bars, matrix] = figures_[tab];
+        if (charts != nullptr) {
+            charts->setCharts(report.figures[tab].charts);
+        }
+        if (bars != nullptr) {
+            bars->setBars(report.figures[tab].bars);
+        }
+        if (matrix != nullptr) {
+            matrix->setTable(report.figures[tab].matrix);
+        }
+    }
     for (QTabWidget* group : std::exchange(unopenedGroups_, {})) {
         for (int tab = group->count() - 1; tab >= 0; --tab) {
             if (static_cast<TableView*>(group->widget(tab))->hasRows()) {
@@ -172,18 +164,20 @@ void ReportTabs::showReport(const std::shared_ptr<const RangeReport>& shared, Sp
 
 void ReportTabs::buildShownTable() {
     const auto shown = std::ranges::find_if(
-        due_, [this](const std::string& name) { return tables_[name]->isVisibleTo(this); });
+        due_, [this](const TableSpec* spec) { return tables_[spec]->isVisibleTo(this); });
     if (shown == due_.end()) {
         return;
     }
-    const std::string& name = *shown;
-    tableJob_.start([document = document_, range = range_,
-                     name] { return std::move(buildReport(document->analysis, range, {name}).tables.at(0)); },
-                    [this, name](Table table) {
-                        due_.erase(name);
-                        tables_[name]->setTable(std::move(table));
-                    },
-                    [this, name](const std::string& line) { tables_[name]->setMessage(qt(line)); });
+    const TableSpec* spec = *shown;
+    tableJob_.start(
+        [document = document_, range = range_, spec] {
+            return buildTable({document->analysis, range}, *spec);
+        },
+        [this, spec](Table table) {
+            due_.erase(spec);
+            tables_[spec]->setTable(std::move(table));
+        },
+        [this, spec](const std::string& line) { tables_[spec]->setMessage(qt(line)); });
 }
 
 }  // namespace slicescope

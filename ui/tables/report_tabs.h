@@ -28,26 +28,27 @@ public:
     bool busy() const;
 
 private:
-    /// For the report's table of that name.
-    TableView* addTable(const std::string& name);
-    QWidget* timeSlicesPage();
-    /// Takes names and titles. It opens on the first table that has rows.
-    QTabWidget* tableGroup(std::initializer_list<std::pair<const char*, const char*>> tables);
+    /// Those that a tab lacks are null.
+    struct FigureViews {
+        ChartView* charts = nullptr;
+        GapBreakdown* bars = nullptr;
+        TableView* matrix = nullptr;
+    };
+
+    QWidget* pageOf(const Tab& tab);
+    /// A group of several opens on the first that has rows.
+    QWidget* tablesOf(const Tab& tab, TableView* matrix);
     void buildShownTable();
 
     SharedDocument document_;
     ShowEvidence showEvidence_;
-    std::map<std::string, TableView*> tables_;
-    TableView* matrix_;
+    std::map<const TableSpec*, TableView*> tables_;
+    std::vector<FigureViews> figures_;
     QLineEdit* filter_;
-    ChartView* stays_;
-    ChartView* latencies_;
-    ChartView* addresses_;
-    GapBreakdown* gaps_;
     /// Those that have yet to open on a table with rows.
     std::vector<QTabWidget*> unopenedGroups_;
     /// The tables that a usual report leaves out are dear, so each waits until its tab is shown.
-    std::set<std::string> due_;
+    std::set<const TableSpec*> due_;
     Span range_;
     LatestJob tableJob_;
 };

@@ -1,6 +1,5 @@
 #include "ui/tables/table_model.h"
 
-#include "analysis/render/shown_cell.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/search.h"
 #include "ui/common/colours.h"
@@ -90,7 +89,8 @@ void TableModel::arrange() {
 }
 
 Table TableModel::shownTable() const {
-    Table shown{table_->name, table_->title, table_->columns, {}, table_->whyEmpty, table_->note};
+    Table shown{table_->name,     table_->title, table_->columns, {},
+                table_->whyEmpty, table_->note,  table_->layout,  table_->shownCell};
     for (const std::uint32_t row : order_) {
         shown.rows.push_back(table_->rows[row]);
     }

@@ -1,10 +1,11 @@
-#include "analysis/features/chip/chip_findings.h"
-
 #include <fmt/format.h>
 
+#include "analysis/features/chip/chip_report.h"
 #include "analysis/features/chip/dla.h"
 #include "analysis/features/chip/quantities.h"
 #include "analysis/features/chip/slowdown.h"
+#include "analysis/features/findings/costs.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
@@ -122,14 +123,16 @@ void findSlowdowns(const Scope& scope, GpuProcessId id, std::vector<Finding>& fi
     const GpuId gpu = trace.gpuProcess(id).gpu();
     const Span steady = steadySpanOf(scope, id);
     // The more specific cause comes first, and keeps its kernels: a busy DLA also raises the EMC's load.
-    std::vector<Suspect> suspects{{"clock_drop", lowClock(trace, scope.sharing, id, steady), explainClock}};
+    std::vector<Suspect> suspects{
+        {"clock_drop", lowClock(trace, sharingOf(scope), id, steady), explainClock}};
     if (trace.catalog().gpus()[gpu].integrated != false) {
         suspects.push_back({"dla_contention", busyDla(trace, steady), explainDla});
         suspects.push_back({"bandwidth_contention", highEmcLoad(trace, gpu, steady), explainBandwidth});
     }
     std::vector<SpanSet> explained;
     for (const Suspect& suspect : suspects) {
-        const auto slowdown = measureSlowdown(trace, scope.sharing, id, steady, suspect.condition, explained);
+        const auto slowdown =
+            measureSlowdown(trace, sharingOf(scope), id, steady, suspect.condition, explained);
         if (!slowdown || fractionOf(slowdown->cost, steady.length()) < kLeastCost) {
             continue;
         }
@@ -152,11 +155,11 @@ void findSlowdowns(const Scope& scope, GpuProcessId id, std::vector<Finding>& fi
 
 }  // namespace
 
-std::vector<Finding> chipFindings(const Scope& scope) {
+std::vector<Finding> chipFindings(const Scope& scope, std::span<const Finding> /*earlier*/) {
     std::vector<Finding> findings;
     findQueueing(scope, findings);
     if (!scope.trace.catalog().counters().empty() || !scope.trace.jobs().empty()) {
-        for (GpuProcessId id = 0; id < scope.usage.size(); ++id) {
+        for (GpuProcessId id = 0; id < usageOf(scope).size(); ++id) {
             findSlowdowns(scope, id, findings);
         }
     }

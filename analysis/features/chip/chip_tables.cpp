@@ -1,9 +1,9 @@
-#include "analysis/features/chip/chip_tables.h"
-
 #include <fmt/format.h>
 
+#include <cmath>
 #include <numeric>
 
+#include "analysis/features/chip/chip_report.h"
 #include "analysis/features/chip/energy.h"
 #include "analysis/features/chip/quantities.h"
 #include "analysis/features/chip/readings.h"
@@ -13,8 +13,7 @@
 namespace slicescope {
 namespace {
 
-using enum Unit;
-using enum Shown;
+using namespace columns;
 
 std::vector<CounterId> countersInOrder(const Trace& trace) {
     auto ids = allIds<CounterId>(trace.catalog().counters().size());
@@ -62,59 +61,36 @@ std::string explainUnavailable(const Catalog& catalog) {
     return text;
 }
 
+/// JSON has milliwatts, and people get watts.
+std::optional<std::string> inWatts(const Table& table, const Row& row, std::size_t column) {
+    if (table.cell(row, "unit") != Cell("mW")) {
+        return std::nullopt;
+    }
+    if (const auto* milliwatts = std::get_if<double>(&row.cells[column])) {
+        // A Jetson's rails draw fractions of a watt.
+        return fmt::format("{:.{}f}", *milliwatts / 1000, std::abs(*milliwatts) < 10'000 ? 3 : 1);
+    }
+    return table.columns[column].key == "unit" ? std::optional<std::string>("W") : std::nullopt;
+}
+
 Row energyRow(std::string name, const char* kind, const Energy& energy, std::string source) {
     return {{std::move(name), kind, energy.joules, energy.watts(), energy.covered, "estimated",
              std::move(source)}};
 }
 
-}  // namespace
-
-Table countersTable(const Scope& scope) {
-    Table table{"counters",
-                "Counters",
-                {{"label", "Counter"},
-                 {"quantity", "", Text, JsonOnly},
-                 {"name", "", Text, JsonOnly},
-                 {"mean", "Mean", Decimal},
-                 {"min", "Min", Decimal},
-                 {"max", "Max", Decimal},
-                 {"unit", "Unit"},
-                 {"samples", "Samples", Count},
-                 {"source", "Source"},
-                 {"why_unavailable", "Why unavailable", Text, WhereThereIsRoom}}};
+void fillCounters(const Scope& scope, Table& table) {
     table.whyEmpty = "Nothing was sampled. A tegrastats log of the same run can be named beside the trace.";
     table.note = explainUnavailable(scope.trace.catalog());
     for (const CounterId id : countersInOrder(scope.trace)) {
         table.rows.push_back(counterRow(scope, id));
     }
-    return table;
 }
 
-std::string describeTotal(const Scope& scope) {
-    std::vector<std::string> names;
-    for (const CounterId id : railsOfTotal(scope.trace, scope.range)) {
-        const Counter& rail = scope.trace.catalog().counters()[id];
-        const std::string name = rail.name.empty() ? counterLabel(rail) : printable(rail.name);
-        if (std::ranges::count(names, name) == 0) {
-            names.push_back(name);
-        }
-    }
-    return (names.size() > 1 ? "the sum of " : "") + listed(names);
-}
-
-Table energyTable(const Scope& scope) {
+void fillEnergy(const Scope& scope, Table& table) {
     const std::vector<Counter>& counters = scope.trace.catalog().counters();
     const bool severalSources = std::ranges::any_of(
         counters, [&](const Counter& other) { return other.source != counters[0].source; });
-    Table table{"energy",
-                "Energy",
-                {{"name", "Rail"},
-                 {"kind", "", Text, JsonOnly},
-                 {"energy_j", "Energy", Joules},
-                 {"mean_w", "Mean", Watts},
-                 {"covered_ns", "Over", Duration},
-                 {"source", "", Text, JsonOnly},
-                 {"sampled_by", "Source", Text, severalSources ? Always : WhereThereIsRoom}}};
+    table.column("sampled_by").shown = severalSources ? Always : WhereThereIsRoom;
     table.whyEmpty = "No power was sampled in this range.";
     table.note = "Estimated from samples of power.";
     if (const auto total = totalEnergy(scope.trace, scope.range)) {
@@ -133,7 +109,50 @@ Table energyTable(const Scope& scope) {
         }
     }
     table.note += negative ? " A negative figure is the sensor's error on an idle rail." : "";
-    return table;
+}
+
+}  // namespace
+
+const TableSpec kCountersTable{
+    .name = "counters",
+    .title = "Counters",
+    .meaning = "Each sampled load, clock, power or temperature.",
+    .columns = {{{"label", "Counter"}, "Its name for people"},
+                {{"quantity", "", Text, JsonOnly}, "Such as gpu_load"},
+                {{"name", "", Text, JsonOnly}, "Which one, such as VDD_IN"},
+                {{"mean", "Mean", Decimal}, "Weighted by time"},
+                {{"min", "Min", Decimal}, "The least reading"},
+                {{"max", "Max", Decimal}, "The greatest reading"},
+                {{"unit", "Unit"}, "Of mean, min and max"},
+                {{"samples", "Samples", Count}, "The number of readings"},
+                {{"source", "Source"}, "Where the samples come from"},
+                {{"why_unavailable", "Why unavailable", Text, WhereThereIsRoom}, "Why it has no samples"}},
+    .fill = fillCounters,
+    .shownCell = inWatts};
+
+const TableSpec kEnergyTable{
+    .name = "energy",
+    .title = "Energy",
+    .meaning = "The energy of each power rail, and their total.",
+    .columns = {{{"name", "Rail"}, "The rail"},
+                {{"kind", "", Text, JsonOnly}, "total or rail"},
+                {{"energy_j", "Energy", Joules}, "Joules"},
+                {{"mean_w", "Mean", Watts}, "The mean power in watts"},
+                {{"covered_ns", "Over", Duration}, "The time that samples cover"},
+                {{"source", "", Text, JsonOnly}, "How the figures are known"},
+                {{"sampled_by", "Source", Text}, "Where the samples come from; empty for the total"}},
+    .fill = fillEnergy};
+
+std::string describeTotal(const Scope& scope) {
+    std::vector<std::string> names;
+    for (const CounterId id : railsOfTotal(scope.trace, scope.range)) {
+        const Counter& rail = scope.trace.catalog().counters()[id];
+        const std::string name = rail.name.empty() ? counterLabel(rail) : printable(rail.name);
+        if (std::ranges::count(names, name) == 0) {
+            names.push_back(name);
+        }
+    }
+    return (names.size() > 1 ? "the sum of " : "") + listed(names);
 }
 
 std::optional<double> joulesPerFrame(const Trace& trace, std::span<const Frame> frames) {

@@ -1,5 +1,4 @@
-#include "analysis/features/chip/job_tables.h"
-
+#include "analysis/features/chip/chip_report.h"
 #include "analysis/features/chip/dla.h"
 #include "analysis/features/chip/inferences.h"
 #include "analysis/model/names.h"
@@ -8,16 +7,9 @@
 namespace slicescope {
 namespace {
 
-using enum Unit;
-using enum Shown;
+using namespace columns;
 
 /// A log has no pids, so its rows go by their run.
-Table runTable(std::string name, std::string title, Shown run, std::initializer_list<Column> columns) {
-    Table table{std::move(name), std::move(title), {{"run", "Run", Text, run}}};
-    table.columns.insert(table.columns.end(), columns);
-    return table;
-}
-
 Row runRow(const Scope& scope, ProcessId process, std::initializer_list<Cell> cells,
            std::optional<Span> evidence = std::nullopt) {
     Row row{{runLabel(scope.trace, process)}, process, evidence};
@@ -25,26 +17,7 @@ Row runRow(const Scope& scope, ProcessId process, std::initializer_list<Cell> ce
     return row;
 }
 
-}  // namespace
-
-std::string runLabel(const Trace& trace, ProcessId process) {
-    if (process == kNone) {
-        return "an unknown process";
-    }
-    const std::string log = trace.catalog().fact(process, facts::kLog);
-    return log.empty() ? trace.processLabel(process) : printable(log);
-}
-
-Table inferencesTable(const Scope& scope) {
-    Table table = runTable("inferences", "Inferences", Always,
-                           {{"count", "Count", Count},
-                            {"p50_ns", "Median", Duration},
-                            {"p99_ns", "p99", Duration},
-                            {"max_ns", "Max", Duration},
-                            {"enqueue_p50_ns", "Enqueue", Duration, WhereThereIsRoom},
-                            {"upload_p50_ns", "Upload", Duration},
-                            {"compute_p50_ns", "Compute", Duration},
-                            {"download_p50_ns", "Download", Duration}});
+void fillInferences(const Scope& scope, Table& table) {
     table.whyEmpty = "No inference starts in this range. They come from trtexec --exportTimes.";
     table.note =
         "Latency is upload, compute and download; those three are medians. Before TensorRT 8.5 the warm-up "
@@ -57,24 +30,16 @@ Table inferencesTable(const Scope& scope) {
                     cellOf(run.medianOf(&Inference::compute)), cellOf(run.medianOf(&Inference::download))},
                    run.slowest));
     }
-    return table;
 }
 
-Table layersTable(const Scope& scope) {
+void fillLayers(const Scope& scope, Table& table) {
     std::vector<Layer> layers = scope.trace.catalog().layers();
     std::ranges::stable_sort(layers, std::greater(), &Layer::total);
     std::map<ProcessId, Nanos> totals;
     for (const Layer& layer : layers) {
         totals[layer.process] += layer.total;
     }
-    Table table = runTable("layers", "Layers", totals.size() > 1 ? Always : JsonOnly,
-                           {{"name", "Layer"},
-                            {"device", "On"},
-                            {"runs", "Runs", Count, WhereThereIsRoom},
-                            {"total_ns", "Total", Duration, WhereThereIsRoom},
-                            {"mean_ns", "Mean", Duration},
-                            {"p50_ns", "Median", Duration, WhereThereIsRoom},
-                            {"share", "Share", Fraction}});
+    table.column("run").shown = totals.size() > 1 ? Always : JsonOnly;
     table.whyEmpty = "The trace holds no layer. They come from trtexec --exportProfile.";
     if (std::ranges::any_of(layers, [](const Layer& layer) { return layer.onDla == true; })) {
         table.note =
@@ -92,17 +57,9 @@ Table layersTable(const Scope& scope) {
                     counted ? Cell(layer.total / layer.runs) : Cell(), cellOf(layer.median),
                     fractionOf(layer.total, totals[layer.process])}));
     }
-    return table;
 }
 
-Table dlaJobsTable(const Scope& scope) {
-    Table table = Scope::processTable("dla_jobs", "DLA jobs",
-                                      {{"name", "Process"},
-                                       {"engine", "Engine"},
-                                       {"count", "Count", Count},
-                                       {"run_ns", "Ran", Duration},
-                                       {"run_p50_ns", "Median", Duration},
-                                       {"queue_ns", "Queued", Duration}});
+void fillDlaJobs(const Scope& scope, Table& table) {
     table.whyEmpty = "No DLA job starts in this range.";
     const Catalog& catalog = scope.trace.catalog();
     for (const DlaUse& use : findDlaUses(scope.trace, scope.range)) {
@@ -115,7 +72,58 @@ Table dlaJobsTable(const Scope& scope) {
              use.runTime(), use.medianRun(), cellOf(use.queueTime())},
             spanOf(longest)));
     }
-    return table;
+}
+
+}  // namespace
+
+const TableSpec kInferencesTable{
+    .name = "inferences",
+    .title = "Inferences",
+    .meaning = "The latencies in each trtexec log.",
+    .columns = {{{"run", "Run", Text, Always}, "The run's name"},
+                {{"count", "Count", Count}, "How many there were"},
+                {{"p50_ns", "Median", Duration}, "The median"},
+                {{"p99_ns", "p99", Duration}, "The 99th percentile"},
+                {{"max_ns", "Max", Duration}, "The longest"},
+                {{"enqueue_p50_ns", "Enqueue", Duration, WhereThereIsRoom}, "The median enqueue"},
+                {{"upload_p50_ns", "Upload", Duration}, "The median upload"},
+                {{"compute_p50_ns", "Compute", Duration}, "The median computation"},
+                {{"download_p50_ns", "Download", Duration}, "The median download"}},
+    .fill = fillInferences};
+
+const TableSpec kLayersTable{
+    .name = "layers",
+    .title = "Layers",
+    .meaning = "The layers of each TensorRT profile.",
+    .columns = {{{"run", "Run", Text}, "The run's name"},
+                {{"name", "Layer"}, "The full name"},
+                {{"device", "On"}, "DLA or GPU"},
+                {{"runs", "Runs", Count, WhereThereIsRoom}, "How often it ran"},
+                {{"total_ns", "Total", Duration, WhereThereIsRoom}, "The time of all its runs"},
+                {{"mean_ns", "Mean", Duration}, "The mean"},
+                {{"p50_ns", "Median", Duration, WhereThereIsRoom}, "The median"},
+                {{"share", "Share", Fraction}, "Its fraction of the time of all layers in its profile"}},
+    .fill = fillLayers};
+
+const TableSpec kDlaJobsTable{
+    .name = "dla_jobs",
+    .title = "DLA jobs",
+    .meaning = "DLA jobs, summed by process and engine.",
+    .columns = ofProcess({{{"name", "Process"}, "The process's name"},
+                          {{"engine", "Engine"}, "Such as DLA 0"},
+                          {{"count", "Count", Count}, "How many there were"},
+                          {{"run_ns", "Ran", Duration}, "The total time run"},
+                          {{"run_p50_ns", "Median", Duration}, "The median job"},
+                          {{"queue_ns", "Queued", Duration}, "The total time from submission to start"}}),
+    .fill = fillDlaJobs,
+    .layout = Layout::NamesItsProcess};
+
+std::string runLabel(const Trace& trace, ProcessId process) {
+    if (process == kNone) {
+        return "an unknown process";
+    }
+    const std::string log = trace.catalog().fact(process, facts::kLog);
+    return log.empty() ? trace.processLabel(process) : printable(log);
 }
 
 }  // namespace slicescope

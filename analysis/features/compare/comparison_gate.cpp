@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "analysis/features/chip/quantities.h"
-#include "analysis/features/compare/comparison_answer.h"
+#include "analysis/features/compare/comparison_summary.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {

@@ -5,7 +5,9 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/features/compare/comparison_answer.h"
+#include "analysis/features/compare/comparison_summary.h"
+#include "analysis/features/frames/frame_report.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/render/text_writer.h"
 #include "analysis/table/format.h"
 
@@ -120,7 +122,10 @@ Table topicTable(const TopicTable& described, std::span<const Comparison> compar
         .columns = {{"run", "Run", Unit::Id, comparisons.size() > 1 ? Always : JsonOnly},
                     {"process_name", "Process", Unit::Text, process},
                     {"name", "", Unit::Text, JsonOnly},
-                    {"label", described.itemTitle},
+                    {.key = "label",
+                     .title = described.itemTitle,
+                     .holds =
+                         described.topic == compare::Topic::Kernels ? Holds::KernelName : Holds::Anything},
                     {"metric", "", Unit::Text, JsonOnly},
                     {"figure", "Figure", Unit::Text, described.topic == Topic::Layers ? JsonOnly : Always},
                     {"unit", "", Unit::Text, JsonOnly},
@@ -160,7 +165,8 @@ Table problemsTable(const std::vector<Doubt>& doubts) {
     Table table{.name = "problems",
                 .title = "Problems",
                 .columns = {{"kind", "Kind"}, {"message", "Problem"}},
-                .whyEmpty = "No difference is recorded in the runs' conditions, and no record was lost."};
+                .whyEmpty = "No difference is recorded in the runs' conditions, and no record was lost.",
+                .isNewsWhenEmpty = true};
     for (const Doubt& doubt : doubts) {
         table.rows.push_back({{doubt.kind, doubt.message}});
     }
@@ -181,7 +187,7 @@ Table gateTable(const Gate& gate, const GateVerdict& verdict) {
 }  // namespace
 
 RunSummary summariseRun(std::string_view name, const Analysis& analysis) {
-    return summarise(name, analysis.trace, analysis.sharing, analysis.frames);
+    return summarise(name, analysis.trace, sharingOf(analysis), framesOf(analysis));
 }
 
 ComparisonReport buildComparison(std::span<const RunSummary> baselines, std::span<const RunSummary> others,

@@ -2,7 +2,7 @@
 
 #include "analysis/features/compare/comparison.h"
 #include "analysis/features/compare/comparison_gate.h"
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
 
 namespace slicescope {
 

@@ -1,6 +1,7 @@
 #include "analysis/features/frames/frame_timing.h"
 
 #include "analysis/features/sharing/losses.h"
+#include "analysis/model/machine_times.h"
 #include "analysis/model/sorting.h"
 #include "analysis/model/statistics.h"
 #include "collector/base/progress.h"
@@ -32,8 +33,6 @@ private:
 
 /// The calls in which the frame's threads may have waited for the GPU, by their ends.
 std::vector<const Call*> waitsIn(const WorkList& list, std::span<const Work> work, Span frame) {
-    // A launch or a copy that takes this long was held up: by a full queue, or by pageable memory.
-    constexpr Nanos kHeldUp = 100'000;
     std::vector<ThreadId> threads;
     for (const Work& item : work) {
         if (std::ranges::find(threads, item.thread()) == threads.end()) {
@@ -43,8 +42,8 @@ std::vector<const Call*> waitsIn(const WorkList& list, std::span<const Work> wor
     std::vector<const Call*> waits;
     for (const Call& call : startingIn(list.trace().host(list.gpuProcess().process()).calls(), frame)) {
         const CallKind kind = list.trace().kindOf(call);
-        const bool mayWait =
-            kind == CallKind::Sync || (call.end - call.start >= kHeldUp && kind != CallKind::ModuleLoad);
+        const bool mayWait = kind == CallKind::Sync ||
+                             (call.end - call.start >= machine::kHeldUpCall && kind != CallKind::ModuleLoad);
         if (mayWait && std::ranges::find(threads, call.thread) != threads.end()) {
             waits.push_back(&call);
         }
@@ -96,7 +95,6 @@ FrameTimer::Issued FrameTimer::gather(const Draft& draft) const {
 // Taking the lost time out is too hopeful: while the GPU was away the host ran ahead, and alone, the
 // GPU would have had to wait for those launches. So no work may move ahead of its launch.
 Nanos FrameTimer::gainIfAlone(const Issued& frame, std::optional<Nanos> hostTimePerLaunch) const {
-    constexpr Nanos kLaunchLatency = 5000;
     auto losses = touching(lost_.spans(), frame.span);
     std::span waits(frame.waits);
     const Nanos hostTime = hostTimePerLaunch ? *hostTimePerLaunch * std::ssize(frame.work) : frame.hostTime;
@@ -116,7 +114,7 @@ Nanos FrameTimer::gainIfAlone(const Issued& frame, std::optional<Nanos> hostTime
         takeLossesBefore(item.span.start);
         if (item.call != nullptr) {
             const Nanos issued = item.launched();
-            const Nanos slack = std::max<Nanos>(0, item.span.start - issued - kLaunchLatency);
+            const Nanos slack = std::max<Nanos>(0, item.span.start - issued - machine::kQuickestStart);
             gain = std::min(gain, host.at(issued) +
                                       scaled(std::max<Nanos>(0, issued - frame.span.start), quicker) + slack);
         }

@@ -1,6 +1,7 @@
 // --frame and --deadline, which may each name a process: by its pid, or by its name.
 #pragma once
 
+#include "analysis/features/frames/frames.h"
 #include "analysis/table/analysis.h"
 
 namespace slicescope {

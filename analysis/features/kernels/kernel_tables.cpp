@@ -1,31 +1,26 @@
-#include "analysis/features/kernels/kernel_tables.h"
+#include <fmt/format.h>
 
+#include "analysis/features/kernels/footprint.h"
+#include "analysis/features/kernels/kernel_report.h"
 #include "analysis/features/kernels/kernel_totals.h"
 #include "analysis/features/sharing/overlaps.h"
-#include "analysis/features/sharing/sharing_tables.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/model/names.h"
 #include "analysis/table/longest.h"
 
 namespace slicescope {
+namespace {
 
-using enum Unit;
-using enum Shown;
+using namespace columns;
 
-Table kernelsTable(const Scope& scope) {
-    Table table = Scope::processTable("kernels", "Kernels",
-                                      {{"gpu", "", Id, JsonOnly},
-                                       {"short_name", "Kernel"},
-                                       {"count", "Count", Count},
-                                       {"total_ns", "Total", Duration},
-                                       {"on_gpu_ns", "On GPU", Duration},
-                                       {"preempted", "Preempted", Count, WhereThereIsRoom},
-                                       {"p50_ns", "Median", Duration},
-                                       {"p99_ns", "p99", Duration, WhereThereIsRoom},
-                                       {"max_ns", "Max", Duration},
-                                       {"name", "Full name", Text, WhereThereIsRoom}});
+std::string shapeText(const std::array<std::int32_t, 3>& shape) {
+    return fmt::format("{}", fmt::join(shape, "×"));
+}
+
+void fillKernels(const Scope& scope, Table& table) {
     table.whyEmpty = "No kernel starts in this range.";
     table.note = withheldNote(scope);
-    for (const KernelTotal& sum : totalKernels(scope.trace, scope.sharing, scope.range)) {
+    for (const KernelTotal& sum : totalKernels(scope.trace, sharingOf(scope), scope.range)) {
         const GpuProcess& gpuProcess = scope.trace.gpuProcess(sum.gpuProcess);
         const std::string& name = scope.trace.catalog().text(sum.name);
         table.rows.push_back(
@@ -35,24 +30,15 @@ Table kernelsTable(const Scope& scope) {
                               sum.longest.length(), printable(name)},
                              sum.longest));
     }
-    return table;
 }
 
-Table overlapsTable(const Scope& scope) {
-    Table table = Scope::processTable("overlaps", "Overlaps",
-                                      {{"kernel", "Kernel"},
-                                       {"other_process", "", Id, JsonOnly},
-                                       {"other_pid", "With PID", Id},
-                                       {"other_kernel", "With kernel"},
-                                       {"kind", "Kind"},
-                                       {"start_ns", "At", Time, WhereThereIsRoom},
-                                       {"duration_ns", "For", Duration}});
+void fillOverlaps(const Scope& scope, Table& table) {
     table.whyEmpty = "No two kernels overlap in this range.";
     const auto nameAt = [&](KernelRef ref) {
         const Kernel& kernel = scope.trace.gpuProcess(ref.gpuProcess).kernels()[ref.kernel];
         return shortKernelName(scope.trace.catalog().text(scope.trace.launchOf(kernel).name));
     };
-    const Overlaps overlaps = listOverlaps(scope.trace, scope.sharing, scope.range, kMostListed);
+    const Overlaps overlaps = listOverlaps(scope.trace, sharingOf(scope), scope.range, kMostListed);
     for (const Overlap& overlap : overlaps.longest) {
         const auto [process, pid] = scope.identify(overlap.second.gpuProcess);
         table.rows.push_back(scope.processRow(
@@ -67,7 +53,99 @@ Table overlapsTable(const Scope& scope) {
     if (!table.note.empty() && !std::ranges::all_of(table.rows, isShown)) {
         table.note += " Those between processes that --pid leaves out are not listed.";
     }
-    return table;
+}
+
+void fillFootprints(const Scope& scope, Table& table) {
+    table.whyEmpty = "No kernel starts in this range.";
+    table.note =
+        "Derived from each launch's shape and the GPU's limits. CUPTI does not say on which SMs a kernel "
+        "ran.";
+    if (const std::string withheld = withheldNote(scope); !withheld.empty()) {
+        table.note += " " + withheld;
+    }
+    for (const ShapeTotal& sum : totalShapes(scope.trace, sharingOf(scope), scope.range)) {
+        const GpuProcess& gpuProcess = scope.trace.gpuProcess(sum.gpuProcess);
+        const Footprint fit = footprintOf(sum.launch, scope.trace.catalog().gpus()[gpuProcess.gpu()]);
+        const auto ifKnown = [&](Cell cell) { return fit.known ? std::move(cell) : Cell(); };
+        const std::string& name = scope.trace.catalog().text(sum.launch.name);
+        table.rows.push_back(scope.processRow(
+            gpuProcess.process(),
+            {std::int64_t{gpuProcess.gpu()}, shortKernelName(name),
+             onGpuCell(scope, sum.gpuProcess, sum.onGpu), sum.count, shapeText(sum.launch.grid),
+             shapeText(sum.launch.block), "derived", ifKnown(fit.blocksPerSm),
+             ifKnown(std::string(fit.limitedBy)), ifKnown(fit.occupancy), ifKnown(fit.smsReached),
+             ifKnown(fit.smsFilled), ifKnown(fit.waves), printable(name)},
+            sum.example));
+    }
+}
+
+}  // namespace
+
+const TableSpec kKernelsTable{
+    .name = "kernels",
+    .title = "Kernels",
+    .meaning = "Kernels, summed by name.",
+    .columns = ofProcess(
+        {{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
+         {{"short_name", "Kernel", Text, Always, {}, Holds::KernelName},
+          "The kernel's name without scopes, templates and parameters",
+          NeverNull},
+         {{"count", "Count", Count}, "How many there were", NeverNull},
+         {{"total_ns", "Total", Duration}, "The plain sum of end minus start", NeverNull},
+         {{"on_gpu_ns", "On GPU", Duration}, "Kernel time within the process's stays"},
+         {{"preempted", "Preempted", Count, WhereThereIsRoom}, "How many were switched out at least once"},
+         {{"p50_ns", "Median", Duration}, "The median"},
+         {{"p99_ns", "p99", Duration, WhereThereIsRoom}, "The 99th percentile"},
+         {{"max_ns", "Max", Duration}, "The longest"},
+         {{"name", "Full name", Text, WhereThereIsRoom}, "The full name", NeverNull}}),
+    .fill = fillKernels,
+    .htmlBytes = 120'000};
+
+const TableSpec kOverlapsTable{
+    .name = "overlaps",
+    .title = "Overlaps",
+    .meaning = "The 5,000 longest overlaps of two kernels.",
+    .columns = ofProcess({{{"kernel", "Kernel"}, "One kernel's short name"},
+                          {{"other_process", "", Id, JsonOnly}, "The other kernel's process"},
+                          {{"other_pid", "With PID", Id}, "Its pid"},
+                          {{"other_kernel", "With kernel"}, "The other's short name"},
+                          {{"kind", "Kind"}, "concurrent or interleaved"},
+                          {{"start_ns", "At", Time, WhereThereIsRoom}, "When it began"},
+                          {{"duration_ns", "For", Duration}, "How long it lasted"}}),
+    .fill = fillOverlaps,
+    .isUsual = false};
+
+const TableSpec kFootprintsTable{
+    .name = "footprints",
+    .title = "SM footprint",
+    .meaning = "How each launch shape fits the GPU's SMs.",
+    .columns = ofProcess(
+        {{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
+         {{"short_name", "Kernel", Text, Always, {}, Holds::KernelName},
+          "The kernel's name without scopes, templates and parameters"},
+         {{"on_gpu_ns", "On GPU", Duration}, "Kernel time within the process's stays"},
+         {{"count", "Count", Count, WhereThereIsRoom}, "How many there were"},
+         {{"grid", "Grid", Text, WhereThereIsRoom}, "Blocks in x, y and z"},
+         {{"block", "Block", Text, WhereThereIsRoom}, "Threads in x, y and z"},
+         {{"source", "", Text, JsonOnly}, "How the figures are known"},
+         {{"blocks_per_sm", "Blocks per SM", Count, WhereThereIsRoom}, "How many blocks fit on one SM"},
+         {{"limited_by", "Limited by", Text, WhereThereIsRoom}, "The resource that sets that"},
+         {{"occupancy", "Occupancy", Fraction}, "The fraction of an SM's warps in use"},
+         {{"sms_reached", "SMs", Count}, "SMs that get a block"},
+         {{"sms_filled", "Filled", Decimal}, "SMs that its blocks would fill"},
+         {{"waves", "Waves", Decimal}, "How many times its blocks fill the GPU"},
+         {{"name", "Full name", Text, WhereThereIsRoom}, "The full name"}}),
+    .fill = fillFootprints,
+    .isUsual = false};
+
+template <>
+Feature featureOf<FeatureId::Kernels>() {
+    return {.tables = {&kKernelsTable, &kOverlapsTable, &kFootprintsTable},
+            .sections = {{50, "kernels", "Kernels", {&kKernelsTable}}},
+            .tabs = {{10, "&Kernels", {{&kKernelsTable}}},
+                     {20, "&Overlaps", {{&kOverlapsTable}}},
+                     {100, "&SM footprint", {{&kFootprintsTable}}}},
+            .problems = findClockSkew};
 }
 
 }  // namespace slicescope

@@ -5,6 +5,7 @@
 
 #include "analysis/features/memory/allocations.h"
 #include "analysis/features/memory/migration_totals.h"
+#include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope {
@@ -88,8 +89,7 @@ public:
 
     /// Takes the migrations in order of time.
     Span spanWithService(const MemoryEvent& migration) {
-        constexpr Nanos kLongestService = 200'000;
-        const bool goesOn = !isRecorded_ && migration.start - kLongestService <= previousEnd_;
+        const bool goesOn = !isRecorded_ && migration.start - machine::kLongestFaultService <= previousEnd_;
         const Span span{goesOn ? std::min(previousEnd_, migration.start) : migration.start, migration.end};
         previousEnd_ = std::max(previousEnd_, migration.end);
         return span;

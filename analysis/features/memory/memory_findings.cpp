@@ -1,12 +1,12 @@
-#include "analysis/features/memory/memory_findings.h"
-
 #include <fmt/format.h>
 
 #include <set>
 
+#include "analysis/features/findings/costs.h"
 #include "analysis/features/memory/coherency_waste.h"
 #include "analysis/features/memory/copy_waste.h"
 #include "analysis/features/memory/fault_stalls.h"
+#include "analysis/features/memory/memory_report.h"
 #include "analysis/features/sharing/switch_records.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
@@ -82,7 +82,7 @@ public:
 
     void findCoherency() {
         constexpr std::int64_t kLargeBytes = 1 << 20;
-        const ProcessMemory& memory = scope_.analysis.memory[process_];
+        const ProcessMemory& memory = memoryOf(scope_)[process_];
         const CoherencyWaste avoidable = measureCoherencyWaste(memory, steady_);
         if (const Waste& waste = avoidable.bouncing; matters(waste)) {
             add("um_ping_pong", waste,
@@ -140,7 +140,7 @@ private:
     }
 
     std::string describe(AllocationId id) const {
-        const Allocation& allocation = scope_.analysis.memory[process_].allocations[id];
+        const Allocation& allocation = memoryOf(scope_)[process_].allocations[id];
         const std::string site = printable(scope_.trace.catalog().text(allocation.site));
         return fmt::format("allocation {} ({} at {}{}{})", id, formatBytes(allocation.bytes),
                            formatAddress(allocation.address), site.empty() ? "" : ", made by ",
@@ -162,7 +162,7 @@ private:
 
 }  // namespace
 
-std::vector<Finding> memoryFindings(const Scope& scope) {
+std::vector<Finding> memoryFindings(const Scope& scope, std::span<const Finding> /*earlier*/) {
     std::vector<Finding> findings;
     std::set<ProcessId> seen;
     for (GpuProcessId id = 0; id < scope.trace.gpuProcesses().size(); ++id) {

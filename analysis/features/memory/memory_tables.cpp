@@ -1,8 +1,7 @@
-#include "analysis/features/memory/memory_tables.h"
-
 #include <fmt/format.h>
 
 #include "analysis/features/memory/managed_memory.h"
+#include "analysis/features/memory/memory_report.h"
 #include "analysis/features/memory/migration_totals.h"
 #include "analysis/features/memory/transfer_totals.h"
 #include "analysis/model/names.h"
@@ -11,14 +10,9 @@
 namespace slicescope {
 namespace {
 
-using enum Unit;
+using namespace columns;
 
 Cell cellIf(bool known, Cell cell) { return known ? std::move(cell) : Cell(); }
-
-/// These tables are too wide for a terminal otherwise.
-void makePidAHeading(Table& table) {
-    std::ranges::find(table.columns, "pid", &Column::key)->shown = Shown::Heading;
-}
 
 /// The state at the end of the range.
 Cell attachStateOf(const Scope& scope, const Allocation& allocation) {
@@ -43,7 +37,7 @@ Cell adviceOf(const Allocation& allocation) {
 }
 
 void addAllocations(const Scope& scope, ProcessId process, Table& table) {
-    const ProcessMemory& memory = scope.analysis.memory[process];
+    const ProcessMemory& memory = memoryOf(scope)[process];
     std::map<AllocationId, std::int64_t> handOvers;
     for (const HandOver& handOver : handOversIn(memory, scope.range)) {
         ++handOvers[handOver.allocation];
@@ -68,16 +62,7 @@ std::string evidenceName(HandOver::Evidence evidence) {
     return kNames.at(static_cast<std::size_t>(evidence));
 }
 
-}  // namespace
-
-Table copiesTable(const Scope& scope) {
-    Table table = Scope::processTable("copies", "Copies",
-                                      {{"gpu", "", Id, Shown::JsonOnly},
-                                       {"direction", "Direction"},
-                                       {"count", "Count", Count},
-                                       {"bytes", "Size", Bytes},
-                                       {"total_ns", "Total", Duration},
-                                       {"max_ns", "Max", Duration}});
+void fillCopies(const Scope& scope, Table& table) {
     table.whyEmpty = "No copy starts in this range.";
     for (const TransferTotal& sum : totalTransfers(scope.trace, scope.range)) {
         if (const GpuProcess& gpuProcess = scope.trace.gpuProcess(sum.gpuProcess);
@@ -89,28 +74,17 @@ Table copiesTable(const Scope& scope) {
                                  sum.longest));
         }
     }
-    return table;
 }
 
-Table migrationsTable(const Scope& scope) {
-    Table table = Scope::processTable("migrations", "Migrations and faults",
-                                      {{"gpu", "GPU", Id, Shown::Heading},
-                                       {"kind", "Kind"},
-                                       {"count", "Count", Count},
-                                       {"avg_bytes", "Avg", Bytes, Shown::Always, "-"},
-                                       {"min_bytes", "Min", Bytes, Shown::Always, "-"},
-                                       {"max_bytes", "Max", Bytes, Shown::Always, "-"},
-                                       {"bytes", "Total size", PreciseBytes, Shown::Always, "-"},
-                                       {"total_ns", "Total time", PreciseDuration, Shown::Always, "-"}});
-    makePidAHeading(table);
+void fillMigrations(const Scope& scope, Table& table) {
+    table.column("pid").shown = Heading;
     table.whyEmpty = "The trace holds none of CUPTI's unified-memory counters in this range.";
-    using Kind = MemoryEvent::Kind;
-    for (ProcessId process = 0; process < scope.analysis.memory.size(); ++process) {
+    for (ProcessId process = 0; process < memoryOf(scope).size(); ++process) {
         for (const CounterTotal& sum : totalCounters(scope.trace, process, scope.range)) {
-            const bool sized =
-                isMigration(sum.kind) || sum.kind == Kind::Thrashing || sum.kind == Kind::RemoteMap;
-            const bool timed =
-                isMigration(sum.kind) || sum.kind == Kind::GpuFaultGroup || sum.kind == Kind::Throttling;
+            const bool sized = isMigration(sum.kind) || sum.kind == MemoryEvent::Kind::Thrashing ||
+                               sum.kind == MemoryEvent::Kind::RemoteMap;
+            const bool timed = isMigration(sum.kind) || sum.kind == MemoryEvent::Kind::GpuFaultGroup ||
+                               sum.kind == MemoryEvent::Kind::Throttling;
             table.rows.push_back(scope.processRow(
                 process,
                 {cellIf(sum.gpu != kNone, std::int64_t{sum.gpu}), std::string(directionOrNameOf(sum.kind)),
@@ -119,55 +93,28 @@ Table migrationsTable(const Scope& scope) {
                 sum.longest));
         }
     }
-    return table;
 }
 
-Table allocationsTable(const Scope& scope) {
-    Table table =
-        Scope::processTable("allocations", "Managed and mapped allocations",
-                            {{"id", "Id", Id},
-                             {"address", "Address", Text, Shown::WhereThereIsRoom},
-                             {"bytes", "Size", Bytes},
-                             {"kind", "Kind"},
-                             {"attach", "Attach", Text, Shown::Always, "-"},
-                             {"start_ns", "Made", Time, Shown::WhereThereIsRoom},
-                             {"end_ns", "Released", Time, Shown::WhereThereIsRoom},
-                             {"launches", "Launches", Count},
-                             {"possible_launches", "Possible launches", Count, Shown::WhereThereIsRoom},
-                             {"hand_overs", "Hand-overs", Count, Shown::Always, "-"},
-                             {"prefetches", "Prefetches", Count, Shown::WhereThereIsRoom},
-                             {"advice", "Advice", Text, Shown::WhereThereIsRoom},
-                             {"caller", "Made by"},
-                             {"site", "Call site", Text, Shown::WhereThereIsRoom}});
-    makePidAHeading(table);
+void fillAllocations(const Scope& scope, Table& table) {
+    table.column("pid").shown = Heading;
     table.whyEmpty = "No managed or mapped allocation was tracked in this range.";
-    for (ProcessId process = 0; process < scope.analysis.memory.size(); ++process) {
+    for (ProcessId process = 0; process < memoryOf(scope).size(); ++process) {
         const auto first = std::ssize(table.rows);
         addAllocations(scope, process, table);
         std::ranges::stable_sort(
             table.rows.begin() + first, table.rows.end(), std::greater(),
             [&](const Row& row) { return std::get<std::int64_t>(table.cell(row, "bytes")); });
     }
-    return table;
 }
 
-Table handOversTable(const Scope& scope) {
-    Table table = Scope::processTable("hand_overs", "Hand-overs between CPU and GPU",
-                                      {{"start_ns", "Start", Time},
-                                       {"end_ns", "", Time, Shown::JsonOnly},
-                                       {"allocation", "Allocation", Id},
-                                       {"direction", "Direction"},
-                                       {"evidence", "Seen by"},
-                                       {"bytes", "Size", Bytes},
-                                       {"faulted_pages", "Faults", Count, Shown::Always, "-"},
-                                       {"extra_ns", "Extra", Duration}});
-    makePidAHeading(table);
+void fillHandOvers(const Scope& scope, Table& table) {
+    table.column("pid").shown = Heading;
     table.whyEmpty = "No managed allocation was seen to change sides in this range.";
     table.note =
         "The size is the most that needed cache maintenance. The extra time in the launch or sync call is "
         "estimated.";
-    for (ProcessId process = 0; process < scope.analysis.memory.size(); ++process) {
-        for (const HandOver& handOver : handOversIn(scope.analysis.memory[process], scope.range)) {
+    for (ProcessId process = 0; process < memoryOf(scope).size(); ++process) {
+        for (const HandOver& handOver : handOversIn(memoryOf(scope)[process], scope.range)) {
             table.rows.push_back(scope.processRow(
                 process,
                 {handOver.start, handOver.end,
@@ -178,7 +125,73 @@ Table handOversTable(const Scope& scope) {
                 spanOf(handOver)));
         }
     }
-    return table;
 }
+
+}  // namespace
+
+const TableSpec kCopiesTable{
+    .name = "copies",
+    .title = "Copies",
+    .meaning = "Copies, summed by direction.",
+    .columns = ofProcess({{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
+                          {{"direction", "Direction"}, "Such as host_to_device", NeverNull},
+                          {{"count", "Count", Count}, "How many there were", NeverNull},
+                          {{"bytes", "Size", Bytes}, "The total size", NeverNull},
+                          {{"total_ns", "Total", Duration}, "The plain sum of end minus start", NeverNull},
+                          {{"max_ns", "Max", Duration}, "The longest"}}),
+    .fill = fillCopies};
+
+const TableSpec kMigrationsTable{
+    .name = "migrations",
+    .title = "Migrations and faults",
+    .meaning = "Migrations and page faults, summed by kind.",
+    .columns = ofProcess(
+        {{{"gpu", "GPU", Id, Heading}, "An id from gpus"},
+         {{"kind", "Kind"}, "Such as host_to_device or cpu_fault"},
+         {{"count", "Count", Count}, "How many there were"},
+         {{"avg_bytes", "Avg", Bytes, Always, "-"}, "The mean size"},
+         {{"min_bytes", "Min", Bytes, Always, "-"}, "The least size"},
+         {{"max_bytes", "Max", Bytes, Always, "-"}, "The greatest size"},
+         {{"bytes", "Total size", PreciseBytes, Always, "-"}, "The total size"},
+         {{"total_ns", "Total time", PreciseDuration, Always, "-"}, "The plain sum of end minus start"}}),
+    .fill = fillMigrations};
+
+const TableSpec kAllocationsTable{
+    .name = "allocations",
+    .title = "Managed and mapped allocations",
+    .meaning = "Managed and mapped allocations.",
+    .columns = ofProcess(
+        {{{"id", "Id", Id}, "What `allocation` refers to"},
+         {{"address", "Address", Text, WhereThereIsRoom}, "In hexadecimal"},
+         {{"bytes", "Size", Bytes}, "The size"},
+         {{"kind", "Kind"}, "managed, mapped or registered"},
+         {{"attach", "Attach", Text, Always, "-"}, "Its last attach state"},
+         {{"start_ns", "Made", Time, WhereThereIsRoom}, "When it was made; null before the recording"},
+         {{"end_ns", "Released", Time, WhereThereIsRoom}, "When it was released; null after the recording"},
+         {{"launches", "Launches", Count}, "Launches that had it as an argument"},
+         {{"possible_launches", "Possible launches", Count, WhereThereIsRoom},
+          "Launches with unreadable arguments that could reach it"},
+         {{"hand_overs", "Hand-overs", Count, Always, "-"}, "The number of hand-overs between CPU and GPU"},
+         {{"prefetches", "Prefetches", Count, WhereThereIsRoom}, "The number of prefetches"},
+         {{"advice", "Advice", Text, WhereThereIsRoom}, "The advice that the program gave for it"},
+         {{"caller", "Made by"}, "The site without scopes and parameters"},
+         {{"site", "Call site", Text, WhereThereIsRoom}, "Where the program made it"}}),
+    .fill = fillAllocations};
+
+const TableSpec kHandOversTable{
+    .name = "hand_overs",
+    .title = "Hand-overs between CPU and GPU",
+    .meaning = "Each passing of an allocation between CPU and GPU.",
+    .columns =
+        ofProcess({{{"start_ns", "Start", Time}, "When it began"},
+                   {{"end_ns", "", Time, JsonOnly}, "When it ended"},
+                   {{"allocation", "Allocation", Id}, "An id from allocations"},
+                   {{"direction", "Direction"}, "cpu_to_gpu or gpu_to_cpu"},
+                   {{"evidence", "Seen by"}, "What shows it"},
+                   {{"bytes", "Size", Bytes}, "The size"},
+                   {{"faulted_pages", "Faults", Count, Always, "-"}, "The pages that the CPU faulted on"},
+                   {{"extra_ns", "Extra", Duration}, "An estimate of the time that it added"}}),
+    .fill = fillHandOvers,
+    .isUsual = false};
 
 }  // namespace slicescope

@@ -1,5 +1,3 @@
-#include "analysis/features/memory/unified_memory_table.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -7,12 +5,15 @@
 
 #include "analysis/features/memory/allocations.h"
 #include "analysis/features/memory/managed_memory.h"
+#include "analysis/features/memory/memory_report.h"
 #include "analysis/features/memory/migration_totals.h"
 #include "analysis/model/names.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {
 namespace {
+
+using namespace columns;
 
 using Kind = MemoryEvent::Kind;
 
@@ -69,7 +70,7 @@ Cell costSourceCell(CostSource source) {
 }
 
 Row estimatedRow(const Scope& scope, ProcessId process) {
-    const ProcessMemory& memory = scope.analysis.memory[process];
+    const ProcessMemory& memory = memoryOf(scope)[process];
     const CoherencyTotal total = totalCoherency(memory, scope.range);
     return scope.processRow(
         process,
@@ -107,7 +108,7 @@ std::string explainFallbacks(const Scope& scope) {
             sentences.push_back(sentence);
         }
     };
-    for (ProcessId process = 0; process < scope.analysis.memory.size(); ++process) {
+    for (ProcessId process = 0; process < memoryOf(scope).size(); ++process) {
         if (!isMemoryEstimated(scope, process)) {
             continue;
         }
@@ -116,7 +117,7 @@ std::string explainFallbacks(const Scope& scope) {
             !reason.empty()) {
             say("Why these are estimates: " + reason);
         }
-        say(explainEstimate(scope.analysis.memory[process]));
+        say(explainEstimate(memoryOf(scope)[process]));
         const std::optional<FaultMethod> faults = scope.trace.catalog().fact(process, facts::kFaults);
         if (faults == FaultMethod::Counted) {
             say("CPU faults were counted, not sampled, so they include those outside managed memory, and "
@@ -131,8 +132,8 @@ std::string explainFallbacks(const Scope& scope) {
 
 std::string pointToMapped(const Scope& scope) {
     std::int64_t buffers = 0;
-    for (ProcessId process = 0; process < scope.analysis.memory.size(); ++process) {
-        const ProcessMemory& memory = scope.analysis.memory[process];
+    for (ProcessId process = 0; process < memoryOf(scope).size(); ++process) {
+        const ProcessMemory& memory = memoryOf(scope)[process];
         const auto isMapped = [&](AllocationId id) { return !memory.allocations[id].isManaged(); };
         buffers +=
             scope.shows(process) ? std::ranges::count_if(allocationsIn(memory, scope.range), isMapped) : 0;
@@ -144,20 +145,10 @@ std::string pointToMapped(const Scope& scope) {
                               counted(buffers, "buffer"));
 }
 
-}  // namespace
-
-bool isMemoryEstimated(const Scope& scope, ProcessId process) {
-    const ProcessMemory& memory = scope.analysis.memory[process];
-    const auto isManaged = [&](AllocationId id) { return memory.allocations[id].isManaged(); };
-    return std::ranges::any_of(allocationsIn(memory, scope.range), isManaged) &&
-           !hasCounters(scope.trace, process);
-}
-
-Table unifiedMemoryTable(const Scope& scope) {
-    using enum Unit;
+void fillUnifiedMemory(const Scope& scope, Table& table) {
     std::set<ProcessId> estimated;
     bool anyMeasured = false;
-    for (ProcessId process = 0; process < scope.analysis.memory.size(); ++process) {
+    for (ProcessId process = 0; process < memoryOf(scope).size(); ++process) {
         anyMeasured = anyMeasured || hasCounters(scope.trace, process);
         if (isMemoryEstimated(scope, process)) {
             estimated.insert(process);
@@ -169,30 +160,50 @@ Table unifiedMemoryTable(const Scope& scope) {
     const Shown ifEstimated = onlyEstimates       ? Shown::Always
                               : estimated.empty() ? Shown::JsonOnly
                                                   : Shown::WhereThereIsRoom;
-    Table table = Scope::processTable("unified_memory", "Unified memory",
-                                      {{"gpu", "GPU", Id},
-                                       {"source", "Source"},
-                                       {"host_to_device_bytes", "To the GPU", Bytes, ifMeasured},
-                                       {"device_to_host_bytes", "To the host", Bytes, ifMeasured},
-                                       {"cpu_faults", "CPU faults", Count},
-                                       {"gpu_fault_groups", "GPU fault groups", Count, ifMeasured},
-                                       {"hand_overs", "Hand-overs", Count, ifEstimated},
-                                       {"coherency_bytes", "Size, at most", Bytes, ifEstimated},
-                                       {"coherency_ns", "Coherency cost", Duration, ifEstimated},
-                                       {"coherency_source", "", Text, Shown::JsonOnly},
-                                       {"fault_source", "", Text, Shown::JsonOnly},
-                                       {"reason", "", Text, Shown::JsonOnly}});
+    table.column("host_to_device_bytes").shown = ifMeasured;
+    table.column("device_to_host_bytes").shown = ifMeasured;
+    table.column("gpu_fault_groups").shown = ifMeasured;
+    table.column("hand_overs").shown = ifEstimated;
+    table.column("coherency_bytes").shown = ifEstimated;
+    table.column("coherency_ns").shown = ifEstimated;
     table.whyEmpty =
         "The trace shows no use of unified (managed) memory in this range." + pointToMapped(scope);
     table.note = explainFallbacks(scope);
-    for (ProcessId process = 0; process < scope.analysis.memory.size(); ++process) {
+    for (ProcessId process = 0; process < memoryOf(scope).size(); ++process) {
         if (estimated.contains(process)) {
             table.rows.push_back(estimatedRow(scope, process));
         } else {
             addMeasuredRows(scope, process, table);
         }
     }
-    return table;
+}
+
+}  // namespace
+
+const TableSpec kUnifiedMemoryTable{
+    .name = "unified_memory",
+    .title = "Unified memory",
+    .meaning = "What unified memory cost each process on each GPU.",
+    .columns = ofProcess(
+        {{{"gpu", "GPU", Id}, "An id from gpus"},
+         {{"source", "Source"}, "How the figures are known"},
+         {{"host_to_device_bytes", "To the GPU", Bytes}, "Migrated to the GPU"},
+         {{"device_to_host_bytes", "To the host", Bytes}, "Migrated to the host"},
+         {{"cpu_faults", "CPU faults", Count}, "CPU page faults"},
+         {{"gpu_fault_groups", "GPU fault groups", Count}, "Groups of GPU page faults"},
+         {{"hand_overs", "Hand-overs", Count}, "The number of hand-overs between CPU and GPU"},
+         {{"coherency_bytes", "Size, at most", Bytes}, "An upper bound on the memory that was kept coherent"},
+         {{"coherency_ns", "Coherency cost", Duration}, "The estimated time for that"},
+         {{"coherency_source", "", Text, JsonOnly}, "How that is estimated"},
+         {{"fault_source", "", Text, JsonOnly}, "sampled, counted or none"},
+         {{"reason", "", Text, JsonOnly}, "Why there are no counters"}}),
+    .fill = fillUnifiedMemory};
+
+bool isMemoryEstimated(const Scope& scope, ProcessId process) {
+    const ProcessMemory& memory = memoryOf(scope)[process];
+    const auto isManaged = [&](AllocationId id) { return memory.allocations[id].isManaged(); };
+    return std::ranges::any_of(allocationsIn(memory, scope.range), isManaged) &&
+           !hasCounters(scope.trace, process);
 }
 
 }  // namespace slicescope

@@ -3,13 +3,10 @@
 #include <map>
 
 #include "analysis/features/sharing/edges.h"
+#include "analysis/model/machine_times.h"
 
 namespace slicescope {
 namespace {
-
-/// Far below any context switch: on H100 and H200, edges of time-sliced processes are never closer
-/// than 139 µs.
-constexpr Nanos kFasterThanAnySwitch = 10'000;
 
 struct Alternations {
     std::int64_t all = 0;
@@ -28,7 +25,7 @@ std::map<std::pair<GpuProcessId, GpuProcessId>, Alternations> countAlternations(
         if (previous && previous->gpuProcess != edge->gpuProcess) {
             Alternations& pair = pairs[std::minmax(previous->gpuProcess, edge->gpuProcess)];
             ++pair.all;
-            pair.tooFast += edge->time - previous->time < kFasterThanAnySwitch ? 1 : 0;
+            pair.tooFast += edge->time - previous->time < machine::kFasterThanAnySwitch ? 1 : 0;
         }
         previous = edge;
     }

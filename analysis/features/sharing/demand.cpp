@@ -1,5 +1,7 @@
 #include "analysis/features/sharing/demand.h"
 
+#include "analysis/model/machine_times.h"
+
 namespace slicescope {
 
 SpanSet demandOf(const GpuProcess& gpuProcess) {
@@ -21,8 +23,6 @@ SpanSet demandOf(const GpuProcess& gpuProcess) {
 }
 
 bool wasNextInQueue(const Trace& trace, const GpuProcess& gpuProcess, std::size_t kernel, Nanos time) {
-    // A launch needs some time to reach the GPU.
-    constexpr Nanos kOnItsWay = 100'000;
     constexpr std::ptrdiff_t kMostCallsBetween = 64;
     if (kernel == 0 || kernel >= gpuProcess.kernels().size()) {
         return false;
@@ -32,7 +32,7 @@ bool wasNextInQueue(const Trace& trace, const GpuProcess& gpuProcess, std::size_
     const Call* from = gpuProcess.callOf(before);
     const Call* to = gpuProcess.callOf(next);
     if (before.stream != next.stream || from == nullptr || to == nullptr || to < from ||
-        to - from > kMostCallsBetween || to->end + kOnItsWay > time) {
+        to - from > kMostCallsBetween || to->end + machine::kSurelyQueued > time) {
         return false;
     }
     const auto holdsUpAStream = [&](const Call& call) {

@@ -1,5 +1,7 @@
 #include "analysis/features/sharing/losses.h"
 
+#include "analysis/model/machine_times.h"
+
 namespace slicescope {
 namespace {
 
@@ -10,7 +12,7 @@ public:
             const std::function<void(const Loss&)>& visit)
         : stays_(sharing.gpus[gpu].stays),
           group_(sharing.gpuProcesses[victim].group),
-          longestSwitch_(2 * sharing.gpus[gpu].timeSlice.switchCost.value_or(kUsualSwitch)),
+          longestSwitch_(2 * sharing.gpus[gpu].timeSlice.switchCost.value_or(machine::kUsualSwitch)),
           visit_(visit) {}
 
     void charge(Span absence, bool inKernel) const {
@@ -32,9 +34,6 @@ public:
     }
 
 private:
-    /// Only bounds what is charged where this GPU's own switch cost is unknown.
-    static constexpr Nanos kUsualSwitch = 100'000;
-
     bool isRival(const Stay* stay) const { return stay != nullptr && stay->gpuProcess != group_; }
     void emit(Span span, Span absence, const Stay& stay, bool inKernel) const {
         if (const Span lost = span.clippedTo(absence); !lost.empty()) {

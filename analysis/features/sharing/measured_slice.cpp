@@ -53,6 +53,7 @@ TimeSlice summarise(Samples samples, bool probed) {
         result.low -= result.switchCost.value_or(0);
         result.high += result.switchCost.value_or(0);
         result.reason = kDeadTimeIsSplit;
+        result.splitsDeadTime = true;
     }
     return result;
 }
@@ -92,7 +93,7 @@ void measureTimeSlice(const Trace& trace, GpuId gpu, std::span<const RecordedSta
     whole = summarise(std::move(pooled), isProbeTrace(trace));
     if (whole.known() && !medians.empty() &&
         std::ranges::max(medians) > scaled(std::ranges::min(medians), 1.1)) {
-        whole = {.samples = whole.samples, .reason = kSlicesDiffer};
+        whole = {.samples = whole.samples, .reason = kSlicesDiffer, .differsByProcess = true};
     }
 }
 

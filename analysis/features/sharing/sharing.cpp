@@ -65,7 +65,7 @@ void explain(TimeSlice& slice, Verdict verdict) {
     if (slice.source == Source::Inferred && !hadTurns) {
         slice = {};
     }
-    if (slice.known() || (slice.reason == kSlicesDiffer && hadTurns)) {
+    if (slice.known() || (slice.differsByProcess && hadTurns)) {
         return;
     }
     slice.reason = whyNoSlice(slice, verdict);

@@ -7,6 +7,7 @@
 #include "analysis/features/kernels/footprint.h"
 #include "analysis/features/sharing/losses.h"
 #include "analysis/features/sharing/recording_time.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
@@ -24,7 +25,7 @@ std::optional<double> fillOf(const Scope& scope, GpuProcessId id) {
     for (const Kernel& kernel : kernels.last(std::min(kernels.size(), kSample))) {
         const Footprint fit =
             footprintOf(scope.trace.launchOf(kernel), scope.trace.catalog().gpus()[gpuProcess.gpu()]);
-        const Nanos ran = fit.known ? scope.sharing.gpuProcesses[id].held.coverage(spanOf(kernel)) : 0;
+        const Nanos ran = fit.known ? sharingOf(scope).gpuProcesses[id].held.coverage(spanOf(kernel)) : 0;
         filled += std::min(1.0, fit.waves) * static_cast<double>(ran);
         time += ran;
     }
@@ -100,7 +101,7 @@ std::optional<Absentee> asAbsentee(const Scope& scope, GpuProcessId id, const Sp
 /// The one whose unrecorded time holds the most of the loss, over the whole trace.
 std::optional<Absentee> findAbsentee(const Scope& scope, GpuProcessId victim) {
     SpanSet lost;
-    forEachLoss(scope.trace, scope.sharing, victim, kAllTime, [&](const Loss& loss) {
+    forEachLoss(scope.trace, sharingOf(scope), victim, kAllTime, [&](const Loss& loss) {
         if (loss.rival == kNone) {
             lost.append(loss.span);
         }
@@ -109,7 +110,7 @@ std::optional<Absentee> findAbsentee(const Scope& scope, GpuProcessId victim) {
     for (const GpuProcessId id : scope.trace.gpuProcessesOn(scope.trace.gpuProcess(victim).gpu())) {
         const auto absentee = id == victim
                                   ? std::nullopt
-                                  : asAbsentee(scope, id, lost, scope.sharing.gpuProcesses[victim].demand);
+                                  : asAbsentee(scope, id, lost, sharingOf(scope).gpuProcesses[victim].demand);
         if (absentee && (!likeliest || absentee->share > likeliest->share)) {
             likeliest = absentee;
         }
@@ -120,7 +121,7 @@ std::optional<Absentee> findAbsentee(const Scope& scope, GpuProcessId victim) {
 }  // namespace
 
 std::string adviseOnSharing(const Scope& scope, GpuProcessId victim, GpuProcessId rival) {
-    const Wait& wait = scope.usage[victim].waitedFor.at(rival);
+    const Wait& wait = usageOf(scope)[victim].waitedFor.at(rival);
     std::string advice;
     if (wait.queued > wait.inKernels) {
         advice = fmt::format(
@@ -130,7 +131,7 @@ std::string adviseOnSharing(const Scope& scope, GpuProcessId victim, GpuProcessI
     } else {
         advice = "Run";
     }
-    advice += scope.usage[victim].waitedFor.size() > 1 ? " them" : " both";
+    advice += usageOf(scope)[victim].waitedFor.size() > 1 ? " them" : " both";
     advice += " in one process, on separate streams, with the higher priority for the urgent one. ";
     advice += mpsAdvice(scope, scope.trace.gpuProcess(victim));
     const auto own = fillOf(scope, victim);
@@ -168,8 +169,8 @@ std::string adviseOnOutsider(const Scope& scope, GpuProcessId victim) {
                 : fmt::format("Suspects, which had the GPU open: {}.", listed(suspects));
         advice += " Stop it, or record it too.";
     }
-    const auto& waits = scope.usage[victim].waitedFor;
-    if (scope.sharing.gpuProcesses[victim].source == Source::Inferred && waits.contains(kNone) &&
+    const auto& waits = usageOf(scope)[victim].waitedFor;
+    if (sharingOf(scope).gpuProcesses[victim].source == Source::Inferred && waits.contains(kNone) &&
         waits.at(kNone).inKernels == 0) {
         advice += " A stream that waits for another engine, such as a DLA or a decoder, looks the same.";
     }

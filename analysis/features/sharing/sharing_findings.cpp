@@ -1,10 +1,11 @@
-#include "analysis/features/sharing/sharing_findings.h"
-
 #include <fmt/format.h>
 
-#include "analysis/features/frames/frame_tables.h"
+#include "analysis/features/findings/costs.h"
+#include "analysis/features/frames/frame_report.h"
 #include "analysis/features/sharing/sharing_advice.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/sharing/switch_records.h"
+#include "analysis/features/stalls/stall_report.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
 
@@ -21,11 +22,11 @@ struct Steady {
     const FrameSeries* series = nullptr;
 };
 
-Steady steadyPartOf(const Scope& scope, GpuProcessId id) {
+Steady delaysInSteadyPart(const Scope& scope, GpuProcessId id) {
     Steady steady{steadySpanOf(scope, id)};
     double delay = 0;
     double lostInFrames = 0;
-    for (const FrameSeries& series : scope.analysis.frames) {
+    for (const FrameSeries& series : framesOf(scope)) {
         for (const Frame& frame : series.gpuProcess == id ? series.steady() : std::span<const Frame>()) {
             steady.series = steady.series != nullptr ? steady.series : &series;
             const double inside =
@@ -37,7 +38,7 @@ Steady steadyPartOf(const Scope& scope, GpuProcessId id) {
     if (lostInFrames > 0) {
         steady.delaying = std::min(1.0, fractionOf(delay, lostInFrames));
     }
-    steady.waits = measureWaits(scope.trace, scope.sharing, id, steady.span);
+    steady.waits = measureWaits(scope.trace, sharingOf(scope), id, steady.span);
     return steady;
 }
 
@@ -67,7 +68,7 @@ bool worksOnDla(const Scope& scope, GpuProcessId gpuProcess) {
         onDla += isOwn ? job.end - job.start : 0;
     }
     // Where its kernels were not recorded, its stays are all that is known.
-    const Usage& usage = scope.usage[gpuProcess];
+    const Usage& usage = usageOf(scope)[gpuProcess];
     return onDla > kTimesTheGpu * (usage.kernels > 0 ? usage.onGpu : usage.held);
 }
 
@@ -104,7 +105,8 @@ std::optional<Finding> findLoss(const Scope& scope, GpuProcessId id, const Stead
     for (const auto& [lost, rival] : rivals) {
         names.push_back(scope.gpuProcessLabel(rival));
     }
-    const bool certain = kind != Rival::Untraced || scope.sharing.gpuProcesses[id].source == Source::Measured;
+    const bool certain =
+        kind != Rival::Untraced || sharingOf(scope).gpuProcesses[id].source == Source::Measured;
     finding.message = fmt::format(
         "Taking turns with {}{} delayed {} by {}, {} of its run, and up to {} at a time.",
         certain ? "" : "what seems to be ", listed(names), scope.gpuProcessLabel(id),
@@ -125,13 +127,13 @@ std::optional<Finding> findLoss(const Scope& scope, GpuProcessId id, const Stead
 
 }  // namespace
 
-std::vector<Finding> sharingFindings(const Scope& scope) {
+std::vector<Finding> sharingFindings(const Scope& scope, std::span<const Finding> /*earlier*/) {
     std::vector<Finding> findings;
-    for (GpuProcessId id = 0; id < scope.usage.size(); ++id) {
-        if (scope.usage[id].waitedFor.empty() || isProbeTrace(scope.trace)) {
+    for (GpuProcessId id = 0; id < usageOf(scope).size(); ++id) {
+        if (usageOf(scope)[id].waitedFor.empty() || isProbeTrace(scope.trace)) {
             continue;
         }
-        const Steady steady = steadyPartOf(scope, id);
+        const Steady steady = delaysInSteadyPart(scope, id);
         for (const Rival kind : {Rival::Traced, Rival::Untraced, Rival::OnDla}) {
             if (auto finding = findLoss(scope, id, steady, kind)) {
                 findings.push_back(std::move(*finding));

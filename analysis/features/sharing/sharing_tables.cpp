@@ -1,7 +1,7 @@
-#include "analysis/features/sharing/sharing_tables.h"
-
 #include "analysis/features/sharing/overlaps.h"
 #include "analysis/features/sharing/sharing_names.h"
+#include "analysis/features/sharing/sharing_report.h"
+#include "analysis/features/stalls/stall_report.h"
 #include "analysis/model/left_out.h"
 #include "analysis/model/names.h"
 #include "analysis/table/format.h"
@@ -10,22 +10,65 @@
 namespace slicescope {
 namespace {
 
-using enum Unit;
-using enum Shown;
+using namespace columns;
 
 constexpr const char* kWhyWithheld =
     "An unrecorded process may have had a tenth of that time or more, and kernel times cannot show how much. "
     "Record every process on the GPU, or record with switch records.";
 
-void addTimeSliceColumns(Table& table, Shown shown) {
-    table.columns.insert(table.columns.end(), {{"time_slice.source", "Slice is", Text, shown},
-                                               {"time_slice.slice_ns", "Slice", Duration, shown},
-                                               {"time_slice.low_ns", "At least", Duration, shown},
-                                               {"time_slice.high_ns", "At most", Duration, shown},
-                                               {"time_slice.switch_ns", "Switch", Duration, shown},
-                                               {"time_slice.turn_ns", "Turn", Duration, shown},
-                                               {"time_slice.samples", "Samples", Count, shown},
-                                               {"time_slice.reason", "", Text, JsonOnly}});
+std::vector<ColumnSpec> withTimeSlice(std::vector<ColumnSpec> columns, Shown shown) {
+    columns.insert(
+        columns.end(),
+        {{{"time_slice.source", "Slice is", Text, shown},
+          "How the slice is known",
+          NeverNull,
+          {"measured", "inferred", "given", "none"}},
+         {{"time_slice.slice_ns", "Slice", Duration, shown}, "The length of one grant of the GPU"},
+         {{"time_slice.low_ns", "At least", Duration, shown}, "The low end of its interval"},
+         {{"time_slice.high_ns", "At most", Duration, shown}, "The high end of its interval"},
+         {{"time_slice.switch_ns", "Switch", Duration, shown}, "The time between two stays"},
+         {{"time_slice.turn_ns", "Turn", Duration, shown}, "Slice plus switch"},
+         {{"time_slice.samples", "Samples", Count, shown}, "The stays that it rests on", NeverNull},
+         {{"time_slice.reason", "", Text, JsonOnly},
+          "What the figure rests on, or why there is none",
+          NeverNull}});
+    return columns;
+}
+
+std::vector<ColumnSpec> waitedForColumns() {
+    return ofProcess({{{"ns", "", Duration}, "Time lost to the rival"},
+                      {{"in_kernels_ns", "", Duration}, "Of that, while a kernel was switched out"},
+                      {{"queued_ns", "", Duration}, "Of that, while a launch was ready"}});
+}
+
+std::vector<ColumnSpec> processColumns() {
+    std::vector<ColumnSpec> columns = withTimeSlice(
+        {{{"id", "", Id, JsonOnly}, "What `process` refers to", NeverNull},
+         {{"pid", "PID", Id}, "The system's number for the process. Pids can repeat"},
+         {{"name", "Name"}, "The program or script", NeverNull},
+         {{"command", "", Text, JsonOnly}, "The command line", NeverNull},
+         {{"kernels", "Kernels", Count}, "The number of kernels; null if its work is not in the trace"},
+         {{"preempted_kernels", "Preempted", Count}, "Kernels that were switched out at least once"},
+         {{"kernel_wall_ns", "Wall", Duration}, "The union of its kernels' spans"},
+         {{"kernel_on_gpu_ns", "On GPU", Duration}, "The part of that within its stays"},
+         {{"lost_ns", "Lost", Duration}, "Time for which rivals kept it off the GPU"},
+         {{"held_ns", "Held the GPU", Duration, WhereThereIsRoom}, "The length of its stays"},
+         {{"guessed_ns", "Of that, guessed", Duration, WhereThereIsRoom},
+          "The part of that in which the order of turns is unknown"},
+         {{"inferred_ns", "", Duration, JsonOnly}, "The part of its stays that no switch record shows"},
+         {{"source", "Source"}, "How the figures are known", NeverNull, {"measured", "inferred"}},
+         {{"withheld", "", Text, JsonOnly}, "Why its times on the GPU are null, if they are withheld"},
+         {{"waited_for", "", Text, JsonOnly},
+          "What it lost to each rival. One with a null pid was not recorded",
+          List,
+          {},
+          waitedForColumns()}},
+        JsonOnly);
+    columns.push_back({{"configured_slice_ns", "Configured slice", Duration, WhereThereIsRoom},
+                       "The slice that the driver was set to give it"});
+    columns.push_back(
+        {{"steady_ns", "Steady part", Duration, WhereThereIsRoom, "–"}, "The length of its steady part"});
+    return columns;
 }
 
 void addTimeSliceCells(Row& row, const TimeSlice& slice) {
@@ -55,7 +98,7 @@ void add(Usage& sum, const Usage& part) {
 
 std::shared_ptr<const Table> waitedForList(const Scope& scope, const Usage& usage) {
     auto list = std::make_shared<Table>();
-    list->columns = {{"process"}, {"pid"}, {"ns"}, {"in_kernels_ns"}, {"queued_ns"}};
+    list->columns = columnsOf(waitedForColumns());
     for (const auto& [rival, wait] : usage.waitedFor) {
         const auto [process, pid] = scope.identify(rival);
         list->rows.push_back({{process, pid, wait.total(), wait.inKernels, wait.queued}});
@@ -65,8 +108,8 @@ std::shared_ptr<const Table> waitedForList(const Scope& scope, const Usage& usag
 
 /// Whether a process that is shown waited for it.
 bool isRival(const Scope& scope, ProcessId process) {
-    for (GpuProcessId id = 0; id < scope.usage.size(); ++id) {
-        for (const auto& [rival, wait] : scope.usage[id].waitedFor) {
+    for (GpuProcessId id = 0; id < usageOf(scope).size(); ++id) {
+        for (const auto& [rival, wait] : usageOf(scope)[id].waitedFor) {
             if (rival != kNone && scope.showsGpuProcess(id) &&
                 scope.trace.gpuProcess(rival).process() == process) {
                 return true;
@@ -83,14 +126,14 @@ Row processesRow(const Scope& scope, ProcessId id) {
     // A process on several GPUs is described by the one that it used most.
     Nanos mostWall = -1;
     bool hasWork = false;
-    for (GpuProcessId gpuProcess = 0; gpuProcess < scope.usage.size(); ++gpuProcess) {
+    for (GpuProcessId gpuProcess = 0; gpuProcess < usageOf(scope).size(); ++gpuProcess) {
         if (const GpuProcess& work = scope.trace.gpuProcess(gpuProcess); work.process() == id) {
             hasWork = hasWork || !work.kernels().empty() || !work.transfers().empty();
-            add(usage, scope.usage[gpuProcess]);
-            if (scope.usage[gpuProcess].wall > mostWall) {
-                mostWall = scope.usage[gpuProcess].wall;
-                source = scope.sharing.gpuProcesses[gpuProcess].source;
-                slice = scope.sharing.gpuProcesses[gpuProcess].timeSlice;
+            add(usage, usageOf(scope)[gpuProcess]);
+            if (usageOf(scope)[gpuProcess].wall > mostWall) {
+                mostWall = usageOf(scope)[gpuProcess].wall;
+                source = sharingOf(scope).gpuProcesses[gpuProcess].source;
+                slice = sharingOf(scope).gpuProcesses[gpuProcess].timeSlice;
             }
         }
     }
@@ -110,35 +153,22 @@ Row processesRow(const Scope& scope, ProcessId id) {
     addTimeSliceCells(row, slice);
     const Nanos configured = scope.trace.catalog().fact(id, facts::kConfiguredSlice).value_or(0);
     row.cells.push_back(configured > 0 ? Cell(configured) : Cell());
-    const Span steady = scope.analysis.steadyPartOf(id);
+    const Span steady = steadyPartOf(scope, id);
     row.cells.push_back(steady.empty() ? Cell() : Cell(steady.clippedTo(scope.range).length()));
     // Other rows refer to a rival by its id in this table.
     row.concernsShownProcess = !scope.shows(id) && isRival(scope, id);
     return row;
 }
 
-}  // namespace
-
-Table gpusTable(const Scope& scope) {
-    Table table{"gpus",
-                "GPUs",
-                {{"id", "GPU", Id},
-                 {"name", "Name"},
-                 {"uuid", "", Text, JsonOnly},
-                 {"kernels", "Kernels", Count},
-                 {"busy_ns", "Busy", Duration},
-                 {"sharing", "Sharing"},
-                 {"overlaps.concurrent_kernels", "Concurrent", Count},
-                 {"overlaps.interleaved_kernels", "Interleaved", Count}}};
+void fillGpus(const Scope& scope, Table& table) {
     table.whyEmpty = "The trace names no GPU.";
-    addTimeSliceColumns(table, WhereThereIsRoom);
-    for (GpuId id = 0; id < scope.sharing.gpus.size(); ++id) {
+    for (GpuId id = 0; id < sharingOf(scope).gpus.size(); ++id) {
         Usage usage;
         for (const GpuProcessId gpuProcess : scope.trace.gpuProcessesOn(id)) {
-            add(usage, scope.usage[gpuProcess]);
+            add(usage, usageOf(scope)[gpuProcess]);
         }
         const Gpu& gpu = scope.trace.catalog().gpus()[id];
-        const Verdict verdict = scope.sharing.gpus[id].verdict;
+        const Verdict verdict = sharingOf(scope).gpus[id].verdict;
         const bool onlySeemsAlone = verdict == Verdict::SingleProcess && !leftOutOf(scope.trace, id).empty();
         Row& row = table.rows.emplace_back();
         row.cells = {std::int64_t{id},
@@ -149,36 +179,13 @@ Table gpusTable(const Scope& scope) {
                      nameOf(onlySeemsAlone ? Verdict::Unknown : verdict),
                      usage.concurrent,
                      usage.interleaved};
-        addTimeSliceCells(row, scope.sharing.gpus[id].timeSlice);
+        addTimeSliceCells(row, sharingOf(scope).gpus[id].timeSlice);
     }
-    return table;
 }
 
-Table processesTable(const Scope& scope) {
-    Table table{"processes",
-                "Processes",
-                {{"id", "", Id, JsonOnly},
-                 {"pid", "PID", Id},
-                 {"name", "Name"},
-                 {"command", "", Text, JsonOnly},
-                 {"kernels", "Kernels", Count},
-                 {"preempted_kernels", "Preempted", Count},
-                 {"kernel_wall_ns", "Wall", Duration},
-                 {"kernel_on_gpu_ns", "On GPU", Duration},
-                 {"lost_ns", "Lost", Duration},
-                 {"held_ns", "Held the GPU", Duration, WhereThereIsRoom},
-                 {"guessed_ns", "Of that, guessed", Duration, WhereThereIsRoom},
-                 {"inferred_ns", "", Duration, JsonOnly},
-                 {"source", "Source"},
-                 {"withheld", "", Text, JsonOnly},
-                 {"waited_for", "", Text, JsonOnly}}};
+void fillProcesses(const Scope& scope, Table& table) {
     table.whyEmpty = "No process used CUDA.";
-    addTimeSliceColumns(table, JsonOnly);
-    for (const char* key : {"time_slice.source", "time_slice.slice_ns"}) {
-        std::ranges::find(table.columns, key, &Column::key)->shown = WhereThereIsRoom;
-    }
-    table.columns.push_back({"configured_slice_ns", "Configured slice", Duration, WhereThereIsRoom});
-    table.columns.push_back({"steady_ns", "Steady part", Duration, WhereThereIsRoom, "–"});
+    table.column("time_slice.source").shown = table.column("time_slice.slice_ns").shown = WhereThereIsRoom;
     for (ProcessId id = 0; id < scope.trace.catalog().processes().size(); ++id) {
         // A run in a log is no process that we know anything of.
         if (scope.trace.catalog().fact(id, facts::kLog).empty()) {
@@ -186,33 +193,13 @@ Table processesTable(const Scope& scope) {
         }
     }
     table.note = withheldNote(scope);
-    return table;
 }
 
-std::string withheldNote(const Scope& scope) {
-    std::vector<std::string> labels;
-    for (GpuProcessId id = 0; id < scope.usage.size(); ++id) {
-        if (scope.usage[id].isWithheld() && scope.showsGpuProcess(id)) {
-            labels.push_back(scope.gpuProcessLabel(id));
-        }
-    }
-    return labels.empty() ? "" : "The time on the GPU of " + listed(labels) + " is withheld. " + kWhyWithheld;
-}
-
-Table waitsTable(const Scope& scope) {
-    Table table = Scope::processTable("waits", "Who waited for whom",
-                                      {{"gpu", "", Id, JsonOnly},
-                                       {"rival_process", "", Id, JsonOnly},
-                                       {"rival_pid", "", Id, JsonOnly},
-                                       {"rival", "Waited for"},
-                                       {"ns", "Lost", Duration},
-                                       {"in_kernels_ns", "In kernels", Duration},
-                                       {"queued_ns", "Queued", Duration},
-                                       {"longest_ns", "Longest", Duration}});
+void fillWaits(const Scope& scope, Table& table) {
     table.whyEmpty = "No process waited for another.";
-    for (GpuProcessId id = 0; id < scope.usage.size(); ++id) {
+    for (GpuProcessId id = 0; id < usageOf(scope).size(); ++id) {
         const GpuProcess& gpuProcess = scope.trace.gpuProcess(id);
-        for (const auto& [rival, wait] : scope.usage[id].waitedFor) {
+        for (const auto& [rival, wait] : usageOf(scope)[id].waitedFor) {
             const auto [process, pid] = scope.identify(rival);
             table.rows.push_back(
                 scope.processRow(gpuProcess.process(),
@@ -221,7 +208,63 @@ Table waitsTable(const Scope& scope) {
                                  wait.longest));
         }
     }
-    return table;
+}
+
+}  // namespace
+
+const TableSpec kGpusTable{
+    .name = "gpus",
+    .title = "GPUs",
+    .meaning = "Each GPU, and how it was shared.",
+    .columns =
+        withTimeSlice({{{"id", "GPU", Id}, "What `gpu` refers to", NeverNull},
+                       {{"name", "Name"}, "The model", NeverNull},
+                       {{"uuid", "", Text, JsonOnly}, "The UUID"},
+                       {{"kernels", "Kernels", Count}, "The number of kernels", NeverNull},
+                       {{"busy_ns", "Busy", Duration}, "Time in which it was busy", NeverNull},
+                       {{"sharing", "Sharing"},
+                        "How its processes shared it",
+                        NeverNull,
+                        {"single_process", "took_turns", "time_sliced", "concurrent", "unknown"}},
+                       {{"overlaps.concurrent_kernels", "Concurrent", Count},
+                        "Kernels that ran beside another: of another stream, of their own, or under MPS",
+                        NeverNull},
+                       {{"overlaps.interleaved_kernels", "Interleaved", Count},
+                        "Kernels that overlap another process's only because they took turns",
+                        NeverNull}},
+                      WhereThereIsRoom),
+    .fill = fillGpus};
+
+const TableSpec kProcessesTable{.name = "processes",
+                                .title = "Processes",
+                                .meaning = "Each process.",
+                                .columns = processColumns(),
+                                .fill = fillProcesses,
+                                .layout = Layout::NamesItsProcess};
+
+const TableSpec kWaitsTable{
+    .name = "waits",
+    .title = "Who waited for whom",
+    .meaning = "What each process lost to each rival.",
+    .columns =
+        ofProcess({{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
+                   {{"rival_process", "", Id, JsonOnly}, "The rival's id; null if it was not recorded"},
+                   {{"rival_pid", "", Id, JsonOnly}, "The rival's pid"},
+                   {{"rival", "Waited for"}, "The rival's name and pid"},
+                   {{"ns", "Lost", Duration}, "Time lost to the rival"},
+                   {{"in_kernels_ns", "In kernels", Duration}, "Of that, while a kernel was switched out"},
+                   {{"queued_ns", "Queued", Duration}, "Of that, while a launch was ready"},
+                   {{"longest_ns", "Longest", Duration}, "The longest single wait"}}),
+    .fill = fillWaits};
+
+std::string withheldNote(const Scope& scope) {
+    std::vector<std::string> labels;
+    for (GpuProcessId id = 0; id < usageOf(scope).size(); ++id) {
+        if (usageOf(scope)[id].isWithheld() && scope.showsGpuProcess(id)) {
+            labels.push_back(scope.gpuProcessLabel(id));
+        }
+    }
+    return labels.empty() ? "" : "The time on the GPU of " + listed(labels) + " is withheld. " + kWhyWithheld;
 }
 
 }  // namespace slicescope

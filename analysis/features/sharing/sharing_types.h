@@ -42,6 +42,10 @@ struct TimeSlice {
     std::int64_t samples = 0;
     /// What the figure rests on, or why there is none and what would settle it.
     std::string reason;
+    /// The processes have different slices, so the GPU has no common one.
+    bool differsByProcess = false;
+    /// The time in which no kernel ran was shared out between the slice and the switch.
+    bool splitsDeadTime = false;
 
     bool known() const { return source != Source::None; }
     std::optional<Nanos> turn() const {

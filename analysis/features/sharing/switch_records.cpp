@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/features/sharing/demand.h"
+#include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 #include "collector/events/facts.h"
 
@@ -81,18 +82,17 @@ struct Fit {
 };
 
 Fit fitOf(const SpanSet& held, std::span<const Kernel> kernels) {
-    constexpr Nanos kClockError = 50'000;
     const auto stays = held.spans();
     Fit fit;
     // Both return or take the index of the first stay that does not end before the time.
     const auto advance = [&](std::size_t next, Nanos time) {
-        const auto isOver = [&](const Span& stay) { return stay.end + kClockError < time; };
+        const auto isOver = [&](const Span& stay) { return stay.end + machine::kSwitchClockError < time; };
         return next == stays.size() || !isOver(stays[next])
                    ? next
                    : static_cast<std::size_t>(std::ranges::partition_point(stays, isOver) - stays.begin());
     };
     const auto noteIfOutside = [&](std::size_t next, Nanos time) {
-        if (next < stays.size() && time + kClockError >= stays[next].start) {
+        if (next < stays.size() && time + machine::kSwitchClockError >= stays[next].start) {
             return false;
         }
         const Span hole{next > 0 ? stays[next - 1].end : kAllTime.start,

@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 
+#include "analysis/model/machine_times.h"
+
 namespace slicescope {
 namespace {
 
-/// Work of two processes that comes this close ran side by side: no switch is as quick.
-constexpr Nanos kSideBySide = 20'000;
 /// An idle GPU starts a copy sooner than this, and a rival's stay with its switches takes longer.
 constexpr Nanos kLeastWait = 100'000;
 
@@ -53,7 +53,7 @@ public:
     }
 
     bool ranBesideRival(Nanos start) const {
-        const Span around{start - kSideBySide, start + kSideBySide};
+        const Span around{start - machine::kSideBySide, start + machine::kSideBySide};
         if (own_.sourceAt(start) == Source::Measured) {
             return own_.held.coverage(around) == 0;
         }
@@ -97,7 +97,7 @@ void addCopiesOf(const GpuProcess& gpuProcess, GpuProcessId id, const Witness& w
         // Any of the process's own work may be what it waited for, through an event or an engine.
         const Nanos freeAt =
             std::max(kernelsUntil, std::exchange(copiesUntil, std::max(copiesUntil, copy.end)));
-        if (kernelsUntil <= copy.start && copy.end < kernelsUntil + kSideBySide) {
+        if (kernelsUntil <= copy.start && copy.end < kernelsUntil + machine::kSideBySide) {
             continue;
         }
         const Call* call = gpuProcess.callOf(copy);

@@ -1,6 +1,7 @@
 #include "analysis/features/stalls/call_roles.h"
 
-#include "analysis/features/stalls/engines.h"
+#include "analysis/features/stalls/streams/engines.h"
+#include "analysis/model/machine_times.h"
 #include "analysis/model/sorting.h"
 
 namespace slicescope::stalls {
@@ -41,7 +42,8 @@ bool CallRoles::isFollowedByWait(const Call& call) const {
 
 CallRole CallRoles::byKind(const Call& call, CallKind kind) const {
     if (kind == CallKind::Other || kind == CallKind::BeginCapture || kind == CallKind::EndCapture) {
-        return {call.end - call.start >= kLongestLaunchGap ? HoldCause::ImplicitSync : HoldCause::None};
+        return {call.end - call.start >= machine::kLongestLaunchGap ? HoldCause::ImplicitSync
+                                                                    : HoldCause::None};
     }
     if (kind == CallKind::Sync) {
         return {.waitsOnPurpose = true};

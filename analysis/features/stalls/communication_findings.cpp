@@ -1,16 +1,16 @@
-#include "analysis/features/stalls/communication_findings.h"
-
 #include <fmt/format.h>
 
+#include "analysis/features/findings/costs.h"
 #include "analysis/features/stalls/communication.h"
+#include "analysis/features/stalls/stall_report.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {
 
-std::vector<Finding> communicationFindings(const Scope& scope) {
+std::vector<Finding> communicationFindings(const Scope& scope, std::span<const Finding> /*earlier*/) {
     std::vector<Finding> findings;
-    for (GpuProcessId id = 0; id < scope.stalls.size(); ++id) {
-        const Communication found = measureCommunication(scope.trace, id, scope.stalls[id].steady);
+    for (GpuProcessId id = 0; id < stallTotalsOf(scope).size(); ++id) {
+        const Communication found = measureCommunication(scope.trace, id, stallTotalsOf(scope)[id].steady);
         // A program that only communicates, such as a test of the links, has nothing to hide it behind.
         if (found.computingAlone == 0) {
             continue;

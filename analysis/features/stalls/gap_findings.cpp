@@ -1,10 +1,11 @@
-#include "analysis/features/stalls/gap_findings.h"
-
 #include <fmt/format.h>
 
 #include "analysis/features/chip/energy.h"
+#include "analysis/features/findings/costs.h"
 #include "analysis/features/frames/range_frames.h"
 #include "analysis/features/stalls/stall_names.h"
+#include "analysis/features/stalls/stall_report.h"
+#include "analysis/model/machine_times.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
@@ -15,15 +16,15 @@ namespace {
 
 class GapFinder {
 public:
-    GapFinder(const Scope& scope, GpuProcessId id, std::span<const Finding> others)
+    GapFinder(const Scope& scope, GpuProcessId id, std::span<const Finding> earlier)
         : scope_(scope),
           id_(id),
           gpuProcess_(scope.trace.gpuProcess(id)),
-          totals_(scope.stalls[id]),
+          totals_(stallTotalsOf(scope)[id]),
           who_(scope.gpuProcessLabel(id)) {
         // Where nothing migrates, managed memory is kept coherent within syncs and launches.
         const bool isIntegrated = scope.trace.catalog().gpus()[gpuProcess_.gpu()].integrated.value_or(false);
-        for (const Finding& other : others) {
+        for (const Finding& other : earlier) {
             const bool isCoherency =
                 other.id == "global_attach" || (isIntegrated && other.id == "um_ping_pong");
             chargedElsewhere_ += isCoherency && other.process == gpuProcess_.process() ? other.cost : 0;
@@ -31,10 +32,8 @@ public:
     }
 
     std::optional<Finding> findLateWakeUps() {
-        // How long a spinning thread takes to notice.
-        constexpr Nanos kSpinning = 5000;
         const Tally& gaps = totals_.of(GapCause::SyncWakeup);
-        const Nanos cost = uncharged(gaps.total - gaps.count * kSpinning);
+        const Nanos cost = uncharged(gaps.total - gaps.count * machine::kNoticeWhileSpinning);
         auto finding = find(
             GapCause::SyncWakeup, cost,
             fmt::format("{} woke late from {}: on average {} after the GPU had finished, and up to {}.", who_,
@@ -63,7 +62,7 @@ public:
         }
         const std::string rangeKind = isFromTorch() ? "record_function" : "NVTX";
         const bool isUnmarked = 2 * lateOutsideRanges() > gaps.total;
-        const std::optional<bool> isPaced = scope_.analysis.stalls[id_].rhythm.pace.isPaced;
+        const std::optional<bool> isPaced = stallsOf(scope_)[id_].rhythm.pace.isPaced;
         finding->message += isUnmarked ? fmt::format(" No {} range tells what it was doing.", rangeKind) : "";
         if (isPaced == true) {
             finding->message +=
@@ -82,11 +81,9 @@ public:
     }
 
     std::optional<Finding> findSlowLaunches() {
-        // What remains between two kernels of a graph.
-        constexpr Nanos kInAGraph = 1000;
         const Tally& gaps = totals_.of(GapCause::LaunchBound);
         auto finding = find(
-            GapCause::LaunchBound, uncharged(gaps.total - gaps.count * kInAGraph),
+            GapCause::LaunchBound, uncharged(gaps.total - gaps.count * machine::kGapInAGraph),
             fmt::format("{} launches more slowly than the GPU works: the GPU waited for {}, {} on average.",
                         who_, counted(gaps.count, "launch", "launches"), meanOf(gaps)));
         if (finding) {
@@ -158,8 +155,7 @@ private:
 
     /// Such as `ProfilerStep#12`, where each frame has a name of its own.
     bool countsFrames(std::string_view range) const {
-        return std::ranges::count(scope_.analysis.frames, frames::withoutCounter(range), &FrameSeries::name) >
-               0;
+        return std::ranges::count(framesOf(scope_), frames::withoutCounter(range), &FrameSeries::name) > 0;
     }
 
     /// That of the context whose work came after the latest wake-up.
@@ -226,10 +222,10 @@ private:
 
 }  // namespace
 
-std::vector<Finding> gapFindings(const Scope& scope, std::span<const Finding> others) {
+std::vector<Finding> gapFindings(const Scope& scope, std::span<const Finding> earlier) {
     std::vector<Finding> findings;
-    for (GpuProcessId id = 0; id < scope.stalls.size(); ++id) {
-        GapFinder finder(scope, id, others);
+    for (GpuProcessId id = 0; id < stallTotalsOf(scope).size(); ++id) {
+        GapFinder finder(scope, id, earlier);
         for (const auto& finding :
              {finder.findLateWakeUps(), finder.findLateHost(), finder.findSlowLaunches()}) {
             if (finding) {

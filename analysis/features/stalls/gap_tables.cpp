@@ -1,9 +1,8 @@
-#include "analysis/features/stalls/gap_tables.h"
-
 #include <fmt/format.h>
 
 #include "analysis/features/stalls/gaps.h"
 #include "analysis/features/stalls/stall_names.h"
+#include "analysis/features/stalls/stall_report.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/longest.h"
@@ -11,8 +10,7 @@
 namespace slicescope {
 namespace {
 
-using enum Unit;
-using enum Shown;
+using namespace columns;
 
 constexpr const char* kNoGaps = "No process was without a running kernel in this range.";
 
@@ -23,7 +21,7 @@ Cell sourceOf(const Scope& scope, GpuProcessId id, GapCause cause) {
         case Unknown: return {};
         case Rival:
         case UntracedRival:
-            return scope.sharing.gpuProcesses[id].source == Source::Measured ? "measured" : "inferred";
+            return sharingOf(scope).gpuProcesses[id].source == Source::Measured ? "measured" : "inferred";
         case PageableCopy:
         case ImplicitSync:
         case Event:
@@ -33,7 +31,88 @@ Cell sourceOf(const Scope& scope, GpuProcessId id, GapCause cause) {
     }
 }
 
+void fillGaps(const Scope& scope, Table& table) {
+    table.whyEmpty = kNoGaps;
+    table.note = "All the time in which none of a process's kernels ran. The share is of its steady part.";
+    for (GpuProcessId id = 0; id < stallTotalsOf(scope).size(); ++id) {
+        const StallTotals& totals = stallTotalsOf(scope)[id];
+        const GpuProcess& gpuProcess = scope.trace.gpuProcess(id);
+        for (std::size_t index = 0; index < kGapCauses; ++index) {
+            const auto cause = static_cast<GapCause>(index);
+            const Nanos steady = totals.steadyGaps.at(index);
+            if (const Tally& tally = totals.of(cause); tally.count > 0) {
+                table.rows.push_back(scope.processRow(
+                    gpuProcess.process(),
+                    {std::int64_t{gpuProcess.gpu()}, std::string(nameOf(cause).id), tally.count, tally.total,
+                     steady, fractionOf(steady, totals.steady.length()), tally.longest.length(),
+                     sourceOf(scope, id, cause), std::string(nameOf(cause).meaning)},
+                    tally.longest));
+            }
+        }
+    }
+    std::ranges::stable_sort(table.rows, std::greater(), [&](const Row& row) {
+        return std::pair(std::get<std::int64_t>(table.cell(row, "steady_ns")),
+                         std::get<std::int64_t>(table.cell(row, "total_ns")));
+    });
+}
+
+void fillGapList(const Scope& scope, Table& table) {
+    table.whyEmpty = kNoGaps;
+    struct Owned : Gap {
+        GpuProcessId gpuProcess = 0;
+    };
+    Longest<Owned> longest;
+    for (GpuProcessId id = 0; id < stallTotalsOf(scope).size(); ++id) {
+        if (!scope.showsGpuProcess(id)) {
+            continue;
+        }
+        forEachGap(scope.trace, sharingOf(scope), id, stallsOf(scope)[id], scope.range, [&](const Gap& gap) {
+            longest.add({gap, id});
+        });
+    }
+    for (const Owned& gap : longest.finish()) {
+        const GpuProcess& gpuProcess = scope.trace.gpuProcess(gap.gpuProcess);
+        table.rows.push_back(scope.processRow(
+            gpuProcess.process(),
+            {std::int64_t{gpuProcess.gpu()}, std::string(nameOf(gap.cause).id), gap.start,
+             gap.end - gap.start, gap.range == 0 ? Cell() : printable(scope.trace.catalog().text(gap.range)),
+             gap.work == kNone ? Cell() : workLabel(scope.trace, gpuProcess, gap.work)},
+            spanOf(gap)));
+    }
+    table.note = longest.note("gap");
+}
+
 }  // namespace
+
+const TableSpec kGapsTable{
+    .name = "gaps",
+    .title = "Gaps",
+    .meaning = "The time in which a process had no kernel running, by cause.",
+    .columns = ofProcess(
+        {{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
+         {{"cause", "Cause", Text, Always, {}, Holds::GapCause}, "The cause's id"},
+         {{"count", "Count", Count}, "How many there were"},
+         {{"total_ns", "Total", Duration}, "The plain sum of end minus start"},
+         {{"steady_ns", "In steady part", Duration}, "The part of the total within the steady part"},
+         {{"steady_share", "Share", Fraction}, "That as a fraction of the steady part"},
+         {{"max_ns", "Longest", Duration}, "The longest"},
+         {{"source", "", Text, JsonOnly}, "How the figures are known"},
+         {{"meaning", "Meaning", Text, WhereThereIsRoom}, "The cause in words"}}),
+    .fill = fillGaps};
+
+const TableSpec kGapListTable{
+    .name = "gap_list",
+    .title = "Each gap",
+    .meaning = "The 5,000 longest gaps.",
+    .columns =
+        ofProcess({{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
+                   {{"cause", "Cause", Text, Always, {}, Holds::GapCause}, "The cause's id"},
+                   {{"start_ns", "At", Time}, "When it began"},
+                   {{"duration_ns", "For", Duration}, "How long it lasted"},
+                   {{"range", "In NVTX range", Text, Always, "–"}, "The NVTX range that the host was in"},
+                   {{"work", "Waiting for", Text, Always, "–"}, "The work that ended it"}}),
+    .fill = fillGapList,
+    .isUsual = false};
 
 std::string describeMissingCalls(const Scope& scope) {
     std::vector<std::string> names;
@@ -54,77 +133,6 @@ std::string describeMissingCalls(const Scope& scope) {
                      scope.trace.catalog().fact(facts::kMode) == RecordingMode::Light
                          ? "Record without --light to tell them."
                          : "Record it with its API calls to tell them, as slicescope record does.");
-}
-
-Table gapsTable(const Scope& scope) {
-    Table table = Scope::processTable("gaps", "Gaps",
-                                      {{"gpu", "", Id, JsonOnly},
-                                       {"cause", "Cause"},
-                                       {"count", "Count", Count},
-                                       {"total_ns", "Total", Duration},
-                                       {"steady_ns", "In steady part", Duration},
-                                       {"steady_share", "Share", Fraction},
-                                       {"max_ns", "Longest", Duration},
-                                       {"source", "", Text, JsonOnly},
-                                       {"meaning", "Meaning", Text, WhereThereIsRoom}});
-    table.whyEmpty = kNoGaps;
-    table.note = "All the time in which none of a process's kernels ran. The share is of its steady part.";
-    for (GpuProcessId id = 0; id < scope.stalls.size(); ++id) {
-        const StallTotals& totals = scope.stalls[id];
-        const GpuProcess& gpuProcess = scope.trace.gpuProcess(id);
-        for (std::size_t index = 0; index < kGapCauses; ++index) {
-            const auto cause = static_cast<GapCause>(index);
-            const Nanos steady = totals.steadyGaps.at(index);
-            if (const Tally& tally = totals.of(cause); tally.count > 0) {
-                table.rows.push_back(scope.processRow(
-                    gpuProcess.process(),
-                    {std::int64_t{gpuProcess.gpu()}, std::string(nameOf(cause).id), tally.count, tally.total,
-                     steady, fractionOf(steady, totals.steady.length()), tally.longest.length(),
-                     sourceOf(scope, id, cause), std::string(nameOf(cause).meaning)},
-                    tally.longest));
-            }
-        }
-    }
-    std::ranges::stable_sort(table.rows, std::greater(), [&](const Row& row) {
-        return std::pair(std::get<std::int64_t>(table.cell(row, "steady_ns")),
-                         std::get<std::int64_t>(table.cell(row, "total_ns")));
-    });
-    return table;
-}
-
-Table gapListTable(const Scope& scope) {
-    Table table = Scope::processTable("gap_list", "Each gap",
-                                      {{"gpu", "", Id, JsonOnly},
-                                       {"cause", "Cause"},
-                                       {"start_ns", "At", Time},
-                                       {"duration_ns", "For", Duration},
-                                       {"range", "In NVTX range", Text, Always, "–"},
-                                       {"work", "Waiting for", Text, Always, "–"}});
-    table.whyEmpty = kNoGaps;
-    struct Owned : Gap {
-        GpuProcessId gpuProcess = 0;
-    };
-    Longest<Owned> longest;
-    for (GpuProcessId id = 0; id < scope.stalls.size(); ++id) {
-        if (!scope.showsGpuProcess(id)) {
-            continue;
-        }
-        forEachGap(scope.trace, scope.sharing, id, scope.analysis.stalls[id], scope.range,
-                   [&](const Gap& gap) {
-                       longest.add({gap, id});
-                   });
-    }
-    for (const Owned& gap : longest.finish()) {
-        const GpuProcess& gpuProcess = scope.trace.gpuProcess(gap.gpuProcess);
-        table.rows.push_back(scope.processRow(
-            gpuProcess.process(),
-            {std::int64_t{gpuProcess.gpu()}, std::string(nameOf(gap.cause).id), gap.start,
-             gap.end - gap.start, gap.range == 0 ? Cell() : printable(scope.trace.catalog().text(gap.range)),
-             gap.work == kNone ? Cell() : workLabel(scope.trace, gpuProcess, gap.work)},
-            spanOf(gap)));
-    }
-    table.note = longest.note("gap");
-    return table;
 }
 
 }  // namespace slicescope

@@ -3,11 +3,13 @@
 #include "analysis/features/sharing/losses.h"
 #include "analysis/features/stalls/call_roles.h"
 #include "analysis/features/stalls/gap_canvas.h"
-#include "analysis/features/stalls/holds.h"
 #include "analysis/features/stalls/idle.h"
-#include "analysis/features/stalls/open_events.h"
+#include "analysis/features/stalls/streams/holds.h"
+#include "analysis/features/stalls/streams/open_events.h"
 #include "analysis/features/stalls/wake_ups.h"
+#include "analysis/model/machine_times.h"
 #include "collector/base/progress.h"
+#include "collector/events/overhead_kind.h"
 
 namespace slicescope {
 namespace {
@@ -17,15 +19,13 @@ using frames::Work;
 
 /// Nothing for a full command buffer, which is the GPU's doing.
 std::optional<GapCause> causeOfOverhead(std::string_view name) {
-    // The parts lack their first letters, to match in either case.
-    const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-    if (name == kPausedName) {
-        return GapCause::Paused;
+    switch (classifyOverhead(name)) {
+        case OverheadKind::Paused: return GapCause::Paused;
+        case OverheadKind::ModuleLoad: return GapCause::ModuleLoad;
+        case OverheadKind::Profiler: return GapCause::Profiler;
+        case OverheadKind::CommandBufferFull: break;
     }
-    if (has("oading") || has("JIT") || has("ompil")) {
-        return GapCause::ModuleLoad;
-    }
-    return has("ommand ") ? std::nullopt : std::optional(GapCause::Profiler);
+    return std::nullopt;
 }
 
 GapCause causeOfFlaw(HoldCause flaw) {
@@ -49,7 +49,8 @@ public:
           stays_(sharing.gpus[gpuProcess_.gpu()].stays),
           group_(sharing.gpuProcesses[id].group),
           roles_(trace, gpuProcess_),
-          lateAfter_(sleepsInSyncs(trace, sharing, id) ? kLateAfterSleep : kLateWhileSpinning),
+          lateAfter_(sleepsInSyncs(trace, sharing, id) ? machine::kLateAfterSleep
+                                                       : machine::kLateWhileSpinning),
           threads_(trace.catalog().threads().size()) {
         forEachLoss(trace, sharing, id, kAllTime, [&](const Loss& loss) {
             if (!loss.inKernel) {
@@ -101,8 +102,8 @@ public:
 private:
     /// How long a call held its thread for no good reason.
     static Nanos heldBy(const Call& call, CallRole role) {
-        const bool counts =
-            role.flaw != HoldCause::None && !role.waitsOnPurpose && call.end - call.start > kStartLatency;
+        const bool counts = role.flaw != HoldCause::None && !role.waitsOnPurpose &&
+                            call.end - call.start > machine::kStartLatency;
         return counts ? call.end - call.start : 0;
     }
 
@@ -202,7 +203,7 @@ private:
         }
         ThreadState& thread = threads_[launch.thread];
         const Span away = onHost.clippedTo({onHost.start, launch.start});
-        const bool isLate = canvas_.unclaimedIn(away) >= kLongestLaunchGap;
+        const bool isLate = canvas_.unclaimedIn(away) >= machine::kLongestLaunchGap;
         for (const Span& rest :
              isLate ? touching(stalls_.rhythm.rests.spans(), away) : std::span<const Span>()) {
             canvas_.claim(rest.clippedTo(away), GapCause::Headroom);
@@ -221,11 +222,10 @@ private:
     /// For what is left: the way of the next work through its launch to the SMs. If the GPU was waiting for
     /// that launch, the cause is `ifAwaited`.
     void claimForLaunch(Span idle, WorkId next, const Work& work, GapCause ifAwaited) {
-        // Work that starts this soon after its launch was not in the queue yet when the GPU ran dry.
-        constexpr Nanos kOnItsWay = 8000;
         const CallKind kind = trace_.kindOf(*work.call);
-        GapCause cause =
-            work.call->end > std::min(idle.start, idle.end - kOnItsWay) ? ifAwaited : GapCause::Dispatch;
+        GapCause cause = work.call->end > std::min(idle.start, idle.end - machine::kOnItsWay)
+                             ? ifAwaited
+                             : GapCause::Dispatch;
         // Slowly issued copies are cured by fewer copies, and not by what cures slow launches.
         if (cause == GapCause::LaunchBound && kind != CallKind::Launch && kind != CallKind::Memset) {
             cause = kind == CallKind::Copy ? GapCause::Copy : GapCause::Dispatch;
@@ -234,14 +234,15 @@ private:
         const Span queued = idle.clippedTo({work.call->end, idle.end});
         canvas_.claim({idle.start, launching.start}, cause);
         // Nothing tells what a single launch does for longer than this.
-        if (kind == CallKind::GraphLaunch || launching.length() < kLongestLaunchGap) {
+        if (kind == CallKind::GraphLaunch || launching.length() < machine::kLongestLaunchGap) {
             canvas_.claim(launching, cause);
         }
-        const Hold* hold = queued.length() > kStartLatency ? listedHoldOf(stalls_.holds, next) : nullptr;
+        const Hold* hold =
+            queued.length() > machine::kStartLatency ? listedHoldOf(stalls_.holds, next) : nullptr;
         if (hold != nullptr && hold->cause == HoldCause::Event) {
             canvas_.claim(queued, GapCause::Event);
-        } else if (queued.length() <= kSlowStart) {
-            canvas_.claim(queued, queued.length() <= kStartLatency ? cause : GapCause::Dispatch);
+        } else if (queued.length() <= machine::kSlowStart) {
+            canvas_.claim(queued, queued.length() <= machine::kStartLatency ? cause : GapCause::Dispatch);
         }
     }
 

@@ -1,5 +1,7 @@
 #include "analysis/features/stalls/rhythm.h"
 
+#include "analysis/model/machine_times.h"
+
 namespace slicescope {
 namespace {
 
@@ -41,7 +43,8 @@ void addRests(const FrameSeries& series, std::vector<Span>& rests) {
     for (std::size_t index = 0; index < frames.size(); ++index) {
         const Frame& frame = frames[index];
         // The step into the first launch is part of waking up.
-        const bool reachesLaunch = series.waitsWithin || frame.firstLaunch - frame.start < kLongestLaunchGap;
+        const bool reachesLaunch =
+            series.waitsWithin || frame.firstLaunch - frame.start < machine::kLongestLaunchGap;
         rests.push_back({index > 0 ? frames[index - 1].end : frame.start,
                          reachesLaunch ? frame.firstLaunch : frame.start});
     }

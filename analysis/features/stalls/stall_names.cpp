@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/features/stalls/engines.h"
+#include "analysis/features/stalls/streams/engines.h"
 #include "analysis/model/names.h"
 #include "analysis/table/format.h"
 

@@ -92,11 +92,4 @@ inline Nanos submittedAt(const frames::Work& work) {
                                                  : work.launched();
 }
 
-/// A wait up to this long is the time that the GPU needs to start anything.
-inline constexpr Nanos kStartLatency = 25'000;
-/// And up to this long, where the GPU had been idle or the trace shows no other cause.
-inline constexpr Nanos kSlowStart = 100'000;
-/// A host that is away for longer than this is late, and not merely slow to launch.
-inline constexpr Nanos kLongestLaunchGap = 250'000;
-
 }  // namespace slicescope

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "analysis/features/frames/frames.h"
-#include "analysis/features/stalls/pipelines.h"
+#include "analysis/features/stalls/streams/pipelines.h"
 
 namespace slicescope {
 

@@ -1,5 +1,7 @@
 #include "analysis/features/stalls/wake_ups.h"
 
+#include "analysis/model/machine_times.h"
+
 namespace slicescope::stalls {
 namespace {
 
@@ -35,7 +37,7 @@ bool sleepsInSyncs(const Trace& trace, const Sharing& sharing, GpuProcessId id) 
             std::ranges::none_of(touching(std::span(sharing.gpus[gpuProcess.gpu()].stays), waking),
                                  isRival)) {
             ++waits;
-            late += waking.length() > kLateWhileSpinning ? 1 : 0;
+            late += waking.length() > machine::kLateWhileSpinning ? 1 : 0;
         }
     }
     // A spinning thread is that late only when it loses its core, which is rare.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/render/charts/charts.h"
-#include "analysis/render/charts/gap_bars.h"
+#include "analysis/features/stalls/gap_bars.h"
+#include "analysis/table/chart.h"
 #include "analysis/timeline/timeline.h"
 
 // The timeline gives the processes' colours.

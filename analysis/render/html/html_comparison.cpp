@@ -75,7 +75,8 @@ std::string htmlOfComparison(const Report& comparison) {
     Page page(others, "Compared with " + bases);
     std::span<const std::string> answer = comparison.answer;
     // A gate's verdict opens the answer.
-    if (const Table* gate = comparison.table("gate")) {
+    const Table* gate = comparison.table("gate");
+    if (gate != nullptr) {
         page.addLead(fmt::format("<p class=\"gate\" data-is=\"{}\">{}</p>\n",
                                  escaped(textIn(*gate, gate->rows.front(), "result")),
                                  prose(answer.front())));
@@ -83,10 +84,10 @@ std::string htmlOfComparison(const Report& comparison) {
     }
     page.addLead(answerOf(answer) + cardsOf(comparison));
     for (const Table& table : comparison.tables) {
-        if (table.name != "gate") {
+        if (&table != gate) {
             const std::string heading = capitalised(table.name);
             page.addSection(table.name, heading,
-                            table.rows.empty() && table.name == "problems"
+                            table.rows.empty() && table.isNewsWhenEmpty
                                 ? note(table.whyEmpty)
                                 : tableOf(table, {.mostBytes = kTableBytes,
                                                   .rowsAtFirst = 20,

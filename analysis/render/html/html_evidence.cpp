@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "analysis/features/chip/job_tables.h"
-#include "analysis/features/findings.h"
+#include "analysis/features/chip/chip_report.h"
+#include "analysis/features/findings/findings.h"
+#include "analysis/features/frames/frame_report.h"
 #include "analysis/render/html/html_timeline.h"
 #include "analysis/table/format.h"
 #include "collector/base/progress.h"
@@ -18,18 +19,18 @@ constexpr std::size_t kOverviewBytes = 220'000;
 constexpr std::string_view kTooDense = "This picture is left out for size. The window shows it.";
 
 std::span<const Row> findingsOf(const Report& report) {
-    const Table* table = report.table("findings");
+    const Table* table = report.findings();
     return table != nullptr ? std::span(table->rows) : std::span<const Row>();
 }
 
 /// The frame of median length, of the first series that the report lists.
 std::optional<std::pair<ProcessId, Span>> typicalFrame(const Analysis& analysis, Span range,
                                                        const Report& report) {
-    const Table* table = report.table("frames");
+    const Table* table = report.table(kFramesTable.name);
     if (table == nullptr || table->rows.empty()) {
         return std::nullopt;
     }
-    for (const FrameSeries& series : analysis.frames) {
+    for (const FrameSeries& series : framesOf(analysis)) {
         const auto frames = startingIn(std::span(series.frames), range);
         if (series.process == table->rows.front().process && !frames.empty()) {
             std::vector<Span> spans(frames.size());
@@ -126,7 +127,7 @@ std::string Evidence::headlines() const {
     const std::span<const Row> rows = findingsOf(report_);
     std::string markup;
     for (int rank = 1; const Row& row : rows.first(std::min(rows.size(), kMost))) {
-        const Table& table = *report_.table("findings");
+        const Table& table = *report_.findings();
         markup += fmt::format(R"(<a href="#finding-{0}" style="--c:{1}"><span class="rank">{0}</span>)"
                               "<span><b>{2} cost {3}</b><small>{4}</small></span></a>",
                               rank++, cssColour(processRgb(timeline_.colourOf(row.process))),
@@ -138,7 +139,7 @@ std::string Evidence::headlines() const {
 }
 
 std::string Evidence::findings() const {
-    const Table* table = report_.table("findings");
+    const Table* table = report_.findings();
     if (table == nullptr || table->rows.empty()) {
         return table != nullptr && report_.counts.kernels > 0
                    ? "<p class=\"clear\">" + prose(table->whyEmpty) + "</p>\n"

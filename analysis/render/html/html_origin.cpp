@@ -117,7 +117,7 @@ std::string factsOf(const Trace& trace) {
 std::string emptyTablesOf(const Report& report) {
     std::string items;
     for (const Table& table : report.tables) {
-        if (table.rows.empty() && table.name != "findings" && !table.whyEmpty.empty()) {
+        if (table.rows.empty() && table.layout != Layout::Findings && !table.whyEmpty.empty()) {
             items +=
                 fmt::format("<dt>{}</dt><dd>{}</dd>\n", escaped(table.title), escaped(table.whyEmpty, 500));
         }

@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
-#include "analysis/render/charts/address_chart.h"
-#include "analysis/render/charts/wait_matrix.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/render/html/html_chart.h"
 #include "analysis/render/html/html_evidence.h"
 #include "analysis/render/html/html_origin.h"
@@ -19,16 +16,7 @@ namespace {
 
 using namespace html;
 
-// With the budgets of the pictures and of the other tables, these add up to under 2 MB. docs/guides/html.md
-// has the sum.
-constexpr std::size_t kKernelTableBytes = 120'000;
-constexpr std::size_t kStayChartBytes = 50'000;
-constexpr std::size_t kLatencyChartBytes = 50'000;
-constexpr std::size_t kAddressChartBytes = 200'000;
-constexpr std::size_t kGapBarBytes = 20'000;
 constexpr std::size_t kLoneTableBytes = 1'800'000;
-
-constexpr std::size_t kMostLatencyPoints = 400;
 
 std::string subtitleOf(const Trace& trace, Span range) {
     const Span whole = trace.span();
@@ -49,7 +37,7 @@ std::string tilesOf(const Report& report, Span range) {
     if (!report.traceSpan.empty()) {
         add("Length", formatDuration(range.clippedTo(report.traceSpan).length()));
     }
-    const Table* processes = report.table("processes");
+    const Table* processes = report.table(kProcessesTable.name);
     const EventCounts& counts = report.counts;
     for (const auto& [label, count] : std::initializer_list<std::pair<std::string_view, std::int64_t>>{
              {"Processes", processes != nullptr ? std::ssize(processes->rows) : 0},
@@ -67,55 +55,30 @@ std::string tilesOf(const Report& report, Span range) {
     return tiles.empty() ? "" : "<dl class=\"tiles\">" + tiles + "</dl>\n";
 }
 
-/// Drops the charts of processes that none of these tables has, as after `--pid`.
-std::vector<Chart> ofListedProcesses(std::vector<Chart> charts, const Report& report,
-                                     std::initializer_list<std::string_view> tableNames) {
-    std::set<ProcessId> listed;
-    for (const std::string_view name : tableNames) {
-        const Table* table = report.table(name);
-        for (const Row& row : table != nullptr ? std::span(table->rows) : std::span<const Row>()) {
-            listed.insert(row.process);
+std::string sectionOf(const Section& section, const Timeline& timeline, Span range, const Report& report) {
+    const Analysis& analysis = timeline.analysis();
+    const auto& [charts, bars, matrix] = section.figures;
+    const auto styleOf = [&](const TableSpec& spec, const char* lists) {
+        TableStyle style{.timeline = &timeline, .whereAll = "--table " + spec.name + lists};
+        style.mostBytes = spec.htmlBytes.value_or(style.mostBytes);
+        return style;
+    };
+    std::string markup = matrix != nullptr ? tableOf(matrix(analysis.trace, report),
+                                                     styleOf(*section.tables.front(), " lists all."))
+                                           : "";
+    // Beneath another table, even one that is named like the section needs its title.
+    const std::string_view heading = markup.empty() ? section.title : "";
+    markup +=
+        charts != nullptr ? chartsOf(timeline, charts(analysis, range, report), section.figureBytes) : "";
+    markup += bars != nullptr ? barsOf(timeline, bars(analysis.trace, report), section.figureBytes) : "";
+    for (const TableSpec* spec : section.tables) {
+        if (const Table* table = report.table(spec->name)) {
+            TableStyle style = styleOf(*spec, " lists more.");
+            style.hasTitle = table->title != heading;
+            markup += tableOf(*table, style);
         }
     }
-    std::erase_if(charts, [&](const Chart& chart) {
-        return chart.series.empty() || !listed.contains(chart.series.front().process);
-    });
-    return charts;
-}
-
-/// With neither a slice nor a rival, a histogram of stays says nothing, and only its caption is kept.
-std::vector<Chart> sliceCharts(const Analysis& analysis, Span range) {
-    std::vector<Chart> charts = stayCharts(analysis, range);
-    for (Chart& chart : charts) {
-        if (!chart.mark && chart.series.size() == 1) {
-            chart.series.clear();
-        }
-    }
-    return charts;
-}
-
-std::vector<Chart> memoryCharts(const Analysis& analysis, Span range, const Report& report) {
-    std::vector<Chart> charts = ofListedProcesses(addressCharts(analysis, range), report,
-                                                  {"unified_memory", "migrations", "allocations"});
-    if (charts.size() == 1) {
-        charts.front().caption =
-            "Where and when unified memory faulted or changed sides. Unused addresses are left out, and one "
-            "mark stands for all events at its spot.";
-    }
-    return charts;
-}
-
-/// Two processes need no matrix, and one with very many columns cannot be read.
-std::string matrixOf(const Timeline& timeline, const Table* waits) {
-    constexpr std::size_t kMostColumns = 9;
-    if (waits == nullptr || waits->rows.size() <= 2) {
-        return {};
-    }
-    Table matrix = waitMatrix(timeline.analysis().trace, *waits);
-    matrix.title = "Time lost, by waiter and rival";
-    return matrix.columns.size() > kMostColumns
-               ? ""
-               : tableOf(matrix, {.timeline = &timeline, .whereAll = "--table waits lists all."});
+    return markup;
 }
 
 }  // namespace
@@ -124,48 +87,15 @@ std::string htmlOf(const Analysis& analysis, Span range, const Report& report, s
     reportProgress("Drawing");
     const Trace& trace = analysis.trace;
     const Evidence evidence(analysis, range, report);
-    const Timeline& timeline = evidence.timeline();
-    const auto tables = [&](std::initializer_list<std::string_view> names, std::string_view heading = {}) {
-        std::string markup;
-        for (const std::string_view tableName : names) {
-            if (const Table* table = report.table(tableName)) {
-                TableStyle style{.timeline = &timeline,
-                                 .whereAll = "--table " + table->name + " lists more.",
-                                 .hasTitle = table->title != heading};
-                style.mostBytes = tableName == "kernels" ? kKernelTableBytes : style.mostBytes;
-                markup += tableOf(*table, style);
-            }
-        }
-        return markup;
-    };
-    const Table* gaps = report.table("gaps");
-
     Page page(name, subtitleOf(trace, range));
     page.addLead(tilesOf(report, range) + evidence.headlines() + warningsOf(report) +
                  answerOf(report.answer));
     page.addSection("findings", "Findings", evidence.findings());
     page.addSection("timeline", "Timeline", evidence.overview());
-    page.addSection(
-        "slices", "Time slices",
-        chartsOf(timeline, sliceCharts(analysis, range), kStayChartBytes) + tables({"gpus", "processes"}));
-    const std::string matrix = matrixOf(timeline, report.table("waits"));
-    page.addSection("waits", "Who waited for whom",
-                    matrix + tables({"waits", "blame"}, matrix.empty() ? "Who waited for whom" : ""));
-    page.addSection("gaps", "Gaps",
-                    (gaps != nullptr ? barsOf(timeline, gapBars(trace, *gaps), kGapBarBytes) : "") +
-                        tables({"gaps"}, "Gaps"));
-    page.addSection("streams", "Streams", tables({"streams", "holds", "pipelines"}, "Streams"));
-    page.addSection("kernels", "Kernels", tables({"kernels"}, "Kernels"));
-    page.addSection("memory", "Memory",
-                    chartsOf(timeline, memoryCharts(analysis, range, report), kAddressChartBytes) +
-                        tables({"unified_memory", "migrations", "allocations", "copies"}));
-    page.addSection(
-        "frames", "Frames",
-        chartsOf(timeline,
-                 ofListedProcesses(latencyCharts(analysis, range, kMostLatencyPoints), report, {"frames"}),
-                 kLatencyChartBytes) +
-            tables({"frames", "deadline_misses"}, "Frames"));
-    page.addSection("chip", "The chip", tables({"inferences", "layers", "dla_jobs", "energy", "counters"}));
+    for (const Section* section : allParts(&Feature::sections)) {
+        page.addSection(section->anchor, section->title,
+                        sectionOf(*section, evidence.timeline(), range, report));
+    }
     page.addSection("trace", "The trace", originOf(trace, report));
     return page.finish();
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
 
 // Pages that need no other file and no network. Each is under 2 MB, and says what it leaves out to stay so.
 // `name` is what the user calls the trace, such as its file.

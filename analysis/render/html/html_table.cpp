@@ -4,10 +4,9 @@
 
 #include <cmath>
 
+#include "analysis/features/stalls/gap_bars.h"
 #include "analysis/features/stalls/stall_names.h"
-#include "analysis/render/charts/gap_bars.h"
 #include "analysis/render/html/markup.h"
-#include "analysis/render/shown_cell.h"
 #include "analysis/table/format.h"
 
 namespace slicescope::html {
@@ -42,7 +41,7 @@ public:
                 shown_.push_back(index);
             }
         }
-        namesProcess_ = trace_ != nullptr && !isOneOf(table.name, {"processes", "dla_jobs"});
+        namesProcess_ = trace_ != nullptr && table.layout != Layout::NamesItsProcess;
         findBars();
     }
 
@@ -99,7 +98,7 @@ private:
         }
     }
 
-    bool isMatrix() const { return table_.name == "wait_matrix"; }
+    bool isMatrix() const { return table_.layout == Layout::Matrix; }
     bool isProcess(const Column& column) const { return namesProcess_ && column.key == "pid"; }
 
     /// `t` is text, and `x` gives way where there is no room.
@@ -131,7 +130,7 @@ private:
         if (isProcess(column) && row.process != kNone) {
             return escaped(trace_->processLabel(row.process), 48);
         }
-        if (column.key == "cause" && table_.name.starts_with("gap")) {
+        if (column.holds == Holds::GapCause) {
             return swatch(gapRgb(causeNamed(text))) + escaped(nameOf(causeNamed(text)).title);
         }
         if (column.key == "why_unavailable" && std::holds_alternative<std::monostate>(cell)) {
@@ -143,7 +142,7 @@ private:
         if (column.key == "change" && numberIn(cell)) {
             return formatChange(*numberIn(cell));
         }
-        if (column.key == "short_name" && fullName_) {
+        if (column.holds == Holds::KernelName && fullName_) {
             const auto* full = std::get_if<std::string>(&row.cells[*fullName_]);
             if (full != nullptr && *full != text) {
                 return fmt::format("<details><summary>{}</summary>{}</details>", escaped(text, 100),

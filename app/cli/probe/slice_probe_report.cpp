@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "analysis/features/answer.h"
+#include "analysis/features/registry.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/model/trace_builder.h"
@@ -42,13 +43,13 @@ std::string whyNoSlice(const TimeSlice& slice, const probe::Contest& contest) {
 }
 
 std::string describeSlice(const Analysis& analysis, std::optional<Nanos> clockStep) {
-    const TimeSlice& slice = analysis.sharing.gpus.front().timeSlice;
+    const TimeSlice& slice = sharingOf(analysis).gpus.front().timeSlice;
     std::string text = describeTimeSlice(slice);
-    if (slice.reason == kSlicesDiffer) {
-        for (GpuProcessId id = 0; id < analysis.sharing.gpuProcesses.size(); ++id) {
+    if (slice.differsByProcess) {
+        for (GpuProcessId id = 0; id < sharingOf(analysis).gpuProcesses.size(); ++id) {
             text += fmt::format(" For {}: {}",
                                 analysis.trace.processLabel(analysis.trace.gpuProcess(id).process()),
-                                describeTimeSlice(analysis.sharing.gpuProcesses[id].timeSlice));
+                                describeTimeSlice(sharingOf(analysis).gpuProcesses[id].timeSlice));
         }
     }
     if (slice.known() && clockStep && fractionOf(*clockStep, slice.slice) > 0.005) {
@@ -127,15 +128,15 @@ std::string sliceProbeReport(Observations observations, int device, bool asJson)
     Analysis analysis = analyse(builder.finish());
     const probe::Contest contest =
         probe::contestOf(probe::stretchesOf(observations[0].log), probe::stretchesOf(observations[1].log));
-    TimeSlice& slice = analysis.sharing.gpus.front().timeSlice;
-    if (!slice.known()) {
-        slice.reason = whyNoSlice(slice, contest);
+    if (const TimeSlice& found = sharingOf(analysis).gpus.front().timeSlice; !found.known()) {
+        AnalysisOptions options{.whyNoSlice = whyNoSlice(found, contest)};
+        analysis = analyse(std::move(analysis.trace), std::move(options));
     }
     Report report = buildReport(analysis);
     report.answer = answerOf(analysis, observations, contest, device);
     report.tables.push_back(probeTable(observations, contest, device));
     report.tables.push_back(contextsTable(analysis.trace, observations));
-    return asJson ? jsonOf(report) : probeText(report, slice);
+    return asJson ? jsonOf(report) : probeText(report, sharingOf(analysis).gpus.front().timeSlice);
 }
 
 }  // namespace slicescope

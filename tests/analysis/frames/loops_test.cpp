@@ -1,6 +1,8 @@
 // Which repetition is the program's own loop.
 #include <random>
 
+#include "analysis/features/frames/frame_report.h"
+#include "analysis/features/registry.h"
 #include "tests/analysis/report/program_test.h"
 
 namespace slicescope {
@@ -63,7 +65,7 @@ TEST_F(Loops, ThePeriodIsTheStepTimeHoweverFarTheHostRunsAhead) {
     finish();
     EXPECT_THAT(first("frames", "period_ns"), within(0.001, 103 * 101 * kUs));
     EXPECT_GT(first("frames", "p50_ns"), 5 * first("frames", "period_ns"));
-    EXPECT_EQ(analysis.frames.at(0).pace.isPaced, false);
+    EXPECT_EQ(framesOf(analysis).at(0).pace.isPaced, false);
 }
 
 TEST_F(Loops, ALibrarysRangeRoundASliverIsNoFrame) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "analysis/features/registry.h"
 #include "analysis/io/load/load_trace.h"
 #include "analysis/render/json_writer.h"
 #include "analysis/render/text_writer.h"

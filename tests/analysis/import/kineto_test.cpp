@@ -7,6 +7,8 @@
 
 #include <random>
 
+#include "analysis/features/frames/frame_report.h"
+#include "analysis/features/registry.h"
 #include "analysis/io/import/input_file.h"
 #include "analysis/io/import/kineto/json_repair.h"
 #include "analysis/io/load/load_trace.h"
@@ -194,9 +196,9 @@ TEST_F(Kineto, TakesStepsForFrames) {
                        event("user_annotation", "hook", at + 3200, 10, "", R"("pid": 50, "tid": 51)")});
     }
     const Analysis analysis = analyse(loadEvents(events));
-    ASSERT_EQ(analysis.frames.size(), 1);
-    EXPECT_EQ(analysis.frames[0].name, "ProfilerStep");
-    EXPECT_EQ(analysis.frames[0].frames.at(5).onGpu, 1900 * kUs);
+    ASSERT_EQ(framesOf(analysis).size(), 1);
+    EXPECT_EQ(framesOf(analysis)[0].name, "ProfilerStep");
+    EXPECT_EQ(framesOf(analysis)[0].frames.at(5).onGpu, 1900 * kUs);
     EXPECT_EQ(analysis.trace.host(0).ranges().size(), 12);
 }
 

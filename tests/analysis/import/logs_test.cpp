@@ -4,6 +4,7 @@
 #include "analysis/features/chip/inferences.h"
 #include "analysis/features/chip/quantities.h"
 #include "analysis/features/chip/readings.h"
+#include "analysis/features/registry.h"
 #include "analysis/io/import/decimal.h"
 #include "analysis/io/load/load_trace.h"
 #include "analysis/render/json_writer.h"

@@ -1,3 +1,4 @@
+#include "analysis/features/registry.h"
 #include "analysis/render/json_writer.h"
 #include "tests/analysis/import/text_input.h"
 

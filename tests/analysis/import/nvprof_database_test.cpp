@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "analysis/features/registry.h"
 #include "analysis/io/load/load_trace.h"
 #include "analysis/render/text_writer.h"
 #include "tests/analysis/import/problems.h"

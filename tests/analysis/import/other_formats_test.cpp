@@ -1,3 +1,5 @@
+#include "analysis/features/registry.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/io/export/perfetto_writer.h"
 #include "analysis/table/analysis.h"
 #include "tests/analysis/import/text_input.h"
@@ -32,7 +34,8 @@ TEST_F(OtherFormats, OurPerfettoExportIsNamed) {
     test::Scene scene;
     const Analysis analysis = analyse(scene.kernel(1, test::kMs, 2 * test::kMs).finish());
     std::string exported;
-    writePerfetto(Cut(analysis.trace), analysis.sharing, [&](std::string_view bytes) { exported += bytes; });
+    writePerfetto(Cut(analysis.trace), sharingOf(analysis),
+                  [&](std::string_view bytes) { exported += bytes; });
     EXPECT_THAT(refusalOf(exported), names("Perfetto", "--format sscope"));
 }
 

@@ -7,6 +7,7 @@
 #include <clocale>
 #include <numeric>
 
+#include "analysis/features/registry.h"
 #include "collector/base/progress.h"
 #include "tests/analysis/import/input_files.h"
 #include "tests/support/french_locale.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
 
 // Each problem as its kind and its count, such as `truncated 1`.
 namespace slicescope::test {

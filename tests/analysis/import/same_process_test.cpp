@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/features/registry.h"
 #include "analysis/io/export/save_trace.h"
 #include "analysis/io/load/load_trace.h"
 #include "analysis/io/load/merge.h"

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "analysis/features/compare/comparison_report.h"
+#include "analysis/features/registry.h"
 #include "analysis/model/names.h"
 #include "analysis/render/html/html_report.h"
 #include "analysis/render/html/markup.h"

@@ -1,8 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "analysis/render/charts/charts.h"
-#include "analysis/render/charts/wait_matrix.h"
-#include "analysis/table/report.h"
+#include "analysis/features/frames/frame_report.h"
+#include "analysis/features/registry.h"
+#include "analysis/features/sharing/sharing_report.h"
+#include "analysis/table/chart.h"
 #include "analysis/timeline/details.h"
 #include "analysis/timeline/picking.h"
 #include "analysis/timeline/row_picture.h"
@@ -144,7 +145,7 @@ TEST_F(TwoProcesses, TheMatrixHasARowForEachThatWaited) {
 TEST(Timeline, UnrecordedAndGuessedStaysLookDifferent) {
     test::Scene scene;
     Analysis analysis = analyse(scene.kernel(1, kMs, 4 * kMs).finish());
-    analysis.sharing.gpus[0].stays = {{kMs, 2 * kMs, 0, true}, {2 * kMs, 3 * kMs, kNone}};
+    sharingOf(analysis).gpus[0].stays = {{kMs, 2 * kMs, 0, true}, {2 * kMs, 3 * kMs, kNone}};
     const Timeline timeline(analysis);
     const RowPicture picture = draw(timeline, Content::Stays, {{0, 4 * kMs}, 1000});
     EXPECT_EQ(timeline.rows().front().note, "inferred");
@@ -157,8 +158,8 @@ TEST(Timeline, UnrecordedAndGuessedStaysLookDifferent) {
 TEST(Timeline, AStayOfMpsClientsShowsEachOfThem) {
     test::Scene scene;
     Analysis analysis = analyse(scene.kernel(1, kMs, 4 * kMs).kernel(2, kMs, 4 * kMs).finish());
-    analysis.sharing.gpuProcesses[1].group = 0;
-    analysis.sharing.gpus[0].stays = {{kMs, 4 * kMs, 0}};
+    sharingOf(analysis).gpuProcesses[1].group = 0;
+    sharingOf(analysis).gpus[0].stays = {{kMs, 4 * kMs, 0}};
     const Timeline timeline(analysis);
     const RowPicture picture = draw(timeline, Content::Stays, {{0, 4 * kMs}, 1000});
     ASSERT_EQ(picture.columns.size(), 2U);
@@ -322,17 +323,18 @@ TEST(Charts, TheHistogramPeaksAtTheSliceForEachProcess) {
 TEST(Charts, ALongSeriesIsReducedWithoutLosingItsSpike) {
     test::Scene scene;
     Analysis analysis = analyse(scene.kernel(1, kMs, 2 * kMs).finish(), {.deadlines = {{8 * kMs}}});
-    analysis.frames = {{0, "step"}};
+    framesOf(analysis) = {{0, "step"}};
     for (Nanos number = 0; number < 10'000; ++number) {
         const Nanos start = (1 + 10 * number) * kMs;
-        analysis.frames[0].frames.push_back(
+        framesOf(analysis)[0].frames.push_back(
             {.start = start, .end = start + (number == 7777 ? 9 : 5) * kMs, .alone = 2 * kMs});
     }
     const Chart chart = latencyCharts(analysis, kAllTime, 100).at(0);
     const std::vector<ChartPoint>& points = chart.series.at(0).points;
     EXPECT_LE(points.size(), 100U);
     EXPECT_TRUE(std::ranges::is_sorted(points, {}, &ChartPoint::x));
-    EXPECT_EQ(std::ranges::max(points, {}, &ChartPoint::y).evidence, spanOf(analysis.frames[0].frames[7777]));
+    EXPECT_EQ(std::ranges::max(points, {}, &ChartPoint::y).evidence,
+              spanOf(framesOf(analysis)[0].frames[7777]));
     EXPECT_DOUBLE_EQ(chart.series.at(1).points.at(0).y, 2);
     EXPECT_DOUBLE_EQ(chart.mark.value().value, 8);
     EXPECT_THAT(draw(Timeline(analysis), Content::Frames, {{0, 100'000 * kMs}, 1000}).late,

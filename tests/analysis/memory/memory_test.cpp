@@ -4,6 +4,8 @@
 
 #include "analysis/features/memory/fault_stalls.h"
 #include "analysis/features/memory/managed_memory.h"
+#include "analysis/features/memory/memory_report.h"
+#include "analysis/features/registry.h"
 #include "analysis/render/json_writer.h"
 #include "analysis/render/text_writer.h"
 #include "tests/support/scene.h"
@@ -127,7 +129,7 @@ std::vector<int> uses(std::initializer_list<int> buffers) { return buffers; }
 /// Such as `0>G`, and `1>C:3` with three faulted pages.
 std::vector<std::string> handOversOf(const Analysis& analysis) {
     std::vector<std::string> list;
-    for (const HandOver& handOver : analysis.memory[0].handOvers) {
+    for (const HandOver& handOver : memoryOf(analysis)[0].handOvers) {
         list.push_back((handOver.allocation == kNone ? "?" : std::to_string(handOver.allocation)) +
                        (handOver.direction == HandOver::Direction::ToGpu ? ">G" : ">C") +
                        (handOver.faultedPages ? ":" + std::to_string(*handOver.faultedPages) : ""));
@@ -169,7 +171,7 @@ TEST(Allocations, EndAtTheirReleaseOrWhenTheirAddressIsReused) {
     program.event(Kind::EarlierAllocation, addressOf(1), kMib, Detail::Mapped);
     program.event(Kind::Allocation, addressOf(1) + kPage, kPage, Detail::Registered).wait(kMs).sync();
     const Analysis analysis = program.finish();
-    const ProcessMemory& memory = analysis.memory[0];
+    const ProcessMemory& memory = memoryOf(analysis)[0];
     ASSERT_EQ(memory.allocations.size(), 3U);
     EXPECT_TRUE(memory.allocations[0].startSeen && memory.allocations[0].endSeen);
     EXPECT_EQ(memory.allocations[0].prefetches, 1);
@@ -301,8 +303,8 @@ TEST(CoherencyCost, IsSetAgainstQuietLaunchesWhereAllHaveMemoryAttached) {
     program.allocate(4 * kMib).allocate(12 * kMib);
     program.frames(20, [&](int) { program.touch(0).launch(uses({0}), 110 * kUs).launch(uses({0})).sync(); });
     const Analysis analysis = program.finish();
-    EXPECT_EQ(analysis.memory[0].handOvers[0].extra, 100 * kUs);
-    EXPECT_EQ(analysis.memory[0].handOvers[1].extra, std::nullopt);
+    EXPECT_EQ(memoryOf(analysis)[0].handOvers[0].extra, 100 * kUs);
+    EXPECT_EQ(memoryOf(analysis)[0].handOvers[1].extra, std::nullopt);
     EXPECT_THAT(findingsOf(analysis), ElementsAre(costs("um_ping_pong", 2 * kMs)));
 }
 
@@ -324,7 +326,7 @@ TEST(CoherencyCost, SparesLaterLaunchesThatWereTooQuickToHavePaid) {
     program.allocate(kMib).launch(uses({0})).launch(uses({0})).launch(uses({0}), 150 * kUs).sync(200 * kUs);
     std::vector<std::optional<Nanos>> extras;
     const Analysis analysis = program.finish({.coherencyCost = 100 * kUs});
-    std::ranges::transform(analysis.memory[0].calls, std::back_inserter(extras), &CoherencyCall::extra);
+    std::ranges::transform(memoryOf(analysis)[0].calls, std::back_inserter(extras), &CoherencyCall::extra);
     EXPECT_THAT(extras, ElementsAre(10 * kUs, 0, 100 * kUs, 90 * kUs));
 }
 
@@ -455,7 +457,7 @@ TEST(MemoryAnalysis, ChargesNoCallMoreThanItTookForAnyEvents) {
         }
         const Analysis analysis =
             program.finish({.coherencyCost = seed % 2 == 0 ? std::optional(kMs) : std::nullopt});
-        const ProcessMemory& memory = analysis.memory[0];
+        const ProcessMemory& memory = memoryOf(analysis)[0];
         std::vector<Nanos> charged(memory.calls.size());
         for (const HandOver& handOver : memory.handOvers) {
             if (handOver.extra) {

@@ -5,7 +5,7 @@
 
 #include "analysis/features/chip/energy.h"
 #include "analysis/features/chip/readings.h"
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
 #include "tests/support/matchers.h"
 #include "tests/support/scene.h"
 

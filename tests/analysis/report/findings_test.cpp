@@ -1,4 +1,4 @@
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
 #include "collector/base/error.h"
 #include "tests/support/matchers.h"
 #include "tests/support/simulator.h"

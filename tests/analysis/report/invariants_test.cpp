@@ -2,9 +2,13 @@
 
 #include <random>
 
+#include "analysis/features/frames/frame_report.h"
+#include "analysis/features/registry.h"
 #include "analysis/features/sharing/blame.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/sharing/usage.h"
 #include "analysis/features/stalls/gaps.h"
+#include "analysis/features/stalls/stall_report.h"
 #include "analysis/render/json_writer.h"
 #include "analysis/render/text_writer.h"
 #include "tests/support/scene.h"
@@ -44,7 +48,7 @@ Trace drawNonsense(std::mt19937& random) {
 void expectGapsFillTheIdleTime(const Analysis& analysis, GpuProcessId id, Span range) {
     const Span extent = extentOf(analysis.trace, id).clippedTo(range);
     std::vector<Span> pieces;
-    forEachGap(analysis.trace, analysis.sharing, id, analysis.stalls[id], range, [&](const Gap& gap) {
+    forEachGap(analysis.trace, sharingOf(analysis), id, stallsOf(analysis)[id], range, [&](const Gap& gap) {
         EXPECT_LT(gap.start, gap.end);
         pieces.push_back(spanOf(gap));
     });
@@ -64,7 +68,7 @@ TEST(Invariants, GapsNeverOverlapAndSumToTheIdleTime) {
         std::mt19937 random(seed);
         const Analysis analysis = analyse(drawNonsense(random));
         const Span whole = analysis.trace.span();
-        for (GpuProcessId id = 0; id < analysis.stalls.size(); ++id) {
+        for (GpuProcessId id = 0; id < stallsOf(analysis).size(); ++id) {
             expectGapsFillTheIdleTime(analysis, id, kAllTime);
             expectGapsFillTheIdleTime(analysis, id,
                                       {whole.start + whole.length() / 3, whole.end - whole.length() / 4});
@@ -78,14 +82,14 @@ TEST(Invariants, HoldForAnyEvents) {
         std::mt19937 random(seed);
         const auto slice = seed % 4 == 0 ? std::optional(test::kMs) : std::nullopt;
         const Analysis analysis = analyse(drawNonsense(random), {.slice = slice, .deadlines = {{test::kMs}}});
-        for (const GpuSharing& gpu : analysis.sharing.gpus) {
+        for (const GpuSharing& gpu : sharingOf(analysis).gpus) {
             const auto overlap = [](const Stay& a, const Stay& b) { return a.end > b.start; };
             ASSERT_EQ(std::ranges::adjacent_find(gpu.stays, overlap), gpu.stays.end());
             ASSERT_TRUE(gpu.timeSlice.low <= gpu.timeSlice.slice &&
                         gpu.timeSlice.slice <= gpu.timeSlice.high);
         }
         Nanos unblamed = 0;
-        for (const Usage& usage : measureUsage(analysis.trace, analysis.sharing, kAllTime)) {
+        for (const Usage& usage : measureUsage(analysis.trace, sharingOf(analysis), kAllTime)) {
             Nanos inKernels = 0;
             for (const auto& [rival, wait] : usage.waitedFor) {
                 inKernels += wait.inKernels;
@@ -93,11 +97,11 @@ TEST(Invariants, HoldForAnyEvents) {
             }
             ASSERT_LE(usage.onGpu + inKernels, usage.wall);
         }
-        for (const Blame& blame : blameKernels(analysis.trace, analysis.sharing, kAllTime)) {
+        for (const Blame& blame : blameKernels(analysis.trace, sharingOf(analysis), kAllTime)) {
             unblamed -= blame.lost;
         }
         ASSERT_EQ(unblamed, 0);
-        for (const FrameSeries& series : analysis.frames) {
+        for (const FrameSeries& series : framesOf(analysis)) {
             for (const Frame& frame : series.frames) {
                 ASSERT_EQ(frame.onGpu + frame.lost + frame.copying + frame.idle, frame.end - frame.start);
                 ASSERT_GE(std::min({frame.onGpu, frame.lost, frame.copying, frame.idle, frame.alone}), 0);

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
 #include "tests/support/columns.h"
 #include "tests/support/host_program.h"
 #include "tests/support/matchers.h"

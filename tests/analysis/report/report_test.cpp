@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "analysis/features/registry.h"
 #include "analysis/features/sharing/live_table.h"
 #include "analysis/render/json_writer.h"
 #include "analysis/render/text_writer.h"

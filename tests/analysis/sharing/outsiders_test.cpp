@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
 #include "tests/support/matchers.h"
 #include "tests/support/played.h"
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "analysis/table/report.h"
+#include "analysis/features/registry.h"
 #include "tests/support/columns.h"
 #include "tests/support/stream_program.h"
 

@@ -1,6 +1,7 @@
 #include "analysis/features/sharing/inference/cut_stays.h"
 
 #include "analysis/features/sharing/demand.h"
+#include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope::inference {
@@ -32,7 +33,7 @@ Reading read(const Silence& silence, Nanos typicalAbsence) {
     if (silence.rivalsSeen) {
         return Reading::Absent;
     }
-    if (length < kShortestAbsence) {
+    if (length < machine::kShortestAbsence) {
         return Reading::Held;
     }
     if (!silence.inKernel) {

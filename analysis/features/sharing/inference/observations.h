@@ -5,9 +5,6 @@
 
 namespace slicescope::inference {
 
-/// Two switches and a rival's stay do not fit into less, so a shorter silence hides nobody.
-inline constexpr Nanos kShortestAbsence = 200'000;
-
 /// What inference works from: one GPU's processes, with groups, flags and demand already set.
 struct Evidence {
     const Trace& trace;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/features/sharing/inference/queue_stalls.h"
+#include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope::inference {
@@ -24,7 +25,7 @@ bool areAlike(std::vector<Nanos> lengths, std::size_t leastCount) {
 SpanSet copyingTimeOf(const GpuProcess& gpuProcess) {
     SpanSet set;
     forEachBusySpan(gpuProcess.transfers(), kAllTime,
-                    [&](Span span) { set.append(span, kShortestAbsence / 4); });
+                    [&](Span span) { set.append(span, machine::kShortestAbsence / 4); });
     return set;
 }
 

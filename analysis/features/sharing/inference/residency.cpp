@@ -7,6 +7,7 @@
 #include "analysis/features/sharing/inference/round_robin.h"
 #include "analysis/features/sharing/inference/slice_estimate.h"
 #include "analysis/features/sharing/inference/unproven.h"
+#include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 #include "collector/base/progress.h"
 
@@ -65,7 +66,7 @@ void adoptEstimates(const Evidence& evidence, const SliceEstimates& estimates, T
         return own.known() && (own.low > scaled(common.high, 1.06) || own.high < scaled(common.low, 0.94));
     };
     if (common.known() && std::ranges::any_of(evidence.gpuProcesses, contradicts)) {
-        common = {.samples = common.samples, .reason = kSlicesDiffer};
+        common = {.samples = common.samples, .reason = kSlicesDiffer, .differsByProcess = true};
     }
     for (const GpuProcessId id : evidence.unmeasured) {
         if (TimeSlice& own = sharing.gpuProcesses[id].timeSlice; own.known() && common.known()) {
@@ -81,11 +82,11 @@ Schedule scheduleFor(const Evidence& evidence, const TimeSlice& common, const Sw
         example = example->known() ? example : &evidence.sharing.gpuProcesses[id].timeSlice;
     }
     // Where slices differ, a recorded rival's long turn cannot be told from an unrecorded rival's.
-    Schedule schedule{.rough = !common.known(), .allowHoles = common.reason != kSlicesDiffer};
+    Schedule schedule{.rough = !common.known(), .allowHoles = !common.differsByProcess};
     // With nothing to go by, short turns share an overlap evenly.
     const Nanos turn = example->known() ? example->slice + example->switchCost.value_or(0)
-                                        : std::max(roughTurn.value_or(0), 2 * kShortestAbsence);
-    const Nanos closest = std::min(switchGaps.closest.value_or(Closest{}).gap, kShortestAbsence / 2);
+                                        : std::max(roughTurn.value_or(0), 2 * machine::kShortestAbsence);
+    const Nanos closest = std::min(switchGaps.closest.value_or(Closest{}).gap, machine::kShortestAbsence / 2);
     schedule.deadTime = example->known() && example->switchCost
                             ? 2 * *example->switchCost
                             : std::max(switchGaps.leastDeadTime(), closest);
@@ -152,7 +153,7 @@ void completeResidency(const Trace& trace, GpuId gpu, std::span<const RecordedSt
     const std::vector<Stay> measured(recorded.begin(), recorded.end());
     std::vector<Stay>& stays = sharing.gpus[gpu].stays = merged(measured, {});
     Nanos switchCost = recordedSwitchCost(stays).value_or(0);
-    Nanos shortestHole = std::max(kShortestAbsence, 3 * switchCost);
+    Nanos shortestHole = std::max(machine::kShortestAbsence, 3 * switchCost);
     if (evidence.unmeasured.empty() && evidence.loose.empty()) {
         stays = merged(stays, findOutsiderStays(evidence, stays, shortestHole, switchCost, false));
         return;

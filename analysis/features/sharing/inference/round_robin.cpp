@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope::inference {
@@ -49,6 +50,7 @@ public:
             emit({since_, last_->time}, last_->group, false);
         }
         // Priorities, or a rival that is not in the trace, leave it open whose the hidden stays were.
+        // One stay in 25 may come out of turn by chance, as when a process has just run out of work.
         if (outOfTurn_ > served_ / 25) {
             for (const std::size_t index : hidden_) {
                 stays_[index].guessed = true;
@@ -115,7 +117,7 @@ private:
             return next.wasBusy;
         }
         const Nanos silence = next.time - last_->time;
-        if (silence < kShortestAbsence) {
+        if (silence < machine::kShortestAbsence) {
             return true;
         }
         if (!next.wasBusy) {
@@ -138,6 +140,7 @@ private:
             return last_->time;
         }
         const Nanos grant = runTime(last_->group);
+        // Whole grants, rounded up from three tenths, since a stay is seen late and ends after its last edge.
         const Nanos grants = std::max<Nanos>(1, (last_->time - since_ + scaled(grant, 0.7)) / grant);
         return std::clamp(since_ + grants * grant, last_->time, latestExpiry());
     }
@@ -198,6 +201,8 @@ private:
                 break;
             }
             const bool mustLeave = holder == next.group && plan.empty() && next.wasBusy;
+            // Half a grant is nearer to a stay than to none. Where grants are known to be kept, it takes
+            // nearly all.
             const bool fits = room >= runTime(*group) / 2 &&
                               (!keepsToGrants() || room + leeway >= scaled(runTime(*group), 0.9));
             if (!fits && !mustLeave) {
@@ -239,13 +244,13 @@ private:
         if (cutIsFree) {
             const Nanos fitted = std::clamp(arrival - dead_ - planned, last_->time, latestExpiry());
             // The time until the arrival may be the outsider's, and then says nothing of the cut.
-            const bool leavesHole = fitted + dead_ + planned + kShortestAbsence < arrival;
+            const bool leavesHole = fitted + dead_ + planned + machine::kShortestAbsence < arrival;
             left = schedule_.hasOutsider && keepsToGrants() && leavesHole ? left : fitted;
         }
         // A context lingers a little before it leaves. A longer hole goes to whoever is in mid-kernel.
         if (const Nanos hole = arrival - dead_ - left; plan.empty() && hole > 0 && !busy.empty()) {
-            const bool lingered =
-                hole < kShortestAbsence && last_->edge && (!schedule_.hasOutsider || holder != next.group);
+            const bool lingered = hole < machine::kShortestAbsence && last_->edge &&
+                                  (!schedule_.hasOutsider || holder != next.group);
             if (!lingered && !schedule_.allowHoles && next.wasBusy) {
                 arrival -= hole;
             } else if (lingered || (!schedule_.allowHoles && players_[holder].busy)) {
@@ -276,6 +281,7 @@ private:
             const Nanos start = room.start + scaled(done, stretch);
             done += hidden.length + dead_;
             if (const Span span{start, room.start + scaled(done, stretch) - dead_}; !span.empty()) {
+                // Stays that must be stretched by over a quarter to fill the room are not what happened.
                 emit(span, hidden.group, schedule_.rough || std::abs(stretch - 1) > 0.25);
                 hidden_.push_back(stays_.size() - 1);
             }

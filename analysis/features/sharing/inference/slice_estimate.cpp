@@ -1,6 +1,7 @@
 #include "analysis/features/sharing/inference/slice_estimate.h"
 
 #include "analysis/features/sharing/inference/grant_lengths.h"
+#include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope::inference {
@@ -53,7 +54,8 @@ Nanos stateTimeOf(Nanos deadTime, const SwitchGaps& switchGaps) {
 Estimate inferred(Nanos runTime, Nanos deadTime, Nanos stateTime, Bounds interval, std::int64_t samples) {
     const Nanos switchCost = (deadTime - stateTime) / 2;
     return {.slice = {Source::Inferred, runTime + deadTime - switchCost, std::min(interval.least, runTime),
-                      std::max(interval.most, runTime + deadTime), switchCost, samples, kDeadTimeIsSplit},
+                      std::max(interval.most, runTime + deadTime), switchCost, samples, kDeadTimeIsSplit,
+                      false, true},
             .stateTime = stateTime};
 }
 
@@ -65,13 +67,16 @@ Estimate estimate(std::span<const Grant> grants, const SwitchGaps& switchGaps, b
         return unknown("");
     }
     const Consensus run = findRunTime(grants);
-    if (run.open.most < kShortestAbsence || !haveCommonLength(grants, run.best)) {
+    if (run.open.most < machine::kShortestAbsence || !haveCommonLength(grants, run.best)) {
         return unknown(kNoCommonLength);
     }
     // A loose bound on the dead time will do while half of it is a small part of the slice.
     const std::optional<Closest> closest = switchGaps.closestAfterCut;
+    // A tight one errs less, and so may be up to a quarter of the run time rather than a ninth.
     const bool deadIsKnown = closest && closest->gap <= run.best / (closest->isTight ? 4 : 9);
-    // Saving a context takes longer for some kernels than for those that came closest.
+    // Saving a context takes longer for some kernels than for those that came closest: up to 70% longer, but
+    // by no more than 5% of a slice. The last bound is a little above the largest share that was just
+    // accepted.
     const Nanos gap = closest ? closest->gap : run.best;
     const Bounds dead{switchGaps.leastDeadTime() / 2,
                       std::min({scaled(gap, 1.7), gap + run.best / 20,
@@ -127,6 +132,8 @@ std::optional<Nanos> roughTurn(const CutStays& cutStays) {
     }
     const Nanos least = quantile(leasts, 0.9);
     const Nanos most = quantile(mosts, 0.1);
+    // The upper bounds are loose, so they may raise the lower ones by only 30%, unless those show under an
+    // eighth.
     return std::clamp(most, least, std::max(scaled(least, 1.3), most / 8));
 }
 
@@ -144,7 +151,7 @@ Estimate estimateCommon(const std::vector<std::vector<Grant>>& grants, const Swi
         }
     }
     if (agreed.least > scaled(agreed.most, 1 + kJitter) && std::ssize(pooled) >= kLeastSliceSamples) {
-        return {{.samples = std::ssize(pooled), .reason = kSlicesDiffer}};
+        return {{.samples = std::ssize(pooled), .reason = kSlicesDiffer, .differsByProcess = true}};
     }
     Estimate common = estimate(pooled, switchGaps, true);
     if (common.rivalsDiffer && !allAreSharp) {
@@ -184,7 +191,7 @@ SliceEstimates estimateSlices(const Evidence& evidence, const SwitchGaps& switch
     for (GpuProcessId group = 0; group < grants.size(); ++group) {
         estimates.own[group] = estimate(grants[group], switchGaps, estimates.common.known()).slice;
     }
-    if (estimates.common.reason == kSlicesDiffer && std::ranges::none_of(estimates.own, &TimeSlice::known)) {
+    if (estimates.common.differsByProcess && std::ranges::none_of(estimates.own, &TimeSlice::known)) {
         estimates.common.reason = kNoCommonLength;
     }
     return estimates;

@@ -1,5 +1,6 @@
 #include "analysis/features/sharing/inference/unproven.h"
 
+#include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope::inference {
@@ -49,7 +50,7 @@ std::vector<double> unprovenBesideOutsider(const Evidence& evidence, const Usual
         const auto kernels = evidence.trace.gpuProcess(id).kernels();
         for (std::uint32_t index = 0; index < kernels.size(); ++index) {
             const Span span = spanOf(kernels[index]);
-            if (span.length() < kShortestAbsence) {
+            if (span.length() < machine::kShortestAbsence) {
                 continue;
             }
             // A baseline longer than a grant may itself hold an absence.

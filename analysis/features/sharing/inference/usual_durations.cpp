@@ -3,6 +3,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "analysis/model/machine_times.h"
 #include "analysis/model/parallel.h"
 #include "analysis/model/statistics.h"
 
@@ -10,7 +11,6 @@ namespace slicescope::inference {
 namespace {
 
 constexpr std::uint32_t kNoReference = kNone;
-constexpr Nanos kTimerError = 2000;
 
 struct Roles {
     std::vector<std::uint32_t> ofKernel;
@@ -110,7 +110,8 @@ private:
                                  trace_.launchOf(kernels_[index]).isWholeGraph();
             shortest_[index] =
                 unknown ? 0 : std::min(reference(index), longer == kNoReference ? shorter : longer);
-            unsettled_[index] = longer != kNoReference && longer > shorter + shorter / 25 + kTimerError;
+            unsettled_[index] =
+                longer != kNoReference && longer > shorter + shorter / 25 + machine::kTimerError;
             later.push(reference(index));
         }
     }
@@ -120,7 +121,7 @@ private:
     void forgetAlwaysInterrupted() {
         std::vector<std::int64_t> doubt(roles_.count);
         forEachOverrun(true, [&](std::uint32_t role, Nanos, Nanos overrun) {
-            doubt[role] += overrun > kShortestAbsence / 2 ? -1 : 4;
+            doubt[role] += overrun > machine::kShortestAbsence / 2 ? -1 : 4;
         });
         for (std::size_t index = 0; index < kernels_.size(); ++index) {
             const bool implausible =
@@ -133,7 +134,7 @@ private:
     std::vector<bool> findSteadyRoles() const {
         std::vector<std::int64_t> score(roles_.count);
         forEachOverrun(false, [&](std::uint32_t role, Nanos least, Nanos overrun) {
-            score[role] += overrun <= least / 25 + kTimerError ? 1 : overrun <= least / 2 ? -2 : 0;
+            score[role] += overrun <= least / 25 + machine::kTimerError ? 1 : overrun <= least / 2 ? -2 : 0;
         });
         std::vector<bool> steady;
         steady.reserve(score.size());
@@ -161,14 +162,14 @@ private:
         }
         const Nanos least = shortest_[index];
         const Nanos overrun = spanOf(kernels_[index]).length() - least;
-        return overrun > least / 12 + kTimerError && overrun < least + least / 4;
+        return overrun > least / 12 + machine::kTimerError && overrun < least + least / 4;
     }
 
     std::vector<std::uint8_t> spreads(const std::vector<bool>& steady, Nanos absence) {
         constexpr Nanos kWidest = std::numeric_limits<std::uint8_t>::max();
         std::vector<Nanos> ofRole(roles_.count);
         forEachOverrun(false, [&](std::uint32_t role, Nanos least, Nanos overrun) {
-            if (!steady[role] && overrun <= 2 * least + kTimerError &&
+            if (!steady[role] && overrun <= 2 * least + machine::kTimerError &&
                 (absence == 0 || overrun < scaled(absence, 0.6))) {
                 ofRole[role] = std::max(ofRole[role], overrun * kSpreadUnits / least + 2);
             }

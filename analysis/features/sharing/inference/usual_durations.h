@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/features/sharing/inference/switch_gaps.h"
+#include "analysis/model/machine_times.h"
 
 namespace slicescope::inference {
 
@@ -13,7 +14,7 @@ struct Usual {
     bool known() const { return least > 0; }
     /// Whether a launch took too much longer for mere variation.
     bool showsAbsence(Nanos duration) const {
-        return known() && duration - most >= std::max(kShortestAbsence, most / 10);
+        return known() && duration - most >= std::max(machine::kShortestAbsence, most / 10);
     }
 };
 

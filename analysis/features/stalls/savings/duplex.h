@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/features/stalls/engines.h"
+#include "analysis/features/stalls/streams/engines.h"
 
 namespace slicescope::stalls {
 

@@ -2,20 +2,18 @@
 
 #include "analysis/features/kernels/footprint.h"
 #include "analysis/features/stalls/call_roles.h"
-#include "analysis/features/stalls/dependencies.h"
-#include "analysis/features/stalls/holds.h"
 #include "analysis/features/stalls/savings/duplex.h"
 #include "analysis/features/stalls/savings/pinned_speed.h"
 #include "analysis/features/stalls/savings/schedule.h"
+#include "analysis/features/stalls/streams/dependencies.h"
+#include "analysis/features/stalls/streams/holds.h"
+#include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope {
 namespace {
 
 using namespace stalls;
-
-/// What a call takes that has nothing to wait for.
-constexpr Nanos kPlainCall = 5000;
 
 /// Turns the work that starts in a range, and the calls among it, into a Schedule that plays as they ran.
 class Scheduler {
@@ -92,7 +90,7 @@ private:
             return exit.time <= call.start;
         });
         const Instant own = thread.call != nullptr ? Instant{thread.exit, thread.call->end} : origin_;
-        if (lastReturn_.time - own.time > kLongestLaunchGap) {
+        if (lastReturn_.time - own.time > machine::kLongestLaunchGap) {
             link({own.task, entry});
             link({lastReturn_.task, entry, call.start - lastReturn_.time});
         } else {
@@ -110,11 +108,11 @@ private:
         }
         Nanos own = std::max<Nanos>(0, thread.call->end - doneAt);
         // A launch that waits for room in a full queue follows the GPU.
-        if (thread.role.flaw == HoldCause::None && thread.foundGpuBusy && own > kLongestLaunchGap &&
+        if (thread.role.flaw == HoldCause::None && thread.foundGpuBusy && own > machine::kLongestLaunchGap &&
             thread.awaited.empty() && !thread.role.waitsOnPurpose) {
-            own = kPlainCall;
+            own = machine::kPlainCall;
         }
-        const Nanos remedied = std::min(own, kPlainCall);
+        const Nanos remedied = std::min(own, machine::kPlainCall);
         link({thread.entry, thread.exit, own, thread.role.flaw, remedied});
         for (const WorkId id : thread.awaited) {
             link({tasks_.at(id), thread.exit, own, thread.role.flaw,
@@ -156,9 +154,10 @@ private:
         const bool isKept = hold == nullptr || cause == HoldCause::Unknown || cause == HoldCause::Rival ||
                             (cause == HoldCause::Event && !hold->isRecorded) ||
                             flaw == HoldCause::PageableCopy;
-        const Nanos lag = std::clamp<Nanos>(work.span.start - ready, 0, isKept ? kAllTime.end : kPlainCall);
+        const Nanos lag =
+            std::clamp<Nanos>(work.span.start - ready, 0, isKept ? kAllTime.end : machine::kPlainCall);
         const auto after = [&](TaskId from, Nanos delay) {
-            link({from, task, delay + lag, flaw, delay + std::min(lag, kPlainCall)});
+            link({from, task, delay + lag, flaw, delay + std::min(lag, machine::kPlainCall)});
         };
         for (const Dependency& one : earlier) {
             if (one.cause == HoldCause::DefaultStream) {

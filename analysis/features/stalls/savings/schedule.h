@@ -3,7 +3,7 @@
 #include <bitset>
 #include <optional>
 
-#include "analysis/features/stalls/engines.h"
+#include "analysis/features/stalls/streams/engines.h"
 
 namespace slicescope::stalls {
 

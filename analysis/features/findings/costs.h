@@ -1,0 +1,36 @@
+#pragma once
+
+#include "analysis/features/stalls/stall_report.h"
+
+namespace slicescope {
+
+/// The least share of a steady part that a finding must cost.
+inline constexpr double kLeastCost = 0.02;
+
+/// The part of the scope's range that lies in the process's steady part.
+Span steadySpanOf(const Scope& scope, GpuProcessId gpuProcess);
+
+/// The time in the steady part for which any frame of the process was under way.
+Nanos timeInFrames(const Scope& scope, GpuProcessId gpuProcess);
+
+/// For the process's main series. Nothing if it has no frames in the range.
+std::optional<FrameEstimate> estimateFrames(const Scope& scope, GpuProcessId gpuProcess, Nanos cost);
+
+/// With no frames to tell set-up from the run, a stall has to recur to count.
+bool isSetUpInDisguise(const Scope& scope, GpuProcessId gpuProcess, const Tally& stalls);
+
+/// For a cause that makes the process's GPU wait. Nothing if the cost is too small. The message goes on from
+/// `what` in stateCost().
+std::optional<Finding> stallFinding(const Scope& scope, GpuProcessId gpuProcess, std::string_view id,
+                                    Nanos cost, Span worst, const std::string& what);
+
+/// Whether a stall of that cost is worth a finding.
+bool matters(const Scope& scope, GpuProcessId gpuProcess, Nanos cost);
+
+/// Such as ` Without it, "step" would come every 4 ms instead of every 6 ms.`
+std::string describeGain(const FrameEstimate& frames);
+
+/// Ends the message of a finding that awaits its cost.
+void stateCost(const Scope& scope, Finding& finding);
+
+}  // namespace slicescope

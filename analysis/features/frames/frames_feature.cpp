@@ -1,0 +1,59 @@
+#include "analysis/features/frames/frame_report.h"
+#include "analysis/features/frames/process_options.h"
+#include "analysis/features/sharing/sharing_report.h"
+#include "analysis/features/sharing/switch_records.h"
+
+namespace slicescope {
+namespace {
+
+std::vector<FrameSeries> computeFrames(const Analysis& analysis) {
+    const Trace& trace = analysis.trace;
+    // The probe's launches repeat, but each runs for a fixed time by the clock, alone or not.
+    if (isProbeTrace(trace)) {
+        return {};
+    }
+    const std::vector<FrameMarker> markers = frameMarkersOf(trace, analysis.options.frames);
+    std::vector<FrameSeries> series = findFrames(trace, sharingOf(analysis), namesByProcess(trace, markers));
+    checkMarkersWereFound(trace, markers, series);
+    return series;
+}
+
+void checkDeadlinesAndMarkers(const Analysis& analysis) {
+    deadlinesOf(analysis);
+    if (!analysis.options.frames.empty()) {
+        framesOf(analysis);
+    }
+}
+
+std::vector<Chart> latenciesOfTab(const Analysis& analysis, Span range, const Report& /*report*/) {
+    return latencyCharts(analysis, range);
+}
+
+std::vector<Chart> latenciesOfPage(const Analysis& analysis, Span range, const Report& report) {
+    constexpr std::size_t kMostPoints = 400;
+    return ofListedProcesses(latencyCharts(analysis, range, kMostPoints), report, {&kFramesTable});
+}
+
+}  // namespace
+
+const std::vector<FrameSeries>& framesOf(const Analysis& analysis) { return analysis.once(computeFrames); }
+
+const std::vector<std::optional<Nanos>>& deadlinesOf(const Analysis& analysis) {
+    return analysis.once(
+        +[](const Analysis& whole) { return deadlinesByProcess(whole.trace, whole.options.deadlines); });
+}
+
+template <>
+Feature featureOf<FeatureId::Frames>() {
+    return {.tables = {&kFramesTable, &kDeadlineMissesTable, &kFrameTimesTable},
+            .sections = {{70,
+                          "frames",
+                          "Frames",
+                          {&kFramesTable, &kDeadlineMissesTable},
+                          {.charts = latenciesOfPage},
+                          50'000}},
+            .tabs = {{80, "F&rames", {{&kFramesTable}}, {.charts = latenciesOfTab}, "latencies"}},
+            .checkOptions = checkDeadlinesAndMarkers};
+}
+
+}  // namespace slicescope
