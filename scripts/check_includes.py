@@ -1,50 +1,55 @@
 #!/usr/bin/env python3
-"""Checks that each folder includes only what the table in docs/architecture.md allows."""
+"""Checks that each folder includes only what the table in docs/develop/architecture.md allows."""
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-EVENTS = "collector/events/"
-MODEL = (EVENTS, "analysis/model/")
-SHARING = (*MODEL, "analysis/sharing/")
+BASE = ("collector/base/",)
+EVENTS = (*BASE, "collector/events/")
+PLATFORM = (*EVENTS, "collector/platform/")
+MODEL = (*EVENTS, "analysis/model/")
+TABLE = (*MODEL, "analysis/table/")
+FEATURES = (*TABLE, "analysis/features/")
+TIMELINE = (*FEATURES, "analysis/timeline/")
+MOST_SOURCES_IN_A_FOLDER = 35
 
 MAY_USE: dict[str, tuple[str, ...]] = {
-    EVENTS: (),
-    "collector/store/": (EVENTS,),
-    "collector/wire/": (EVENTS,),
-    "collector/system/": (EVENTS,),
-    "collector/probe/": (EVENTS,),
-    "collector/remote/": (EVENTS,),
-    "collector/agent/": (EVENTS, "collector/wire/"),
-    "collector/attach/": (EVENTS,),
-    "collector/recorder/": (EVENTS, "collector/wire/", "collector/attach/", "collector/system/"),
-    "analysis/import/": (EVENTS, "collector/store/sqlite.h", "collector/store/integer_scan.h"),
-    "analysis/model/": (EVENTS,),
-    "analysis/sharing/": MODEL,
-    "analysis/memory/": MODEL,
-    "analysis/chip/": SHARING,
-    "analysis/frames/": SHARING,
-    "analysis/stalls/": (*SHARING, "analysis/frames/"),
-    "analysis/compare/": (*SHARING, "analysis/chip/", "analysis/frames/"),
-    "analysis/report/": (
-        *SHARING,
-        "analysis/memory/",
-        "analysis/chip/",
-        "analysis/frames/",
-        "analysis/stalls/",
-        "analysis/compare/",
+    "collector/base/": (),
+    "collector/events/": BASE,
+    "collector/platform/": EVENTS,
+    "collector/sqlite/": EVENTS,
+    "collector/store/": (*PLATFORM, "collector/sqlite/"),
+    "collector/wire/": EVENTS,
+    "collector/sources/": PLATFORM,
+    "collector/doctor/": (*PLATFORM, "collector/sources/"),
+    "collector/probe/": PLATFORM,
+    "collector/remote/": PLATFORM,
+    "collector/attach/": PLATFORM,
+    "collector/agent/": (*PLATFORM, "collector/wire/"),
+    "collector/recorder/": (
+        *PLATFORM,
+        *(f"collector/{folder}/" for folder in ("attach", "sources", "store", "wire")),
     ),
-    "ui/": (EVENTS, "analysis/"),
+    "analysis/model/": EVENTS,
+    "analysis/table/": MODEL,
+    "analysis/features/": TABLE,
+    "analysis/timeline/": FEATURES,
+    "analysis/render/": TIMELINE,
+    "analysis/io/import/": (*EVENTS, "collector/sqlite/"),
+    "analysis/io/load/": (*MODEL, "analysis/io/import/", "collector/sqlite/", "collector/store/"),
+    "analysis/io/export/": ("analysis/", *PLATFORM, "collector/sqlite/", "collector/store/"),
+    "ui/": (*EVENTS, "analysis/"),
     "app/": ("collector/", "analysis/", "ui/"),
 }
 
 ONLY_IN: dict[str, tuple[str, ...]] = {
     r"Q[A-Z]|Qt|qcustomplot": ("ui/", "app/gui/"),
-    r"cuda|cupti|nvtx": ("collector/agent/", "collector/probe/", "collector/system/cuda_trial.cpp"),
-    r"sqlite3": ("collector/store/",),
+    r"cuda|cupti|nvtx": ("collector/agent/", "collector/probe/", "collector/doctor/cuda_trial.cpp"),
+    r"sqlite3": ("collector/sqlite/", "collector/store/"),
 }
 
 
@@ -63,13 +68,12 @@ def violations(path: str, source: str) -> Iterator[str]:
 
 
 def main() -> int:
-    found = [
-        violation
-        for top in ("collector", "analysis", "ui", "app")
-        for file in sorted((ROOT / top).rglob("*"))
-        if file.suffix in (".h", ".cpp")
-        for violation in violations(file.relative_to(ROOT).as_posix(), file.read_text())
-    ]
+    tops = ("collector", "analysis", "ui", "app")
+    files = sorted(file for top in tops for file in (ROOT / top).rglob("*") if file.suffix in (".h", ".cpp"))
+    found = [text for file in files for text in violations(file.relative_to(ROOT).as_posix(), file.read_text())]
+    for folder, count in Counter(file.parent.relative_to(ROOT) for file in files).items():
+        if count > MOST_SOURCES_IN_A_FOLDER:
+            found.append(f"{folder}: it has {count} source files; move one topic into a folder of its own")
     for violation in found:
         print(violation, file=sys.stderr)
     return 1 if found else 0

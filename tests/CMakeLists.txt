@@ -22,8 +22,10 @@ function(slicescope_test name)
     endif()
     # A test with a main() of its own keeps it: the linker takes this one only if needed.
     target_link_libraries(${name}_tests PRIVATE GTest::gtest_main)
-    gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                         PROPERTIES LABELS ${ARG_LABEL})
+    # GoogleTest has no tags, so a slow test asks for its label by ending its name in _Soak.
+    set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+    gtest_discover_tests(${name}_tests ${discovery} TEST_FILTER -*_Soak* PROPERTIES LABELS ${ARG_LABEL})
+    gtest_discover_tests(${name}_tests ${discovery} TEST_FILTER *_Soak* PROPERTIES LABELS soak)
 endfunction()
 
 add_subdirectory(support)

@@ -11,7 +11,6 @@ namespace {
 
 constexpr std::size_t kWidth = 80;
 constexpr std::size_t kGutter = 2;
-constexpr std::size_t kSummaryRows = 10;
 
 struct TextColumn {
     /// The title comes first.
@@ -202,7 +201,7 @@ std::string textOf(const Report& report) {
     text += warningsOf(report);
     for (const Table& table : report.tables) {
         if (!table.rows.empty() || (table.layout == Layout::Findings && report.counts.kernels > 0)) {
-            text += '\n' + sectionOf(table, kSummaryRows, report.traceSpan.start);
+            text += '\n' + sectionOf(table, table.summaryRows, report.traceSpan.start);
         }
     }
     return text;
@@ -214,6 +213,24 @@ std::string textOf(const Report& report, const Table& table) {
                 ? ""
                 : wrapped("The trace is incomplete, so its figures may be too low.", "Warning: ")) +
            warningsOf(report);
+}
+
+std::string textOfComparison(const Report& comparison) {
+    std::string text;
+    for (const std::string& paragraph : comparison.answer) {
+        text += wrapped(paragraph) + '\n';
+    }
+    for (Table table : comparison.tables) {
+        if (table.rows.size() > table.summaryRows) {
+            table.note =
+                fmt::format("… and {} more: --format json",
+                            formatCount(static_cast<std::int64_t>(table.rows.size() - table.summaryRows)));
+            table.rows.resize(table.summaryRows);
+        }
+        text += table.rows.empty() ? "" : textOf(table, 0) + '\n';
+    }
+    text.pop_back();
+    return text;
 }
 
 std::string textOf(const Table& table, Nanos origin) { return sectionOf(table, table.rows.size(), origin); }

@@ -10,6 +10,9 @@ std::string textOf(const Report& report);
 /// One of its tables with all its rows, and then what the trace lacks.
 std::string textOf(const Report& report, const Table& table);
 
+/// Takes a ComparisonReport's `report`.
+std::string textOfComparison(const Report& comparison);
+
 /// All rows of one table. Times count from `origin`.
 std::string textOf(const Table& table, Nanos origin);
 

@@ -7,7 +7,7 @@
 #include "analysis/features/frames/frame_report.h"
 #include "analysis/features/kernels/footprint.h"
 #include "analysis/features/memory/memory_report.h"
-#include "analysis/features/sharing/losses.h"
+#include "analysis/features/sharing/blame/losses.h"
 #include "analysis/features/sharing/sharing_names.h"
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/model/names.h"

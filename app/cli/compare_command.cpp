@@ -108,7 +108,7 @@ int runCompare(const CompareArguments& arguments) {
     } else {
         output.write(arguments.format == "json"   ? jsonOf(built.report.answer, built.report.tables)
                      : arguments.format == "html" ? htmlOfComparison(built.report)
-                                                  : textOf(built));
+                                                  : textOfComparison(built.report));
     }
     if (built.result == GateResult::Passed) {
         return 0;

@@ -8,7 +8,6 @@
 #include "analysis/features/compare/comparison_summary.h"
 #include "analysis/features/frames/frame_report.h"
 #include "analysis/features/sharing/sharing_report.h"
-#include "analysis/render/text_writer.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {
@@ -140,13 +139,17 @@ Table topicTable(const TopicTable& described, std::span<const Comparison> compar
                     {"base_count", "Base count", Unit::Count, WhereThereIsRoom},
                     {"other_count", "Other count", Unit::Count, WhereThereIsRoom},
                     {"source", "Source", Unit::Text, WhereThereIsRoom}},
-        .whyEmpty = described.whyEmpty};
+        .whyEmpty = described.whyEmpty,
+        .summaryRows = isChip || described.topic == Topic::Frames ? 40U : 10U};
     std::ranges::transform(entries, std::back_inserter(table.rows), rowOf);
     return table;
 }
 
 Table runsTable(std::span<const RunSummary> baselines, std::span<const RunSummary> others) {
-    Table table{.name = "runs", .title = "Runs", .columns = {{"run", "Run", Unit::Id}, {"name", "Name"}}};
+    Table table{.name = "runs",
+                .title = "Runs",
+                .columns = {{"run", "Run", Unit::Id}, {"name", "Name"}},
+                .summaryRows = 40};
     for (const RunSummary& baseline : baselines) {
         table.rows.push_back({{std::int64_t{0}, baseline.name}});
     }
@@ -166,7 +169,8 @@ Table problemsTable(const std::vector<Doubt>& doubts) {
                 .title = "Problems",
                 .columns = {{"kind", "Kind"}, {"message", "Problem"}},
                 .whyEmpty = "No difference is recorded in the runs' conditions, and no record was lost.",
-                .isNewsWhenEmpty = true};
+                .isNewsWhenEmpty = true,
+                .summaryRows = 0};
     for (const Doubt& doubt : doubts) {
         table.rows.push_back({{doubt.kind, doubt.message}});
     }
@@ -181,7 +185,8 @@ Table gateTable(const Gate& gate, const GateVerdict& verdict) {
                         {"result", "Result"},
                         {"message", "Why"}},
             .rows = {{{std::string(gate.metric ? traitsOf(*gate.metric).name : kAutoMetric), gate.limit,
-                       kResultNames.at(static_cast<std::size_t>(verdict.result)), verdict.message}}}};
+                       kResultNames.at(static_cast<std::size_t>(verdict.result)), verdict.message}}},
+            .summaryRows = 0};
 }
 
 }  // namespace
@@ -220,27 +225,6 @@ ComparisonReport buildComparison(std::span<const RunSummary> baselines, std::spa
     }
     report.tables.push_back(problemsTable(doubts));
     return built;
-}
-
-std::string textOf(const ComparisonReport& comparison) {
-    std::string text;
-    for (const std::string& paragraph : comparison.report.answer) {
-        text += wrapped(paragraph) + '\n';
-    }
-    for (Table table : comparison.report.tables) {
-        // The answer has said what these two hold.
-        if (table.rows.empty() || table.name == "gate" || table.name == "problems") {
-            continue;
-        }
-        const std::int64_t most = table.name == "kernels" || table.name == "layers" ? 10 : 40;
-        if (const std::int64_t more = std::ssize(table.rows) - most; more > 0) {
-            table.rows.resize(most);
-            table.note = fmt::format("… and {} more: --format json", formatCount(more));
-        }
-        text += textOf(table, 0) + '\n';
-    }
-    text.pop_back();
-    return text;
 }
 
 }  // namespace slicescope

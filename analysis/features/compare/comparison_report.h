@@ -24,7 +24,4 @@ ComparisonReport buildComparison(std::span<const compare::RunSummary> baselines,
                                  std::optional<compare::Metric> judged = std::nullopt,
                                  std::optional<double> limit = std::nullopt);
 
-/// For a terminal: the answer, and the first rows of each table that has any.
-std::string textOf(const ComparisonReport& comparison);
-
 }  // namespace slicescope

@@ -1,6 +1,6 @@
 #include "analysis/features/frames/frame_timing.h"
 
-#include "analysis/features/sharing/losses.h"
+#include "analysis/features/sharing/blame/losses.h"
 #include "analysis/model/machine_times.h"
 #include "analysis/model/sorting.h"
 #include "analysis/model/statistics.h"

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "analysis/features/kernels/footprint.h"
-#include "analysis/features/sharing/losses.h"
+#include "analysis/features/sharing/blame/losses.h"
 #include "analysis/features/sharing/recording_time.h"
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/model/names.h"

@@ -1,7 +1,7 @@
 #include "analysis/features/sharing/usage.h"
 
+#include "analysis/features/sharing/blame/losses.h"
 #include "analysis/features/sharing/edges.h"
-#include "analysis/features/sharing/losses.h"
 #include "analysis/model/parallel.h"
 #include "analysis/model/statistics.h"
 

@@ -1,6 +1,6 @@
 #include "analysis/features/stalls/gaps.h"
 
-#include "analysis/features/sharing/losses.h"
+#include "analysis/features/sharing/blame/losses.h"
 #include "analysis/features/stalls/call_roles.h"
 #include "analysis/features/stalls/gap_canvas.h"
 #include "analysis/features/stalls/idle.h"

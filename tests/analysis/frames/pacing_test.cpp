@@ -136,7 +136,7 @@ TEST_F(Paced, ALoopThatIsBusyForACamerasPeriodKeepsItsFinding) {
     });
     finish();
     ASSERT_THAT(findings(), ElementsAre("host_late"));
-    EXPECT_THAT(column("findings", "message"), ElementsAre(HasSubstr("keep to no clock")));
+    EXPECT_EQ(report.table("frames")->cell(report.table("frames")->rows.at(0), "paced"), Cell(false));
     EXPECT_EQ(first("findings", "frame_ns"), first("frames", "period_ns"));
     EXPECT_THAT(column("findings", "frame_name"), ElementsAre("step"));
 }

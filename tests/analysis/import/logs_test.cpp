@@ -11,6 +11,7 @@
 #include "analysis/render/text_writer.h"
 #include "tests/analysis/import/noon.h"
 #include "tests/analysis/import/problems.h"
+#include "tests/support/columns.h"
 #include "tests/support/files.h"
 #include "tests/support/scene.h"
 
@@ -205,7 +206,7 @@ TEST_F(Logs, TellsDlaLayersOnlyWhereTheFileDoes) {
         devices += layer.onDla == true ? 'D' : layer.onDla == false ? 'G' : '?';
     }
     EXPECT_EQ(devices, "?GDGDGGGG");
-    EXPECT_THAT(textOf(buildReport(analysis)), testing::StartsWith("log has 9 layers, 2 on a DLA."));
+    EXPECT_EQ(std::ranges::count(test::columnOf(buildReport(analysis), "layers", "device"), "DLA"), 2);
 }
 
 TEST_F(Logs, RefusesWhatItCannotRead) {

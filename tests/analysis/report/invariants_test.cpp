@@ -4,7 +4,7 @@
 
 #include "analysis/features/frames/frame_report.h"
 #include "analysis/features/registry.h"
-#include "analysis/features/sharing/blame.h"
+#include "analysis/features/sharing/blame/blame.h"
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/sharing/usage.h"
 #include "analysis/features/stalls/gaps.h"

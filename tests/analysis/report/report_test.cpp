@@ -1,13 +1,16 @@
 #include <gmock/gmock.h>
 
+#include <atomic>
 #include <sstream>
 
 #include "analysis/features/registry.h"
 #include "analysis/features/sharing/live_table.h"
+#include "analysis/model/parallel.h"
 #include "analysis/render/json_writer.h"
 #include "analysis/render/text_writer.h"
 #include "analysis/table/characters.h"
 #include "analysis/table/format.h"
+#include "collector/base/progress.h"
 #include "tests/support/scene.h"
 
 namespace slicescope {
@@ -253,6 +256,44 @@ TEST(LiveTable, GivesTheLatestSecondThatHasArrivedWhole) {
     EXPECT_THAT(lines, testing::ElementsAre("1|60%|0 ns|100|100 KiB|measured|",
                                             "2|20%|600 ms|100|0 B|measured|", "3|0%|0 ns|0|0 B|measured|",
                                             "4|unknown|unknown|unknown|unknown|pending|"));
+}
+
+TEST(Registry, ComputesOnlyWhatIsAskedForAndThatOnce) {
+    const Analysis analysis = analyse(Scene().copy(1, 1, 2).finish());
+    static std::atomic<int> runs;
+    runs = 0;
+    constexpr auto kCompute = +[](const Analysis& /*whole*/) { return ++runs; };
+    buildReport(analysis);
+    EXPECT_EQ(runs, 0);
+    forEachInParallel(100, [&](std::size_t) { EXPECT_EQ(analysis.once(kCompute), 1); });
+    EXPECT_THAT(buildReport(analysis, kAllTime, {"copies"}).answer, testing::IsEmpty());
+}
+
+TEST(Registry, AResultThatFailedIsTriedAgain) {
+    const Analysis analysis = analyse(Scene().finish());
+    static bool fails;
+    constexpr auto kCompute =
+        +[](const Analysis& /*whole*/) { return std::exchange(fails, false) ? throw Cancelled() : 7; };
+    fails = true;
+    EXPECT_THROW(analysis.once(kCompute), Cancelled);
+    EXPECT_EQ(analysis.once(kCompute), 7);
+}
+
+TEST(Registry, EveryUsualTableIsOnThePageAndEveryPlacedOneIsRegistered) {
+    std::set<const TableSpec*> onPage;
+    for (const Section* section : allParts(&Feature::sections)) {
+        onPage.insert(section->tables.begin(), section->tables.end());
+        EXPECT_THAT(section->tables, testing::IsSubsetOf(allTables())) << section->title;
+    }
+    for (const Tab* tab : allParts(&Feature::tabs)) {
+        for (const Tab::Pane& pane : tab->panes) {
+            EXPECT_THAT(allTables(), testing::Contains(pane.table)) << tab->title;
+        }
+    }
+    for (const TableSpec* table : allTables()) {
+        EXPECT_EQ(onPage.contains(table), table->isUsual && table->layout != Layout::Findings) << table->name;
+        EXPECT_THAT(allTableNames(), testing::Contains(table->name).Times(1));
+    }
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ double playRandomMachines(Twist twist) {
     return fractionOf(known, all);
 }
 
-TEST(Inference, FindsTheSliceAndGpuTimeOfRandomMachines) {
+TEST(Inference, FindsTheSliceAndGpuTimeOfRandomMachines_Soak) {
     int known = 0;
     int intervalHolds = 0;
     for (std::uint32_t seed = 0; seed < kRuns; ++seed) {
@@ -70,17 +70,19 @@ TEST(Inference, FindsTheSliceAndGpuTimeOfRandomMachines) {
     EXPECT_GE(10 * intervalHolds, 9 * kRuns);
 }
 
-TEST(Inference, NeedsNoLaunchCalls) { EXPECT_GT(playRandomMachines(Twist::NoLaunchCalls), 0.5); }
+TEST(Inference, NeedsNoLaunchCalls_Soak) { EXPECT_GT(playRandomMachines(Twist::NoLaunchCalls), 0.5); }
 
 TEST(Inference, MixesWithSwitchRecords) { EXPECT_GT(playRandomMachines(Twist::OneHasRecords), 0.5); }
 
-TEST(Inference, GivesEachProcessItsOwnSlice) { EXPECT_GT(playRandomMachines(Twist::OwnSlices), 0.5); }
+TEST(Inference, GivesEachProcessItsOwnSlice_Soak) { EXPECT_GT(playRandomMachines(Twist::OwnSlices), 0.5); }
 
-TEST(Inference, CopesWithAHighPriorityProcess) { EXPECT_GT(playRandomMachines(Twist::HighPriority), 0.5); }
+TEST(Inference, CopesWithAHighPriorityProcess_Soak) {
+    EXPECT_GT(playRandomMachines(Twist::HighPriority), 0.5);
+}
 
-TEST(Inference, CopesWithChangingClocks) { EXPECT_GT(playRandomMachines(Twist::ChangingClocks), 0.5); }
+TEST(Inference, CopesWithChangingClocks_Soak) { EXPECT_GT(playRandomMachines(Twist::ChangingClocks), 0.5); }
 
-TEST(Inference, CopesWithACompositor) { EXPECT_GT(playRandomMachines(Twist::Compositor), 0.5); }
+TEST(Inference, CopesWithACompositor_Soak) { EXPECT_GT(playRandomMachines(Twist::Compositor), 0.5); }
 
 TEST(Inference, CopesWithAnUnrecordedRival) { EXPECT_GT(playRandomMachines(Twist::UnrecordedRival), 0.5); }
 
@@ -106,11 +108,11 @@ TEST(Inference, BesideAnUnrecordedRivalGpuTimesAreRightOrFlagged) {
     EXPECT_LT(5 * withheld, processes);
 }
 
-TEST(Inference, MostlyDeclinesWhereTheGpuSwitchesOnlyBetweenBlocks) {
+TEST(Inference, MostlyDeclinesWhereTheGpuSwitchesOnlyBetweenBlocks_Soak) {
     EXPECT_LT(playRandomMachines(Twist::BetweenBlocks), 0.1);
 }
 
-TEST(Inference, InventsNoRivalForAProcessAlone) {
+TEST(Inference, InventsNoRivalForAProcessAlone_Soak) {
     for (std::uint32_t seed = 0; seed < kRuns; ++seed) {
         const Played run(RandomMachine(seed).draw(Twist::Alone), seed);
         EXPECT_EQ(run.sharing.gpus[0].verdict, Verdict::SingleProcess) << seed;
@@ -121,7 +123,7 @@ TEST(Inference, InventsNoRivalForAProcessAlone) {
 const Program kShortKernels{.kernels = {150 * kUs, 60 * kUs, 240 * kUs}, .burst = 60};
 const Program kLongKernels{.kernels = {10 * kMs, 4 * kMs, 16 * kMs}, .burst = 6};
 
-TEST(Inference, FindsTheSliceOfKernelsTooShortToBeCut) {
+TEST(Inference, FindsTheSliceOfKernelsTooShortToBeCut_Soak) {
     for (const bool records : {false, true}) {
         const Program tiny{.kernels = {20 * kUs, 12 * kUs}, .burst = 800, .switchRecords = records};
         const Played run({.block = 25 * kUs, .duration = 400 * kMs, .programs = {tiny, tiny}});

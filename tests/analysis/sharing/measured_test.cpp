@@ -54,7 +54,7 @@ TEST(Measured, RenewedStaysAreNoSamples) {
     const GpuSharing gpu = sharingOf({.programs = {busy(5 * kMs), rare}}).gpus.at(0);
     EXPECT_EQ(gpu.verdict, Verdict::TimeSliced);
     EXPECT_FALSE(gpu.timeSlice.known());
-    EXPECT_THAT(gpu.timeSlice.reason, testing::HasSubstr("It takes 20 stays"));
+    EXPECT_LT(gpu.timeSlice.samples, kLeastSliceSamples);
 }
 
 TEST(Measured, LeavingToWaitForAnEventIsNoCut) {

@@ -238,7 +238,8 @@ TEST(Stalls, TheAdviceOnWakeUpsFollowsTheSchedulingFlag) {
         const Loop loop(syncedKernel(), {.setup = {.scheduling = scheduling, .wakeUp = 360 * kUs}});
         ASSERT_THAT(loop.findings(), ElementsAre("sync_wakeup"));
         EXPECT_THAT(loop.text("advice"), HasSubstr(advice));
-        EXPECT_THAT(loop.text("message"), HasSubstr("the period of \"frame\""));
+        EXPECT_EQ(loop.text("frame_measure"), "period");
+        EXPECT_EQ(loop.text("frame_name"), "frame");
         EXPECT_NEAR(loop.predictionOver(spinning), 1, 0.01);
     }
 }
@@ -293,7 +294,7 @@ TEST(Stalls, ALoopThatWaitsForItsCameraIsHealthy) {
              {Loop(work, {.between = wait}), Loop(waitAndWork), Loop(waitAndWork, {.hasNvtx = false})}) {
             EXPECT_THAT(loop.findings(), IsEmpty()) << beat;
             EXPECT_EQ(loop.column("gaps", "cause").at(0), "headroom");
-            EXPECT_THAT(loop.report.answer, Contains(HasSubstr("taken to wait for its input")));
+            EXPECT_TRUE(loop.column<bool>("frames", "paced").at(0));
         }
     }
 }

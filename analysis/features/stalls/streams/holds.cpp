@@ -1,7 +1,7 @@
 #include "analysis/features/stalls/streams/holds.h"
 
 #include "analysis/features/kernels/footprint.h"
-#include "analysis/features/sharing/losses.h"
+#include "analysis/features/sharing/blame/losses.h"
 #include "analysis/features/stalls/call_roles.h"
 #include "analysis/features/stalls/streams/dependencies.h"
 #include "analysis/features/stalls/streams/engines.h"

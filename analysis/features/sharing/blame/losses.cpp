@@ -1,4 +1,4 @@
-#include "analysis/features/sharing/losses.h"
+#include "analysis/features/sharing/blame/losses.h"
 
 #include "analysis/model/machine_times.h"
 

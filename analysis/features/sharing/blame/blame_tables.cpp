@@ -1,6 +1,6 @@
 #include <fmt/ranges.h>
 
-#include "analysis/features/sharing/blame.h"
+#include "analysis/features/sharing/blame/blame.h"
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/model/names.h"
 

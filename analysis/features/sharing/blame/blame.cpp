@@ -1,9 +1,9 @@
-#include "analysis/features/sharing/blame.h"
+#include "analysis/features/sharing/blame/blame.h"
 
 #include <map>
 #include <unordered_map>
 
-#include "analysis/features/sharing/losses.h"
+#include "analysis/features/sharing/blame/losses.h"
 
 namespace slicescope {
 namespace {
