@@ -6,8 +6,7 @@
 #include "analysis/features/stalls/stall_names.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/picking.h"
-#include "analysis/timeline/row_stack.h"
-#include "analysis/timeline/stall_details.h"
+#include "analysis/timeline/work_links.h"
 
 namespace slicescope {
 namespace {
@@ -16,7 +15,7 @@ constexpr int kTextHeight = 14;
 constexpr std::size_t kMostGpus = 4;
 
 /// How many rows of a section to show.
-using Room = std::function<std::size_t(Content, const RowSection&)>;
+using Room = std::function<std::size_t(const RowStyle&, const RowSection&)>;
 
 class ExcerptMaker {
 public:
@@ -27,28 +26,21 @@ public:
     void pick(ProcessId process, Span evidence) {
         excerpt_.evidence = evidence;
         selected_ = pickEvidence(timeline_, process, evidence);
-        if (selected_ && selected_->event.content == Content::Gaps) {
-            const Trace& trace = timeline_.analysis().trace;
-            excerpt_.facts =
-                factsOf(trace, trace.gpuProcess(selected_->event.owner), timeline_.gapOf(selected_->event));
+        if (selected_ && selected_->event.track->style().isIdleTime) {
+            excerpt_.facts = briefDetailsOf(selected_->event).facts;
             std::erase_if(excerpt_.facts, [](const Details::Fact& fact) { return fact.label == "Duration"; });
-        } else if (selected_ && isWork(selected_->event.content)) {
-            describeWork(selected_->event, evidence);
+        } else if (const auto work = selected_ ? workRefOf(selected_->event) : std::nullopt) {
+            describeWork(selected_->event, *work, evidence);
         }
     }
 
     /// Those that the process used, or all for kNone.
     void addGpus(ProcessId process) {
-        const Trace& trace = timeline_.analysis().trace;
         std::size_t count = 0;
         for (std::size_t id = 0; id < timeline_.gpuRows(); ++id) {
             const TimelineRow& row = timeline_.rows()[id];
-            const auto isOwn = [&](GpuProcessId gpuProcess) {
-                return process == kNone || trace.gpuProcess(gpuProcess).process() == process;
-            };
-            if (!row.strips.empty() &&
-                std::ranges::any_of(trace.gpuProcessesOn(row.strips.front().owner), isOwn) &&
-                ++count <= kMostGpus) {
+            const bool isOwn = process == kNone || std::ranges::count(row.users, process) > 0;
+            if (!row.strips.empty() && isOwn && ++count <= kMostGpus) {
                 addRow(id);
             }
         }
@@ -74,8 +66,8 @@ public:
     void addGroup(const RowGroup& group, const Room& roomOf) {
         addRow(group.heading);
         for (const RowSection& section : group.sections) {
-            const Content content = timeline_.rows()[section.first].content;
-            const std::size_t room = roomOf(content, section);
+            const RowStyle& style = *timeline_.rows()[section.first].style;
+            const std::size_t room = roomOf(style, section);
             std::size_t shown = 0;
             std::size_t hidden = 0;
             for (std::size_t id = section.first; id < section.first + section.count; ++id) {
@@ -88,13 +80,13 @@ public:
                     ++hidden;
                 }
             }
-            addRemark(hidden, nounOf(content));
+            addRemark(hidden, std::string(style.noun));
         }
     }
 
     void addChip(const Room& roomOf) {
         if (timeline_.groups().empty() ||
-            timeline_.rows()[timeline_.groups().back().heading].content != Content::Chip) {
+            timeline_.rows()[timeline_.groups().back().heading].process != kNone) {
             return;
         }
         const std::size_t before = excerpt_.lines.size();
@@ -115,27 +107,27 @@ public:
     Excerpt finish() { return std::move(excerpt_); }
 
 private:
-    void describeWork(EventRef work, Span evidence) {
-        const Trace& trace = timeline_.analysis().trace;
-        const GpuProcess& gpuProcess = trace.gpuProcess(work.owner);
-        const Hold hold = holdOf(timeline_.analysis(), work);
-        excerpt_.facts = {{"Outlined", workLabel(trace, gpuProcess, workIdOf(trace, work))}};
+    void describeWork(EventRef event, WorkRef work, Span evidence) {
+        const Analysis& analysis = timeline_.analysis();
+        Details details;
+        details.add("Outlined",
+                    workLabel(analysis.trace, analysis.trace.gpuProcess(work.gpuProcess), work.id));
         // Waiting for its own stream is what work does, and is no evidence of anything.
-        if (hold.cause == HoldCause::OwnStream && timeline_.timeOf(work).start != evidence.end) {
-            return;
+        if (holdOf(analysis, work).cause != HoldCause::OwnStream || event.time().start == evidence.end) {
+            describeHold(analysis, work, details);
+            blocker_ = pickBlocker(timeline_, event);
+            if (const std::optional<Span> wait = waitOf(analysis, event)) {
+                excerpt_.wait = extentOf(*wait, excerpt_.viewport);
+            }
         }
-        std::ranges::move(factsOf(trace, gpuProcess, hold), std::back_inserter(excerpt_.facts));
-        blocker_ = pickBlocker(timeline_, work);
-        if (const std::optional<Span> wait = waitOf(timeline_, work)) {
-            excerpt_.wait = extentOf(*wait, excerpt_.viewport);
-        }
+        excerpt_.facts = std::move(details.facts);
     }
 
     /// One sample would draw as a flat line that nobody measured.
     bool isInView(const TimelineRow& row) const {
         const Span range = excerpt_.viewport.range;
-        if (row.counter != kNone) {
-            return samplesIn(timeline_.analysis().trace.samples(row.counter), range).size() > 1;
+        if (row.curve) {
+            return samplesIn(row.curve->samples, range).size() > 1;
         }
         return std::ranges::any_of(row.strips, [&](const Strip& strip) {
             return strip.index.firstReaching(range.start) < strip.index.firstStartingFrom(range.end);
@@ -147,11 +139,10 @@ private:
         for (const auto& [pick, place] :
              {std::pair(&selected_, &excerpt_.selected), std::pair(&blocker_, &excerpt_.blocker)}) {
             if (*pick && (*pick)->row == id) {
-                *place = {excerpt_.lines.size(),
-                          extentOf(timeline_.timeOf((*pick)->event), excerpt_.viewport)};
+                *place = {excerpt_.lines.size(), extentOf((*pick)->event.time(), excerpt_.viewport)};
             }
         }
-        excerpt_.lines.push_back({&row, excerpt_.height(), heightOf(row.content, kTextHeight),
+        excerpt_.lines.push_back({&row, excerpt_.height(), kTextHeight + row.style->padding,
                                   pictureOf(timeline_, row, excerpt_.viewport)});
     }
 
@@ -201,18 +192,16 @@ Excerpt closeUpOf(const Timeline& timeline, const Viewport& viewport, ProcessId 
             rivals.push_back(group);
             continue;
         }
-        maker.addGroup(*group, [](Content content, const RowSection&) -> std::size_t {
-            return content == Content::Kernels ? 12 : content == Content::Memory ? 5 : 3;
-        });
+        maker.addGroup(*group, [](const RowStyle& style, const RowSection&) { return style.roomCloseUp; });
     }
     const std::size_t streams = rivals.size() > 2 ? 0 : 2;
     for (const RowGroup* group : std::span(rivals).first(std::min(rivals.size(), kMostRivals))) {
-        maker.addGroup(*group, [&](Content content, const RowSection&) {
-            return content == Content::Kernels || content == Content::Jobs ? streams : 0;
+        maker.addGroup(*group, [&](const RowStyle& style, const RowSection&) {
+            return style.showsForRivals ? streams : 0;
         });
     }
     maker.addRemark(rivals.size() - std::min(rivals.size(), kMostRivals), "process", "processes");
-    maker.addChip([](Content, const RowSection&) -> std::size_t { return 4; });
+    maker.addChip([](const RowStyle&, const RowSection&) -> std::size_t { return 4; });
     return maker.finish();
 }
 
@@ -223,14 +212,14 @@ Excerpt overviewOf(const Timeline& timeline, const Viewport& viewport, bool with
     maker.addGpus(kNone);
     const std::vector<const RowGroup*> groups = maker.busyProcesses();
     for (const RowGroup* group : std::span(groups).first(std::min(groups.size(), kMostProcesses))) {
-        maker.addGroup(*group, [&](Content content, const RowSection& section) -> std::size_t {
-            const bool isWhole = content == Content::Frames || content == Content::Jobs;
-            const bool isShown = isWhole || (withWork && content != Content::Ranges);
+        maker.addGroup(*group, [&](const RowStyle& style, const RowSection& section) -> std::size_t {
+            const bool isShown = style.overview == RowStyle::Overview::Always ||
+                                 (withWork && style.overview == RowStyle::Overview::WithWork);
             return isShown && groups.size() <= kMostOpen ? std::min<std::size_t>(section.shownAtFirst, 8) : 0;
         });
     }
     maker.addRemark(groups.size() - std::min(groups.size(), kMostProcesses), "process", "processes");
-    maker.addChip([](Content, const RowSection& section) { return section.shownAtFirst; });
+    maker.addChip([](const RowStyle&, const RowSection& section) { return section.shownAtFirst; });
     return maker.finish();
 }
 

@@ -1,62 +1,70 @@
 #include "analysis/timeline/picking.h"
 
 #include "analysis/timeline/row_picture.h"
-#include "analysis/timeline/stall_details.h"
+#include "analysis/timeline/work_links.h"
 
 namespace slicescope {
 namespace {
 
 constexpr int kReach = 3;
 
-EventRef eventAt(const TimelineRow& row, const Strip& strip, std::size_t position) {
-    return {row.content, strip.owner, strip.index.lane().indexAt(position)};
+EventRef eventAt(const Strip& strip, std::size_t position) {
+    return {strip.track, strip.index.lane().indexAt(position)};
 }
 
-std::optional<std::size_t> positionOf(const Strip& strip, EventRef event, Nanos start) {
+/// Of the first event that starts at that time and passes the test.
+template <class Test>
+std::optional<std::size_t> positionOf(const Strip& strip, Nanos start, Test test) {
     const Lane& lane = strip.index.lane();
     for (auto at = strip.index.firstStartingFrom(start); at < lane.size() && lane[at].start == start; ++at) {
-        if (strip.owner == event.owner && lane.indexAt(at) == event.index) {
+        if (test(eventAt(strip, at))) {
             return at;
         }
     }
     return std::nullopt;
 }
 
-std::optional<Pick> pickSample(const Timeline& timeline, std::size_t row, std::ptrdiff_t index) {
-    const CounterId counter = timeline.rows()[row].counter;
-    if (index < 0 || index >= std::ssize(timeline.analysis().trace.samples(counter))) {
-        return std::nullopt;
-    }
-    return Pick{{Content::Samples, counter, static_cast<std::uint32_t>(index)}, row};
-}
-
-std::optional<Pick> pickHeldUntil(const Timeline& timeline, ProcessId process, Nanos time) {
+/// Takes the first strip in which `find` gives a position.
+template <class Find>
+std::optional<Pick> pickFirst(const Timeline& timeline, Find find) {
     for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
-        if (const TimelineRow& row = timeline.rows()[id]; row.process == process && isWork(row.content)) {
-            const Strip& strip = row.strips.front();
-            const std::size_t position = strip.index.firstStartingFrom(time);
-            if (position < strip.index.lane().size() && strip.index.lane()[position].start == time) {
-                return Pick{eventAt(row, strip, position), id};
+        for (const Strip& strip : timeline.rows()[id].strips) {
+            if (const std::optional<std::size_t> position = find(strip)) {
+                return Pick{eventAt(strip, *position), id};
             }
         }
     }
     return std::nullopt;
+}
+
+template <class Test>
+std::optional<Pick> pickStarting(const Timeline& timeline, Nanos start, Test test) {
+    return pickFirst(timeline, [&](const Strip& strip) { return positionOf(strip, start, test); });
+}
+
+std::optional<Pick> pickLinked(const Timeline& timeline, Nanos start, const Link& link) {
+    return pickStarting(timeline, start,
+                        [&](EventRef event) { return event.track->linkOf(event.index) == link; });
+}
+
+std::optional<Pick> pickSample(const Curve& curve, std::size_t row, std::ptrdiff_t index) {
+    if (index < 0 || index >= std::ssize(curve.samples)) {
+        return std::nullopt;
+    }
+    return Pick{{curve.track, static_cast<std::uint32_t>(index)}, row};
 }
 
 std::optional<Pick> pickLastOfRun(const Timeline& timeline, ProcessId process, Span run) {
-    for (std::size_t id = 0; id < timeline.rows().size() && !run.empty(); ++id) {
-        if (const TimelineRow& row = timeline.rows()[id];
-            row.process == process && row.content == Content::Transfers) {
-            const Strip& strip = row.strips.front();
-            const Lane& lane = strip.index.lane();
-            const std::size_t position = strip.index.firstReaching(run.end - 1);
-            if (position < lane.size() && lane[position].end == run.end &&
-                lane[position].start >= run.start) {
-                return Pick{eventAt(row, strip, position), id};
-            }
+    return pickFirst(timeline, [&](const Strip& strip) -> std::optional<std::size_t> {
+        const Lane& lane = strip.index.lane();
+        const std::size_t at = strip.index.firstReaching(run.end - 1);
+        if (strip.track->process() != process || at == lane.size() || lane[at].end != run.end ||
+            lane[at].start < run.start) {
+            return std::nullopt;
         }
-    }
-    return std::nullopt;
+        const std::optional<frames::Work> work = workOf(timeline.analysis().trace, eventAt(strip, at));
+        return work && !work->isKernel ? std::optional(at) : std::nullopt;
+    });
 }
 
 std::ptrdiff_t nearestSample(std::span<const Sample> samples, Nanos time) {
@@ -69,21 +77,19 @@ std::ptrdiff_t nearestSample(std::span<const Sample> samples, Nanos time) {
 }  // namespace
 
 std::optional<Pick> pickOf(const Timeline& timeline, EventRef event) {
-    for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
-        const TimelineRow& row = timeline.rows()[id];
-        if (row.content == event.content &&
-            positionOf(row.strips.front(), event, timeline.timeOf(event).start)) {
-            return Pick{event, id};
-        }
-    }
-    return std::nullopt;
+    return pickStarting(timeline, event.time().start, [&](EventRef other) { return other == event; });
+}
+
+std::optional<Pick> pickWork(const Timeline& timeline, WorkRef work) {
+    const Trace& trace = timeline.analysis().trace;
+    return pickLinked(timeline, frames::workOf(trace, trace.gpuProcess(work.gpuProcess), work.id).span.start,
+                      work);
 }
 
 std::optional<Pick> pickNear(const Timeline& timeline, std::size_t row, Nanos time) {
     const TimelineRow& shown = timeline.rows()[row];
-    if (shown.counter != kNone) {
-        return pickSample(timeline, row,
-                          nearestSample(timeline.analysis().trace.samples(shown.counter), time));
+    if (shown.curve) {
+        return pickSample(*shown.curve, row, nearestSample(shown.curve->samples, time));
     }
     std::optional<Pick> best;
     Nanos least = kAllTime.end;
@@ -93,7 +99,7 @@ std::optional<Pick> pickNear(const Timeline& timeline, std::size_t row, Nanos ti
             const Span span = strip.index.lane()[at];
             if (const Nanos distance = std::max(span.start - time, time - span.end); distance < least) {
                 least = distance;
-                best = Pick{eventAt(shown, strip, at), row};
+                best = Pick{eventAt(strip, at), row};
             }
         }
     }
@@ -103,7 +109,7 @@ std::optional<Pick> pickNear(const Timeline& timeline, std::size_t row, Nanos ti
 std::optional<Pick> pickAt(const Timeline& timeline, std::size_t row, const Viewport& viewport, int x) {
     const TimelineRow& shown = timeline.rows()[row];
     const Nanos time = viewport.timeAt(x + 0.5);
-    if (shown.counter != kNone) {
+    if (shown.curve) {
         return pickNear(timeline, row, time);
     }
     std::optional<Pick> best;
@@ -113,14 +119,14 @@ std::optional<Pick> pickAt(const Timeline& timeline, std::size_t row, const View
         const std::size_t under = strip.index.firstReaching(time);
         if (under < lane.size() && lane[under].contains(time) &&
             lane[under].length() >= viewport.lengthOf(kColumnWidth)) {
-            return Pick{eventAt(shown, strip, under), row};
+            return Pick{eventAt(strip, under), row};
         }
         const LodIndex::Summary near =
             strip.index.summarise(strip.index.firstReaching(viewport.timeAt(x - kReach)),
                                   strip.index.firstStartingFrom(viewport.timeAt(x + kReach) + 1));
         if (near.count > 0 && lane[near.longest].length() > bestLength) {
             bestLength = lane[near.longest].length();
-            best = Pick{eventAt(shown, strip, near.longest), row};
+            best = Pick{eventAt(strip, near.longest), row};
         }
     }
     return best;
@@ -128,14 +134,15 @@ std::optional<Pick> pickAt(const Timeline& timeline, std::size_t row, const View
 
 std::optional<Pick> pickBeside(const Timeline& timeline, const Pick& from, bool later) {
     const TimelineRow& row = timeline.rows()[from.row];
-    if (row.counter != kNone) {
-        return pickSample(timeline, from.row, std::ptrdiff_t{from.event.index} + (later ? 1 : -1));
+    if (row.curve) {
+        return pickSample(*row.curve, from.row, std::ptrdiff_t{from.event.index} + (later ? 1 : -1));
     }
-    const Nanos start = timeline.timeOf(from.event).start;
+    const Nanos start = from.event.time().start;
     std::optional<Pick> best;
     Nanos bestDistance = 0;
     for (const Strip& strip : row.strips) {
-        const std::optional<std::size_t> own = positionOf(strip, from.event, start);
+        const std::optional<std::size_t> own =
+            positionOf(strip, start, [&](EventRef event) { return event == from.event; });
         const std::size_t here = own.value_or(strip.index.firstStartingFrom(start));
         if (later ? here + (own ? 1 : 0) >= strip.index.lane().size() : here == 0) {
             continue;
@@ -144,7 +151,7 @@ std::optional<Pick> pickBeside(const Timeline& timeline, const Pick& from, bool 
         if (const Nanos distance = std::abs(strip.index.lane()[beside].start - start);
             !best || distance < bestDistance) {
             bestDistance = distance;
-            best = Pick{eventAt(row, strip, beside), from.row};
+            best = Pick{eventAt(strip, beside), from.row};
         }
     }
     return best;
@@ -155,9 +162,8 @@ std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Sp
     std::tuple<Nanos, bool, bool> bestRank;
     for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
         const TimelineRow& row = timeline.rows()[id];
-        const bool isDla = row.process == kNone && row.content == Content::Jobs;
-        if ((row.process != process && !isDla) || row.strips.empty() || row.content == Content::Demand ||
-            row.content == Content::Stays) {
+        if ((row.process != process && row.style->place != RowStyle::Place::Chip) || row.strips.empty() ||
+            row.isHeading() || row.isGpu()) {
             continue;
         }
         const Strip& strip = row.strips.front();
@@ -166,37 +172,29 @@ std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Sp
             continue;
         }
         const Span span = strip.index.lane()[position];
-        const bool isKernel = row.content == Content::Kernels;
+        const std::optional<frames::Work> work = workOf(timeline.analysis().trace, eventAt(strip, position));
+        const bool isKernel = work && work->isKernel;
         const bool holds = span.start <= evidence.start && evidence.end <= span.end;
-        const std::tuple rank(span.length(), !isKernel, row.content == Content::Gaps);
+        const std::tuple rank(span.length(), !isKernel, row.style->isIdleTime);
         if ((span == evidence || (isKernel && holds)) && (!best || rank < bestRank)) {
             bestRank = rank;
-            best = Pick{eventAt(row, strip, position), id};
+            best = Pick{eventAt(strip, position), id};
         }
     }
-    best = best ? best : pickHeldUntil(timeline, process, evidence.end);
-    return best ? best : pickLastOfRun(timeline, process, evidence);
+    const auto isOwnWork = [&](EventRef event) { return event.process() == process && workRefOf(event); };
+    best = best ? best : pickStarting(timeline, evidence.end, isOwnWork);
+    return best || evidence.empty() ? best : pickLastOfRun(timeline, process, evidence);
 }
 
-std::optional<Pick> pickLaunch(const Timeline& timeline, EventRef work) {
-    if (!isWork(work.content)) {
-        return std::nullopt;
-    }
-    const Trace& trace = timeline.analysis().trace;
-    const GpuProcess& gpuProcess = trace.gpuProcess(work.owner);
-    const Call* call = frames::workOf(trace, gpuProcess, workIdOf(trace, work)).call;
-    if (call == nullptr) {
-        return std::nullopt;
-    }
-    return pickOf(timeline,
-                  {Content::Calls, gpuProcess.process(),
-                   static_cast<std::uint32_t>(call - trace.host(gpuProcess.process()).calls().data())});
+std::optional<Pick> pickLaunch(const Timeline& timeline, EventRef event) {
+    const std::optional<frames::Work> work = workOf(timeline.analysis().trace, event);
+    return work && work->call != nullptr ? pickLinked(timeline, work->call->start, work->call) : std::nullopt;
 }
 
-std::optional<Pick> pickBlocker(const Timeline& timeline, EventRef work) {
-    const WorkId blocker = isWork(work.content) ? holdOf(timeline.analysis(), work).blocker : kNone;
-    return blocker == kNone ? std::nullopt
-                            : pickOf(timeline, eventOf(timeline.analysis().trace, work.owner, blocker));
+std::optional<Pick> pickBlocker(const Timeline& timeline, EventRef event) {
+    const std::optional<WorkRef> work = workRefOf(event);
+    const WorkId blocker = work ? holdOf(timeline.analysis(), *work).blocker : kNone;
+    return blocker == kNone ? std::nullopt : pickWork(timeline, {work->gpuProcess, blocker});
 }
 
 }  // namespace slicescope

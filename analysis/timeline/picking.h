@@ -14,8 +14,9 @@ struct Pick {
     bool operator==(const Pick&) const = default;
 };
 
-/// Takes an event of any row that shows one owner's.
+/// These two give nothing for what the timeline's windows left out. Samples are not found.
 std::optional<Pick> pickOf(const Timeline& timeline, EventRef event);
+std::optional<Pick> pickWork(const Timeline& timeline, WorkRef work);
 
 /// The row's event that is nearest to the time.
 std::optional<Pick> pickNear(const Timeline& timeline, std::size_t row, Nanos time);
@@ -31,9 +32,9 @@ std::optional<Pick> pickBeside(const Timeline& timeline, const Pick& from, bool 
 std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Span evidence);
 
 /// The call that issued a kernel or a transfer, if it was recorded.
-std::optional<Pick> pickLaunch(const Timeline& timeline, EventRef work);
+std::optional<Pick> pickLaunch(const Timeline& timeline, EventRef event);
 
 /// The work that held a kernel or a transfer, if any did.
-std::optional<Pick> pickBlocker(const Timeline& timeline, EventRef work);
+std::optional<Pick> pickBlocker(const Timeline& timeline, EventRef event);
 
 }  // namespace slicescope

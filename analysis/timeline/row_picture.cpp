@@ -1,11 +1,12 @@
 #include "analysis/timeline/row_picture.h"
 
+#include <unordered_map>
+
 #include "analysis/features/chip/readings.h"
-#include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/search.h"
-#include "analysis/timeline/stall_details.h"
+#include "analysis/timeline/work_links.h"
 
 namespace slicescope {
 namespace {
@@ -16,64 +17,39 @@ constexpr int kNarrowestDoubleLabel = 170;
 
 Nanos cellLengthOf(const Viewport& viewport) { return std::max<Nanos>(1, viewport.lengthOf(kColumnWidth)); }
 
-Ink inkOf(const Analysis& analysis, EventRef event) {
-    switch (event.content) {
-        case Content::Stays:
-            return analysis.sharing.gpus[event.owner].stays[event.index].guessed ? Ink::Uncertain
-                                                                                 : Ink::Solid;
-        case Content::Frames:
-        case Content::Ranges: return Ink::Tint;
-        case Content::HandOvers:
-            return analysis.memory[event.owner].handOvers[event.index].direction == HandOver::Direction::ToGpu
-                       ? Ink::Solid
-                       : Ink::Tint;
-        case Content::Calls: {
-            const Call& call = analysis.trace.host(event.owner).calls()[event.index];
-            return analysis.trace.kindOf(call) == CallKind::Sync ? Ink::Wait : Ink::Call;
-        }
-        case Content::Gaps: return Ink::Gap;
-        default: return Ink::Solid;
-    }
-}
-
-std::uint32_t colourOf(const Timeline& timeline, EventRef event, Colouring colouring) {
-    if (event.content == Content::Gaps) {
-        return static_cast<std::uint32_t>(timeline.gapOf(event).cause);
-    }
-    if (colouring == Colouring::Process || !isWork(event.content)) {
-        return timeline.colourOf(timeline.processOf(event));
-    }
-    const Trace& trace = timeline.analysis().trace;
-    const frames::Work work = frames::workOf(trace, trace.gpuProcess(event.owner), workIdOf(trace, event));
-    // Any number will do, but kNone.
-    return colouring == Colouring::Stream ? std::uint32_t{work.stream}
-                                          : static_cast<std::uint32_t>(work.identity % 1009);
-}
-
 Shape shapeOf(const Timeline& timeline, EventRef event, Extent extent, const PictureStyle& style) {
-    const bool isJudged = style.highlight != nullptr && NameFilter::covers(event.content);
-    if (isJudged && !style.highlight->accepts(event)) {
-        return {extent, Ink::Faded};
+    Paint paint = event.track->paintOf(event.index);
+    if (style.highlight != nullptr && style.highlight->testOf(*event.track)) {
+        if (!style.highlight->testOf(*event.track)(event.index)) {
+            return {extent, Ink::Faded};
+        }
+        // Calls are grey, and a match would not stand out so.
+        paint.ink = paint.colour ? paint.ink : Ink::Solid;
     }
-    // Calls are grey, and a match would not stand out so.
-    const Ink ink =
-        isJudged && event.content != Content::Gaps ? Ink::Solid : inkOf(timeline.analysis(), event);
-    return {extent, ink, colourOf(timeline, event, style.colouring)};
+    if (style.colouring != Colouring::Process) {
+        if (const std::optional<frames::Work> work = workOf(timeline.analysis().trace, event)) {
+            // Any number will do, but kNone.
+            paint.colour = style.colouring == Colouring::Stream
+                               ? std::uint32_t{work->stream}
+                               : static_cast<std::uint32_t>(work->identity % 1009);
+        }
+    }
+    return {extent, paint.ink, paint.colour ? *paint.colour : timeline.colourOf(event.process())};
 }
 
-std::string boxLabel(const Timeline& timeline, EventRef event, int width) {
-    if (width < kNarrowestLabel || event.content == Content::Demand) {
+std::string boxLabel(const TimelineRow& row, EventRef event, int width) {
+    if (width < kNarrowestLabel || row.isHeading()) {
         return {};
     }
-    if (event.content != Content::Stays && event.content != Content::Frames) {
-        return timeline.labelOf(event);
+    if (!row.style->showsLength) {
+        return event.label();
     }
     if (width < kNarrowestLength) {
         return {};
     }
     // The colour and the row already say whose it is, so where room is short its length matters more.
-    const std::string length = formatDuration(timeline.timeOf(event).length());
-    return width < kNarrowestDoubleLabel ? length : timeline.labelOf(event) + ": " + length;
+    const std::string length = formatDuration(event.time().length());
+    return width < kNarrowestDoubleLabel ? length : event.label() + ": " + length;
 }
 
 void extend(std::vector<Extent>& marks, Extent extent) {
@@ -104,28 +80,16 @@ void addHoles(RowPicture& picture, Shape shape, const SpanSet& held, Span range,
     }
 }
 
-/// The colours of the MPS clients that hold the GPU together in a stay; empty if it is one process's.
-std::vector<std::uint32_t> coloursSharing(const Timeline& timeline, EventRef event) {
-    const Analysis& analysis = timeline.analysis();
-    std::vector<std::uint32_t> colours;
-    const GpuProcessId holder = analysis.sharing.gpus[event.owner].stays[event.index].gpuProcess;
-    for (const GpuProcessId id : analysis.trace.gpuProcessesOn(event.owner)) {
-        if (analysis.sharing.gpuProcesses[id].group == holder) {
-            colours.push_back(timeline.colourOf(analysis.trace.gpuProcess(id).process()));
-        }
-    }
-    return colours.size() > 1 ? colours : std::vector<std::uint32_t>();
-}
-
-/// Divides the column into a band for each colour, if there are any.
-void addColumn(RowPicture& picture, BusyColumn column, std::span<const std::uint32_t> colours) {
-    if (colours.empty()) {
+/// Divides the column into a band for each sharer, if there are any.
+void addColumn(const Timeline& timeline, RowPicture& picture, BusyColumn column,
+               std::span<const ProcessId> sharers) {
+    if (sharers.empty()) {
         picture.columns.push_back(column);
         return;
     }
-    const double band = fractionOf(column.to - column.from, colours.size());
-    for (const std::uint32_t colour : colours) {
-        column.colour = colour;
+    const double band = fractionOf(column.to - column.from, sharers.size());
+    for (const ProcessId process : sharers) {
+        column.colour = timeline.colourOf(process);
         column.to = column.from + band;
         picture.columns.push_back(column);
         column.from = column.to;
@@ -143,13 +107,12 @@ void addMarks(RowPicture& picture, LodIndex::Tags tags, Extent extent) {
 }
 
 /// A column shows its highest sample, so that no spike is lost, and between samples the line that joins them.
-RowPicture levelsOf(const Trace& trace, const TimelineRow& row, const Viewport& viewport) {
-    const std::span<const Sample> samples = trace.samples(row.counter);
-    RowPicture picture;
+RowPicture levelsOf(const Curve& curve, const Viewport& viewport) {
+    const std::span<const Sample> samples = curve.samples;
     if (samples.empty()) {
-        picture.remark = "Unavailable. " + printable(trace.catalog().counters()[row.counter].whyUnavailable);
-        return picture;
+        return {.remark = curve.remark};
     }
+    RowPicture picture;
     const Nanos cellLength = cellLengthOf(viewport);
     for (Span cell = cellAround(viewport.range.start, cellLength); cell.start < viewport.range.end;
          cell = {cell.end, cell.end + cellLength}) {
@@ -160,7 +123,7 @@ RowPicture levelsOf(const Trace& trace, const TimelineRow& row, const Viewport& 
             value = sum.area / static_cast<double>(sum.covered);
         }
         if (value) {
-            const double level = std::clamp(*value / static_cast<double>(row.fullScale), 0.0, 1.0);
+            const double level = std::clamp(*value / static_cast<double>(curve.fullScale), 0.0, 1.0);
             picture.columns.push_back({{extentOf(cell, viewport), Ink::Level}, 0, level});
         }
     }
@@ -176,42 +139,34 @@ Extent extentOf(Span span, const Viewport& viewport) {
 
 RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Viewport& viewport,
                      const PictureStyle& style) {
-    const Analysis& analysis = timeline.analysis();
-    if (row.counter != kNone) {
-        return levelsOf(analysis.trace, row, viewport);
+    if (row.curve) {
+        return levelsOf(*row.curve, viewport);
     }
     const Nanos cellLength = cellLengthOf(viewport);
-    const bool hatched = row.content == Content::Kernels || row.content == Content::Demand;
     RowPicture picture;
     // The processes on a GPU share its columns, one above the other.
     std::unordered_map<Nanos, double> filled;
     for (const Strip& strip : row.strips) {
-        const auto sharers =
-            row.content == Content::Stays
-                ? coloursSharing(timeline, {row.content, strip.owner, strip.index.lane().indexAt(0)})
-                : std::vector<std::uint32_t>();
         for (const LodIndex::Sample& sample : strip.index.sample(viewport.range, cellLength)) {
-            const EventRef event{row.content, strip.owner, strip.index.lane().indexAt(sample.longest)};
+            const EventRef event{strip.track, strip.index.lane().indexAt(sample.longest)};
             const Shape shape = shapeOf(timeline, event, extentOf(sample.span, viewport), style);
             addMarks(picture, sample.tags, shape.extent);
             if (sample.isCell) {
                 // A kernel that is switched out keeps nothing busy.
-                const Nanos most = (sample.tags & kInterleavedTag) != 0
-                                       ? analysis.sharing.gpuProcesses[strip.owner].held.coverage(sample.span)
-                                       : cellLength;
+                const Nanos most =
+                    (sample.tags & kInterleavedTag) != 0 ? strip.onGpu->coverage(sample.span) : cellLength;
                 const double busy = fractionOf(std::min(sample.busy, most), cellLength);
-                const double top = row.content == Content::Stays ? filled[sample.span.start] += busy : busy;
-                addColumn(picture, {shape, top - busy, top}, sharers);
+                const double top = row.isGpu() ? filled[sample.span.start] += busy : busy;
+                addColumn(timeline, picture, {shape, top - busy, top}, strip.sharers);
                 continue;
             }
-            if (!sharers.empty()) {
-                addColumn(picture, {shape, 0, 1}, sharers);
+            if (!strip.sharers.empty()) {
+                addColumn(timeline, picture, {shape, 0, 1}, strip.sharers);
                 continue;
             }
-            picture.boxes.push_back({shape, boxLabel(timeline, event, shape.extent.width())});
-            if (hatched) {
-                addHoles(picture, shape, analysis.sharing.gpuProcesses[strip.owner].held,
-                         sample.span.clippedTo(viewport.range), viewport);
+            picture.boxes.push_back({shape, boxLabel(row, event, shape.extent.width())});
+            if (strip.onGpu != nullptr) {
+                addHoles(picture, shape, *strip.onGpu, sample.span.clippedTo(viewport.range), viewport);
             }
         }
     }

@@ -8,9 +8,6 @@ namespace slicescope {
 /// Events narrower than this many pixels are summed up into columns.
 inline constexpr int kColumnWidth = 2;
 
-/// How a shape is filled, given its process's colour.
-enum class Ink { Solid, Uncertain, Tint, Call, Wait, Level, Gap, Faded };
-
 /// From `left` up to, but not including, `right`; never empty.
 struct Extent {
     int left = 0;

@@ -9,40 +9,7 @@ namespace {
 constexpr std::size_t kMostPinnedGpus = 3;
 constexpr std::ptrdiff_t kMostGroupsOpenAtFirst = 4;
 
-int paddingOf(Content content) {
-    switch (content) {
-        case Content::Stays: return 14;
-        case Content::Kernels: return 12;
-        case Content::Chip:
-        case Content::Demand: return 7;
-        case Content::Samples: return 8;
-        default: return 4;
-    }
-}
-
 }  // namespace
-
-int heightOf(Content content, int textHeight) { return textHeight + paddingOf(content); }
-
-int insetOf(Content content) {
-    return content == Content::Demand                                 ? 7
-           : content == Content::Kernels || content == Content::Stays ? kMarkHeight + 1
-                                                                      : 1;
-}
-
-std::string nounOf(Content content) {
-    switch (content) {
-        case Content::Frames: return "frame row";
-        case Content::Ranges: return "NVTX row";
-        case Content::Calls: return "call row";
-        case Content::Kernels: return "stream row";
-        case Content::Transfers: return "copy row";
-        case Content::Gaps: return "gap row";
-        case Content::Jobs: return "job row";
-        case Content::Samples: return "counter";
-        default: return "memory row";
-    }
-}
 
 RowStack::RowStack(const Timeline& timeline, int textHeight) : timeline_(timeline), textHeight_(textHeight) {
     const auto isProcess = [&](const RowGroup& group) {
@@ -57,7 +24,7 @@ RowStack::RowStack(const Timeline& timeline, int textHeight) : timeline_(timelin
 }
 
 void RowStack::add(Line::Kind kind, std::size_t row) {
-    const int padding = kind == Line::Kind::More ? 2 : paddingOf(timeline_.rows()[row].content);
+    const int padding = kind == Line::Kind::More ? 2 : timeline_.rows()[row].style->padding;
     lines_.push_back({kind, row, height(), textHeight_ + padding, open_.contains(row)});
 }
 
@@ -98,8 +65,8 @@ void RowStack::addGroup(const RowGroup& group) {
         }
         if (const auto rest = static_cast<std::int64_t>(section.count - section.shownAtFirst); rest > 0) {
             add(Line::Kind::More, section.first);
-            lines_.back().label =
-                counted(rest, (open ? "fewer " : "more ") + nounOf(timeline_.rows()[section.first].content));
+            const std::string noun(timeline_.rows()[section.first].style->noun);
+            lines_.back().label = counted(rest, (open ? "fewer " : "more ") + noun);
         }
     }
 }
@@ -142,8 +109,7 @@ void RowStack::toggleAll() {
 
 void RowStack::togglePin(std::size_t row) {
     constexpr std::size_t kMostPinnedByHand = 6;
-    const bool isHeading = std::ranges::count(timeline_.groups(), row, &RowGroup::heading) > 0;
-    if (std::erase(pinned_, row) == 0 && row >= timeline_.gpuRows() && !isHeading) {
+    if (std::erase(pinned_, row) == 0 && row >= timeline_.gpuRows() && !timeline_.rows()[row].isHeading()) {
         pinned_.push_back(row);
     }
     if (pinned_.size() > kMostPinnedByHand) {
@@ -171,16 +137,13 @@ void RowStack::unfoldToFill(int height) {
     if (foldedByHand_) {
         return;
     }
-    std::erase_if(open_, [this](std::size_t row) {
-        const Content content = timeline_.rows()[row].content;
-        return content != Content::Demand && content != Content::Chip;
-    });
+    std::erase_if(open_, [this](std::size_t row) { return !timeline_.rows()[row].isHeading(); });
     arrange();
     int room = height - this->height();
     for (const RowGroup& group : timeline_.groups()) {
         for (const RowSection& section : group.sections) {
             const int needed = static_cast<int>(section.count - section.shownAtFirst) *
-                               heightOf(timeline_.rows()[section.first].content, textHeight_);
+                               (textHeight_ + timeline_.rows()[section.first].style->padding);
             if (open_.contains(group.heading) && needed <= room) {
                 open_.insert(section.first);
                 room -= needed;

@@ -6,15 +6,6 @@
 
 namespace slicescope {
 
-/// Of the marks above and below a row's shapes.
-inline constexpr int kMarkHeight = 3;
-
-int heightOf(Content content, int textHeight);
-/// The room that a row leaves above and below its shapes.
-int insetOf(Content content);
-/// Such as `stream row`.
-std::string nounOf(Content content);
-
 /// The rows that are on show, from top to bottom, as the user folds and unfolds them.
 class RowStack {
 public:

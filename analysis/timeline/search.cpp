@@ -1,22 +1,43 @@
 #include "analysis/timeline/search.h"
 
-#include "analysis/features/stalls/stall_names.h"
-#include "analysis/model/names.h"
-#include "analysis/timeline/chip_details.h"
+#include "analysis/timeline/picking.h"
+#include "analysis/timeline/work_links.h"
 #include "collector/base/progress.h"
 
 namespace slicescope {
 namespace {
 
-/// Orders all events: by start, and then in any fixed way.
-using Place = std::tuple<Nanos, Content, std::uint32_t, std::uint32_t>;
+/// Orders all events: by start, and then by track, except that work comes before the idle time above it.
+using Place = std::tuple<Nanos, bool, std::size_t, std::uint32_t>;
 
-Place placeOf(const Timeline& timeline, std::optional<EventRef> event, Nanos time) {
-    return event ? Place{timeline.timeOf(*event).start, event->content, event->owner, event->index}
-                 : Place{time, Content::Stays, 0, 0};
+Place placeOf(const Timeline& timeline, std::optional<EventRef> event, Nanos time = 0) {
+    if (!event) {
+        return {time, false, 0, 0};
+    }
+    const std::size_t number = event->track->number();
+    const auto isIdle = [](const auto& track) { return track->style().isIdleTime; };
+    const bool isLate =
+        !workRefOf(*event) && std::ranges::any_of(std::span(timeline.tracks()).first(number + 1), isIdle);
+    return {event->time().start, isLate, number, event->index};
 }
 
-EventRef eventAt(const Place& place) { return {std::get<1>(place), std::get<2>(place), std::get<3>(place)}; }
+EventRef eventAt(const Timeline& timeline, const Place& place) {
+    return {timeline.tracks()[std::get<2>(place)].get(), std::get<3>(place)};
+}
+
+template <class Visit>
+void forEachMatch(const Timeline& timeline, const Strip& strip, const EventTest& matches, Visit visit) {
+    const Lane& lane = strip.index.lane();
+    if (!matches || lane.size() == 0) {
+        return;
+    }
+    const bool isLate = std::get<bool>(placeOf(timeline, EventRef{strip.track, lane.indexAt(0)}));
+    for (std::size_t position = 0; position < lane.size(); ++position) {
+        if (matches(lane.indexAt(position))) {
+            visit(Place{lane[position].start, isLate, strip.track->number(), lane.indexAt(position)});
+        }
+    }
+}
 
 /// Keeps the first and the last of some places.
 struct Extremes {
@@ -40,41 +61,12 @@ bool holdsIgnoringCase(std::string_view text, std::string_view part) {
     return part.empty() || !std::ranges::search(text, part, {}, lower, lower).empty();
 }
 
-NameFilter::NameFilter(const Timeline& timeline, std::string_view text) : timeline_(timeline) {
-    const Catalog& catalog = timeline.analysis().trace.catalog();
-    for (const std::string& name : catalog.strings()) {
-        strings_.push_back(holdsIgnoringCase(name, text));
+NameFilter::NameFilter(const Timeline& timeline, std::string_view text) : text_{std::string(text)} {
+    for (const std::string& name : timeline.analysis().trace.catalog().strings()) {
+        text_.isIn.push_back(holdsIgnoringCase(name, text));
     }
-    for (const Launch& launch : catalog.launches()) {
-        launches_.push_back(strings_[launch.name]);
-    }
-    for (const StringId name : catalog.functions()) {
-        functions_.push_back(strings_[name]);
-    }
-    for (int kind = 0; kind <= static_cast<int>(TransferKind::Memset); ++kind) {
-        transfers_.push_back(holdsIgnoringCase(inWords(nameOf(static_cast<TransferKind>(kind))), text));
-    }
-    for (std::size_t cause = 0; cause < kGapCauses; ++cause) {
-        const CauseName& name = nameOf(static_cast<GapCause>(cause));
-        gaps_.push_back(holdsIgnoringCase(name.title, text) || name.id == text);
-    }
-}
-
-bool NameFilter::covers(Content content) {
-    using enum Content;
-    return content == Kernels || content == Transfers || content == Calls || content == Ranges ||
-           content == Gaps;
-}
-
-bool NameFilter::accepts(EventRef event) const {
-    const auto [content, owner, index] = event;
-    const Trace& trace = timeline_.analysis().trace;
-    switch (content) {
-        case Content::Kernels: return launches_[trace.gpuProcess(owner).kernels()[index].launch];
-        case Content::Calls: return functions_[trace.host(owner).calls()[index].function];
-        case Content::Ranges: return strings_[trace.host(owner).ranges()[index].name];
-        case Content::Gaps: return gaps_[static_cast<std::size_t>(timeline_.gapOf(event).cause)];
-        default: return transfers_[static_cast<std::size_t>(trace.gpuProcess(owner).transfers()[index].kind)];
+    for (const auto& track : timeline.tracks()) {
+        tests_.push_back(track->matcher(text_));
     }
 }
 
@@ -86,16 +78,10 @@ Matches search(const Timeline& timeline, const NameFilter& filter, std::optional
     Extremes after;
     for (const TimelineRow& row : timeline.rows()) {
         checkCancelled();
-        if (!NameFilter::covers(row.content)) {
-            continue;
-        }
-        const Strip& strip = row.strips.front();
-        const Lane& lane = strip.index.lane();
-        for (std::size_t position = 0; position < lane.size(); ++position) {
-            if (filter.accepts({row.content, strip.owner, lane.indexAt(position)})) {
-                const Place place{lane[position].start, row.content, strip.owner, lane.indexAt(position)};
+        for (const Strip& strip : row.strips) {
+            forEachMatch(timeline, strip, filter.testOf(*strip.track), [&](const Place& place) {
                 (place < here || (later && place == here) ? before : after).add(place);
-            }
+            });
         }
     }
     const std::int64_t count = before.count + after.count;
@@ -103,10 +89,11 @@ Matches search(const Timeline& timeline, const NameFilter& filter, std::optional
         return {};
     }
     if (later) {
-        return {count, eventAt(after.first ? *after.first : *before.first),
+        return {count, eventAt(timeline, after.first ? *after.first : *before.first),
                 after.first ? before.count + 1 : 1};
     }
-    return {count, eventAt(before.last ? *before.last : *after.last), before.last ? before.count : count};
+    return {count, eventAt(timeline, before.last ? *before.last : *after.last),
+            before.last ? before.count : count};
 }
 
 std::optional<EventRef> overlapBeside(const Timeline& timeline, std::optional<EventRef> from, Nanos time,
@@ -116,22 +103,24 @@ std::optional<EventRef> overlapBeside(const Timeline& timeline, std::optional<Ev
     Extremes found;
     for (GpuProcessId id = 0; id < analysis.trace.gpuProcesses().size(); ++id) {
         const auto kernels = analysis.trace.gpuProcess(id).kernels();
+        const auto& flags = analysis.sharing.gpuProcesses[id].flags;
         // From the far side of those that start at this very time.
         std::ptrdiff_t index =
             std::ssize(startingBefore(kernels, std::get<0>(here) + (later ? 0 : 1))) - (later ? 0 : 1);
         for (; index >= 0 && index < std::ssize(kernels); index += later ? 1 : -1) {
-            if (const KernelFlags is = analysis.sharing.gpuProcesses[id].flags[index];
-                is.concurrent || is.interleaved) {
-                const Place place{kernels[index].start, Content::Kernels, id,
-                                  static_cast<std::uint32_t>(index)};
-                if (later ? place > here : place < here) {
-                    found.add(place);
-                    break;
-                }
+            if (!flags[index].concurrent && !flags[index].interleaved) {
+                continue;
+            }
+            const std::optional<Pick> pick = pickWork(timeline, {id, static_cast<WorkId>(index)});
+            if (const Place place = pick ? placeOf(timeline, pick->event) : here;
+                later ? place > here : place < here) {
+                found.add(place);
+                break;
             }
         }
     }
-    return found.count == 0 ? std::nullopt : std::optional(eventAt(later ? *found.first : *found.last));
+    return found.count == 0 ? std::nullopt
+                            : std::optional(eventAt(timeline, later ? *found.first : *found.last));
 }
 
 }  // namespace slicescope

@@ -4,25 +4,19 @@
 
 namespace slicescope {
 
-/// Which kernels, copies, calls, NVTX ranges and gaps have a name that holds a text, whatever the case of its
-/// ASCII letters. A kernel goes by its full name.
+/// Which events have a name that holds a text, whatever the case of its ASCII letters.
 class NameFilter {
 public:
     NameFilter(const Timeline& timeline, std::string_view text);
+    NameFilter(const NameFilter&) = delete;
+    NameFilter& operator=(const NameFilter&) = delete;
 
-    /// Whether it judges such events at all.
-    static bool covers(Content content);
-    /// Takes only what it covers.
-    bool accepts(EventRef event) const;
+    /// Empty for a track whose events it does not judge.
+    const EventTest& testOf(const Track& track) const { return tests_[track.number()]; }
 
 private:
-    const Timeline& timeline_;
-    // By LaunchId, FunctionId, StringId, TransferKind and GapCause.
-    std::vector<bool> launches_;
-    std::vector<bool> functions_;
-    std::vector<bool> strings_;
-    std::vector<bool> transfers_;
-    std::vector<bool> gaps_;
+    SearchText text_;
+    std::vector<EventTest> tests_;
 };
 
 bool holdsIgnoringCase(std::string_view text, std::string_view part);

@@ -64,13 +64,13 @@ protected:
     TimelineView& timeline() { return window.page()->timeline(); }
     const TimelineState& state() { return timeline().state(); }
     Span view() { return state().viewport.range; }
-    Span selected() { return state().timeline.timeOf(state().selected.value().event); }
+    Span selected() { return state().selected.value().event.time(); }
 
-    /// In the process's first row of that content.
-    QPoint pointAt(Nanos time, Content content = Content::Kernels, ProcessId process = 0) {
+    /// In the process's first row that goes by that noun.
+    QPoint pointAt(Nanos time, std::string_view noun = "stream row", ProcessId process = 0) {
         const auto line = std::ranges::find_if(state().stack.lines(), [&](const RowStack::Line& candidate) {
             const TimelineRow& row = state().timeline.rows()[candidate.row];
-            return row.content == content && row.process == process;
+            return row.style->noun == noun && row.process == process;
         });
         return {state().rows.left() + state().viewport.xOf(time), state().topOf(*line) + line->height / 2};
     }

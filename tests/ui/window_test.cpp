@@ -72,7 +72,7 @@ void stalls(test::Scene& scene) {
 
 TEST_F(Window, AGapIsDrawnInItsCausesColourAndSaysWhy) {
     open(stalls);
-    const QPoint point = pointAt(7 * kMs, Content::Gaps) + QPoint(0, 6);
+    const QPoint point = pointAt(7 * kMs, "gap row") + QPoint(0, 6);
     EXPECT_EQ(timeline().grab().toImage().pixelColor(point), gapColour(GapCause::HostLate));
     click(&timeline(), point);
     EXPECT_EQ(selected().length(), 2 * kMs);
@@ -87,15 +87,15 @@ TEST_F(Window, AGapIsDrawnInItsCausesColourAndSaysWhy) {
             click(key);
         }
     }
-    EXPECT_EQ(state().selected.value().event.content, Content::Gaps);
+    EXPECT_EQ(state().selected.value().event.track->style().noun, "gap row");
 }
 
 TEST_F(Window, ASelectedCopyPointsAtWhatHeldIt) {
     open(stalls);
-    click(&timeline(), pointAt(5500 * kUs, Content::Transfers));
+    click(&timeline(), pointAt(5500 * kUs, "copy row"));
     EXPECT_THAT(textOf("details"),
                 testing::AllOf(HasSubstr("A shared queue, for 2.99 ms"), HasSubstr("MiB in stream 1")));
-    EXPECT_EQ(state().timeline.timeOf(state().blocker.value().event).end / kUs, selected().start / kUs - 1);
+    EXPECT_EQ(state().blocker.value().event.time().end / kUs, selected().start / kUs - 1);
     EXPECT_EQ(state().wait.value().end, selected().start);
     EXPECT_TRUE(state().launch);
 }
@@ -119,7 +119,7 @@ TEST_F(Window, PaintsKernelsInTheirProcesssColourAndHatchesWhatWasSwitchedOut) {
         return colours;
     };
     EXPECT_THAT(coloursAround(pointAt(106 * kMs)), testing::ElementsAre(processColour(0).rgb()));
-    EXPECT_THAT(coloursAround(pointAt(104 * kMs, Content::Kernels, 1)),
+    EXPECT_THAT(coloursAround(pointAt(104 * kMs, "stream row", 1)),
                 testing::ElementsAre(processColour(1).rgb()));
     EXPECT_GE(coloursAround(pointAt(104 * kMs)).size(), 2U);
 }
@@ -170,7 +170,7 @@ TEST_F(Window, AClickShowsDetailsAndKeysStepOn) {
 
 TEST_F(Window, NamesAreNeverReadAsMarkup) {
     open(preemption);
-    const QPoint point = pointAt(104 * kMs, Content::Ranges, 1);
+    const QPoint point = pointAt(104 * kMs, "NVTX row", 1);
     QHelpEvent hover(QEvent::ToolTip, point, timeline().mapToGlobal(point));
     QApplication::sendEvent(&timeline(), &hover);
     EXPECT_THAT(QTextDocumentFragment::fromHtml(QToolTip::text()).toPlainText().toStdString(),
@@ -214,7 +214,7 @@ TEST_F(Window, ATableSortsByValueJumpsAndCopies) {
 
 TEST_F(Window, OverlapsAreListedOnDemandAndUnfoldTheirKernel) {
     open(preemption);
-    const QPoint heading(40, pointAt(0, Content::Demand).y());
+    const QPoint heading(40, pointAt(0, "heading").y());
     const std::size_t lines = state().stack.lines().size();
     click(&timeline(), heading);
     EXPECT_LT(state().stack.lines().size(), lines);
@@ -283,7 +283,7 @@ TEST_F(Window, AClickOnTheLatencyChartSelectsAFrame) {
     showTab("Frames");
     EXPECT_EQ(column("frames", 0).size(), 2U);
     click(window.findChild<QWidget*>("latencies"));
-    EXPECT_EQ(state().selected.value().event.content, Content::Frames);
+    EXPECT_EQ(state().selected.value().event.track->style().noun, "frame row");
     EXPECT_THAT(textOf("details"), HasSubstr("(estimated)"));
     showTab("SM footprint");
     EXPECT_THAT(textOf("tabs"), HasSubstr("Derived"));
@@ -327,7 +327,7 @@ TEST_F(Window, ADroppedFileReplacesTheOpenOne) {
 
 TEST_F(Window, ShowsUnifiedMemoryInARowATableAndAChart) {
     open(memoryAndChip);
-    click(&timeline(), pointAt(102 * kMs + 500 * kUs, Content::Memory));
+    click(&timeline(), pointAt(102 * kMs + 500 * kUs, "memory row"));
     EXPECT_THAT(textOf("details"), testing::AllOf(HasSubstr("coherence"), HasSubstr("0x700000000000")));
     showTab("Memory");
     EXPECT_TRUE(table("migrations").isVisible());
@@ -341,9 +341,9 @@ TEST_F(Window, ShowsUnifiedMemoryInARowATableAndAChart) {
 
 TEST_F(Window, ShowsTheChipsJobsAndCountersAndWhatIsUnavailable) {
     open(memoryAndChip);
-    click(&timeline(), pointAt(105 * kMs, Content::Jobs, kNone));
+    click(&timeline(), pointAt(105 * kMs, "job row", kNone));
     EXPECT_THAT(textOf("details"), testing::AllOf(HasSubstr("DLA 1"), HasSubstr("3.00 ms")));
-    click(&timeline(), pointAt(101 * kMs, Content::Samples, kNone));
+    click(&timeline(), pointAt(101 * kMs, "counter", kNone));
     EXPECT_THAT(textOf("details"), HasSubstr("2.00 W"));
     press(Qt::Key_Period);
     EXPECT_THAT(textOf("details"), HasSubstr("8.00 W"));
@@ -464,10 +464,10 @@ TEST_F(Window, TheKeysAloneSelectStepToOverlapsAndChooseARange) {
     press(Qt::Key_R);
     EXPECT_EQ(state().range, selected());
     press(Qt::Key_Up, Qt::ControlModifier);
-    EXPECT_EQ(state().selected.value().event.content, Content::Gaps);
+    EXPECT_EQ(state().selected.value().event.track->style().noun, "gap row");
     press(Qt::Key_Escape);
     press(Qt::Key_Period);
-    EXPECT_EQ(state().selected.value().event.content, Content::Stays);
+    EXPECT_EQ(state().selected.value().event.track->style().noun, "GPU");
 }
 
 TEST_F(Window, ARunOfZoomStepsIsUndoneAsOne) {
@@ -488,7 +488,7 @@ TEST_F(Window, RowsArePinnedFilteredAndFolded) {
         }
         return shown;
     };
-    QTest::mouseDClick(&timeline(), Qt::LeftButton, {}, {40, pointAt(0, Content::Calls).y()});
+    QTest::mouseDClick(&timeline(), Qt::LeftButton, {}, {40, pointAt(0, "call row").y()});
     press(Qt::Key_X);
     EXPECT_THAT(labels(), testing::ElementsAre("GPU 0: who ran", "CUDA calls", "app 1", "app 2"));
     EXPECT_EQ(state().stack.pinnedHeight(), state().stack.lines()[1].bottom());

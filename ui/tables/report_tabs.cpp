@@ -5,8 +5,8 @@
 #include <QSplitter>
 #include <QVBoxLayout>
 
-#include "analysis/features/stalls/stall_names.h"
 #include "analysis/render/charts/wait_matrix.h"
+#include "analysis/timeline/details.h"
 #include "ui/charts/chart_view.h"
 #include "ui/charts/gap_breakdown.h"
 #include "ui/common/qt_text.h"
@@ -122,21 +122,8 @@ bool ReportTabs::busy() const {
 }
 
 void ReportTabs::pointAt(EventRef event) {
-    const Timeline& timeline = document_->timeline;
-    const Trace& trace = document_->analysis.trace;
-    const auto select = [&](const char* table, const char* key, std::string_view value) {
-        tables_[table]->selectRowWith(timeline.processOf(event), key, std::string(value));
-    };
-    if (event.content == Content::Kernels) {
-        const std::string name = printable(
-            trace.catalog().text(trace.launchOf(trace.gpuProcess(event.owner).kernels()[event.index]).name));
-        select("kernels", "name", name);
-    } else if (event.content == Content::Transfers) {
-        select("copies", "direction", nameOf(trace.gpuProcess(event.owner).transfers()[event.index].kind));
-    } else if (event.content == Content::Gaps) {
-        select("gaps", "cause", nameOf(timeline.gapOf(event).cause).id);
-    } else if (event.content == Content::Frames) {
-        select("frames", "name", document_->analysis.frames[event.owner].name);
+    if (const auto cell = briefDetailsOf(event).countedIn) {
+        tables_[cell->table]->selectRowWith(event.process(), cell->key, cell->value);
     }
 }
 

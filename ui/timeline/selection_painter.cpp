@@ -16,7 +16,7 @@ std::optional<QRect> placeOf(const TimelineState& state, const std::optional<Pic
     if (line == nullptr) {
         return std::nullopt;
     }
-    return rectOf(extentOf(state.timeline.timeOf(pick->event), state.viewport), state.bandOf(*line));
+    return rectOf(extentOf(pick->event.time(), state.viewport), state.bandOf(*line));
 }
 
 QPen penOf(const QColor& colour, Qt::PenStyle style = Qt::SolidLine) {
@@ -50,7 +50,7 @@ void paintCursor(QPainter& painter, const QPalette& palette, const TimelineState
     const Nanos time = state.viewport.timeAt(*state.pointer);
     std::string text = timeLabel(std::max<Nanos>(0, time - origin), state.viewport.lengthOf(5) + 1,
                                  state.viewport.range.end - origin);
-    if (const Span event = state.selected ? state.timeline.timeOf(state.selected->event) : Span{time, time};
+    if (const Span event = state.selected ? state.selected->event.time() : Span{time, time};
         time < event.start) {
         text += ", " + formatDuration(event.start - time) + " before";
     } else if (time > event.end) {

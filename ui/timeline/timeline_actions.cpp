@@ -37,8 +37,7 @@ void TimelineView::addCommands() {
     addCommand(*this, "Next overlap", {Qt::Key_O}, [this] { stepToOverlap(true); });
     addCommand(*this, "Previous overlap", {Qt::SHIFT | Qt::Key_O}, [this] { stepToOverlap(false); });
     addCommand(*this, "Select the event's range, or the view", {Qt::Key_R}, [this] {
-        const Span span =
-            state_.selected ? state_.timeline.timeOf(state_.selected->event) : state_.viewport.range;
+        const Span span = state_.selected ? state_.selected->event.time() : state_.viewport.range;
         selectRange(Span{span.start, std::max(span.end, span.start + 1)});
     });
     addCommand(*this, "Clear the selection", {Qt::Key_Escape}, [this] {
@@ -62,7 +61,7 @@ void TimelineView::fit() {
     if (state_.range && !state_.selected) {
         jumpTo(padded(*state_.range, kFitMargin));
     } else if (state_.selected) {
-        jumpTo(padded(state_.timeline.timeOf(state_.selected->event), 0.25));
+        jumpTo(padded(state_.selected->event.time(), 0.25));
     } else {
         jumpTo(padded(state_.timeline.openingRange(), kFitMargin));
     }
@@ -79,7 +78,7 @@ void TimelineView::step(bool later) {
 void TimelineView::stepAcross(int direction) {
     const std::vector<RowStack::Line>& lines = state_.stack.lines();
     const Span view = state_.viewport.range;
-    const Span near = state_.selected ? state_.timeline.timeOf(state_.selected->event).clippedTo(view) : view;
+    const Span near = state_.selected ? state_.selected->event.time().clippedTo(view) : view;
     const RowStack::Line* from = state_.selected ? state_.stack.lineOf(state_.selected->row) : nullptr;
     for (std::ptrdiff_t at = from != nullptr ? from - lines.data() + direction : 0;
          at >= 0 && at < std::ssize(lines); at += direction) {
@@ -104,7 +103,7 @@ void TimelineView::stepToOverlap(bool later) {
 void TimelineView::jumpToEvent(EventRef event) {
     constexpr int kNarrowest = 6;
     if (const std::optional<Pick> pick = pickOf(state_.timeline, event)) {
-        if (const Span span = state_.timeline.timeOf(event);
+        if (const Span span = event.time();
             !span.empty() && span.length() < state_.viewport.lengthOf(kNarrowest)) {
             jumpTo(padded(span, 10));
         }
@@ -114,7 +113,7 @@ void TimelineView::jumpToEvent(EventRef event) {
 
 void TimelineView::goTo(const Pick& pick) {
     select(pick);
-    const Span span = state_.timeline.timeOf(pick.event);
+    const Span span = pick.event.time();
     if (!state_.viewport.range.contains(span.start) && span.clippedTo(state_.viewport.range).empty()) {
         centreOn(span.start);
     }

@@ -266,7 +266,7 @@ private:
     void paintLabel(const Line& line) {
         const TimelineRow& row = state_.timeline.rows()[line.row];
         const int top = state_.topOf(line);
-        QRect place(row.content == Content::Stays ? 8 : kIndent, top, 0, line.height);
+        QRect place(row.isGpu() ? 8 : kIndent, top, 0, line.height);
         place.setRight(state_.rows.left() - 8);
         if (line.kind == Line::Kind::Heading) {
             painter_.fillRect(0, top, state_.rows.right() + 1, line.height, shade(0.06F));
@@ -285,15 +285,14 @@ private:
         }
         const QFont usual = painter_.font();
         QFont font = usual;
-        font.setBold(row.content == Content::Stays || line.kind == Line::Kind::Heading);
+        font.setBold(row.isGpu() || line.kind == Line::Kind::Heading);
         painter_.setFont(font);
         // A process's label ends in its pid, which is what tells two of one name apart.
         write(place, painter_.fontMetrics().elidedText(qt(row.label), Qt::ElideMiddle, place.width()), text_);
         place.setLeft(place.left() + painter_.fontMetrics().horizontalAdvance(qt(row.label)) + 6);
         painter_.setFont(usual);
         // Half a scale says nothing; the tool tip has it.
-        if (place.width() >
-            (row.content == Content::Samples ? metrics_.horizontalAdvance(qt(row.note)) : 0)) {
+        if (place.width() > (row.curve ? metrics_.horizontalAdvance(qt(row.note)) : 0)) {
             write(place, metrics_.elidedText(qt(row.note), Qt::ElideMiddle, place.width()), shade(0.6F),
                   Qt::AlignRight);
         }

@@ -12,7 +12,7 @@ int labelsWidth(const Timeline& timeline, const QFontMetrics& metrics) {
     const int digit = metrics.horizontalAdvance('0');
     int width = 26 * digit;
     for (const TimelineRow& row : timeline.rows()) {
-        if (row.content == Content::Samples) {
+        if (row.curve) {
             width = std::max(
                 width, kSpaces + metrics.horizontalAdvance(QString::fromStdString(row.label + row.note)));
         }
@@ -38,7 +38,7 @@ void TimelineState::arrange(QSize size, const QFontMetrics& metrics, int margin)
 }
 
 QRect TimelineState::bandOf(const RowStack::Line& line) const {
-    const int inset = insetOf(timeline.rows()[line.row].content);
+    const int inset = timeline.rows()[line.row].style->inset;
     return {rows.left(), topOf(line) + inset, rows.width(), line.height - 2 * inset};
 }
 

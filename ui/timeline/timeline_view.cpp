@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "analysis/timeline/details.h"
-#include "analysis/timeline/stall_details.h"
+#include "analysis/timeline/work_links.h"
 #include "ui/common/qt_text.h"
 #include "ui/timeline/timeline_painter.h"
 
@@ -85,7 +85,7 @@ void TimelineView::select(const std::optional<Pick>& pick) {
     state_.selected = pick;
     state_.launch = pick ? pickLaunch(state_.timeline, pick->event) : std::nullopt;
     state_.blocker = pick ? pickBlocker(state_.timeline, pick->event) : std::nullopt;
-    state_.wait = pick ? waitOf(state_.timeline, pick->event) : std::nullopt;
+    state_.wait = pick ? waitOf(state_.timeline.analysis(), pick->event) : std::nullopt;
     if (state_.blocker && state_.stack.lineOf(state_.blocker->row) == nullptr) {
         state_.stack.reveal(state_.blocker->row);
         arrange();
@@ -151,7 +151,7 @@ std::optional<Pick> TimelineView::pickUnder(QPoint point) const {
 
 QString TimelineView::tooltipAt(QPoint point) const {
     if (const std::optional<Pick> pick = pickUnder(point)) {
-        return qt(tooltipOf(state_.timeline, pick->event));
+        return qt(tooltipOf(pick->event));
     }
     const RowStack::Line* line = lineAt(point);
     if (line == nullptr || line->kind == RowStack::Line::Kind::More || point.x() >= state_.rows.left()) {

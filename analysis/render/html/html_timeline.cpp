@@ -9,7 +9,6 @@
 #include "analysis/render/html/markup.h"
 #include "analysis/table/characters.h"
 #include "analysis/table/format.h"
-#include "analysis/timeline/row_stack.h"
 
 namespace slicescope::html {
 namespace {
@@ -110,7 +109,7 @@ public:
 
 private:
     static Rectangle bandOf(const Excerpt::Line& line, Extent extent) {
-        const int inset = insetOf(line.row->content);
+        const int inset = line.row->style->inset;
         const int left = std::clamp(extent.left, 0, kTimelineWidth);
         return {left, line.top + inset, std::clamp(extent.right, 0, kTimelineWidth) - left,
                 line.height - 2 * inset};
@@ -168,7 +167,7 @@ private:
         for (const Box& box : line.picture.boxes) {
             const Rectangle place = bandOf(line, box.extent);
             fillShape(place, box);
-            if (place.width > 5 && line.row->content != Content::Demand) {
+            if (place.width > 5 && !line.row->isHeading()) {
                 fill(Layer::Edge, {place.x, place.y, 1, place.height});
             }
             if (const std::size_t room = lettersIn(place.width - 6); !box.label.empty() && room > 3) {
@@ -214,9 +213,8 @@ private:
             return;
         }
         const TimelineRow& row = *line.row;
-        const bool isHeading = row.content == Content::Demand || row.content == Content::Chip;
-        const bool isBold = isHeading || row.content == Content::Stays;
-        if (isHeading) {
+        const bool isBold = row.isHeading() || row.isGpu();
+        if (row.isHeading()) {
             behind_ += fmt::format(R"(<rect class="heading" x="{}" y="{}" width="{}" height="{}"/>)",
                                    -kLabelWidth, line.top, kLabelWidth + kTimelineWidth, line.height);
         }

@@ -305,7 +305,8 @@ TEST(Excerpt, ATimelineOfWindowsDrawsThemAsTheWholeDoesWithFewerEvents) {
         EXPECT_EQ(shapesOf(part, {view, 200}), shapesOf(whole, {view, 200}));
     }
     const auto kernelsIn = [](const Timeline& timeline) {
-        const auto row = std::ranges::find(timeline.rows(), Content::Kernels, &TimelineRow::content);
+        const auto row = std::ranges::find(timeline.rows(), "stream row",
+                                           [](const TimelineRow& each) { return each.style->noun; });
         return row == timeline.rows().end() ? 0 : row->strips.front().index.lane().size();
     };
     EXPECT_GT(kernelsIn(part), 0);

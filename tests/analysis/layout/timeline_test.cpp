@@ -19,15 +19,16 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-std::size_t rowOf(const Timeline& timeline, Content content, ProcessId process = 0) {
+std::size_t rowOf(const Timeline& timeline, std::string_view noun, ProcessId process = 0) {
     const auto found = std::ranges::find_if(timeline.rows(), [&](const TimelineRow& row) {
-        return row.content == content && (content == Content::Stays || row.process == process);
+        return row.style->noun == noun && (row.isGpu() || row.process == process);
     });
     return found - timeline.rows().begin();
 }
 
-RowPicture draw(const Timeline& timeline, Content content, const Viewport& viewport, ProcessId process = 0) {
-    return pictureOf(timeline, timeline.rows().at(rowOf(timeline, content, process)), viewport);
+RowPicture draw(const Timeline& timeline, std::string_view noun, const Viewport& viewport,
+                ProcessId process = 0) {
+    return pictureOf(timeline, timeline.rows().at(rowOf(timeline, noun, process)), viewport);
 }
 
 std::string fact(const Details& details, const std::string& label) {
@@ -66,14 +67,14 @@ TEST_F(TwoProcesses, EachHasItsRowsUnderTheGpus) {
 
 TEST_F(TwoProcesses, StaysHaveTheirProcesssColour) {
     std::map<int, std::uint32_t> colourFrom;
-    for (const Box& box : draw(timeline, Content::Stays, viewport).boxes) {
+    for (const Box& box : draw(timeline, "GPU", viewport).boxes) {
         colourFrom[box.extent.left] = box.colour;
     }
     EXPECT_THAT(colourFrom, ElementsAre(std::pair(100, 0U), std::pair(300, 1U), std::pair(500, 0U)));
 }
 
 TEST_F(TwoProcesses, APreemptedKernelIsHatchedAndMarkedInterleaved) {
-    const RowPicture picture = draw(timeline, Content::Kernels, viewport);
+    const RowPicture picture = draw(timeline, "stream row", viewport);
     ASSERT_EQ(picture.boxes.size(), 1U);
     EXPECT_EQ(picture.boxes[0].label, "conv");
     ASSERT_EQ(picture.switchedOut.size(), 1U);
@@ -83,13 +84,13 @@ TEST_F(TwoProcesses, APreemptedKernelIsHatchedAndMarkedInterleaved) {
 }
 
 TEST_F(TwoProcesses, KernelsOfTwoStreamsAreMarkedConcurrent) {
-    const RowPicture picture = draw(timeline, Content::Kernels, viewport, 1);
+    const RowPicture picture = draw(timeline, "stream row", viewport, 1);
     EXPECT_THAT(picture.concurrent, ElementsAre(Extent{300, 400}));
     EXPECT_THAT(picture.switchedOut, IsEmpty());
 }
 
 TEST_F(TwoProcesses, AKernelsDetailsSayForWhomItWaited) {
-    const std::optional<Pick> pick = pickAt(timeline, rowOf(timeline, Content::Kernels), viewport, 400);
+    const std::optional<Pick> pick = pickAt(timeline, rowOf(timeline, "stream row"), viewport, 400);
     ASSERT_TRUE(pick);
     const Details details = detailsOf(timeline, pick->event);
     EXPECT_EQ(details.fullName, "void ns::conv<float>(int)");
@@ -101,7 +102,7 @@ TEST_F(TwoProcesses, AKernelsDetailsSayForWhomItWaited) {
     EXPECT_EQ(fact(details, "Queued"), "500 µs");
     EXPECT_EQ(fact(details, "SMs"), "16 of 16, 0.67 waves (derived)");
     EXPECT_EQ(fact(details, "Grid"), "64 × 1 × 1");
-    EXPECT_EQ(pickLaunch(timeline, pick->event).value().row, rowOf(timeline, Content::Calls));
+    EXPECT_EQ(pickLaunch(timeline, pick->event).value().row, rowOf(timeline, "call row"));
 }
 
 TEST_F(TwoProcesses, EveryRowsEventsCanBePickedAndDescribed) {
@@ -109,9 +110,8 @@ TEST_F(TwoProcesses, EveryRowsEventsCanBePickedAndDescribed) {
         const Span first = timeline.rows()[row].strips.front().index.lane()[0];
         const std::optional<Pick> pick = pickAt(timeline, row, viewport, viewport.xOf(first.start) + 1);
         ASSERT_TRUE(pick) << row;
-        EXPECT_EQ(timeline.timeOf(pick->event), first);
-        EXPECT_THAT(tooltipOf(timeline, pick->event),
-                    testing::StartsWith(detailsOf(timeline, pick->event).title));
+        EXPECT_EQ(pick->event.time(), first);
+        EXPECT_THAT(tooltipOf(pick->event), testing::StartsWith(detailsOf(timeline, pick->event).title));
         EXPECT_FALSE(pickAt(timeline, row, viewport, 980));
     }
 }
@@ -120,16 +120,16 @@ TEST_F(TwoProcesses, SteppingThroughStaysCrossesProcesses) {
     std::vector<Nanos> starts;
     std::optional<Pick> last;
     for (auto pick = pickAt(timeline, 0, viewport, 200); pick; pick = pickBeside(timeline, *pick, true)) {
-        starts.push_back(timeline.timeOf(pick->event).start);
+        starts.push_back(pick->event.time().start);
         last = pick;
     }
     EXPECT_THAT(starts, ElementsAre(kMs, 3 * kMs, 5 * kMs));
-    EXPECT_EQ(timeline.timeOf(pickBeside(timeline, last.value(), false).value().event).start, 3 * kMs);
+    EXPECT_EQ(pickBeside(timeline, last.value(), false).value().event.time().start, 3 * kMs);
 }
 
 TEST_F(TwoProcesses, EvidenceLeadsToItsEvent) {
-    EXPECT_EQ(pickEvidence(timeline, 0, {3 * kMs, 5 * kMs}).value().event.content, Content::Kernels);
-    EXPECT_EQ(pickEvidence(timeline, 0, {8 * kMs, 9 * kMs}).value().event.content, Content::Transfers);
+    EXPECT_EQ(pickEvidence(timeline, 0, {3 * kMs, 5 * kMs}).value().event.track->style().noun, "stream row");
+    EXPECT_EQ(pickEvidence(timeline, 0, {8 * kMs, 9 * kMs}).value().event.track->style().noun, "copy row");
     EXPECT_FALSE(pickEvidence(timeline, 1, {8 * kMs, 9 * kMs}));
 }
 
@@ -146,7 +146,7 @@ TEST(Timeline, UnrecordedAndGuessedStaysLookDifferent) {
     Analysis analysis = analyse(scene.kernel(1, kMs, 4 * kMs).finish());
     analysis.sharing.gpus[0].stays = {{kMs, 2 * kMs, 0, true}, {2 * kMs, 3 * kMs, kNone}};
     const Timeline timeline(analysis);
-    const RowPicture picture = draw(timeline, Content::Stays, {{0, 4 * kMs}, 1000});
+    const RowPicture picture = draw(timeline, "GPU", {{0, 4 * kMs}, 1000});
     EXPECT_EQ(timeline.rows().front().note, "inferred");
     ASSERT_EQ(picture.boxes.size(), 2U);
     EXPECT_EQ(picture.boxes[0].ink, Ink::Uncertain);
@@ -160,11 +160,11 @@ TEST(Timeline, AStayOfMpsClientsShowsEachOfThem) {
     analysis.sharing.gpuProcesses[1].group = 0;
     analysis.sharing.gpus[0].stays = {{kMs, 4 * kMs, 0}};
     const Timeline timeline(analysis);
-    const RowPicture picture = draw(timeline, Content::Stays, {{0, 4 * kMs}, 1000});
+    const RowPicture picture = draw(timeline, "GPU", {{0, 4 * kMs}, 1000});
     ASSERT_EQ(picture.columns.size(), 2U);
     EXPECT_EQ(picture.columns[1].colour, 1U);
     EXPECT_DOUBLE_EQ(picture.columns[1].from, 0.5);
-    EXPECT_EQ(fact(detailsOf(timeline, {Content::Stays}), "Together with"), "app 2");
+    EXPECT_EQ(fact(detailsOf(timeline, pickNear(timeline, 0, kMs).value().event), "Together with"), "app 2");
 }
 
 TEST(Timeline, ZoomedOutARowShowsHowBusyItWasAndKeepsItsOneLongKernel) {
@@ -173,7 +173,7 @@ TEST(Timeline, ZoomedOutARowShowsHowBusyItWasAndKeepsItsOneLongKernel) {
         scene.kernel(1, time, time + kUs);
     }
     const Analysis analysis = analyse(scene.kernel(1, 101 * kMs, 111 * kMs, {"slow"}).finish());
-    const RowPicture picture = draw(Timeline(analysis), Content::Kernels, {{kMs, 201 * kMs}, 1000});
+    const RowPicture picture = draw(Timeline(analysis), "stream row", {{kMs, 201 * kMs}, 1000});
     EXPECT_NEAR(static_cast<double>(picture.columns.size()), 250, 1);
     EXPECT_DOUBLE_EQ(picture.columns[100].to, 0.25);
     ASSERT_EQ(picture.boxes.size(), 1U);
@@ -190,12 +190,12 @@ TEST(Timeline, StaysAndHatchingFollowPixelsAndKeepTheirShares) {
     const Timeline timeline(analysis);
     const Viewport viewport{{0, 20'000 * kMs}, 200};
 
-    const RowPicture stays = draw(timeline, Content::Stays, viewport);
+    const RowPicture stays = draw(timeline, "GPU", viewport);
     ASSERT_EQ(stays.columns.size(), 200U);
     EXPECT_DOUBLE_EQ(stays.columns[50].to, 0.25);
     EXPECT_DOUBLE_EQ(stays.columns[150].from, 0.25);
     EXPECT_DOUBLE_EQ(stays.columns[150].to, 1);
-    const RowPicture kernels = draw(timeline, Content::Kernels, viewport);
+    const RowPicture kernels = draw(timeline, "stream row", viewport);
     ASSERT_EQ(kernels.switchedOut.size(), 100U);
     EXPECT_DOUBLE_EQ(kernels.switchedOut[50].from, 0.25);
 }
@@ -206,7 +206,7 @@ TEST(Timeline, OneStreamNumberOnTwoGpusIsTwoRows) {
                                           .kernel(1, kMs, 2 * kMs, {.stream = 17, .gpu = 1})
                                           .finish());
     const Timeline timeline(analysis);
-    const std::size_t first = rowOf(timeline, Content::Kernels);
+    const std::size_t first = rowOf(timeline, "stream row");
     EXPECT_EQ(timeline.gpuRows(), 2U);
     EXPECT_EQ(timeline.rows().at(first).note, "GPU 0");
     EXPECT_EQ(timeline.rows().at(first + 1).note, "GPU 1");
@@ -218,9 +218,9 @@ TEST(Timeline, OddNamesAreShownAndTooltipsStayShort) {
         test::Scene scene;
         const Analysis analysis = analyse(scene.kernel(1, kMs, 2 * kMs, {name}).finish());
         const Timeline timeline(analysis);
-        EXPECT_THAT(timeline.labelOf({}),
-                    testing::AllOf(testing::Not(IsEmpty()), testing::Not(HasSubstr("\x01"))));
-        EXPECT_LT(tooltipOf(timeline, {}).size(), 300U);
+        const EventRef kernel = pickWork(timeline, {}).value().event;
+        EXPECT_THAT(kernel.label(), testing::AllOf(testing::Not(IsEmpty()), testing::Not(HasSubstr("\x01"))));
+        EXPECT_LT(tooltipOf(kernel).size(), 300U);
     }
 }
 
@@ -232,7 +232,7 @@ TEST(RowStack, ManyStreamsDoNotBuryTheNextProcess) {
     const Analysis analysis = analyse(scene.kernel(2, 2 * kMs, 3 * kMs).finish());
     const Timeline timeline(analysis);
     RowStack stack(timeline, 14);
-    const std::size_t busiest = rowOf(timeline, Content::Kernels);
+    const std::size_t busiest = rowOf(timeline, "stream row");
     EXPECT_EQ(timeline.rows()[busiest].label, "Stream 200");
     EXPECT_LT(stack.height(), 300);
     EXPECT_THAT(stack.lines(),
@@ -298,7 +298,7 @@ TEST(Search, StepsThroughEveryMatchOnceEvenWhereTheyStartTogether) {
         ASSERT_EQ(std::pair(next.place, next.count), std::pair(step % 10 + 1, std::int64_t{10}));
         ASSERT_TRUE(!at || search(timeline, filter, next.found, 0, false).found == at);
         at = next.found;
-        ASSERT_EQ(timeline.labelOf(at.value()), "Add");
+        ASSERT_EQ(at.value().label(), "Add");
         overlap = overlapBeside(timeline, overlap, 0, true).value();
     }
     EXPECT_FALSE(overlapBeside(timeline, overlap, 0, true));
@@ -335,7 +335,7 @@ TEST(Charts, ALongSeriesIsReducedWithoutLosingItsSpike) {
     EXPECT_EQ(std::ranges::max(points, {}, &ChartPoint::y).evidence, spanOf(analysis.frames[0].frames[7777]));
     EXPECT_DOUBLE_EQ(chart.series.at(1).points.at(0).y, 2);
     EXPECT_DOUBLE_EQ(chart.mark.value().value, 8);
-    EXPECT_THAT(draw(Timeline(analysis), Content::Frames, {{0, 100'000 * kMs}, 1000}).late,
+    EXPECT_THAT(draw(Timeline(analysis), "frame row", {{0, 100'000 * kMs}, 1000}).late,
                 ElementsAre(Extent{776, 778}));
 }
 

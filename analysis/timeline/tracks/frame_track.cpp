@@ -1,0 +1,64 @@
+#include <fmt/format.h>
+
+#include "analysis/table/characters.h"
+#include "analysis/table/format.h"
+#include "analysis/timeline/details.h"
+#include "analysis/timeline/tracks/track_of.h"
+
+namespace slicescope {
+
+/// One series of frames.
+class FrameTrack final : public TrackOf<Frame> {
+public:
+    static constexpr RowStyle kStyle{.noun = "frame row",
+                                     .room = 2,
+                                     .roomAlone = 6,
+                                     .overview = RowStyle::Overview::Always,
+                                     .showsLength = true};
+    static std::span<const FrameSeries> owners(const Analysis& analysis) { return analysis.frames; }
+
+    FrameTrack(const Analysis& analysis, const FrameSeries& series)
+        : TrackOf(analysis.trace, series.process, series.frames),
+          name_(series.name),
+          deadline_(analysis.deadlines[series.process]) {}
+
+    void layOut(RowMaker& rows) override {
+        const auto tagsOf = [this](std::uint32_t index) -> LodIndex::Tags {
+            return isLate(index) ? kLateTag : 0;
+        };
+        rows.add("Frames", name_, lanesOf(events_), {.tagsOf = tagsOf});
+    }
+
+    std::string labelOf(std::uint32_t index) const override { return fmt::format("Frame {}", index + 1); }
+    Paint paintOf(std::uint32_t) const override { return {Ink::Tint}; }
+    Link linkOf(std::uint32_t) const override { return {}; }
+    EventTest matcher(const SearchText&) const override { return {}; }
+
+    void describe(std::uint32_t index, Details& details, bool) const override {
+        const Frame& frame = events_[index];
+        details.countedIn = {"frames", "name", name_};
+        details.add("Latency", formatDuration(timeOf(index).length()));
+        if (isLate(index)) {
+            details.add("Late by", formatDuration(timeOf(index).length() - *deadline_));
+        }
+        if (frame.period) {
+            details.add("Period", formatDuration(*frame.period));
+        }
+        details.add("Alone", formatDuration(frame.alone) + " (estimated)");
+        details.add("On GPU", formatDuration(frame.onGpu));
+        details.add("Lost to others", formatDuration(frame.lost));
+        details.add("Copying", formatDuration(frame.copying));
+        details.add("Idle", formatDuration(frame.idle));
+        details.add("Series", elided(name_, kLongestTitle));
+    }
+
+private:
+    bool isLate(std::uint32_t index) const { return deadline_ && timeOf(index).length() > *deadline_; }
+
+    const std::string& name_;
+    std::optional<Nanos> deadline_;
+};
+
+template Tracks tracksOf<FrameTrack>(const Analysis&);
+
+}  // namespace slicescope

@@ -1,0 +1,35 @@
+#include "analysis/model/names.h"
+#include "analysis/timeline/tracks/host_track.h"
+
+namespace slicescope {
+
+/// A process's NVTX ranges, by thread.
+class RangeTrack final : public HostTrack<Range> {
+public:
+    static constexpr RowStyle kStyle{
+        .noun = "NVTX row", .room = 2, .roomAlone = 6, .overview = RowStyle::Overview::Never};
+    using HostTrack::HostTrack;
+
+    void layOut(RowMaker& rows) override { addThreads(rows, "NVTX", {LaneOptions::Nested}); }
+    std::string labelOf(std::uint32_t index) const override {
+        return printable(trace_.catalog().text(events_[index].name));
+    }
+    Paint paintOf(std::uint32_t) const override { return {Ink::Tint}; }
+    Link linkOf(std::uint32_t) const override { return {}; }
+    EventTest matcher(const SearchText& text) const override {
+        return [this, &text](std::uint32_t index) { return text.isIn[events_[index].name]; };
+    }
+
+    void describe(std::uint32_t index, Details& details, bool inFull) const override {
+        details.add("Duration", durationOf(events_[index]));
+        if (inFull) {
+            describeText("Domain", events_[index].domain, details);
+            details.add("Thread", threadLabel(events_[index].thread));
+            describeFullName(events_[index].name, details);
+        }
+    }
+};
+
+template Tracks tracksOf<RangeTrack>(const Analysis&);
+
+}  // namespace slicescope
