@@ -17,7 +17,7 @@ public:
         finding.unlock();
         const std::lock_guard computing(entry.mutex);
         if (!entry.result) {
-            entry.result = std::make_shared<const Result>(compute(input));
+            entry.result = std::make_shared<Result>(compute(input));
         }
         return *static_cast<const Result*>(entry.result.get());
     }

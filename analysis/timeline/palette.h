@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/features/stalls/stall_types.h"
 #include "analysis/timeline/row_picture.h"
 
 // The colours of every picture, in the window and on paper. All but those of dots carry dark text.

@@ -5,9 +5,7 @@
 #include <QSplitter>
 #include <QVBoxLayout>
 
-#include "analysis/features/frames/frame_report.h"
-#include "analysis/features/sharing/sharing_report.h"
-#include "analysis/features/stalls/stall_names.h"
+#include "analysis/timeline/details.h"
 #include "ui/charts/chart_view.h"
 #include "ui/charts/gap_breakdown.h"
 #include "ui/common/qt_text.h"
@@ -108,23 +106,10 @@ bool ReportTabs::busy() const {
 }
 
 void ReportTabs::pointAt(EventRef event) {
-    const Timeline& timeline = document_->timeline;
-    const Trace& trace = document_->analysis.trace;
-    const auto select = [&](const char* table, const char* key, std::string_view value) {
-        std::ranges::find(tables_, table, [](const auto& entry) {
-            return entry.first->name;
-        })->second->selectRowWith(timeline.processOf(event), key, std::string(value));
-    };
-    if (event.content == Content::Kernels) {
-        const std::string name = printable(
-            trace.catalog().text(trace.launchOf(trace.gpuProcess(event.owner).kernels()[event.index]).name));
-        select("kernels", "name", name);
-    } else if (event.content == Content::Transfers) {
-        select("copies", "direction", nameOf(trace.gpuProcess(event.owner).transfers()[event.index].kind));
-    } else if (event.content == Content::Gaps) {
-        select("gaps", "cause", nameOf(timeline.gapOf(event).cause).id);
-    } else if (event.content == Content::Frames) {
-        select("frames", "name", framesOf(document_->analysis)[event.owner].name);
+    if (const auto cell = briefDetailsOf(event).countedIn) {
+        const auto nameOf = [](const auto& entry) { return entry.first->name; };
+        std::ranges::find(tables_, cell->table, nameOf)
+            ->second->selectRowWith(event.process(), cell->key, cell->value);
     }
 }
 

@@ -362,9 +362,9 @@ TEST_F(Loops, RandomNestsGiveTheStepThatWasWritten) {
             }
         });
         const Analysis found = analyse(own.finish());
-        ASSERT_EQ(found.frames.size(), 1U);
-        EXPECT_NEAR(static_cast<double>(found.frames[0].frames.size()), steps, 1);
-        EXPECT_EQ(found.frames[0].frames.back().kernels, launches);
+        ASSERT_EQ(framesOf(found).size(), 1U);
+        EXPECT_NEAR(static_cast<double>(framesOf(found)[0].frames.size()), steps, 1);
+        EXPECT_EQ(framesOf(found)[0].frames.back().kernels, launches);
     }
 }
 

@@ -263,7 +263,7 @@ TEST(HandOvers, AgreeWithAPlainReplay) {
                     }
             }
         }
-        const ProcessMemory memory = program.finish().memory[0];
+        const ProcessMemory memory = memoryOf(program.finish())[0];
         for (AllocationId id = 0; id < kBuffers; ++id) {
             ASSERT_EQ(std::ranges::count(memory.handOvers, id, &HandOver::allocation), buffers[id].handOvers)
                 << seed;
@@ -314,7 +314,7 @@ TEST(CoherencyCost, FollowsACalibrationUpToWhatTheCallsTook) {
         runTaxedFrames(program);
         program.catalog().setFactText(kNone, "coherency_ns_per_mib", "20000");
         program.catalog().setFactText(kNone, "coherency_ns_per_launch", "5000");
-        return totalCoherency(program.finish({.coherencyCost = given}).memory[0], kAllTime).extra;
+        return totalCoherency(memoryOf(program.finish({.coherencyCost = given}))[0], kAllTime).extra;
     };
     EXPECT_EQ(costWith(std::nullopt), 20 * 325 * kUs);
     EXPECT_EQ(costWith(10 * kUs), 20 * 160 * kUs);
