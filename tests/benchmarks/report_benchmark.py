@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `slicescope report` on large Nsight exports, beside `nsys stats` and a plain SQLite pass."""
+"""Times `slicescope report` on large traces, beside a plain SQLite pass and, for exports, `nsys stats`."""
 
 import argparse
 import os
@@ -8,6 +8,8 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+
+from large_trace import make_large_trace
 
 NSYS_REPORTS = "cuda_gpu_kern_sum,cuda_api_sum,cuda_gpu_mem_time_sum,cuda_kern_exec_sum"
 
@@ -37,7 +39,7 @@ def row(export, options, folder):
     seconds = {name: statistics.median(one[name][0] for one in rounds) for name in commands}
     peak = max(one[name][1] for one in rounds for name in commands)
     nsys = "not run"
-    if options.nsys:
+    if options.nsys and export.suffix == ".sqlite":
         theirs, _ = measure([options.nsys, "stats", "--report", NSYS_REPORTS, export])
         nsys = f"{theirs:.1f} s ({theirs / seconds['export']:.1f} times)"
     ratio = seconds["trace"] / seconds["pass"]
@@ -53,14 +55,18 @@ def row(export, options, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
-    parser.add_argument("exports", type=Path, nargs="+", help="SQLite exports of Nsight Systems")
+    parser.add_argument("exports", type=Path, nargs="*", help="traces, or SQLite exports of Nsight Systems")
+    parser.add_argument("--events", type=int, default=10_000_000, help="of the traces that it makes if given none")
     parser.add_argument("--nsys", help="the nsys executable, which runs once for each file")
     parser.add_argument("--runs", type=int, default=5, help="how many interleaved runs give a median")
     options = parser.parse_args()
     print("| File | Events | `report` | `nsys stats` | Its `.sscope` | Plain pass | Peak bytes an event |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
-        for export in options.exports:
+        made = [] if options.exports else [Path(name, "switches.sscope"), Path(name, "no-switches.sscope")]
+        for path in made:
+            make_large_trace(path, options.events, path == made[0])
+        for export in options.exports + made:
             print(row(export, options, Path(name)), flush=True)
 
 

@@ -57,8 +57,8 @@ UPDATE gpus SET integrated = 1, sm_count = 16, max_warps_per_sm = 48, max_blocks
     registers_per_sm = 65536, shared_bytes_per_sm = 99000, concurrent_managed_access = 0;
 INSERT INTO facts VALUES (NULL, 'clock', 'monotonic_raw'), (NULL, 'wall_clock_offset_ns', '5'), (0, 'um_mode', 'tracked');
 INSERT INTO problems VALUES ('dropped_records', 3, 'Lost.'), ('dropped_records', 4, 'Lost.');
-INSERT INTO range_events SELECT at, 8500000, pid - 1, 6, 0, 0 FROM step WHERE part = 0;
-INSERT INTO counters SELECT i, i + 1, 'a', 'sysfs', '' FROM n LIMIT 13;
+INSERT INTO range_events SELECT at, 8500000, pid - 1, 6, 0, 0, 0 FROM step WHERE part = 0;
+INSERT INTO counters SELECT i, i + 1, 'a', 'sysfs', '', NULL, NULL FROM n LIMIT 13;
 INSERT INTO sample_events SELECT 1000000 + i / 13 * 12000000, i % 13, 900000 + i FROM n LIMIT 65;
 INSERT INTO memory_events SELECT at + part, 0, pid - 1, CASE part WHEN 0 THEN 9 WHEN 1 THEN 12 WHEN 5 THEN 17 ELSE 15 END,
     iif(part, 16, 13), 4096, 1 << 24, NULL, pid - 1, NULL, id, 1 FROM step WHERE part > 1 OR id < 12;

@@ -89,7 +89,10 @@ TEST(SeveralFiles, StayApartUnlessPlaced) {
 
 TEST(SeveralFiles, KeepEachGpusCounters) {
     test::Scene scene;
-    scene.kernel(1, kMs, 2 * kMs).sink().catalog().addCounter({Quantity::GpuClock, "GPU 0"});
+    scene.kernel(1, kMs, 2 * kMs)
+        .sink()
+        .catalog()
+        .addCounter({.quantity = Quantity::GpuClock, .name = "GPU 0", .gpu = 0});
     EXPECT_EQ(mergeTwo(recording("a", {}), {"b", scene.finish()}).catalog().counters().at(0).name, "GPU 1");
 }
 

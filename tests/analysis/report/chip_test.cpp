@@ -284,11 +284,14 @@ TEST(Slowdown, IsNotFoundInNoise) {
     }
 }
 
-Result runAtClock(Span slow, const char* gpu = "GPU 0", std::int64_t degrees = 50) {
+Result runAtClock(Span slow, GpuId gpu = 0, std::int64_t degrees = 50) {
     Scene scene;
     runKernels(scene, step(slow, 4 * kMs, 3 * kMs));
-    sample(scene, GpuClock, gpu, step(slow, 1'200'000'000, 1'600'000'000), {kRun.start / 2, kRun.end});
-    sample(scene, Temperature, gpu, flat(degrees * 1000));
+    sample(scene, GpuClock, "", step(slow, 1'200'000'000, 1'600'000'000), {kRun.start / 2, kRun.end});
+    sample(scene, Temperature, "", flat(degrees * 1000));
+    for (const CounterId id : allIds<CounterId>(2)) {
+        scene.sink().catalog().editCounter(id).belongTo(gpu);
+    }
     return Result(scene);
 }
 
@@ -296,13 +299,13 @@ TEST(ClockDrop, NamesHeatOnlyWhereItShows) {
     const Result cool = runAtClock(kLate);
     ASSERT_THAT(cool.ids(), ElementsAre("clock_drop"));
     EXPECT_THAT(cool.message(), HasSubstr("from 1,600 MHz to 1,200 MHz. "));
-    EXPECT_THAT(runAtClock(kLate, "GPU 0", 88).message(), HasSubstr("88.0 °C, which points to heat"));
+    EXPECT_THAT(runAtClock(kLate, 0, 88).message(), HasSubstr("88.0 °C, which points to heat"));
 }
 
 TEST(ClockDrop, IsNotTheRampUpOrAnotherGpuOrABlip) {
     EXPECT_THAT(runAtClock({0, 2 * kSecond}).ids(), IsEmpty());
     EXPECT_THAT(runAtClock({900 * kMs, 2 * kSecond}).ids(), IsEmpty());
-    EXPECT_THAT(runAtClock(kLate, "GPU 1").ids(), IsEmpty());
+    EXPECT_THAT(runAtClock(kLate, 1).ids(), IsEmpty());
     EXPECT_THAT(runAtClock({2 * kSecond, 2200 * kMs}).ids(), IsEmpty());
 }
 
