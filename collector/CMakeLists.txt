@@ -1,5 +1,5 @@
 slicescope_library(collector attach base doctor events platform probe recorder remote sources sqlite store wire
-    USES SQLite::SQLite3 Threads::Threads ${CMAKE_DL_LIBS})
+    USES SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_link_libraries(slicescope_collector PRIVATE cuda_headers)
 
 add_subdirectory(agent)

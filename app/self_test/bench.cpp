@@ -1,16 +1,15 @@
 #include "app/self_test/bench.h"
 
 #include <fcntl.h>
-#include <sys/wait.h>
 
-#include <csignal>
 #include <thread>
 
+#include "collector/base/child_process.h"
 #include "collector/base/command_text.h"
+#include "collector/base/fd_io.h"
+#include "collector/base/files.h"
 #include "collector/base/progress.h"
-#include "collector/base/text_file.h"
-#include "collector/base/write_all.h"
-#include "collector/remote/posix.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope::self_test {
 namespace {
@@ -20,32 +19,31 @@ using namespace std::chrono_literals;
 /// A Jetson Nano at its lowest clocks needs a fraction of this.
 constexpr auto kTimeout = 90s;
 
+std::string headingFor(const Words& arguments) { return "$ " + commandText(arguments) + '\n'; }
+
+ChildProcess startLogged(const std::filesystem::path& log, const Words& arguments) {
+    const OpenFile nothing = openFile("/dev/null", O_RDONLY);
+    const OpenFile output(open(log.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644));
+    if (!output || !writeAll(output.get(), headingFor(arguments))) {
+        throw SystemError("cannot write " + log.string(), "Set TMPDIR to a folder with 50 MB free.");
+    }
+    // posix_spawn can enter a folder only from glibc 2.29 on, which JetPack 4 lacks.
+    Words inFolder{"/bin/sh", "-c", R"(cd "$0" && exec "$@")", log.parent_path()};
+    inFolder.insert(inFolder.end(), arguments.begin(), arguments.end());
+    return ChildProcess::spawn(
+        {inFolder, {nothing.get(), output.get(), output.get()}, SpawnOptions::Leads::Session});
+}
+
 }  // namespace
 
 Run::Run(const std::filesystem::path& folder, const std::string& name, const Words& arguments)
-    : log_(folder / (name + ".txt")) {
-    const OpenFile nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
-    const OpenFile log(open(log_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644));
-    const std::string heading = "$ " + commandText(arguments) + '\n';
-    headingBytes_ = heading.size();
-    if (!log || !writeAll(log.get(), heading)) {
-        remote::failWithErrno("write " + log_.string(), "Set TMPDIR to a folder with 50 MB free.");
-    }
-    pid_ = remote::spawn({arguments, {nothing.get(), log.get(), log.get()}, {}, folder});
-}
-
-Run::~Run() {
-    if (!hasEnded()) {
-        // It leads a process group, which holds what it started.
-        kill(-pid_, SIGKILL);
-        kill(pid_, SIGKILL);
-        waitpid(pid_, nullptr, 0);
-    }
-}
+    : log_(folder / (name + ".txt")),
+      headingBytes_(headingFor(arguments).size()),
+      process_(startLogged(log_, arguments)) {}
 
 void Run::awaitOutput(const std::string& text) {
     for (bool isLast = false; !isLast; pause()) {
-        isLast = hasEnded();
+        isLast = process_.hasEnded();
         if (output().find(text) != std::string::npos) {
             return;
         }
@@ -54,24 +52,17 @@ void Run::awaitOutput(const std::string& text) {
 }
 
 std::string Run::awaitSuccess() {
-    while (!hasEnded()) {
+    while (!process_.hasEnded()) {
         pause();
     }
-    if (status_ != 0) {
-        fail("ended with status " + std::to_string(status_));
+    if (const int status = process_.status().value_or(0); status != 0) {
+        fail("ended with status " + std::to_string(status));
     }
     return output();
 }
 
-bool Run::hasEnded() {
-    if (int status = 0; status_ < 0 && waitpid(pid_, &status, WNOHANG) == pid_) {
-        status_ = remote::exitStatusOf(status);
-    }
-    return status_ >= 0;
-}
-
 std::string Run::output() const {
-    const std::string text = textOf(log_);
+    const std::string text = readFile(log_);
     return text.substr(std::min(headingBytes_, text.size()));
 }
 
@@ -92,7 +83,7 @@ void Run::fail(const std::string& what) const {
 }
 
 Words Bench::slicescope(const Words& arguments) const {
-    Words all{remote::ownExecutable(), arguments.front()};
+    Words all{ownExecutable(), arguments.front()};
     if (!cupti.empty() && arguments.front() != "probe" && arguments.front() != "workload") {
         all.insert(all.end(), {"--cupti", cupti});
     }

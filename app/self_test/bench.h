@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "collector/base/child_process.h"
+
 // Runs the self-test's programs, each in a process of its own, so that a crash or a hang is one more result.
 namespace slicescope::self_test {
 
@@ -18,25 +20,23 @@ public:
     Run(const std::filesystem::path& folder, const std::string& name, const Words& arguments);
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
-    ~Run();
+    ~Run() { process_.kill(); }
 
-    pid_t pid() const { return pid_; }
+    pid_t pid() const { return process_.pid(); }
     /// These throw Error, with the program's last words, if it fails or takes too long.
     void awaitOutput(const std::string& text);
     /// Returns all that it printed.
     std::string awaitSuccess();
 
 private:
-    bool hasEnded();
     std::string output() const;
     void pause() const;
     [[noreturn]] void fail(const std::string& what) const;
 
     std::filesystem::path log_;
-    std::size_t headingBytes_ = 0;
+    std::size_t headingBytes_;
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-    pid_t pid_ = 0;
-    int status_ = -1;
+    ChildProcess process_;
 };
 
 struct Bench {

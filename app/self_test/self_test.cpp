@@ -9,6 +9,7 @@
 #include "analysis/render/text_writer.h"
 #include "analysis/table/format.h"
 #include "app/self_test/trials.h"
+#include "collector/base/files.h"
 #include "collector/base/progress.h"
 #include "collector/base/scratch_folder.h"
 
@@ -43,8 +44,7 @@ std::string heading() {
 
 void pack(const std::filesystem::path& parent, const Output& archive) {
     Run(parent, "tar", {"tar", "-czf", "archive", kFolderName}).awaitSuccess();
-    std::ifstream packed(parent / "archive", std::ios::binary);
-    archive.write(std::string(std::istreambuf_iterator<char>(packed), {}));
+    archive.write(readFile(parent / "archive"));
 }
 
 }  // namespace

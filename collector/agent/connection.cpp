@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 
 #include "collector/agent/describer.h"
+#include "collector/base/system_error.h"
 #include "collector/wire/socket.h"
-#include "collector/wire/system_error.h"
 
 namespace slicescope::agent {
 namespace {
@@ -42,7 +42,7 @@ Listener::Listener() {
     socket_ = wire::listenAt(name);
     key_ = OpenFile(memfd_create(name.c_str(), MFD_CLOEXEC));
     if (!key_) {
-        wire::throwSystemError("cannot create the agent's key");
+        throw SystemError("cannot create the agent's key");
     }
 }
 

@@ -1,28 +1,17 @@
 #include "collector/agent/describer.h"
 
-#include <fcntl.h>
 #include <sys/syscall.h>
 
+#include "collector/base/files.h"
+
 namespace slicescope::agent {
-namespace {
-
-/// Not through iostreams, whose locales would add a megabyte to the agent.
-std::string readStartOf(const std::string& path, std::size_t bytes) {
-    std::string content(bytes, '\0');
-    const OpenFile file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    const ssize_t length = file ? read(file.get(), content.data(), content.size()) : 0;
-    content.resize(length > 0 ? length : 0);
-    return content;
-}
-
-}  // namespace
 
 void Describer::describeProcess(Outbox& outbox) {
-    outbox.send(wire::CommandLine{}, readStartOf("/proc/self/cmdline", wire::RingWriter::kMaxText));
+    outbox.send(wire::CommandLine{}, readFile("/proc/self/cmdline", wire::RingWriter::kMaxText));
 }
 
 void Describer::describeThread(std::uint32_t tid) {
-    const std::string line = readStartOf("/proc/self/task/" + std::to_string(tid) + "/comm", 64);
+    const std::string line = readFile("/proc/self/task/" + std::to_string(tid) + "/comm", 64);
     if (!line.empty()) {
         outbox_.send(wire::ThreadName{tid}, line.substr(0, line.find('\n')));
     }

@@ -4,7 +4,8 @@
 #include <sys/syscall.h>
 
 #include <csignal>
-#include <cstring>
+
+#include "collector/base/system_error.h"
 
 namespace slicescope::attach {
 namespace {

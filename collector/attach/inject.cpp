@@ -7,6 +7,7 @@
 
 #include "collector/attach/library_file.h"
 #include "collector/attach/target.h"
+#include "collector/platform/proc_files.h"
 
 namespace slicescope::attach {
 namespace {
@@ -36,7 +37,7 @@ public:
             }
             std::this_thread::sleep_for(betweenAttempts);
         }
-        if (Status(liveFolderOf(pid_)).state() == 'T') {
+        if (ProcStatus(liveFolderOf(pid_)).state() == 'T') {
             throw Error("it has been stopped; continue it with `kill -CONT " + std::to_string(pid_) + "`");
         }
         throw Error(

@@ -3,6 +3,10 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include "collector/base/files.h"
+#include "collector/base/system_error.h"
+#include "collector/platform/proc_files.h"
+
 namespace slicescope::attach {
 namespace {
 
@@ -41,8 +45,8 @@ Error loadFailure(BorrowedThread& thread, const std::string& name, const std::st
                            : "use a build of Slicescope for the system that the program runs in"));
 }
 
-bool isEmptyMemfd(const OpenAttempt& file) {
-    const OpenAttempt ourMemfd(memfd_create("slicescope", MFD_CLOEXEC));
+bool isEmptyMemfd(const OpenFile& file) {
+    const OpenFile ourMemfd(memfd_create("slicescope", MFD_CLOEXEC));
     struct stat theirs {};
     struct stat ours {};
     return fstat(file.get(), &theirs) == 0 && fstat(ourMemfd.get(), &ours) == 0 && S_ISREG(theirs.st_mode) &&
@@ -52,13 +56,12 @@ bool isEmptyMemfd(const OpenAttempt& file) {
 }  // namespace
 
 LibraryFile::LibraryFile(const std::filesystem::path& path) : path_(std::filesystem::absolute(path)) {
-    const OpenAttempt file(path_, O_RDONLY | O_NONBLOCK);
-    if (fstat(file.get(), &identity_) != 0 || !S_ISREG(identity_.st_mode)) {
-        throw Error(path_.string() + " cannot be read (" +
-                    (file.failure() != 0 ? errorText(file.failure()) : "not a file") +
+    const OpenFile file = openFile(path_, O_RDONLY | O_NONBLOCK);
+    if (!file || fstat(file.get(), &identity_) != 0 || !S_ISREG(identity_.st_mode)) {
+        throw Error(path_.string() + " cannot be read (" + (file ? "not a file" : errorText()) +
                     "); reinstall Slicescope");
     }
-    content_ = contentOf("/proc/self/fd/" + std::to_string(file.get()));
+    content_ = readFile(file);
 }
 
 // The target looks for itself, which takes its root, mounts and rights into account.
@@ -71,11 +74,11 @@ bool LibraryFile::isVisibleTo(BorrowedThread& thread, Address path, const Memory
     return seen.st_dev == identity_.st_dev && seen.st_ino == identity_.st_ino;
 }
 
-void LibraryFile::copyInto(const OpenAttempt& memfd) const {
-    const OpenAttempt copy("/proc/self/fd/" + std::to_string(memfd.get()), O_WRONLY | O_NONBLOCK);
+void LibraryFile::copyInto(const OpenFile& memfd) const {
+    const OpenFile copy = openFile(memfd.pinnedPath(), O_WRONLY | O_NONBLOCK);
     if (write(copy.get(), content_.data(), content_.size()) != static_cast<ssize_t>(content_.size()) ||
         fcntl(copy.get(), F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW) != 0) {
-        throw Error("the agent cannot be copied into it (" + errorText(errno) + "); make " + path_.string() +
+        throw Error("the agent cannot be copied into it (" + errorText() + "); make " + path_.string() +
                     " readable to it");
     }
 }
@@ -95,14 +98,14 @@ Address LibraryFile::load(BorrowedThread& thread, pid_t pid, pid_t threadId, con
                     errorText(static_cast<int>(-descriptor)) + "); make that file readable to it");
     }
     // The target could have put any file or device under that number. O_PATH opens none of them.
-    const OpenAttempt memfd(folderOf(pid, threadId) + "/fd/" + std::to_string(descriptor), O_PATH);
+    const OpenFile memfd = openFile(taskFolder(pid, threadId) + "/fd/" + std::to_string(descriptor), O_PATH);
     if (!isEmptyMemfd(memfd)) {
         throw Error("the memfd for the agent was closed or replaced; make " + path_.string() +
                     " readable to it");
     }
     try {
         copyInto(memfd);
-        const bool mainThreadLives = !Status(folderOf(pid)).hasExited();
+        const bool mainThreadLives = !ProcStatus(procFolder(pid)).hasExited();
         const std::string name = nameOfDescriptor(thread, descriptor, mainThreadLives, memory, runtime);
         // The descriptor stays open, so that the name keeps meaning this library.
         if (const Address handle = thread.call(runtime.dlopen, thread.place(name), runtime.dlopenFlags)) {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "collector/attach/borrowed_thread.h"
-#include "collector/attach/open_attempt.h"
+#include "collector/base/open_file.h"
 
 namespace slicescope::attach {
 
@@ -23,7 +23,7 @@ public:
 
 private:
     bool isVisibleTo(BorrowedThread& thread, Address path, const Memory& memory) const;
-    void copyInto(const OpenAttempt& memfd) const;
+    void copyInto(const OpenFile& memfd) const;
 
     std::filesystem::path path_;
     struct stat identity_ {};

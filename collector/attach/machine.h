@@ -6,8 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include "collector/attach/basics.h"
 #include "collector/attach/memory.h"
-#include "collector/attach/proc_files.h"
 #include "collector/attach/tracee.h"
 
 // All that differs between x86-64 and aarch64.

@@ -3,7 +3,9 @@
 #include <cstring>
 
 #include "collector/attach/permission.h"
-#include "collector/attach/proc_files.h"
+#include "collector/base/files.h"
+#include "collector/base/system_error.h"
+#include "collector/platform/proc_files.h"
 
 namespace slicescope::attach {
 namespace {
@@ -19,16 +21,17 @@ void checkTransfer(ssize_t done, std::size_t wanted) {
 
 }  // namespace
 
-Memory::Memory(pid_t pid) : file_(liveFolderOf(pid) + "/mem", O_RDWR) {
-    if (file_.failure() == ENOENT || file_.failure() == ESRCH) {
+Memory::Memory(pid_t pid) : file_(openFile(liveFolderOf(pid) + "/mem", O_RDWR)) {
+    if (file_) {
+        return;
+    }
+    if (errno == ENOENT || errno == ESRCH) {
         throw Vanished();
     }
-    if (file_.failure() == EACCES || file_.failure() == EPERM) {
+    if (errno == EACCES || errno == EPERM) {
         throw Error(explainDenial(standingTowards(pid)));
     }
-    if (file_.failure() != 0) {
-        throw Error("its memory cannot be opened: " + errorText(file_.failure()));
-    }
+    throw SystemError("its memory cannot be opened");
 }
 
 void Memory::read(Address address, void* destination, std::size_t size) const {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "collector/attach/basics.h"
-#include "collector/attach/open_attempt.h"
+#include "collector/base/open_file.h"
 
 namespace slicescope::attach {
 
@@ -43,7 +43,7 @@ public:
     std::string readText(Address address, std::size_t limit) const;
 
 private:
-    OpenAttempt file_;
+    OpenFile file_;
 };
 
 }  // namespace slicescope::attach

@@ -4,7 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "collector/attach/proc_files.h"
+#include "collector/base/files.h"
+#include "collector/platform/proc_files.h"
 
 namespace slicescope::attach {
 
@@ -12,15 +13,15 @@ Standing standingTowards(pid_t pid) {
     const std::string folder = liveFolderOf(pid);
     Standing standing;
     standing.ourUser = geteuid();
-    standing.targetUser = static_cast<uid_t>(Status(folder).number("Uid"));
+    standing.targetUser = static_cast<uid_t>(ProcStatus(folder).number("Uid"));
     standing.hasPtraceCapability =
-        (Status("/proc/thread-self").number("CapEff", 16) >> CAP_SYS_PTRACE & 1) != 0;
+        (ProcStatus("/proc/thread-self").number("CapEff", 16) >> CAP_SYS_PTRACE & 1) != 0;
     // The kernel gives the files of a process that is not dumpable to root.
     struct stat file {};
     standing.targetIsDumpable =
         stat((folder + "/mem").c_str(), &file) != 0 || file.st_uid == standing.targetUser;
     standing.inContainer = access("/.dockerenv", F_OK) == 0 || access("/run/.containerenv", F_OK) == 0;
-    standing.yamaScope = std::atoi(contentOf("/proc/sys/kernel/yama/ptrace_scope").c_str());
+    standing.yamaScope = std::atoi(readFile("/proc/sys/kernel/yama/ptrace_scope").c_str());
     return standing;
 }
 

@@ -8,6 +8,8 @@
 #include <cstring>
 
 #include "collector/attach/machine.h"
+#include "collector/platform/mappings.h"
+#include "collector/platform/proc_files.h"
 
 namespace slicescope::attach {
 namespace {

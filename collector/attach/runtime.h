@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "collector/attach/basics.h"
 #include "collector/attach/elf_object.h"
-#include "collector/attach/proc_files.h"
+#include "collector/platform/mappings.h"
 
 namespace slicescope::attach {
 

@@ -6,10 +6,30 @@
 
 #include <algorithm>
 #include <cstring>
+#include <sstream>
 #include <tuple>
+
+#include "collector/base/files.h"
+#include "collector/platform/mappings.h"
+#include "collector/platform/proc_files.h"
 
 namespace slicescope::attach {
 namespace {
+
+Activity activityOf(const std::string& folder) {
+    const std::string line = readFile(folder + "/syscall");
+    Activity activity{.running = line.starts_with("running")};
+    std::istringstream words(line);
+    SystemCall call;
+    words >> call.number >> std::hex;
+    for (std::uint64_t& argument : call.arguments) {
+        words >> argument;
+    }
+    if (words >> activity.stackPointer >> activity.programCounter) {
+        activity.blockedIn = call;
+    }
+    return activity;
+}
 
 constexpr Address stackToSearch = 64 << 10;
 
@@ -145,7 +165,7 @@ std::optional<SafePoint> judge(const Tracee& tracee, const Position& position, c
 }  // namespace
 
 std::optional<Occupation> occupationOf(pid_t pid, pid_t thread) {
-    const Activity activity = activityOf(folderOf(pid, thread));
+    const Activity activity = activityOf(taskFolder(pid, thread));
     if (activity.running) {
         return Occupation::Running;
     }
@@ -155,7 +175,7 @@ std::optional<Occupation> occupationOf(pid_t pid, pid_t thread) {
 std::vector<Candidate> findCandidates(pid_t pid) {
     std::vector<Candidate> candidates;
     for (const pid_t thread : threadsOf(pid)) {
-        const Status status(folderOf(pid, thread));
+        const ProcStatus status(taskFolder(pid, thread));
         if (status.number("TracerPid") != 0) {
             checkUntraced(pid, thread);
         }
@@ -183,7 +203,7 @@ std::vector<Candidate> findCandidates(pid_t pid) {
 std::optional<SafePoint> stopAtSafePoint(Tracee& tracee, pid_t pid, const Candidate& candidate,
                                          const Memory& memory, const Runtime& runtime) {
     try {
-        const auto position = stop(tracee, folderOf(pid, candidate.thread), memory);
+        const auto position = stop(tracee, taskFolder(pid, candidate.thread), memory);
         if (!position || runtime.loaderMayBeInUseBy(candidate.innerId)) {
             return std::nullopt;
         }

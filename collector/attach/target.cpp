@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <sstream>
 #include <utility>
 
-#include "collector/attach/open_attempt.h"
 #include "collector/attach/permission.h"
-#include "collector/attach/proc_files.h"
+#include "collector/base/files.h"
+#include "collector/platform/mappings.h"
+#include "collector/platform/proc_files.h"
 
 namespace slicescope::attach {
 namespace {
@@ -18,16 +18,6 @@ bool hasCode(const std::vector<Mapping>& mappings, std::string_view prefix) {
     });
 }
 
-bool isKernelThread(pid_t pid) {
-    constexpr std::uint64_t kernelThreadFlag = 0x200000;
-    const std::string line = contentOf(folderOf(pid) + "/stat");
-    std::istringstream fields(line.substr(line.rfind(')') + 1));
-    std::string skipped;
-    std::uint64_t flags = 0;
-    fields >> skipped >> skipped >> skipped >> skipped >> skipped >> skipped >> flags;
-    return (flags & kernelThreadFlag) != 0;
-}
-
 bool isEmulated(const std::string& folder) {
     std::error_code ignored;
     const std::string program = std::filesystem::read_symlink(folder + "/exe", ignored).filename();
@@ -35,27 +25,26 @@ bool isEmulated(const std::string& folder) {
 }
 
 void checkLife(pid_t pid, const std::string& folder) {
-    const Status status(folderOf(pid));
+    const ProcStatus status(procFolder(pid));
     if (!status.exists()) {
         throw cannotAttach(pid, "there is no such process; look its id up with `ps`");
     }
     if (status.number("Tgid") != static_cast<std::uint64_t>(pid)) {
         throw cannotAttach(pid, "that is the id of a thread; attach to its process, " + status.field("Tgid"));
     }
-    if (isKernelThread(pid)) {
+    if (ProcStat(procFolder(pid)).isKernelThread) {
         throw cannotAttach(pid, "it is a kernel thread; name a program that uses CUDA");
     }
-    if (Status(folder).hasExited()) {
+    if (ProcStatus(folder).hasExited()) {
         throw cannotAttach(pid, "it has exited and is a zombie; start it again");
     }
-    if (Status(folder).state() == 'T') {
+    if (ProcStatus(folder).state() == 'T') {
         throw cannotAttach(pid, "it is stopped; continue it with `kill -CONT " + std::to_string(pid) + "`");
     }
 }
 
 void checkProgram(pid_t pid, const std::string& folder) {
-    const int denial = OpenAttempt(folder + "/maps", O_RDONLY).failure();
-    if (denial == EACCES || denial == EPERM) {
+    if (!openFile(folder + "/maps", O_RDONLY) && (errno == EACCES || errno == EPERM)) {
         throw cannotAttach(pid, explainDenial(standingTowards(pid)));
     }
     const std::vector<Mapping> mappings = mappingsOf(folder);
@@ -80,7 +69,7 @@ void checkProgram(pid_t pid, const std::string& folder) {
 }  // namespace
 
 Error cannotAttach(pid_t pid, const std::string& reason) {
-    const std::string name = printable(Status(folderOf(pid)).field("Name"));
+    const std::string name = printable(ProcStatus(procFolder(pid)).field("Name"));
     return Error("cannot attach to " + (name.empty() ? "process" : name) + " " + std::to_string(pid) + ": " +
                  reason);
 }

@@ -8,7 +8,8 @@
 #include <cstring>
 
 #include "collector/attach/permission.h"
-#include "collector/attach/proc_files.h"
+#include "collector/base/system_error.h"
+#include "collector/platform/proc_files.h"
 
 namespace slicescope::attach {
 namespace {
@@ -22,8 +23,8 @@ const void* asData(std::uint64_t value) { return reinterpret_cast<const void*>(v
 }  // namespace
 
 void checkUntraced(pid_t pid, pid_t thread) {
-    if (const auto tracer = static_cast<pid_t>(Status(folderOf(pid, thread)).number("TracerPid"))) {
-        const Status status(folderOf(tracer));
+    if (const auto tracer = static_cast<pid_t>(ProcStatus(taskFolder(pid, thread)).number("TracerPid"))) {
+        const ProcStatus status(procFolder(tracer));
         throw Error("it is already traced by " + printable(status.field("Name")) + " " +
                     status.field("Tgid") + "; detach that first");
     }
@@ -35,7 +36,7 @@ Tracee::Tracee(pid_t pid, pid_t thread) : pid_(pid), thread_(thread) {
     if (trace(PTRACE_SEIZE, thread, 0, asData(options)) == 0) {
         return;
     }
-    if (errno == ESRCH || Status(folderOf(pid, thread)).hasExited()) {
+    if (errno == ESRCH || ProcStatus(taskFolder(pid, thread)).hasExited()) {
         throw Vanished();
     }
     checkUntraced(pid, thread);
@@ -63,7 +64,7 @@ void Tracee::request(int what, std::uint64_t address, const void* data) const {
     if (gone_ || errno == ESRCH) {
         throw Vanished();
     }
-    throw Error("ptrace request " + std::to_string(what) + " failed: " + errorText(errno) +
+    throw Error("ptrace request " + std::to_string(what) + " failed: " + errorText() +
                 "; start it with `slicescope run -- COMMAND`");
 }
 
@@ -161,7 +162,7 @@ std::uint64_t Tracee::signalMask() const {
 void Tracee::setSignalMask(std::uint64_t mask) const { request(PTRACE_SETSIGMASK, sizeof mask, &mask); }
 
 bool Tracee::hasPendingSignalOutside(std::uint64_t mask) const {
-    const Status status(folderOf(pid_, thread_));
+    const ProcStatus status(taskFolder(pid_, thread_));
     return ((status.number("SigPnd", 16) | status.number("ShdPnd", 16)) & ~mask) != 0;
 }
 

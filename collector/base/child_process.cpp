@@ -1,126 +1,152 @@
 #include "collector/base/child_process.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/resource.h>
+#include <spawn.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
-#include <array>
-#include <csignal>
-#include <cstring>
-#include <sstream>
+#include <algorithm>
+#include <filesystem>
+#include <thread>
 
-#include "collector/base/open_file.h"
+#include "collector/base/fd_io.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-using namespace std::chrono_literals;
-
-[[noreturn]] void workAndExit(const std::function<void(int)>& work, int pipe,
-                              std::chrono::milliseconds timeout) noexcept {
-    // The parent kills a child that is late. The alarm is for when the parent has gone, and must get through
-    // though the thread that forked had it blocked or ignored.
-    sigset_t onlyAlarm;
-    sigemptyset(&onlyAlarm);
-    sigaddset(&onlyAlarm, SIGALRM);
-    std::signal(SIGALRM, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &onlyAlarm, nullptr);
-    alarm(static_cast<unsigned>(timeout / 1s) + 2);
-    const rlimit noCoreFile{0, 0};
-    setrlimit(RLIMIT_CORE, &noCoreFile);
-    const int answers = fcntl(pipe, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    const int nowhere = open("/dev/null", O_WRONLY);
-    dup2(nowhere, STDOUT_FILENO);
-    dup2(nowhere, STDERR_FILENO);
-    work(answers);
-    _exit(0);
+/// Ends with null, as exec wants it.
+std::vector<char*> pointersTo(const std::vector<std::string>& words) {
+    std::vector<char*> pointers(words.size() + 1);
+    std::ranges::transform(words, pointers.begin(),
+                           [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+    return pointers;
 }
 
-/// False if the time ran out first.
-bool readToEnd(int pipe, Clock::time_point deadline, std::string& text) {
-    std::array<char, 4096> buffer{};
-    while (Clock::now() < deadline) {
-        pollfd readable{pipe, POLLIN, 0};
-        if (poll(&readable, 1, static_cast<int>(std::max(deadline - Clock::now(), {}) / 1ms) + 1) <= 0) {
-            continue;
-        }
-        const ssize_t size = read(pipe, buffer.data(), buffer.size());
-        if (size == 0) {
-            return true;
-        }
-        text.append(buffer.data(), std::max<ssize_t>(size, 0));
+/// The last of a name wins.
+std::vector<std::string> environmentWith(const std::vector<std::string>& variables) {
+    std::vector<std::string> entries;
+    for (char** inherited = environ; *inherited != nullptr; ++inherited) {
+        entries.emplace_back(*inherited);
     }
-    return false;
+    for (const std::string& variable : variables) {
+        const std::string name = variable.substr(0, variable.find('=')) + '=';
+        std::erase_if(entries, [&](const std::string& entry) { return entry.starts_with(name); });
+        entries.push_back(variable);
+    }
+    return entries;
 }
 
-/// A child that is stuck inside the kernel cannot even be killed, and is left behind.
-int reap(pid_t child) {
-    const Clock::time_point deadline = Clock::now() + 5s;
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0 && Clock::now() < deadline) {
-        usleep(200);
+void setAttributes(const SpawnOptions& options, posix_spawnattr_t& attributes) {
+    int flags = options.leads == SpawnOptions::Leads::ProcessGroup ? POSIX_SPAWN_SETPGROUP : 0;
+    if (options.leads == SpawnOptions::Leads::Session) {
+        sigset_t all;
+        sigfillset(&all);
+        posix_spawnattr_setsigdefault(&attributes, &all);
+        // The mask of fresh attributes is empty.
+        flags = POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK;
     }
-    return status;
+    if (options.signalMask) {
+        posix_spawnattr_setsigmask(&attributes, &*options.signalMask);
+        flags |= POSIX_SPAWN_SETSIGMASK;
+    }
+    posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
 }
 
 }  // namespace
 
-ChildOutput outputOfChild(const std::function<void(int)>& work, std::chrono::milliseconds timeout) {
-    std::array<int, 2> ends{-1, -1};
-    const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
-    if (child == 0) {
-        workAndExit(work, ends[1], timeout);
+ChildProcess ChildProcess::spawn(const SpawnOptions& options) {
+    // If our parent left it ignored, the kernel would discard the status. A handler, such as Qt's, stays.
+    if (struct sigaction action{};
+        sigaction(SIGCHLD, nullptr, &action) == 0 && action.sa_handler == SIG_IGN) {
+        std::signal(SIGCHLD, SIG_DFL);
     }
-    const int error = errno;
-    const OpenFile pipe(ends[0]);
-    close(ends[1]);
-    if (child < 0) {
-        return {"", std::string("could not be tried (") + std::strerror(error) + ")"};
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    setAttributes(options, attributes);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    // Copied first, since a stream may already have one of the three numbers.
+    std::vector<OpenFile> copies(options.streams.size());
+    for (int stream = 0; stream < std::ssize(copies); ++stream) {
+        copies[stream] = duplicate(options.streams[stream]);
+        posix_spawn_file_actions_adddup2(&actions, copies[stream].get(), stream);
     }
-    ChildOutput output;
-    const bool isInTime = readToEnd(pipe.get(), Clock::now() + timeout, output.text);
-    if (!isInTime) {
-        kill(child, SIGKILL);
+    pid_t pid = 0;
+    const int failure = posix_spawnp(&pid, options.arguments.at(0).c_str(), &actions, &attributes,
+                                     pointersTo(options.arguments).data(),
+                                     pointersTo(environmentWith(options.variables)).data());
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    if (failure != 0) {
+        throw SystemError("cannot start " + options.arguments[0], options.remedy, failure);
     }
-    const int status = reap(child);
-    if (!isInTime) {
-        output.crash = "did not answer within " + std::to_string(timeout / 1s) + " s";
-    } else if (WIFSIGNALED(status)) {
-        output.crash = std::string("crashed (") + strsignal(WTERMSIG(status)) + ")";
-    }
-    return output;
+    return {pid, options.leads != SpawnOptions::Leads::Nothing};
 }
 
-std::string ChildAnswers::text(const std::string& key) const {
-    const auto found = values.find(key);
-    return found != values.end() ? found->second : "";
-}
-
-std::optional<int> ChildAnswers::number(const std::string& key) const {
-    int value = 0;
-    return std::istringstream(text(key)) >> value ? std::optional(value) : std::nullopt;
-}
-
-ChildAnswers askChild(const std::function<void(const Tell&)>& work, std::chrono::milliseconds timeout) {
-    const ChildOutput output = outputOfChild(
-        [&](int pipe) {
-            work([pipe](const std::string& key, const std::string& value) {
-                const std::string answer = key + '\0' + value + '\0';
-                if (write(pipe, answer.data(), answer.size()) < 0) {
-                    _exit(1);
-                }
-            });
-        },
-        timeout);
-    ChildAnswers answers{{}, output.crash};
-    std::istringstream words(output.text);
-    std::string key;
-    while (std::getline(words, key, '\0')) {
-        std::getline(words, answers.values[key], '\0');
+ChildProcess ChildProcess::fork(const std::string& name, const std::function<void()>& work) {
+    const pid_t pid = ::fork();
+    if (pid < 0) {
+        throw SystemError("cannot start " + name, "Free some memory, or raise the limit on processes.");
     }
-    return answers;
+    if (pid == 0) {
+        // An exception must not unwind into the parent's code.
+        [&]() noexcept { work(); }();
+        _exit(0);
+    }
+    return {pid, false};
 }
+
+bool ChildProcess::reap(int flags) {
+    if (int status = 0; !waitStatus_) {
+        const pid_t result = waitpid(pid_, &status, flags);
+        // Where SIGCHLD is ignored, a child that has gone was reaped for us.
+        if (result > 0 || (result < 0 && errno != EINTR)) {
+            waitStatus_ = status;
+        }
+    }
+    return waitStatus_.has_value();
+}
+
+bool ChildProcess::hasEnded() { return reap(WNOHANG); }
+
+bool ChildProcess::waitFor(std::chrono::milliseconds timeout) {
+    const auto deadline = std::chrono::steady_clock::now() + timeout;
+    while (!hasEnded() && std::chrono::steady_clock::now() < deadline) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return hasEnded();
+}
+
+void ChildProcess::wait() {
+    while (!reap(0)) {
+    }
+}
+
+void ChildProcess::kill() {
+    if (!hasEnded()) {
+        ::kill(leadsGroup_ ? -pid_ : pid_, SIGKILL);
+        // One that is stuck in a driver dies only when it comes out, which may be never.
+        waitFor(std::chrono::seconds(5));
+    }
+}
+
+std::optional<int> ChildProcess::status() const {
+    if (!waitStatus_) {
+        return std::nullopt;
+    }
+    return WIFEXITED(*waitStatus_) ? WEXITSTATUS(*waitStatus_) : 128 + fatalSignal();
+}
+
+int ChildProcess::fatalSignal() const {
+    return waitStatus_ && WIFSIGNALED(*waitStatus_) ? WTERMSIG(*waitStatus_) : 0;
+}
+
+void execProgram(const std::vector<std::string>& arguments, const std::vector<std::string>& variables) {
+    const std::vector<std::string> environment = environmentWith(variables);
+    execvpe(arguments.at(0).c_str(), pointersTo(arguments).data(), pointersTo(environment).data());
+    throw SystemError("cannot start " + arguments[0], "Name an executable file.");
+}
+
+std::string ownExecutable() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
 }  // namespace slicescope

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 
-#include "collector/base/error.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope {
 
@@ -14,8 +13,7 @@ public:
     ScratchFolder() {
         std::string pattern = std::filesystem::temp_directory_path() / "slicescope-XXXXXX";
         if (mkdtemp(pattern.data()) == nullptr) {
-            throw Error("cannot create " + pattern + ": " + std::strerror(errno) +
-                        ". Set TMPDIR to a writable folder.");
+            throw SystemError("cannot create " + pattern, "Set TMPDIR to a writable folder.");
         }
         path = pattern;
     }

@@ -1,7 +1,10 @@
 #include "collector/doctor/cuda_checks.h"
 
-#include "collector/base/text_file.h"
+#include <sstream>
+
+#include "collector/base/files.h"
 #include "collector/platform/privilege_remedy.h"
+#include "collector/platform/proc_files.h"
 #include "collector/platform/tegra_rights.h"
 
 namespace slicescope {
@@ -14,7 +17,7 @@ constexpr int kDriverForThatCupti = 13000;
 
 /// The first word with a version's shape, as in "NVRM version: NVIDIA UNIX Kernel Module  580.178.04 ...".
 std::string kernelModuleVersion(const std::string& root) {
-    std::istringstream words = valuesAfter("NVRM version:", textOf(root + "/proc/driver/nvidia/version"));
+    std::istringstream words(labelledValue(readFile(root + "/proc/driver/nvidia/version"), "NVRM version"));
     for (std::string word; words >> word;) {
         if (word.find('.') != std::string::npos &&
             word.find_first_not_of("0123456789.") == std::string::npos) {

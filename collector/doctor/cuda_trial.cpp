@@ -7,7 +7,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "collector/base/child_process.h"
+#include "collector/base/isolated_call.h"
 #include "collector/platform/trusted_path.h"
 
 namespace slicescope {
@@ -69,16 +69,16 @@ private:
     const Tell& tell_;
 };
 
-CallOutcome outcomeOf(const ChildAnswers& answers, const std::string& step) {
-    CallOutcome outcome{static_cast<Kind>(answers.number(step + ".kind").value_or(0)),
-                        answers.number(step + ".code").value_or(0), answers.text(step + ".text")};
-    const std::string crash = answers.crash.empty() ? "ended the process" : answers.crash;
+CallOutcome outcomeOf(const ChildValues& told, const std::string& step) {
+    CallOutcome outcome{static_cast<Kind>(told.number(step + ".kind").value_or(0)),
+                        told.number(step + ".code").value_or(0), told.text(step + ".text")};
+    const std::string crash = told.crash.empty() ? "ended the process" : told.crash;
     if (outcome.kind == Kind::Missing) {
         outcome.text = "the library lacks " + outcome.text;
     } else if (outcome.kind == Kind::Crash) {
         outcome.text += " " + crash;
     } else if (outcome.kind == Kind::NotReached) {
-        outcome.text = answers.crash.empty() ? "an earlier step failed" : "an earlier step " + crash;
+        outcome.text = told.crash.empty() ? "an earlier step failed" : "an earlier step " + crash;
     }
     return outcome;
 }
@@ -144,7 +144,7 @@ void configureMemoryCounters(const Library& cupti) {
 }  // namespace
 
 DriverTrial tryDriver(const std::string& driver) {
-    const ChildAnswers answers = askChild(
+    const ChildValues told = valuesFromChild(
         [&](const Tell& tell) {
             const Library library = openDriver(driver, tell);
             int count = 0;
@@ -154,18 +154,18 @@ DriverTrial tryDriver(const std::string& driver) {
             }
         },
         kDriverTimeout);
-    DriverTrial trial{outcomeOf(answers, "start")};
-    while (answers.values.contains("name" + std::to_string(trial.gpus.size()))) {
+    DriverTrial trial{outcomeOf(told, "start")};
+    while (told.values.contains("name" + std::to_string(trial.gpus.size()))) {
         const std::string ordinal = std::to_string(trial.gpus.size());
-        const std::optional<int> concurrent = answers.number("concurrent" + ordinal);
+        const std::optional<int> concurrent = told.number("concurrent" + ordinal);
         trial.gpus.push_back(
-            {answers.text("name" + ordinal), concurrent ? std::optional(*concurrent != 0) : std::nullopt});
+            {told.text("name" + ordinal), concurrent ? std::optional(*concurrent != 0) : std::nullopt});
     }
     return trial;
 }
 
 CuptiTrial tryCupti(const std::string& driver, const std::string& cupti) {
-    const ChildAnswers answers = askChild(
+    const ChildValues told = valuesFromChild(
         [&](const Tell& tell) {
             if (!openDriver(driver, tell).call<decltype(cuInit)>("tracing", "cuInit", 0U)) {
                 return;
@@ -179,9 +179,9 @@ CuptiTrial tryCupti(const std::string& driver, const std::string& cupti) {
             }
         },
         kDriverTimeout);
-    const CallOutcome tracing = outcomeOf(answers, "tracing");
+    const CallOutcome tracing = outcomeOf(told, "tracing");
     return {tracing, tracing.kind == Kind::Refused && tracing.code == CUPTI_ERROR_INSUFFICIENT_PRIVILEGES,
-            outcomeOf(answers, "switches"), outcomeOf(answers, "memory")};
+            outcomeOf(told, "switches"), outcomeOf(told, "memory")};
 }
 
 CallOutcome tryNvml() {
@@ -193,7 +193,7 @@ CallOutcome tryNvml() {
         openDriver(found.driver, tell);
         Library(found.nvml, nullptr, tell).call<int()>("start", "nvmlInit_v2");
     };
-    const CallOutcome outcome = outcomeOf(askChild(start, kDriverTimeout), "start");
+    const CallOutcome outcome = outcomeOf(valuesFromChild(start, kDriverTimeout), "start");
     return outcome.kind == Kind::Missing ? CallOutcome{Kind::Missing, 0, "no libnvidia-ml.so.1 loads"}
                                          : outcome;
 }

@@ -2,14 +2,13 @@
 
 #include <linux/capability.h>
 #include <linux/perf_event.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 
-#include <cstring>
-
-#include "collector/base/child_process.h"
-#include "collector/base/text_file.h"
+#include "collector/base/isolated_call.h"
+#include "collector/base/system_error.h"
+#include "collector/platform/perf_ring.h"
 #include "collector/platform/privilege_remedy.h"
+#include "collector/platform/proc_files.h"
 #include "collector/platform/tegra_rights.h"
 #include "collector/sources/chip/board_facts.h"
 #include "collector/sources/chip/jetson_gauges.h"
@@ -23,9 +22,7 @@ using enum Check::Status;
 bool isInContainer(const std::string& root) { return !containerToolOf(getpid(), root + "/proc").empty(); }
 
 bool hasCapability(int capability, const std::string& root) {
-    std::uint64_t effective = 0;
-    valuesAfter("CapEff:", textOf(root + "/proc/self/status")) >> std::hex >> effective;
-    return (effective >> capability & 1U) != 0;
+    return (ProcStatus(root + "/proc/self").number("CapEff", 16) >> capability & 1U) != 0;
 }
 
 Check checkJetsonSamplers(const Check& check, bool hasNvml, const std::string& root) {
@@ -102,19 +99,18 @@ Check checkPtrace(const std::string& root) {
 
 int tryPageFaultSampling() {
     // In a child, because a seccomp filter may answer with a signal.
-    const ChildAnswers answers = askChild([](const Tell& tell) {
+    const ChildValues told = valuesFromChild([](const Tell& tell) {
         perf_event_attr faults{};
-        faults.size = sizeof faults;
         faults.type = PERF_TYPE_SOFTWARE;
         faults.config = PERF_COUNT_SW_PAGE_FAULTS;
         faults.sample_period = 1;
         faults.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
         faults.disabled = 1;
         faults.exclude_kernel = 1;
-        const int error = syscall(SYS_perf_event_open, &faults, 0, -1, -1, 0) >= 0 ? 0 : errno;
+        const int error = openPerfEvent(faults, 0, -1) ? 0 : errno;
         tell("error", std::to_string(error));
     });
-    return answers.number("error").value_or(EPERM);
+    return told.number("error").value_or(EPERM);
 }
 
 Check checkPageFaults(int error, const std::string& root) {
@@ -122,7 +118,7 @@ Check checkPageFaults(int error, const std::string& root) {
     if (error == 0) {
         return check.with(Ok, "The kernel samples them with their addresses.");
     }
-    const std::string failure = std::string("perf_event_open fails: ") + std::strerror(error) + ".";
+    const std::string failure = "perf_event_open fails: " + errorText(error) + ".";
     if (error != EACCES && error != EPERM) {
         return check.with(Unavailable, "This kernel does not sample them. " + failure);
     }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "collector/base/child_process.h"
 #include "collector/base/error.h"
 #include "collector/platform/trusted_path.h"
 
@@ -11,8 +12,7 @@ namespace slicescope {
 /// trust it.
 inline std::filesystem::path agentBesideExecutable() {
     std::filesystem::path agent =
-        std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() /
-        "lib/libslicescope-agent.so";
+        std::filesystem::path(ownExecutable()).parent_path().parent_path() / "lib/libslicescope-agent.so";
     if (access(agent.c_str(), R_OK) != 0) {
         throw Error("cannot record: " + agent.string() +
                     " is missing. Keep the lib folder beside the bin folder that holds slicescope.");

@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
-#include "collector/base/child_process.h"
 #include "collector/base/error.h"
-#include "collector/base/patterns.h"
+#include "collector/base/files.h"
+#include "collector/base/isolated_call.h"
 #include "collector/platform/trusted_path.h"
 
 namespace slicescope {
@@ -22,7 +22,7 @@ constexpr int kCuptiMajorUnit = 10000;
 
 std::optional<CudaLibrary> probe(const std::string& library, const char* versionFunction,
                                  const std::string& loadedFirst = "") {
-    const ChildAnswers answers = askChild([&](const Tell& tell) {
+    const ChildValues told = valuesFromChild([&](const Tell& tell) {
         if (!loadedFirst.empty()) {
             dlopen(loadedFirst.c_str(), RTLD_LAZY);
         }
@@ -36,8 +36,8 @@ std::optional<CudaLibrary> probe(const std::string& library, const char* version
             tell("version", std::to_string(version));
         }
     });
-    const std::optional<int> version = answers.number("version");
-    return version ? std::optional(CudaLibrary{answers.text("path"), *version}) : std::nullopt;
+    const std::optional<int> version = told.number("version");
+    return version ? std::optional(CudaLibrary{told.text("path"), *version}) : std::nullopt;
 }
 
 /// CUPTI opens the driver by name. Loading a trusted copy first keeps it from finding another.

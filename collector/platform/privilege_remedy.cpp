@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "collector/base/command_text.h"
-#include "collector/base/text_file.h"
+#include "collector/base/files.h"
+#include "collector/platform/proc_files.h"
 #include "collector/platform/processes.h"
 #include "collector/platform/tegra_rights.h"
 
@@ -16,7 +18,7 @@ namespace fs = std::filesystem;
 
 /// The path in systemd's hierarchy, which is the named one under cgroup v1 and the only one under v2.
 std::string cgroupOf(const fs::path& process) {
-    const std::string lines = textOf(process / "cgroup");
+    const std::string lines = readFile(process / "cgroup");
     for (const std::string hierarchy : {":name=systemd:", "0::"}) {
         if (const std::size_t at = lines.find(hierarchy); at != std::string::npos) {
             const std::size_t start = at + hierarchy.size();
@@ -116,7 +118,7 @@ std::optional<std::string> whyTargetCannotBeProfiled(pid_t pid, int driverVersio
                                                      const std::string& root) {
     uid_t real = 0;
     uid_t effective = 0;
-    if (!(valuesAfter("Uid:", textOf(proc / std::to_string(pid) / "status")) >> real >> effective)) {
+    if (!(std::istringstream(ProcStatus(procFolder(pid, proc)).field("Uid")) >> real >> effective)) {
         return std::nullopt;
     }
     const std::optional<std::string> cause = whyMustBeRootOnTegra(driverVersion, effective, root);

@@ -1,17 +1,14 @@
 #pragma once
 
 #include <fcntl.h>
-#include <glob.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "collector/base/path_exists.h"
+#include "collector/base/files.h"
 
 // What CUPTI demands of a process on a Jetson. It must be asked before the first call to CUPTI, which
 // may crash instead of failing. The agent includes this, so it uses nothing that needs linking.
@@ -24,14 +21,7 @@ constexpr int kFirstTegraDriverWithoutRoot = 13000;
 namespace tegra {
 
 inline bool deviceTreeSaysSo(const std::string& root) {
-    const int file = open((root + "/proc/device-tree/compatible").c_str(), O_RDONLY | O_CLOEXEC);
-    if (file < 0) {
-        return false;
-    }
-    std::array<char, 1024> names{};
-    const ssize_t size = read(file, names.data(), names.size());
-    close(file);
-    return size > 0 && std::string_view(names.data(), size).find("nvidia,tegra") != std::string_view::npos;
+    return readFile(root + "/proc/device-tree/compatible").find("nvidia,tegra") != std::string::npos;
 }
 
 /// Boards up to Orin have the nvgpu driver. Thor has the desktop's, which has no profiling nodes.
@@ -40,11 +30,7 @@ inline bool hasNvgpuDriver(const std::string& root) {
 }
 
 inline std::vector<std::string> profilingNodes(const std::string& root) {
-    glob_t matches{};
-    glob((root + "/dev/{nvgpu/*/prof,nvhost-prof-gpu}").c_str(), GLOB_BRACE, nullptr, &matches);
-    std::vector<std::string> nodes(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
-    globfree(&matches);
-    return nodes;
+    return expand(root + "/dev/{nvgpu/*/prof,nvhost-prof-gpu}");
 }
 
 inline bool mayReadAndWrite(const std::string& path) {

@@ -8,6 +8,7 @@
 
 #include "collector/base/child_process.h"
 #include "collector/base/error.h"
+#include "collector/base/isolated_call.h"
 #include "collector/platform/path_trust.h"
 
 namespace slicescope {
@@ -103,8 +104,8 @@ LibrarySearch findTrustedLibrary(const std::string& name) {
             trustedFolders += (trustedFolders.empty() ? "" : ":") + candidate.parent_path().string();
         }
     }
-    const fs::path executable = fs::read_symlink("/proc/self/exe");
-    const std::string found = listLoadedWith(executable, name, trustedFolders).paths[name];
+
+    const std::string found = listLoadedWith(ownExecutable(), name, trustedFolders).paths[name];
     if (const std::optional<std::string> cause = found.empty() ? std::nullopt : whyUntrustedLibrary(found)) {
         skip(found, *cause);
     } else {

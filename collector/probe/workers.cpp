@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,7 +14,9 @@
 #include <string>
 #include <thread>
 
+#include "collector/base/child_process.h"
 #include "collector/base/error.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope::probe {
 namespace {
@@ -41,13 +42,18 @@ struct Unmap {
     void operator()(Mailbox* mailbox) const { munmap(mailbox, bytes); }
 };
 
-[[noreturn]] void throwCannotStart() {
-    throw Error(std::string("cannot start the probe's processes: ") + std::strerror(errno) +
-                ". Free some memory, or raise the limit on processes.");
+constexpr const char* kWorkersName = "the probe's processes";
+
+std::unique_ptr<Mailbox, Unmap> mapMailbox(std::size_t resultBytes) {
+    const std::size_t bytes = sizeof(Mailbox) + resultBytes;
+    void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {
+        throw SystemError(std::string("cannot start ") + kWorkersName, "Free some memory.");
+    }
+    return {new (memory) Mailbox, Unmap{bytes}};
 }
 
-/// Ends with _exit, because the parent's buffers and exit handlers are not the child's to run.
-[[noreturn]] void runChild(pid_t parent, const Work& work, Mailbox& mailbox) {
+void runChild(pid_t parent, const Work& work, Mailbox& mailbox) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) {
         _exit(1);
@@ -64,72 +70,43 @@ struct Unmap {
         std::string_view(error.what()).copy(mailbox.failure.data(), mailbox.failure.size() - 1);
         mailbox.stage = Stage::Failed;
     }
-    _exit(0);
 }
 
 class Worker {
 public:
-    Worker(const Work& work, std::size_t resultBytes) : mailbox_(nullptr, {sizeof(Mailbox) + resultBytes}) {
-        void* const memory = mmap(nullptr, mailbox_.get_deleter().bytes, PROT_READ | PROT_WRITE,
-                                  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-        if (memory == MAP_FAILED) {
-            throwCannotStart();
-        }
-        mailbox_.reset(new (memory) Mailbox);
-        const pid_t parent = getpid();
-        pid_ = fork();
-        if (pid_ < 0) {
-            throwCannotStart();
-        }
-        if (pid_ == 0) {
-            runChild(parent, work, *mailbox_);
-        }
-    }
+    Worker(const Work& work, std::size_t resultBytes)
+        : mailbox_(mapMailbox(resultBytes)),
+          process_(ChildProcess::fork(kWorkersName,
+                                      [&, parent = getpid()] { runChild(parent, work, *mailbox_); })) {}
     Worker(const Worker&) = delete;
     Worker& operator=(const Worker&) = delete;
 
-    ~Worker() {
-        if (!hasEnded()) {
-            kill(pid_, SIGKILL);
-        }
-        // A process that is stuck in the driver dies only when it comes out, which may be never.
-        const auto deadline = Clock::now() + std::chrono::seconds(5);
-        while (!hasEnded() && Clock::now() < deadline) {
-            pauseBriefly();
-        }
-    }
+    ~Worker() { process_.kill(); }
 
     /// Throws Error if it never will.
     bool hasReached(Stage wanted) {
-        const bool ended = hasEnded();
+        const bool ended = process_.hasEnded();
         const Stage stage = mailbox_->stage;
         if (stage == Stage::Failed) {
             throw Error(mailbox_->failure.data());
         }
         if (ended && stage != Stage::Finished) {
             throw Error(name() + " ended early: " +
-                        (WIFSIGNALED(status_) ? strsignal(WTERMSIG(status_))
-                                              : "status " + std::to_string(WEXITSTATUS(status_))) +
+                        (process_.fatalSignal() != 0
+                             ? strsignal(process_.fatalSignal())
+                             : "status " + std::to_string(process_.status().value_or(0))) +
                         ". Look in dmesg for a driver error or a lack of memory, and try again.");
         }
         return stage >= wanted;
     }
 
     void start() { mailbox_->stage = Stage::Started; }
-    std::string name() const { return "the probe's process " + std::to_string(pid_); }
+    std::string name() const { return "the probe's process " + std::to_string(process_.pid()); }
     const void* result() const { return mailbox_->result(); }
 
 private:
-    bool hasEnded() {
-        // An error means that it is gone too: where SIGCHLD is ignored, children are reaped for us.
-        ended_ = ended_ || waitpid(pid_, &status_, WNOHANG) != 0;
-        return ended_;
-    }
-
     std::unique_ptr<Mailbox, Unmap> mailbox_;
-    pid_t pid_ = -1;
-    bool ended_ = false;
-    int status_ = 0;
+    ChildProcess process_;
 };
 
 using Workers = std::vector<std::unique_ptr<Worker>>;

@@ -7,6 +7,7 @@
 
 #include "collector/attach/inject.h"
 #include "collector/base/error.h"
+#include "collector/platform/proc_files.h"
 #include "collector/recorder/target_choice.h"
 #include "collector/wire/handshake.h"
 #include "collector/wire/socket.h"
@@ -21,12 +22,10 @@ struct Key {
     OpenFile file;
 };
 
-fs::path procFolder(pid_t pid) { return "/proc/" + std::to_string(pid); }
-
 std::optional<Key> findKey(pid_t pid) {
     const std::string kMemfd = "/memfd:";
     std::error_code gone;
-    for (fs::directory_iterator entry(procFolder(pid) / "fd", gone); entry != fs::directory_iterator();
+    for (fs::directory_iterator entry(procFolder(pid) + "/fd", gone); entry != fs::directory_iterator();
          entry.increment(gone)) {
         const std::string target = fs::read_symlink(entry->path(), gone);
         if (target.starts_with(kMemfd + wire::kKeyPrefix)) {
@@ -41,7 +40,7 @@ std::optional<Key> findKey(pid_t pid) {
 
 /// An abstract socket belongs to a network namespace, which a thread can enter on its own.
 OpenFile connectInside(pid_t pid, const std::string& name) {
-    const fs::path network = procFolder(pid) / "ns/net";
+    const fs::path network = procFolder(pid) + "/ns/net";
     std::error_code unknown;
     if (fs::equivalent(network, "/proc/self/ns/net", unknown) || unknown) {
         return wire::connectTo(name);

@@ -107,9 +107,10 @@ void CommandRun::passOn(const StopSignal& signal, bool isHurried) {
 void CommandRun::noteExitStatuses() {
     const std::list<AgentLink>& links = recording_.links();
     for (const Commands::Child& child : commands_.children()) {
-        const auto last = std::ranges::find(links.rbegin(), links.rend(), child.pid, &AgentLink::pid);
-        if (child.status && last != links.rend() && last->process() != kNone) {
-            catalog_.setFact(last->process(), facts::kExitStatus, *child.status);
+        const auto last =
+            std::ranges::find(links.rbegin(), links.rend(), child.process.pid(), &AgentLink::pid);
+        if (child.process.status() && last != links.rend() && last->process() != kNone) {
+            catalog_.setFact(last->process(), facts::kExitStatus, *child.process.status());
         }
     }
 }
@@ -126,7 +127,7 @@ std::string CommandRun::explainEmptiness() const {
     for (const Commands::Child& child : commands_.children()) {
         causes += (causes.empty() ? "`" : ", and `") + child.command.text + "` ";
         // A shell's statuses for a command that it cannot execute, or cannot find.
-        if (child.status == 126 || child.status == 127) {
+        if (child.process.status() == 126 || child.process.status() == 127) {
             causes += "could not start";
         } else if (child.command.startsContainer()) {
             causes += "ran in a container";

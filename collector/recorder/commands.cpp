@@ -1,58 +1,13 @@
 #include "collector/recorder/commands.h"
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
+#include <algorithm>
 #include <sstream>
-#include <system_error>
 
+#include "collector/base/child_process.h"
 #include "collector/base/command_text.h"
 #include "collector/base/error.h"
 
 namespace slicescope {
-namespace {
-
-std::vector<std::string> environmentWith(const wire::Variables& additions) {
-    std::vector<std::string> entries;
-    for (char** inherited = environ; *inherited != nullptr; ++inherited) {
-        const std::string entry = *inherited;
-        if (!additions.contains(entry.substr(0, entry.find('=')))) {
-            entries.push_back(entry);
-        }
-    }
-    for (const auto& [name, value] : additions) {
-        entries.emplace_back(name).append("=").append(value);
-    }
-    return entries;
-}
-
-std::vector<char*> pointersTo(std::vector<std::string>& words) {
-    std::vector<char*> pointers(words.size() + 1);
-    for (std::size_t index = 0; index < words.size(); ++index) {
-        pointers[index] = words[index].data();
-    }
-    return pointers;
-}
-
-pid_t spawn(std::vector<std::string> arguments, std::vector<std::string> environment,
-            const sigset_t& signalMask) {
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &signalMask);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    pid_t pid = 0;
-    const int failure = posix_spawnp(&pid, arguments.at(0).c_str(), nullptr, &attributes,
-                                     pointersTo(arguments).data(), pointersTo(environment).data());
-    posix_spawnattr_destroy(&attributes);
-    if (failure != 0) {
-        throw Error("cannot start " + arguments[0] + ": " + std::generic_category().message(failure) +
-                    ". Name an executable file, or use --run for a shell command.");
-    }
-    return pid;
-}
-
-}  // namespace
 
 Command Command::direct(const std::vector<std::string>& arguments) {
     return {arguments, commandText(arguments)};
@@ -74,20 +29,24 @@ bool Command::startsContainer() const {
     return false;
 }
 
-void execCommand(std::vector<std::string> arguments, const wire::Variables& additions) {
-    std::vector<std::string> environment = environmentWith(additions);
-    execvpe(arguments.at(0).c_str(), pointersTo(arguments).data(), pointersTo(environment).data());
-    const std::string cause = std::generic_category().message(errno);
-    throw Error("cannot start " + arguments[0] + ": " + cause + ". Name an executable file.");
+std::vector<std::string> assignmentsOf(const wire::Variables& variables) {
+    std::vector<std::string> entries;
+    for (const auto& [name, value] : variables) {
+        entries.emplace_back(name).append("=").append(value);
+    }
+    return entries;
 }
 
 Commands::Commands(const std::vector<Command>& commands, const wire::Variables& additions,
                    const sigset_t& signalMask) {
-    // If our parent left it ignored, the kernel would discard the statuses.
-    std::signal(SIGCHLD, SIG_DFL);
     try {
         for (const Command& command : commands) {
-            children_.push_back({command, spawn(command.arguments, environmentWith(additions), signalMask)});
+            children_.push_back(
+                {command, ChildProcess::spawn(
+                              {.arguments = command.arguments,
+                               .variables = assignmentsOf(additions),
+                               .signalMask = signalMask,
+                               .remedy = "Name an executable file, or use --run for a shell command."})});
         }
     } catch (const Error&) {
         for (const pid_t pid : running()) {
@@ -98,19 +57,14 @@ Commands::Commands(const std::vector<Command>& commands, const wire::Variables& 
 }
 
 bool Commands::reap() {
-    for (Child& child : children_) {
-        if (int status = 0; !child.status && waitpid(child.pid, &status, WNOHANG) == child.pid) {
-            child.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-        }
-    }
-    return running().empty();
+    return std::ranges::count_if(children_, [](Child& child) { return !child.process.hasEnded(); }) == 0;
 }
 
 std::vector<pid_t> Commands::running() const {
     std::vector<pid_t> pids;
     for (const Child& child : children_) {
-        if (!child.status) {
-            pids.push_back(child.pid);
+        if (!child.process.status()) {
+            pids.push_back(child.process.pid());
         }
     }
     return pids;
@@ -118,8 +72,8 @@ std::vector<pid_t> Commands::running() const {
 
 int Commands::status() const {
     for (const Child& child : children_) {
-        if (child.status.value_or(0) != 0) {
-            return *child.status;
+        if (child.process.status().value_or(0) != 0) {
+            return *child.process.status();
         }
     }
     return 0;

@@ -3,10 +3,10 @@
 #include <sys/types.h>
 
 #include <csignal>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "collector/base/child_process.h"
 #include "collector/wire/environment.h"
 
 namespace slicescope {
@@ -23,17 +23,15 @@ struct Command {
     bool startsContainer() const;
 };
 
-/// Replaces this process. Throws Error if the program cannot start.
-[[noreturn]] void execCommand(std::vector<std::string> arguments, const wire::Variables& additions);
+/// Each as `NAME=value`.
+std::vector<std::string> assignmentsOf(const wire::Variables& variables);
 
 /// The child processes of one recording.
 class Commands {
 public:
     struct Child {
         Command command;
-        pid_t pid = 0;
-        /// 128 plus the signal, if one ended it. Empty while it runs.
-        std::optional<int> status;
+        ChildProcess process;
     };
 
     /// Starts them with `additions` on top of our environment. Throws Error if one cannot start.

@@ -1,5 +1,6 @@
 #include "collector/recorder/dormant_run.h"
 
+#include "collector/base/child_process.h"
 #include "collector/recorder/commands.h"
 #include "collector/wire/environment.h"
 
@@ -12,7 +13,7 @@ void execWithDormantAgent(const std::vector<std::string>& arguments, const std::
         environment.insert(tracking->environment.begin(), tracking->environment.end());
         environment[wire::kJournalVariable] = "1";
     }
-    execCommand(arguments, environment);
+    execProgram(arguments, assignmentsOf(environment));
 }
 
 }  // namespace slicescope

@@ -7,6 +7,7 @@
 
 #include "collector/attach/target.h"
 #include "collector/base/error.h"
+#include "collector/platform/proc_files.h"
 #include "collector/platform/processes.h"
 
 namespace slicescope {
@@ -34,7 +35,8 @@ std::vector<pid_t> cudaUsersAmong(std::vector<pid_t> pids) {
         std::erase_if(pids, lacksDriverThread);
     }
     std::erase_if(pids, [&](pid_t pid) {
-        return lacksDriverThread(pid) && isForkWithoutExec(pid) && attach::hasLoadedCuda(parentOf(pid));
+        return lacksDriverThread(pid) && ProcStat(procFolder(pid)).isForkWithoutExec &&
+               attach::hasLoadedCuda(parentOf(pid));
     });
     return pids;
 }

@@ -5,8 +5,9 @@
 #include <sys/un.h>
 #include <termios.h>
 
-#include "collector/base/write_all.h"
-#include "collector/remote/posix.h"
+#include "collector/base/child_process.h"
+#include "collector/base/fd_io.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope::remote {
 namespace {
@@ -69,7 +70,8 @@ Ask terminalAsker() { return openTerminal() ? Ask(askOnTerminal) : nullptr; }
 
 AskpassServer::AskpassServer() : listener_(newSocket()) {
     if (!connectToAskpass(bind, listener_, folder_.path) || listen(listener_.get(), 4) != 0) {
-        failWithErrno("make a socket in " + folder_.path.string(), "Set TMPDIR to a local folder.");
+        throw SystemError("cannot make a socket in " + folder_.path.string(),
+                          "Set TMPDIR to a local folder.");
     }
 }
 

@@ -1,10 +1,13 @@
 #include "collector/remote/bundle.h"
 
 #include <fcntl.h>
+#include <zlib.h>
 
+#include "collector/base/child_process.h"
 #include "collector/base/error.h"
+#include "collector/base/files.h"
+#include "collector/base/system_error.h"
 #include "collector/platform/path_trust.h"
-#include "collector/remote/posix.h"
 
 namespace slicescope::remote {
 namespace {
@@ -41,15 +44,15 @@ std::optional<Bundle> findBundle(const std::string& architecture) {
                         ". Keep it in a folder that only you can change, and name that in " +
                         kFolderVariable + ".");
         }
-        const OpenFile file(open(walked.end.pinnedPath().c_str(), O_RDONLY | O_CLOEXEC));
+        const OpenFile file = openFile(walked.end.pinnedPath(), O_RDONLY);
         if (!file) {
-            failWithErrno("read " + path.string(), "Make it readable.");
+            throw SystemError("cannot read " + path.string(), "Make it readable.");
         }
         Bundle bundle;
-        while (const std::optional<std::string> bytes = readSome(file.get())) {
-            bundle.archive += *bytes;
-        }
-        bundle.name = SLICESCOPE_VERSION "-" + std::to_string(std::hash<std::string>()(bundle.archive));
+        bundle.archive = readFile(file);
+        const uLong checksum =
+            crc32_z(0, reinterpret_cast<const Bytef*>(bundle.archive.data()), bundle.archive.size());
+        bundle.name = SLICESCOPE_VERSION "-" + std::to_string(checksum);
         return bundle;
     }
     return std::nullopt;

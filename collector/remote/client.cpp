@@ -4,8 +4,8 @@
 #include <csignal>
 
 #include "collector/base/error.h"
+#include "collector/base/fd_io.h"
 #include "collector/base/progress.h"
-#include "collector/base/write_all.h"
 #include "collector/remote/bootstrap.h"
 #include "collector/remote/packets.h"
 

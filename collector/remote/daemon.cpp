@@ -3,22 +3,20 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/wait.h>
 #include <termios.h>
 
 #include <csignal>
 #include <cstdlib>
 
-#include "collector/base/write_all.h"
+#include "collector/base/child_process.h"
+#include "collector/base/fd_io.h"
+#include "collector/base/system_error.h"
 #include "collector/remote/packets.h"
-#include "collector/remote/posix.h"
 
 namespace slicescope::remote {
 namespace {
 
 constexpr int kTimeoutMs = 20;
-/// No less than a pipe holds, also with pages of 64 KiB.
-constexpr std::size_t kPipeBytes = 1 << 20;
 
 /// One of the command's outputs. Where the user's is a terminal so is this, or lines would come in blocks.
 struct Outlet {
@@ -65,21 +63,24 @@ public:
           // For writing too, so that it stays open between links.
           orders_(open(job.orders().c_str(), O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC)) {
         if (!log_ || !orders_) {
-            failWithErrno("open the job " + job.folder().string(), "Start recordings with --host.");
+            throw SystemError("cannot open the job " + job.folder().string(),
+                              "Start recordings with --host.");
+        }
+        if (!request_.folder.empty() && chdir(request_.folder.c_str()) != 0) {
+            throw SystemError("cannot enter " + request_.folder, "Name a folder on the board.");
         }
     }
 
     void run() {
-        start();
-        int status = 0;
-        while (waitpid(command_, &status, WNOHANG) == 0) {
+        ChildProcess command = start();
+        while (!command.hasEnded()) {
             awaitWork();
-            takeOrders();
+            takeOrders(command.pid());
             feedInput();
             logOutput(1);
         }
         logOutput(kPipeBytes);
-        append({Kind::Exit, std::to_string(exitStatusOf(status))});
+        append({Kind::Exit, std::to_string(command.status().value_or(0))});
         orders_ = OpenFile();
         log_ = OpenFile();
         input_.writeEnd = OpenFile();
@@ -94,20 +95,21 @@ public:
     }
 
 private:
-    void start() {
-        Launch launch{
+    ChildProcess start() {
+        SpawnOptions launch{
             request_.arguments,
             {input_.readEnd.get(), outlets_[0].ends.writeEnd.get(), outlets_[1].ends.writeEnd.get()},
-            request_.variables,
-            request_.folder};
+            SpawnOptions::Leads::Session,
+            request_.variables};
         launch.arguments.insert(launch.arguments.begin(), ownExecutable());
         launch.variables.push_back(job_.variable());
-        command_ = spawn(launch);
+        const ChildProcess command = ChildProcess::spawn(launch);
         input_.readEnd = OpenFile();
         makeNonBlocking(input_.writeEnd);
         for (Outlet& outlet : outlets_) {
             outlet.ends.writeEnd = OpenFile();
         }
+        return command;
     }
 
     void awaitWork() const {
@@ -118,12 +120,12 @@ private:
         poll(waiting.data(), waiting.size(), kTimeoutMs);
     }
 
-    void takeOrders() {
+    void takeOrders(pid_t command) {
         reader_.feed(readSome(orders_.get()).value_or(""));
         while (const std::optional<Packet> order = reader_.next()) {
             lastOrder_ = Clock::now();
             if (order->kind == Kind::Signal) {
-                kill(command_, static_cast<int>(order->number()));
+                kill(command, static_cast<int>(order->number()));
             } else if (order->kind == Kind::Input) {
                 unfed_ += order->payload;
                 hasInputEnded_ |= order->payload.empty();
@@ -132,7 +134,7 @@ private:
         if (!request_.outlivesLink() && Clock::now() > lastOrder_ + kLongestSilence) {
             lastOrder_ = Clock::now();
             hasInputEnded_ = true;
-            kill(command_, SIGTERM);
+            kill(command, SIGTERM);
         }
     }
 
@@ -181,7 +183,6 @@ private:
     Pipe input_;
     std::array<Outlet, 2> outlets_{
         {{Kind::Output, request_.outputColumns}, {Kind::Errors, request_.errorColumns}}};
-    pid_t command_ = 0;
     PacketReader reader_;
     Clock::time_point lastOrder_ = Clock::now();
     std::string unfed_;
@@ -197,7 +198,7 @@ void keep(const Job& job) {
         std::signal(number, SIG_IGN);
     }
     if (::daemon(1, 0) != 0) {
-        failWithErrno("go into the background", "End some processes, or free some memory.");
+        throw SystemError("cannot go into the background", "End some processes, or free some memory.");
     }
     daemon.run();
 }

@@ -1,11 +1,10 @@
-#include <sys/wait.h>
 
 #include <algorithm>
 
+#include "collector/base/child_process.h"
 #include "collector/base/error.h"
-#include "collector/base/write_all.h"
+#include "collector/base/fd_io.h"
 #include "collector/remote/daemon.h"
-#include "collector/remote/posix.h"
 
 namespace slicescope::remote {
 namespace {
@@ -44,11 +43,14 @@ void startDaemon(const Job& job, const SudoTalk& talk) {
     }
     Pipe input;
     Pipe output;
-    const pid_t child =
-        spawn({arguments, {input.readEnd.get(), output.writeEnd.get(), output.writeEnd.get()}});
+    ChildProcess child =
+        ChildProcess::spawn({arguments,
+                             {input.readEnd.get(), output.writeEnd.get(), output.writeEnd.get()},
+                             SpawnOptions::Leads::Session});
     output.writeEnd = OpenFile();
     const std::string said = answerPrompts(output.readEnd.get(), input.writeEnd.get(), talk);
-    if (int status = 0; waitpid(child, &status, 0) != child || status != 0) {
+    child.wait();
+    if (child.status() != 0) {
         throw Error(asOneLine(said) + (needsSudo ? ". Log in as a user who may use sudo, or as root." : "."));
     }
 }

@@ -5,12 +5,11 @@
 
 #include <algorithm>
 #include <ctime>
-#include <fstream>
-#include <sstream>
 
 #include "collector/base/error.h"
-#include "collector/base/write_all.h"
-#include "collector/remote/posix.h"
+#include "collector/base/fd_io.h"
+#include "collector/base/files.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope::remote {
 namespace {
@@ -44,7 +43,7 @@ std::string timeOfDay() {
 void createFile(const fs::path& path, std::string_view content) {
     const OpenFile file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
     if (!file || !writeAll(file.get(), content) || fsync(file.get()) != 0) {
-        failWithErrno("write " + path.string(), kStorageRemedy);
+        throw SystemError("cannot write " + path.string(), kStorageRemedy);
     }
 }
 
@@ -64,13 +63,13 @@ Job Job::create(const Request& request) {
     Job job(jobs / name);
     for (int number = 2; mkdir(job.folder_.c_str(), 0700) != 0; ++number) {
         if (errno != EEXIST) {
-            failWithErrno("create " + job.folder_.string(), kStorageRemedy);
+            throw SystemError("cannot create " + job.folder_.string(), kStorageRemedy);
         }
         job.folder_ = jobs / (name + '-' + std::to_string(number));
     }
     try {
         if (mkfifo(job.orders().c_str(), 0600) != 0 || mkdir((job.folder_ / "results").c_str(), 0700) != 0) {
-            failWithErrno("fill " + job.folder_.string(), kStorageRemedy);
+            throw SystemError("cannot fill " + job.folder_.string(), kStorageRemedy);
         }
         createFile(job.log(), "");
         createFile(job.folder_ / "request", request.bytes());
@@ -115,11 +114,7 @@ const std::optional<Job>& Job::ofThisProcess() {
     return job;
 }
 
-Request Job::request() const {
-    std::ostringstream bytes;
-    bytes << std::ifstream(folder_ / "request", std::ios::binary).rdbuf();
-    return Request::from(bytes.str());
-}
+Request Job::request() const { return Request::from(readFile(folder_ / "request")); }
 
 std::string Job::variable() const { return kJobVariable + ('=' + folder_.string()); }
 
@@ -135,8 +130,8 @@ void Job::deliverDraft() const {
     struct stat owner {};
     if (stat(folder_.c_str(), &owner) != 0 || lchown(draft().c_str(), owner.st_uid, -1) != 0 ||
         rename(draft().c_str(), result.c_str()) != 0) {
-        failWithErrno("hand " + draft().string() + " over",
-                      "Leave that folder alone while a recording runs.");
+        throw SystemError("cannot deliver " + draft().string(),
+                          "Leave that folder alone while a recording runs.");
     }
 }
 

@@ -6,10 +6,10 @@
 #include <csignal>
 
 #include "collector/base/error.h"
-#include "collector/base/write_all.h"
+#include "collector/base/fd_io.h"
+#include "collector/base/system_error.h"
 #include "collector/remote/daemon.h"
 #include "collector/remote/packets.h"
-#include "collector/remote/posix.h"
 
 namespace slicescope::remote {
 namespace {
@@ -119,7 +119,7 @@ private:
     void sendFile(Kind kind, const fs::path& path) {
         const OpenFile file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
         if (!file) {
-            failWithErrno("read " + path.string(), "Make it readable, and fetch it again.");
+            throw SystemError("cannot read " + path.string(), "Make it readable, and fetch it again.");
         }
         send({kind, std::to_string(fs::file_size(path))});
         while (const std::optional<std::string> bytes = readSome(file.get())) {

@@ -1,31 +1,35 @@
 #include "collector/remote/ssh.h"
 
 #include <poll.h>
-#include <sys/wait.h>
 
 #include <csignal>
-#include <thread>
 
+#include "collector/base/child_process.h"
 #include "collector/base/error.h"
-#include "collector/base/write_all.h"
+#include "collector/base/fd_io.h"
 
 namespace slicescope::remote {
 namespace {
 
+/// Bounds how late the caller notices a signal or an order to stop.
 constexpr int kPollMs = 50;
+/// For ssh to close the connection in good order.
+constexpr std::chrono::seconds kSshExitTimeout{2};
+/// Only the last line is ever quoted.
 constexpr std::size_t kKeptMessageBytes = 4096;
 
 }  // namespace
 
 Ssh::Ssh(const std::string& host, Ask ask) : ask_(std::move(ask)) {
     // What a configuration asks of an interactive login would get in the way, or fail while one is open.
-    Launch launch{{"ssh", "-T", "-x", "-oRemoteCommand=none", "-oClearAllForwardings=yes",
-                   "-oPermitLocalCommand=no", "--", host, "sh"},
-                  {input_.readEnd.get(), output_.writeEnd.get(), errors_.writeEnd.get()}};
+    SpawnOptions ssh{{"ssh", "-T", "-x", "-oRemoteCommand=none", "-oClearAllForwardings=yes",
+                      "-oPermitLocalCommand=no", "--", host, "sh"},
+                     {input_.readEnd.get(), output_.writeEnd.get(), errors_.writeEnd.get()},
+                     SpawnOptions::Leads::Session};
     if (ask_) {
-        launch.variables = desk_.emplace().variables();
+        ssh.variables = desk_.emplace().variables();
     }
-    process_ = spawn(launch);
+    process_ = ChildProcess::spawn(ssh);
     input_.readEnd = OpenFile();
     output_.writeEnd = OpenFile();
     errors_.writeEnd = OpenFile();
@@ -35,8 +39,8 @@ Ssh::Ssh(const std::string& host, Ask ask) : ask_(std::move(ask)) {
 }
 
 Ssh::~Ssh() {
-    if (!status_) {
-        kill(process_, SIGTERM);
+    if (!process_->status()) {
+        kill(process_->pid(), SIGTERM);
         reap();
     }
 }
@@ -56,7 +60,7 @@ std::optional<std::string> Ssh::exchange(int other) {
         unsent_.clear();
     }
     std::optional<std::string> bytes = readSome(output_.readEnd.get());
-    if (!bytes && !status_) {
+    if (!bytes && !process_->status()) {
         reap();
         passMessagesOn();
     }
@@ -66,7 +70,7 @@ std::optional<std::string> Ssh::exchange(int other) {
 std::string Ssh::lastWords() const {
     const std::string text = messages_.substr(0, messages_.find_last_not_of(" .\r\n") + 1);
     const std::string line = text.substr(text.rfind('\n') + 1);
-    return line.empty() ? "ssh ended with status " + std::to_string(status_.value_or(0)) : line;
+    return line.empty() ? "ssh ended with status " + std::to_string(process_->status().value_or(0)) : line;
 }
 
 /// As they come: they may be a banner, or a warning that the host's key has changed.
@@ -83,14 +87,9 @@ void Ssh::passMessagesOn() {
 
 void Ssh::reap() {
     input_.writeEnd = OpenFile();
-    int status = 0;
-    for (int waitedMs = 0; waitpid(process_, &status, WNOHANG) == 0; ++waitedMs) {
-        if (waitedMs == 2000) {
-            kill(process_, SIGKILL);
-        }
-        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    if (!process_->waitFor(kSshExitTimeout)) {
+        process_->kill();
     }
-    status_ = exitStatusOf(status);
 }
 
 }  // namespace slicescope::remote

@@ -3,8 +3,9 @@
 #include <optional>
 #include <string>
 
+#include "collector/base/child_process.h"
+#include "collector/base/fd_io.h"
 #include "collector/remote/askpass.h"
-#include "collector/remote/posix.h"
 
 namespace slicescope::remote {
 
@@ -27,7 +28,7 @@ public:
     /// After the end: the last line of ssh's or the shell's messages, without a full stop.
     std::string lastWords() const;
     /// After the end: whether ssh itself failed, as opposed to what it ran.
-    bool hasFailedItself() const { return status_ == 255; }
+    bool hasFailedItself() const { return process_->status() == 255; }
 
 private:
     void passMessagesOn();
@@ -38,8 +39,8 @@ private:
     Pipe input_;
     Pipe output_;
     Pipe errors_;
-    pid_t process_ = 0;
-    std::optional<int> status_;
+    /// Set by the constructor.
+    std::optional<ChildProcess> process_;
     std::string unsent_;
     std::string messages_;
 };

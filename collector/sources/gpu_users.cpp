@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collector/platform/proc_files.h"
 #include "collector/platform/processes.h"
 
 namespace slicescope {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "collector/base/command_text.h"
-#include "collector/base/path_exists.h"
-#include "collector/base/text_file.h"
+#include "collector/base/files.h"
+#include "collector/platform/proc_files.h"
 #include "collector/sources/chip/kernel_files.h"
 
 namespace slicescope {
@@ -42,7 +42,7 @@ void ProcessRegistry::meet(std::int64_t pid) {
         return;
     }
     const std::string folder = proc_ + std::to_string(pid);
-    const std::vector<std::string> arguments = splitArguments(textOf(folder + "/cmdline"));
+    const std::vector<std::string> arguments = splitArguments(readFile(folder + "/cmdline"));
     const std::string name = arguments.empty() ? firstLineOf(folder + "/comm") : programName(arguments);
     met_[pid] = {pid, name.empty() ? "process" : name, commandText(arguments)};
 }
@@ -53,7 +53,7 @@ std::int64_t ProcessRegistry::meetThread(std::int64_t tid) {
     }
     std::int64_t& pid = pidOfThread_[tid];
     if (pid == 0) {
-        valuesAfter("Tgid:", textOf(proc_ + std::to_string(tid) + "/status")) >> pid;
+        pid = static_cast<std::int64_t>(ProcStatus(proc_ + std::to_string(tid)).number("Tgid"));
     }
     if (pid != 0) {
         meet(pid);

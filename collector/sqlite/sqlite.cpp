@@ -1,7 +1,8 @@
 #include "collector/sqlite/sqlite.h"
 
-#include <cstring>
+#include <strings.h>
 
+#include "collector/base/system_error.h"
 #include "collector/events/event_sink.h"
 #include "collector/events/limits.h"
 #include "collector/sqlite/unfinished_database.h"
@@ -180,10 +181,10 @@ void Database::fail() const {
     const int systemError = isLackOfSpace(errno) ? errno : sqlite3_system_errno(handle());
     const int status = sqlite3_errcode(handle());
     const bool fromSystem = (status == SQLITE_CANTOPEN || status == SQLITE_IOERR) && systemError != 0;
-    const std::string cause = fromSystem ? std::strerror(systemError) : sqlite3_errmsg(handle());
+    const std::string cause = fromSystem ? errorText(systemError) : sqlite3_errmsg(handle());
     if (isWritable_) {
         if (status == SQLITE_FULL || (fromSystem && isLackOfSpace(systemError))) {
-            throw StorageFull(std::strerror(fromSystem ? systemError : ENOSPC));
+            throw StorageFull(errorText(fromSystem ? systemError : ENOSPC));
         }
         throw Error("cannot write " + path_.string() + ": " + cause +
                     ". Choose a writable folder with free space.");

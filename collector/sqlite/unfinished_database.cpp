@@ -7,7 +7,10 @@
 
 #include <array>
 #include <bit>
+#include <cstring>
 #include <fstream>
+
+#include "collector/base/system_error.h"
 
 namespace slicescope::sqlite {
 namespace {
@@ -104,7 +107,7 @@ WholePages::WholePages(const fs::path& database, std::size_t pageBytes, std::uin
     close(file);
     if (start == MAP_FAILED) {
         throw Error(database.string() + " is cut short, and cannot be mapped to read the rest: " +
-                    std::strerror(cause) + ". Copy or record it again.");
+                    errorText(cause) + ". Copy or record it again.");
     }
     bytes_ = {static_cast<unsigned char*>(start), size};
     const std::uint32_t count = htobe32(pages);

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <vector>
 
+#include "collector/base/system_error.h"
 #include "collector/wire/messages.h"
-#include "collector/wire/system_error.h"
 
 namespace slicescope::wire {
 namespace {
@@ -89,7 +89,7 @@ void sendOrder(const OpenFile& socket, const Order& order) {
     }
     // An agent that has hung up already has left its refusal behind.
     if (!send(socket, {}, text, files) && errno != EPIPE && errno != ECONNRESET) {
-        throwSystemError("cannot instruct the agent");
+        throw SystemError("cannot instruct the agent");
     }
 }
 
@@ -114,7 +114,7 @@ std::optional<Order> receiveOrder(const OpenFile& socket) {
 
 void sendHello(const OpenFile& socket, int ring) {
     if (!send(socket, {}, "", {ring})) {
-        throwSystemError("cannot greet the recorder");
+        throw SystemError("cannot greet the recorder");
     }
 }
 

@@ -8,7 +8,7 @@
 #include <bit>
 #include <cstring>
 
-#include "collector/wire/system_error.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope::wire {
 namespace {
@@ -30,7 +30,7 @@ OpenFile createSealedFile(std::size_t capacity) {
     OpenFile file(memfd_create("slicescope-ring", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (!file || ftruncate(file.get(), static_cast<off_t>(RingHeader::kBytes + capacity)) != 0 ||
         fcntl(file.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
-        throwSystemError("cannot create shared memory");
+        throw SystemError("cannot create shared memory");
     }
     return file;
 }
@@ -54,7 +54,7 @@ std::size_t checkedCapacity(const OpenFile& file) {
 RingMapping::RingMapping(int file, std::size_t capacity) : capacity_(capacity) {
     void* const area = mmap(nullptr, mappedBytes(capacity), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (area == MAP_FAILED) {
-        throwSystemError("cannot map shared memory");
+        throw SystemError("cannot map shared memory");
     }
     base_ = static_cast<char*>(area);
     const auto place = [file](char* address, std::size_t bytes, off_t offset) {
@@ -63,7 +63,7 @@ RingMapping::RingMapping(int file, std::size_t capacity) : capacity_(capacity) {
     if (!place(base_, RingHeader::kBytes + capacity, 0) ||
         !place(base_ + RingHeader::kBytes + capacity, capacity, RingHeader::kBytes)) {
         munmap(base_, mappedBytes(capacity));
-        throwSystemError("cannot map shared memory");
+        throw SystemError("cannot map shared memory");
     }
     madvise(base_, mappedBytes(capacity), MADV_DONTFORK);
 }

@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "collector/wire/system_error.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope::wire {
 namespace {
@@ -30,7 +30,7 @@ private:
 OpenFile createSocket() {
     OpenFile created(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (!created) {
-        throwSystemError("cannot create a Unix socket");
+        throw SystemError("cannot create a Unix socket");
     }
     return created;
 }
@@ -51,7 +51,7 @@ OpenFile listenAt(const std::string& name) {
     const Address address(name);
     if (bind(listener.get(), address.get(), address.length()) != 0 ||
         listen(listener.get(), SOMAXCONN) != 0) {
-        throwSystemError("cannot listen on a Unix socket");
+        throw SystemError("cannot listen on a Unix socket");
     }
     return listener;
 }
@@ -71,7 +71,7 @@ Peer peerOf(const OpenFile& socket) {
     ucred credentials{};
     socklen_t length = sizeof credentials;
     if (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &length) != 0) {
-        throwSystemError("cannot tell who is at the other end of a socket");
+        throw SystemError("cannot tell who is at the other end of a socket");
     }
     return {credentials.pid, credentials.uid};
 }

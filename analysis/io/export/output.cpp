@@ -1,15 +1,14 @@
 #include "analysis/io/export/output.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
-#include <poll.h>
 #include <sys/stat.h>
 
 #include <cstdio>
-#include <cstring>
 
 #include "analysis/io/export/progress_line.h"
+#include "collector/base/fd_io.h"
 #include "collector/base/progress.h"
+#include "collector/base/system_error.h"
 #include "collector/events/event_sink.h"
 #include "collector/platform/path_trust.h"
 #include "collector/sqlite/sqlite.h"
@@ -37,23 +36,13 @@ bool isStandardOutput(const struct stat& status) {
 }
 
 void writeOrThrow(int descriptor, std::string_view bytes, const std::string& name) {
-    while (!bytes.empty()) {
-        checkCancelled();
-        const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
-        if (written < 0 && errno == EAGAIN) {
-            // Whoever shares the pipe may have made it non-blocking. The wait is short, to notice a cancel.
-            pollfd waiting{.fd = descriptor, .events = POLLOUT};
-            poll(&waiting, 1, 100);
-        } else if (written < 0 && errno != EINTR) {
-            const int error = errno;
-            const std::string cause = std::strerror(error);
-            if (sqlite::isLackOfSpace(error)) {
-                throw StorageFull(cause);
-            }
-            throw Error(fmt::format("cannot write {}: {}. Choose another file with -o.", name, cause));
-        }
-        bytes.remove_prefix(std::max<ssize_t>(written, 0));
+    if (writeAll(descriptor, bytes, checkCancelled)) {
+        return;
     }
+    if (sqlite::isLackOfSpace(errno)) {
+        throw StorageFull(errorText());
+    }
+    throw SystemError("cannot write " + name, "Choose another file with -o.");
 }
 
 /// The store's StorageFull has only the cause.
@@ -131,8 +120,7 @@ void Output::stream(const ByteSource& source) const {
         } else if (kind_ == Kind::Stream) {
             const OpenFile opened(open(name.c_str(), O_WRONLY | O_NOCTTY | O_CLOEXEC));
             if (!opened) {
-                throw Error("cannot write " + name + ": " + std::strerror(errno) +
-                            ". Choose another file with -o.");
+                throw SystemError("cannot write " + name, "Choose another file with -o.");
             }
             fill(opened.get());
         } else {

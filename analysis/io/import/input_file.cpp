@@ -3,9 +3,9 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "collector/base/progress.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope {
 namespace {
@@ -21,8 +21,7 @@ constexpr std::int64_t kMostUnpacked = std::int64_t{256} << 30;
 InputFile::InputFile(const std::filesystem::path& path, std::optional<limits::Limit> limit)
     : path_(path), limit_(limit), file_(gzopen(path.c_str(), "rbe"), &gzclose) {
     if (!file_) {
-        throw Error("cannot open " + path.string() + ": " + std::strerror(errno) +
-                    ". Check its permissions.");
+        throw SystemError("cannot open " + path.string(), "Check its permissions.");
     }
     std::error_code ignored;
     size_ = static_cast<std::int64_t>(std::filesystem::file_size(path, ignored));
@@ -40,7 +39,7 @@ bool InputFile::appendTo(std::string& text) {
     int status = Z_OK;
     gzerror(file_.get(), &status);
     if (status == Z_ERRNO) {
-        throw Error("cannot read " + path_.string() + ": " + std::strerror(errno) + ". Copy it again.");
+        throw SystemError("cannot read " + path_.string(), "Copy it again.");
     }
     isBroken_ = isBroken_ || status != Z_OK;
     unpacked_ += got;

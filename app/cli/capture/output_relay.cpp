@@ -1,20 +1,15 @@
 #include "app/cli/capture/output_relay.h"
 
-#include <fcntl.h>
-#include <poll.h>
-
-#include <array>
 #include <vector>
 
 #include "collector/base/blocked_signals.h"
-#include "collector/base/write_all.h"
-#include "collector/wire/system_error.h"
+#include "collector/base/fd_io.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope {
 namespace {
 
-/// No less than a pipe holds, also with pages of 64 KiB.
-constexpr std::size_t kPipeBytes = 1 << 20;
+/// Bounds how long the destructor waits for the thread.
 constexpr int kTimeoutMs = 50;
 
 void redirectOutput(int to) {
@@ -25,24 +20,20 @@ void redirectOutput(int to) {
 }  // namespace
 
 OpenFile privateCopyOf(int descriptor) {
-    OpenFile copy(fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+    OpenFile copy = duplicate(descriptor);
     if (!copy) {
-        wire::throwSystemError("--protocol needs standard input, output and error to be open");
+        throw SystemError("--protocol needs standard input, output and error to be open");
     }
     return copy;
 }
 
 OutputRelay::OutputRelay() : destination_(privateCopyOf(STDERR_FILENO)) {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-        wire::throwSystemError("cannot make a pipe for the programs' output");
-    }
-    source_ = OpenFile(ends[0]);
-    const OpenFile inlet(ends[1]);
+    Pipe pipe;
+    source_ = std::move(pipe.readEnd);
     // The signals that stop a recording must not be delivered to this thread.
     const AllSignalsBlocked blocked;
     thread_ = std::thread([this] { passOn(); });
-    redirectOutput(inlet.get());
+    redirectOutput(pipe.writeEnd.get());
 }
 
 OutputRelay::~OutputRelay() {
@@ -57,8 +48,7 @@ void OutputRelay::passOn() const {
     bool isLast = false;
     while (!isLast) {
         isLast = isEnding_;
-        pollfd waiting{.fd = source_.get(), .events = POLLIN};
-        if (poll(&waiting, 1, isLast ? 0 : kTimeoutMs) > 0) {
+        if (isReadable(source_.get(), isLast ? 0 : kTimeoutMs)) {
             const ssize_t count = read(source_.get(), bytes.data(), bytes.size());
             writeAll(destination_.get(), {bytes.data(), count > 0 ? static_cast<std::size_t>(count) : 0});
         }

@@ -11,8 +11,8 @@
 #include "analysis/render/json_writer.h"
 #include "app/cli/capture/output_relay.h"
 #include "app/cli/command_line.h"
-#include "collector/base/write_all.h"
-#include "collector/wire/system_error.h"
+#include "collector/base/fd_io.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope {
 namespace {
@@ -92,7 +92,7 @@ Message& Message::addJson(std::string_view key, std::string json) {
 Protocol::Protocol() : orders_(privateCopyOf(STDIN_FILENO)), messages_(privateCopyOf(STDOUT_FILENO)) {
     const OpenFile nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
     if (dup2(nothing.get(), STDIN_FILENO) < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) {
-        wire::throwSystemError("cannot set the protocol apart from other output");
+        throw SystemError("cannot set the protocol apart from other output");
     }
     // The recorded programs would inherit SIG_IGN.
     std::signal(SIGPIPE, [](int /*number*/) {});

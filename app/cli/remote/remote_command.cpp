@@ -7,9 +7,8 @@
 #include "app/cli/remote/fetched_files.h"
 #include "app/cli/report_command.h"
 #include "app/cli/tell.h"
-#include "collector/base/write_all.h"
+#include "collector/base/fd_io.h"
 #include "collector/remote/client.h"
-#include "collector/remote/posix.h"
 
 namespace slicescope {
 namespace {

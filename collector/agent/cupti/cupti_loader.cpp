@@ -12,7 +12,8 @@
 #include <string_view>
 
 #include "collector/agent/failure.h"
-#include "collector/wire/system_error.h"
+#include "collector/base/system_error.h"
+#include "collector/platform/proc_files.h"
 
 namespace slicescope::agent {
 namespace {
@@ -80,7 +81,7 @@ LoadedCupti openCopy(const std::string& path, const OpenFile& file, const struct
         OpenFile copy(memfd_create("libcupti", MFD_CLOEXEC));
         for (off_t done = 0; done < status.st_size;) {
             if (!copy || sendfile(copy.get(), file.get(), &done, status.st_size - done) <= 0) {
-                wire::throwSystemError("cannot copy libcupti into the program");
+                throw SystemError("cannot copy libcupti into the program");
             }
         }
         kept = std::move(copy);

@@ -1,10 +1,9 @@
 #include "collector/agent/memory/allocation_finder.h"
 
+#include <algorithm>
 #include <array>
-#include <cinttypes>
-#include <cstdio>
-#include <cstring>
-#include <memory>
+
+#include "collector/platform/mappings.h"
 
 namespace slicescope::agent {
 namespace {
@@ -15,30 +14,10 @@ constexpr int kMaxScanQuestions = 32'768;
 constexpr std::uint64_t kAlignment = 512;
 constexpr std::uint64_t kBlockBytes = std::uint64_t{2} << 20;
 
-struct Mapping {
-    std::uint64_t start = 0;
-    std::uint64_t end = 0;
-    bool isOfDriver = false;
-};
-
-std::vector<Mapping> sharedMappings() {
-    std::vector<Mapping> mappings;
-    const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen("/proc/self/maps", "re"),
-                                                               std::fclose);
-    std::array<char, 512> line{};
-    while (file && std::fgets(line.data(), line.size(), file.get()) != nullptr) {
-        Mapping mapping;
-        char sharing = 0;
-        if (std::sscanf(line.data(), "%" SCNx64 "-%" SCNx64 " %*3c%c", &mapping.start, &mapping.end,
-                        &sharing) == 3 &&
-            sharing == 's') {
-            for (const char* const name : {"nvidia-uvm", "nvmap", "dmabuf"}) {
-                mapping.isOfDriver |= std::strstr(line.data(), name) != nullptr;
-            }
-            mappings.push_back(mapping);
-        }
-    }
-    return mappings;
+bool isOfDriver(const Mapping& mapping) {
+    return std::ranges::any_of(std::array{"nvidia-uvm", "nvmap", "dmabuf"}, [&](const char* name) {
+        return mapping.path.find(name) != std::string::npos;
+    });
 }
 
 }  // namespace
@@ -53,9 +32,9 @@ std::optional<SharedRange> AllocationFinder::rangeAt(std::uint64_t address) cons
     std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
                           CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
                           CU_POINTER_ATTRIBUTE_HOST_POINTER,     CU_POINTER_ATTRIBUTE_DEVICE_POINTER};
-    std::array<void*, attributes.size()> answers{&type, &isManaged, &start, &bytes, &onHost, &onDevice};
+    std::array<void*, attributes.size()> values{&type, &isManaged, &start, &bytes, &onHost, &onDevice};
     if (getAttributes_ == nullptr ||
-        getAttributes_(attributes.size(), attributes.data(), answers.data(), address) != CUDA_SUCCESS ||
+        getAttributes_(attributes.size(), attributes.data(), values.data(), address) != CUDA_SUCCESS ||
         (isManaged == 0 && type != CU_MEMORYTYPE_HOST)) {
         return std::nullopt;
     }
@@ -83,9 +62,12 @@ std::vector<SharedRange> AllocationFinder::findManaged() const {
     constexpr std::uint64_t kStride = 4096;
     std::vector<SharedRange> found;
     int questionsLeft = kMaxScanQuestions;
-    for (const Mapping& mapping : sharedMappings()) {
+    for (const Mapping& mapping : mappingsOf("/proc/self")) {
+        if (!mapping.shared) {
+            continue;
+        }
         // Freed allocations leave holes in a block, which are worth crossing only in the driver's mappings.
-        std::uint64_t limit = mapping.start + (mapping.isOfDriver ? kBlockBytes : 1);
+        std::uint64_t limit = mapping.start + (isOfDriver(mapping) ? kBlockBytes : 1);
         std::uint64_t address = mapping.start;
         while (address < std::min(limit, mapping.end) && questionsLeft-- > 0) {
             const std::optional<SharedRange> range = rangeAt(address);

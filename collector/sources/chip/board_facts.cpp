@@ -1,9 +1,10 @@
 #include "collector/sources/chip/board_facts.h"
 
 #include <cstdio>
+#include <fstream>
+#include <sstream>
 
-#include "collector/base/patterns.h"
-#include "collector/base/text_file.h"
+#include "collector/base/files.h"
 #include "collector/platform/tegra_rights.h"
 #include "collector/sources/chip/jetson_gauges.h"
 #include "collector/sources/chip/kernel_files.h"
@@ -73,7 +74,7 @@ std::string clockLimits(const std::string& root) {
 }  // namespace
 
 std::string boardModel(const std::string& root) {
-    const std::string model = textOf(root + "/proc/device-tree/model");
+    const std::string model = readFile(root + "/proc/device-tree/model");
     return model.substr(0, model.find('\0'));
 }
 
@@ -81,7 +82,7 @@ std::string l4tRelease(const std::string& root) {
     static const std::map<int, int> jetPackOf{{32, 4}, {34, 5}, {35, 5}, {36, 6}, {38, 7}, {39, 7}};
     int major = 0;
     std::array<char, 16> revision{};
-    if (std::sscanf(textOf(root + "/etc/nv_tegra_release").c_str(), "# R%d (release), REVISION: %15[0-9.]",
+    if (std::sscanf(readFile(root + "/etc/nv_tegra_release").c_str(), "# R%d (release), REVISION: %15[0-9.]",
                     &major, revision.data()) != 2) {
         return "";
     }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "collector/base/patterns.h"
+#include "collector/base/files.h"
 #include "collector/sources/chip/kernel_files.h"
 
 namespace slicescope {

@@ -7,8 +7,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "collector/base/files.h"
 #include "collector/base/open_file.h"
-#include "collector/base/patterns.h"
 #include "collector/platform/privilege_remedy.h"
 
 namespace slicescope {

@@ -1,6 +1,8 @@
 #include "collector/sources/ctxsw/configured_slices.h"
 
-#include "collector/base/text_file.h"
+#include <sstream>
+
+#include "collector/base/files.h"
 #include "collector/sources/chip/kernel_files.h"
 
 namespace slicescope {
@@ -11,7 +13,7 @@ std::string findSchedulerTable(const std::string& root) {
 
 std::map<std::int64_t, Nanos> readConfiguredSlices(const std::string& table) {
     std::map<std::int64_t, Nanos> slices;
-    std::istringstream lines(textOf(table));
+    std::istringstream lines(readFile(table));
     std::string line;
     while (std::getline(lines, line)) {
         int channel = 0;

@@ -6,10 +6,10 @@
 
 #include <array>
 #include <atomic>
-#include <cstring>
 
 #include "collector/base/error.h"
 #include "collector/base/monotonic_clock.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope {
 namespace {
@@ -22,8 +22,6 @@ constexpr unsigned long kPoll = _IO('C', 6);
 constexpr unsigned long kGetGpuTime = _IOWR('G', 25, GpuTime);
 constexpr std::uint32_t kMostEntries = 1U << 22U;
 
-[[noreturn]] void fail(const std::string& what) { throw Error(what + ": " + std::strerror(errno) + "."); }
-
 }  // namespace
 
 std::unique_ptr<SwitchDevice> SwitchDevice::open(const std::string& root) {
@@ -35,14 +33,14 @@ std::unique_ptr<SwitchDevice> SwitchDevice::open(const std::string& root) {
         }
         if (!node) {
             const int error = errno;
-            throw Error(std::string("Cannot open ") + name + ": " + std::strerror(error) + "." +
+            throw Error(std::string("Cannot open ") + name + ": " + errorText(error) + "." +
                         (error == EBUSY                      ? " Close the other profiler."
                          : error == EACCES || error == EPERM ? " Use `sudo`."
                                                              : ""));
         }
         OpenFile control(::open((root + controlName).c_str(), O_RDWR | O_CLOEXEC));
         if (!control) {
-            fail(std::string("Cannot open ") + controlName);
+            throw Error(std::string("Cannot open ") + controlName + ": " + errorText() + ".");
         }
         return std::make_unique<SwitchDevice>(std::move(node), std::move(control));
     }
@@ -60,14 +58,14 @@ SwitchDevice::SwitchDevice(OpenFile node, OpenFile control)
     entries_ = header.entries;
     ring_ = map(sizeof header + entries_ * sizeof(SwitchEntry));
     if (ioctl(node_.get(), kEnable, nullptr) != 0) {
-        fail("The driver does not trace switches");
+        throw Error("The driver does not trace switches: " + errorText() + ".");
     }
 }
 
 std::shared_ptr<SwitchRingHeader> SwitchDevice::map(std::size_t bytes) const {
     void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, node_.get(), 0);
     if (memory == MAP_FAILED) {
-        fail("Its ring cannot be mapped");
+        throw Error("Its ring cannot be mapped: " + errorText() + ".");
     }
     return {static_cast<SwitchRingHeader*>(memory), [bytes](void* start) { munmap(start, bytes); }};
 }
@@ -99,7 +97,7 @@ ClockPair SwitchDevice::readClocks() const {
         GpuTime time{};
         const Nanos before = monotonicNow();
         if (ioctl(control_.get(), kGetGpuTime, time.data()) != 0) {
-            fail("The GPU's clock cannot be read");
+            throw Error("The GPU's clock cannot be read: " + errorText() + ".");
         }
         if (const Nanos taken = monotonicNow() - before; taken < shortest) {
             shortest = taken;

@@ -4,21 +4,16 @@
 #include <sys/stat.h>
 
 #include <array>
-#include <cstring>
 
 #include "collector/base/error.h"
-#include "collector/base/path_exists.h"
-#include "collector/base/patterns.h"
+#include "collector/base/files.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope {
 namespace {
 
 constexpr const char* kPrefix = "/instances/slicescope-";
-
-[[noreturn]] void fail(const std::string& path) {
-    throw Error("Cannot use " + path + ": " + std::strerror(errno) +
-                ". Record as root, with tracefs mounted for writing.");
-}
+constexpr const char* kTracefsRemedy = "Record as root, with tracefs mounted for writing.";
 
 bool put(const std::string& path, std::string_view text) {
     const OpenFile file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
@@ -48,7 +43,7 @@ std::string prepareTracefs(const std::string& root, const std::string& system) {
 
 TraceInstance::Folder::Folder(std::string own) : path(std::move(own)) {
     if (mkdir(path.c_str(), S_IRWXU) != 0 && errno != EEXIST) {
-        fail(path);
+        throw SystemError("Cannot use " + path, kTracefsRemedy);
     }
 }
 
@@ -57,7 +52,7 @@ TraceInstance::TraceInstance(const std::string& root, const std::string& system,
     : folder_(prepareTracefs(root, system)),
       pipe_(open((folder_.path + "/trace_pipe").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
     if (!pipe_ || !put(folder_.path + "/trace_clock", "mono")) {
-        fail(folder_.path);
+        throw SystemError("Cannot use " + folder_.path, kTracefsRemedy);
     }
     // An instance inherits the global buffer's layout of lines.
     for (const char* option : {"context-info", "nolatency-format", "noraw", "nohex", "nobin", "nofields"}) {
@@ -66,7 +61,7 @@ TraceInstance::TraceInstance(const std::string& root, const std::string& system,
     const std::string eventsFolder = folder_.path + "/events/" + system + "/";
     for (const std::string& event : events) {
         if (const std::string folder = eventsFolder + event; !put(folder + "/enable", "1")) {
-            fail(folder);
+            throw SystemError("Cannot use " + folder, kTracefsRemedy);
         }
     }
 }

@@ -1,20 +1,17 @@
 #include "collector/sources/faults/fault_sampler.h"
 
 #include <linux/perf_event.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <cstring>
 #include <ctime>
 #include <set>
 
 #include "collector/base/error.h"
-#include "collector/platform/processes.h"
+#include "collector/base/system_error.h"
+#include "collector/platform/proc_files.h"
 
 namespace slicescope {
 namespace {
@@ -24,8 +21,6 @@ constexpr std::size_t kMaxEvents = 4096;
 constexpr std::size_t kLogBytes = std::size_t{512} << 10;
 constexpr std::size_t kAllLogsBytes = std::size_t{16} << 20;
 constexpr int kMaxListings = 4;
-
-std::size_t pageBytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
 
 /// Descriptors with higher numbers are left to the trace and to other agents. Commands have been started
 /// by now, so none inherits the raised limit.
@@ -42,7 +37,6 @@ std::size_t descriptorCeiling() {
 OpenFile openEvent(pid_t thread, std::size_t cpu) {
     perf_event_attr settings{};
     settings.type = PERF_TYPE_SOFTWARE;
-    settings.size = sizeof settings;
     settings.config = PERF_COUNT_SW_PAGE_FAULTS;
     settings.sample_period = 1;
     settings.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID;
@@ -51,28 +45,10 @@ OpenFile openEvent(pid_t thread, std::size_t cpu) {
     settings.exclude_hv = 1;
     settings.use_clockid = 1;
     settings.clockid = CLOCK_MONOTONIC;
-    return OpenFile(static_cast<int>(
-        syscall(SYS_perf_event_open, &settings, thread, static_cast<int>(cpu), -1, PERF_FLAG_FD_CLOEXEC)));
-}
-
-[[noreturn]] void throwDenial(const char* step, const char* remedy) {
-    const std::string cause = std::generic_category().message(errno);
-    throw Error(step + (" failed: " + cause) + ". " + remedy);
-}
-
-template <class Item>
-Item itemAt(const char* ring, std::size_t bytes, std::uint64_t position) {
-    Item item{};
-    const std::size_t offset = position % bytes;
-    const std::size_t first = std::min(sizeof item, bytes - offset);
-    std::memcpy(&item, ring + offset, first);
-    std::memcpy(reinterpret_cast<char*>(&item) + first, ring, sizeof item - first);
-    return item;
+    return openPerfEvent(settings, thread, static_cast<int>(cpu));
 }
 
 }  // namespace
-
-void FaultSampler::Unmap::operator()(char* memory) const { munmap(memory, bytes); }
 
 FaultSampler::FaultSampler(pid_t process)
     : process_(process), descriptorCeiling_(descriptorCeiling()), logs_(sysconf(_SC_NPROCESSORS_CONF)) {
@@ -99,8 +75,8 @@ void FaultSampler::watch(pid_t thread) {
             continue;
         }
         if (!event) {
-            throwDenial(
-                "perf_event_open",
+            throw SystemError(
+                "perf_event_open failed",
                 "Run slicescope as root and outside a container, or set kernel.perf_event_paranoid to 2.");
         }
         if (events_.size() >= kMaxEvents || std::cmp_greater(event.get(), descriptorCeiling_)) {
@@ -108,50 +84,21 @@ void FaultSampler::watch(pid_t thread) {
                 "its threads, times the CPUs, need more descriptors than can be spared. Start it with "
                 "`slicescope record`, so that its threads inherit theirs.");
         }
-        attachLog(logs_[cpu], event.get());
+        logs_[cpu].ring.add(event, std::min(kLogBytes, std::bit_floor(kAllLogsBytes / logs_.size())),
+                            "page faults");
         events_.push_back(std::move(event));
     }
-}
-
-void FaultSampler::attachLog(Log& log, int event) const {
-    if (log.memory) {
-        if (ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, log.event) != 0) {
-            throwDenial("sharing a log of page faults", "Try a newer kernel.");
-        }
-        return;
-    }
-    for (std::size_t bytes = std::min(kLogBytes, std::bit_floor(kAllLogsBytes / logs_.size()));
-         bytes >= pageBytes(); bytes /= 2) {
-        void* const memory = mmap(nullptr, pageBytes() + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
-        if (memory != MAP_FAILED) {
-            log.event = event;
-            log.memory = {static_cast<char*>(memory), Unmap{pageBytes() + bytes}};
-            return;
-        }
-    }
-    throwDenial("mapping a log of page faults", "Raise kernel.perf_event_mlock_kb or `ulimit -l`.");
 }
 
 std::uint64_t FaultSampler::read(std::vector<PageFault>& faults) {
     std::uint64_t lost = 0;
     for (Log& log : logs_) {
-        lost += log.memory ? read(log, faults) : 0;
-    }
-    return lost;
-}
-
-std::uint64_t FaultSampler::read(Log& log, std::vector<PageFault>& faults) const {
-    auto& control = *reinterpret_cast<perf_event_mmap_page*>(log.memory.get());
-    const char* const ring = log.memory.get() + pageBytes();
-    const std::size_t bytes = log.memory.get_deleter().bytes - pageBytes();
-    const std::uint64_t head = std::atomic_ref(control.data_head).load(std::memory_order_acquire);
-    std::uint64_t lost = 0;
-    for (std::uint64_t tail = control.data_tail; tail < head;) {
-        const auto header = itemAt<perf_event_header>(ring, bytes, tail);
-        if (header.type == PERF_RECORD_LOST) {
-            lost += itemAt<std::uint64_t>(ring, bytes, tail + sizeof header + sizeof(std::uint64_t));
-        } else if (header.type == PERF_RECORD_SAMPLE) {
-            const auto record = itemAt<Record>(ring, bytes, tail + sizeof header);
+        lost += log.ring.read([&](std::uint32_t type, std::span<const char> body) {
+            Record record{};
+            if (type != PERF_RECORD_SAMPLE || body.size() < sizeof record) {
+                return;
+            }
+            std::memcpy(&record, body.data(), sizeof record);
             // A thread that began while the events were opened has its own and an inherited one.
             const bool isEcho = record.event != log.last.event && record.tid == log.last.tid &&
                                 record.address == log.last.address;
@@ -161,10 +108,8 @@ std::uint64_t FaultSampler::read(Log& log, std::vector<PageFault>& faults) const
                     {static_cast<Nanos>(record.time), record.address, static_cast<pid_t>(record.tid)});
                 log.last = record;
             }
-        }
-        tail += std::max<std::size_t>(header.size, sizeof header);
+        });
     }
-    std::atomic_ref(control.data_tail).store(head, std::memory_order_release);
     return lost;
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "collector/base/open_file.h"
 #include "collector/events/events.h"
+#include "collector/platform/perf_ring.h"
 
 namespace slicescope {
 
@@ -26,10 +26,6 @@ public:
     std::uint64_t read(std::vector<PageFault>& faults);
 
 private:
-    struct Unmap {
-        std::size_t bytes;
-        void operator()(char* memory) const;
-    };
     struct Record {
         std::uint32_t pid;
         std::uint32_t tid;
@@ -39,14 +35,11 @@ private:
     };
     /// One CPU's, shared by all threads.
     struct Log {
-        int event = -1;
-        std::unique_ptr<char, Unmap> memory;
+        PerfRing ring;
         Record last{};
     };
 
     void watch(pid_t thread);
-    void attachLog(Log& log, int event) const;
-    std::uint64_t read(Log& log, std::vector<PageFault>& faults) const;
 
     pid_t process_;
     std::size_t descriptorCeiling_;

@@ -5,6 +5,7 @@
 #include "collector/base/error.h"
 #include "collector/base/monotonic_clock.h"
 #include "collector/events/facts.h"
+#include "collector/platform/proc_files.h"
 #include "collector/platform/processes.h"
 
 namespace slicescope {
@@ -94,9 +95,9 @@ void FaultWatch::count() {
     const bool isWanted = from != 0 && (!live_.empty() || !released_.empty());
     std::map<pid_t, std::int64_t> counts;
     for (const pid_t thread : threadsOf(pid_)) {
-        if (const std::optional<std::int64_t> total = pageFaultsOf(pid_, thread)) {
-            counts[thread] = *total;
-            if (const std::int64_t added = *total - lastCounts_[thread]; isWanted && added > 0) {
+        if (const ProcStat stat(taskFolder(pid_, thread)); stat.exists) {
+            counts[thread] = stat.pageFaults;
+            if (const std::int64_t added = stat.pageFaults - lastCounts_[thread]; isWanted && added > 0) {
                 sink_.add(MemoryEvent{from, countedAt_, 0, added, process_, kNone, threadOf(thread), kNone, 0,
                                       0, Kind::FaultCount});
             }
@@ -109,8 +110,8 @@ ThreadId FaultWatch::threadOf(pid_t thread) {
     const auto [entry, isNew] = threads_.try_emplace(thread, kNone);
     if (isNew) {
         // In a container, a thread that has ended already can no longer be told by its own id.
-        const std::optional<pid_t> own = sharesOurIds_ ? thread : ownIdOf(pid_, thread);
-        entry->second = own ? sink_.catalog().threadOf(process_, *own) : kNone;
+        const pid_t own = sharesOurIds_ ? thread : ProcStatus(taskFolder(pid_, thread)).innermostId();
+        entry->second = own != 0 ? sink_.catalog().threadOf(process_, own) : kNone;
     }
     return entry->second;
 }

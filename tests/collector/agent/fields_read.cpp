@@ -86,7 +86,7 @@ std::uint8_t* placeBeforeUnreadablePage(std::size_t bytes) {
     const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
     void* const area = mmap(nullptr, 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (area == MAP_FAILED || mprotect(area, page, PROT_READ | PROT_WRITE) != 0) {
-        wire::throwSystemError("cannot map two pages");
+        throw SystemError("cannot map two pages");
     }
     return static_cast<std::uint8_t*>(area) + page - bytes;
 }

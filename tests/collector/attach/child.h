@@ -15,7 +15,8 @@
 #include <vector>
 
 #include "collector/attach/inject.h"
-#include "collector/attach/proc_files.h"
+#include "collector/platform/mappings.h"
+#include "collector/platform/proc_files.h"
 #include "tests/support/files.h"
 
 namespace slicescope::test {
@@ -114,14 +115,14 @@ public:
     /// Waits until each of its threads sleeps.
     void settle() const {
         EXPECT_TRUE(eventually([&] {
-            return std::ranges::none_of(attach::threadsOf(pid_), [&](pid_t thread) {
-                const char now = attach::Status(attach::folderOf(pid_, thread)).state();
+            return std::ranges::none_of(threadsOf(pid_), [&](pid_t thread) {
+                const char now = ProcStatus(taskFolder(pid_, thread)).state();
                 return now != 'S' && now != 'Z';
             });
         }));
     }
 
-    char state() const { return attach::Status(attach::folderOf(pid_)).state(); }
+    char state() const { return ProcStatus(procFolder(pid_)).state(); }
 
 private:
     pid_t pid_ = 0;
@@ -171,13 +172,13 @@ inline std::string withoutDashes(const testing::TestParamInfo<std::string>& test
 }
 
 inline std::ptrdiff_t descriptorCount(pid_t pid) {
-    return std::distance(std::filesystem::directory_iterator(attach::liveFolderOf(pid) + "/fd"), {});
+    return std::distance(std::filesystem::directory_iterator(liveFolderOf(pid) + "/fd"), {});
 }
 
 /// The paths under which a library is mapped as code.
 inline std::vector<std::string> copiesOf(const std::filesystem::path& library, pid_t pid) {
     std::vector<std::string> paths;
-    for (const attach::Mapping& mapping : attach::mappingsOf(attach::liveFolderOf(pid))) {
+    for (const Mapping& mapping : mappingsOf(liveFolderOf(pid))) {
         if (mapping.executable && mapping.fileName() == library.filename().string()) {
             paths.push_back(mapping.path);
         }

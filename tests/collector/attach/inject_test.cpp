@@ -2,6 +2,8 @@
 
 #include <future>
 
+#include "collector/platform/mappings.h"
+#include "collector/platform/proc_files.h"
 #include "tests/collector/attach/child.h"
 
 namespace slicescope::test {
@@ -159,8 +161,7 @@ TEST(Inject, LetsACallThatTakesTooLongFinishLater) {
                 HasSubstr("not finished in time"));
     subject.nudge();
     EXPECT_EQ(subject.readLine(), "entered");
-    EXPECT_TRUE(
-        eventually([&] { return attach::Status(attach::folderOf(subject.pid())).number("TracerPid") == 0; }));
+    EXPECT_TRUE(eventually([&] { return ProcStatus(procFolder(subject.pid())).number("TracerPid") == 0; }));
     EXPECT_EQ(subject.finish(), 0);
 }
 
@@ -199,8 +200,8 @@ TEST(Inject, StaysOutOfAReplacementForMalloc) {
 
 TEST(Inject, FindsDlopenInALibcWhoseFileHasBeenReplaced) {
     const TempDir folder;
-    const auto mappings = attach::mappingsOf("/proc/self");
-    const auto libc = std::ranges::find_if(mappings, [](const attach::Mapping& mapping) {
+    const auto mappings = mappingsOf("/proc/self");
+    const auto libc = std::ranges::find_if(mappings, [](const Mapping& mapping) {
         return mapping.fileName() == "libc.so.6" || mapping.fileName().starts_with("libc-2.");
     });
     std::filesystem::copy_file(libc->path, folder / "libc.so.6");
@@ -227,13 +228,13 @@ TEST_P(Confined, GetsEachLibraryOnceThroughAMemfd) {
     const pid_t pid = std::stoi(id);
     if (command.back() == "no-main-thread") {
         // It announces itself just before that thread ends.
-        ASSERT_TRUE(eventually([&] { return attach::Status(attach::folderOf(pid)).hasExited(); }));
+        ASSERT_TRUE(eventually([&] { return ProcStatus(procFolder(pid)).hasExited(); }));
     }
     Guests guests;
     for (const auto& library : {guests.next(), guests.next()}) {
         inject(pid, library, "Enter", untiring);
         const auto footprint = [&] {
-            return std::pair(attach::mappingsOf(attach::liveFolderOf(pid)).size(), descriptorCount(pid));
+            return std::pair(mappingsOf(liveFolderOf(pid)).size(), descriptorCount(pid));
         };
         const auto first = footprint();
         for (int round = 0; round < 3; ++round) {

@@ -5,6 +5,7 @@
 
 #include "collector/attach/permission.h"
 #include "collector/attach/target.h"
+#include "collector/platform/proc_files.h"
 #include "tests/collector/attach/child.h"
 
 namespace slicescope::test {
@@ -46,13 +47,12 @@ TEST(CheckTarget, KnowsTheDriversNameOnAJetson) {
 TEST(CheckTarget, RefusesWhatIsNoLiveProcess) {
     Subject subject({attachFile("hostile"), "read", "--threads", "2"});
     const pid_t pid = subject.pid();
-    EXPECT_THAT(refusalOf(attach::threadsOf(pid).back()),
-                HasSubstr("attach to its process, " + std::to_string(pid)));
+    EXPECT_THAT(refusalOf(threadsOf(pid).back()), HasSubstr("attach to its process, " + std::to_string(pid)));
     kill(pid, SIGSTOP);
     ASSERT_TRUE(eventually([&] { return subject.state() == 'T'; }));
     EXPECT_THAT(refusalOf(pid), HasSubstr("kill -CONT " + std::to_string(pid)));
     kill(pid, SIGKILL);
-    ASSERT_TRUE(eventually([&] { return subject.state() == 'Z' && attach::threadsOf(pid).size() == 1; }));
+    ASSERT_TRUE(eventually([&] { return subject.state() == 'Z' && threadsOf(pid).size() == 1; }));
     EXPECT_THAT(refusalOf(pid), HasSubstr("zombie"));
     subject.wait();
     EXPECT_THAT(refusalOf(pid), HasSubstr("no such process"));
@@ -61,7 +61,7 @@ TEST(CheckTarget, RefusesWhatIsNoLiveProcess) {
 }
 
 TEST(CheckTarget, RefusesAKernelThread) {
-    if (attach::Status("/proc/2").field("Name") != "kthreadd") {
+    if (ProcStatus("/proc/2").field("Name") != "kthreadd") {
         GTEST_SKIP() << "kernel threads are not visible in this pid namespace";
     }
     EXPECT_THAT(refusalOf(2), HasSubstr("kernel thread"));
@@ -99,7 +99,7 @@ TEST(CheckTarget, RefusesAThirtyTwoBitProgram) {
     writeFile(folder / "i386", {reinterpret_cast<const char*>(&program), sizeof program});
     std::filesystem::permissions(folder / "i386", std::filesystem::perms::owner_all);
     const Child child({folder / "i386"});
-    const auto runs = [&] { return attach::Status(attach::folderOf(child.pid())).field("Name") == "i386"; };
+    const auto runs = [&] { return ProcStatus(procFolder(child.pid())).field("Name") == "i386"; };
     ASSERT_TRUE(eventually([&] { return child.state() == 'Z' || (runs() && child.state() == 'S'); }));
     if (child.state() == 'Z') {
         GTEST_SKIP() << "this kernel runs no 32-bit x86 programs";
@@ -168,9 +168,8 @@ void PrintTo(const Obstacle& obstacle, std::ostream* out) { *out << obstacle.nam
 class Obstructed : public testing::TestWithParam<Obstacle> {};
 
 TEST_P(Obstructed, IsExplainedAndSurvives) {
-    const bool mayReadFilters =
-        (attach::Status("/proc/self").number("CapEff", 16) >> CAP_SYS_ADMIN & 1) != 0 &&
-        attach::Status("/proc/self").number("Seccomp") == 0;
+    const bool mayReadFilters = (ProcStatus("/proc/self").number("CapEff", 16) >> CAP_SYS_ADMIN & 1) != 0 &&
+                                ProcStatus("/proc/self").number("Seccomp") == 0;
     std::vector<std::string> command = GetParam().confinements;
     command.insert(command.begin(), attachFile("confined"));
     Subject subject(command);

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "collector/base/blocked_signals.h"
-#include "collector/base/child_process.h"
+#include "collector/base/isolated_call.h"
 #include "collector/doctor/cuda_checks.h"
 #include "collector/doctor/host_checks.h"
 #include "tests/collector/system/jetson_trees.h"
@@ -158,24 +158,24 @@ TEST_F(Checks, OtherGpusAndThorsAreSampledThroughNvml) {
 }
 
 TEST(ChildProcess, KeepsWhatWasToldBeforeACrash) {
-    const ChildAnswers answers = askChild([](const Tell& tell) {
+    const ChildValues told = valuesFromChild([](const Tell& tell) {
         tell("step", "1");
         tell("step", "2");
         raise(SIGKILL);
     });
-    EXPECT_EQ(answers.number("step"), 2);
-    EXPECT_THAT(answers.crash, StartsWith("crashed"));
+    EXPECT_EQ(told.number("step"), 2);
+    EXPECT_THAT(told.crash, StartsWith("crashed"));
 }
 
 TEST(ChildProcess, IsEndedWhenItHangs) {
-    const ChildAnswers answers =
-        askChild([](const Tell& /*tell*/) { pause(); }, std::chrono::milliseconds(20));
-    EXPECT_THAT(answers.crash, StartsWith("did not answer"));
+    const ChildValues told =
+        valuesFromChild([](const Tell& /*tell*/) { pause(); }, std::chrono::milliseconds(20));
+    EXPECT_THAT(told.crash, StartsWith("did not answer"));
 }
 
 TEST(ChildProcess, CanBeEndedByItsAlarmThoughItsParentBlocksSignals) {
     const AllSignalsBlocked blocked;
-    EXPECT_THAT(askChild([](const Tell& /*tell*/) { raise(SIGALRM); }).crash, StartsWith("crashed"));
+    EXPECT_THAT(valuesFromChild([](const Tell& /*tell*/) { raise(SIGALRM); }).crash, StartsWith("crashed"));
 }
 
 }  // namespace

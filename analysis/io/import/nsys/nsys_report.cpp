@@ -1,66 +1,55 @@
 #include "analysis/io/import/nsys/nsys_report.h"
 
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include <csignal>
-#include <cstring>
 #include <fstream>
-#include <thread>
 
 #include "analysis/io/import/nsys/nsys_export.h"
+#include "collector/base/child_process.h"
 #include "collector/base/error.h"
+#include "collector/base/files.h"
 #include "collector/base/progress.h"
 #include "collector/base/scratch_folder.h"
 #include "collector/base/shell_word.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Starts a program in a process group of its own, so that its helpers can be ended with it. Returns an
-/// errno.
-int spawnLogged(std::vector<std::string> words, const fs::path& log, pid_t& child) {
-    std::vector<char*> arguments;
-    arguments.reserve(words.size() + 1);
-    for (std::string& word : words) {
-        arguments.push_back(word.data());
+ChildProcess startExport(const fs::path& report, const fs::path& exported, const fs::path& log) {
+    const OpenFile nothing = openFile("/dev/null", O_RDONLY);
+    const OpenFile output(open(log.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+    try {
+        return ChildProcess::spawn(
+            {{"nsys", "export", "--type", "sqlite", "--output", exported, fs::absolute(report)},
+             {nothing.get(), output.get(), output.get()},
+             SpawnOptions::Leads::ProcessGroup});
+    } catch (const SystemError& error) {
+        const std::string cause =
+            error.number() == ENOENT
+                ? "nsys is not on the PATH to convert it. Where nsys is installed"
+                : "nsys could not be started to convert it: " + errorText(error.number()) +
+                      ". Where nsys works";
+        throw Error(report.string() + " is an Nsight Systems report, and " + cause +
+                    ", run this and open the result: nsys export --type sqlite " + shellWord(report));
     }
-    arguments.push_back(nullptr);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    const int failure = posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.data(), environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return failure;
 }
 
-/// Whether it succeeded. If the work is cancelled, ends it and throws Cancelled.
-bool awaitSuccess(pid_t child) {
-    int status = 0;
+/// If the work is cancelled, ends it and throws Cancelled.
+bool awaitSuccess(ChildProcess child) {
     try {
-        while (waitpid(child, &status, WNOHANG) == 0) {
+        do {
             checkCancelled();
-            std::this_thread::sleep_for(std::chrono::milliseconds(20));
-        }
+        } while (!child.waitFor(std::chrono::milliseconds(20)));
     } catch (const Cancelled&) {
         // It has nothing to save: its output goes with the scratch folder.
-        kill(-child, SIGKILL);
-        while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-        }
+        child.kill();
         throw;
     }
     checkCancelled();
-    return WIFEXITED(status) && WEXITSTATUS(status) == 0;
+    return child.status() == 0;
 }
 
 std::string lastLine(const fs::path& log) {
@@ -79,18 +68,7 @@ void importNsysReport(const fs::path& path, EventSink& sink) {
     const fs::path exported = scratch.path / "export.sqlite";
     const fs::path log = scratch.path / "log";
     reportProgress("Converting with nsys");
-    pid_t child = 0;
-    if (const int failure = spawnLogged(
-            {"nsys", "export", "--type", "sqlite", "--output", exported, fs::absolute(path)}, log, child)) {
-        const std::string cause =
-            failure == ENOENT
-                ? "nsys is not on the PATH to convert it. Where nsys is installed"
-                : "nsys could not be started to convert it: " + std::string(std::strerror(failure)) +
-                      ". Where nsys works";
-        throw Error(path.string() + " is an Nsight Systems report, and " + cause +
-                    ", run this and open the result: nsys export --type sqlite " + shellWord(path));
-    }
-    if (!awaitSuccess(child) || !fs::exists(exported)) {
+    if (!awaitSuccess(startExport(path, exported, log)) || !fs::exists(exported)) {
         throw Error("nsys could not export " + path.string() + ": " + lastLine(log) +
                     ". Use an nsys at least as new as the one that recorded it.");
     }
