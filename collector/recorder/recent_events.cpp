@@ -83,7 +83,11 @@ void RecentEvents::Snapshot::moveInto(EventSink& sink) {
             }
         }
     }
-    allocations.announce(sink, from);
+    for (MemoryEvent event : allocations.asOf(from)) {
+        // Its call is forgotten.
+        event.correlation = 0;
+        sink.add(event);
+    }
     for (const std::shared_ptr<const Batch>& batch : batches) {
         forEachList(batch->events, [&]<class Event>(const std::vector<Event>& list) {
             for (const Event& event : list) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "collector/events/event_sink.h"
-#include "collector/recorder/live_allocations.h"
+#include "collector/events/live_allocations.h"
 
 namespace slicescope {
 
@@ -18,7 +18,7 @@ class RecentEvents final : public EventSink {
     /// What arrived between two flushes.
     struct Batch {
         EventKinds::Map<std::tuple, List> events;
-        /// When the newest event so far had ended, by the time it was closed.
+        /// The latest end of any work or of its own events, when it was closed.
         Nanos newest = 0;
         /// If it holds no work, when its own last event ended; else 0.
         Nanos idleUntil = 0;
@@ -34,7 +34,7 @@ public:
         /// So is what is not work, if it ended later.
         Nanos to = 0;
         /// As they were before the first batch.
-        LiveAllocations allocations;
+        MemoryState allocations;
 
         /// Replaces the sink's catalog, so the sink must be fresh.
         void moveInto(EventSink& sink);
@@ -60,7 +60,7 @@ private:
     Nanos stretch_;
     EndsWith end_;
     Nanos newest_ = 0;
-    LiveAllocations forgotten_;
+    MemoryState forgotten_;
     Batch open_;
     std::deque<std::shared_ptr<const Batch>> closed_;
 };

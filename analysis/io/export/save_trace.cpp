@@ -1,49 +1,12 @@
 #include "analysis/io/export/save_trace.h"
 
-#include <map>
-
 #include "analysis/io/load/remap.h"
 #include "analysis/model/left_out.h"
+#include "collector/events/live_allocations.h"
 #include "collector/store/store_writer.h"
 
 namespace slicescope {
 namespace {
-
-/// The allocations that are live at that time, with their attach states and advice, as if first seen then.
-std::vector<MemoryEvent> memoryStateAt(std::span<const MemoryEvent> events, Nanos time) {
-    using enum MemoryEvent::Kind;
-    using Subject = std::tuple<std::uint64_t, MemoryEvent::Kind, MemoryEvent::Detail>;
-    std::map<Subject, const MemoryEvent*> latest;
-    for (const MemoryEvent& event : startingBefore(events, time)) {
-        const bool isAllocation = event.kind == Allocation || event.kind == EarlierAllocation;
-        if (isAllocation || event.kind == Release) {
-            const std::uint64_t last = event.address + std::max<std::int64_t>(event.amount, 1) - 1;
-            auto entry = latest.lower_bound({event.address, {}, {}});
-            while (entry != latest.end() && entry->second->address <= last) {
-                entry = latest.erase(entry);
-            }
-        }
-        if (isAllocation || event.kind == Attach || event.kind == Advice) {
-            latest[{event.address, event.kind, event.kind == Advice ? event.detail : MemoryEvent::Detail{}}] =
-                &event;
-        }
-    }
-    std::vector<const MemoryEvent*> inOrder;
-    for (const auto& [subject, event] : latest) {
-        // One that reaches into the cut is part of it anyway.
-        if (event->end <= time) {
-            inOrder.push_back(event);
-        }
-    }
-    std::ranges::sort(inOrder);
-    std::vector<MemoryEvent> state;
-    for (const MemoryEvent* event : inOrder) {
-        MemoryEvent& moved = state.emplace_back(*event);
-        moved.start = moved.end = time;
-        moved.kind = moved.kind == Allocation ? EarlierAllocation : moved.kind;
-    }
-    return state;
-}
 
 void copyCut(const Cut& cut, EventSink& sink) {
     const Trace& trace = cut.trace();
@@ -51,8 +14,12 @@ void copyCut(const Cut& cut, EventSink& sink) {
     Remapper remapper(catalog, {.keeps = [&](ProcessId process) { return cut.keeps(process); }}, sink);
     for (ProcessId process = 0; process < catalog.processes().size(); ++process) {
         if (cut.keeps(process)) {
+            MemoryState state;
             for (const MemoryEvent& event :
-                 memoryStateAt(trace.host(process).memoryEvents(), cut.range().start)) {
+                 startingBefore(trace.host(process).memoryEvents(), cut.range().start)) {
+                state.follow(event);
+            }
+            for (const MemoryEvent& event : state.asOf(cut.range().start)) {
                 remapper.add(event);
             }
         }

@@ -33,13 +33,8 @@ void FaultWatch::follow(const std::vector<MemoryEvent>& changes) {
         }
     }
     for (const MemoryEvent& change : changes) {
-        if (auto ended = live_.extract(change.address)) {
-            ended.mapped().to = change.start;
-            released_.push_back(ended.mapped());
-        }
-        if (change.kind != Kind::Release) {
-            live_[change.address] = {change.address, static_cast<std::uint64_t>(change.amount), change.start,
-                                     std::numeric_limits<Nanos>::max()};
+        for (const Allocations::Entry& ended : live_.follow(change).ended) {
+            released_.push_back({ended, change.start});
         }
     }
 }
@@ -63,7 +58,7 @@ void FaultWatch::start() {
 
 std::uint64_t FaultWatch::deliver() {
     static const auto pageBytes = static_cast<std::int64_t>(sysconf(_SC_PAGESIZE));
-    const bool hasAllocations = !live_.empty() || !released_.empty();
+    const std::uint64_t lost = hasAllocations() ? lost_ : 0;
     for (const PageFault& fault : collected_) {
         if (isTracked(fault)) {
             sink_.add(MemoryEvent{fault.time, fault.time,
@@ -75,24 +70,29 @@ std::uint64_t FaultWatch::deliver() {
     if (counts_ && (monotonicNow() >= countedAt_ + kCountPeriod || !released_.empty())) {
         count();
     }
-    std::erase_if(released_, [this](const Lifetime& lifetime) { return lifetime.to <= collectedAt_; });
+    std::erase_if(released_, [this](const Released& released) { return released.at <= collectedAt_; });
     isDelivered_ = true;
-    return hasAllocations ? lost_ : 0;
+    return lost;
 }
 
 std::optional<std::string> FaultWatch::takeDenial() {
-    return live_.empty() && released_.empty() ? std::nullopt : std::exchange(denial_, std::nullopt);
+    return hasAllocations() ? std::exchange(denial_, std::nullopt) : std::nullopt;
 }
 
-bool FaultWatch::isTracked(const PageFault& fault) const {
-    const auto after = live_.upper_bound(fault.address);
-    return (after != live_.begin() && std::prev(after)->second.holds(fault)) ||
-           std::ranges::any_of(released_, [&](const Lifetime& lifetime) { return lifetime.holds(fault); });
+bool FaultWatch::isTracked(const PageFault& fault) {
+    const auto covers = [&](const Allocations::Entry& entry) {
+        return entry.holds(fault.address) && fault.time >= entry.birth.start;
+    };
+    const Allocations::Entry* const live = live_.holding(fault.address);
+    return (live != nullptr && covers(*live)) ||
+           std::ranges::any_of(released_, [&](const Released& released) {
+               return covers(released.allocation) && fault.time < released.at;
+           });
 }
 
 void FaultWatch::count() {
     const Nanos from = std::exchange(countedAt_, monotonicNow());
-    const bool isWanted = from != 0 && (!live_.empty() || !released_.empty());
+    const bool isWanted = from != 0 && hasAllocations();
     std::map<pid_t, std::int64_t> counts;
     for (const pid_t thread : threadsOf(pid_)) {
         if (const ProcStat stat(taskFolder(pid_, thread)); stat.exists) {

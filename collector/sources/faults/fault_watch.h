@@ -2,8 +2,10 @@
 
 #include <map>
 #include <optional>
+#include <variant>
 
 #include "collector/events/event_sink.h"
+#include "collector/events/live_allocations.h"
 #include "collector/sources/faults/fault_sampler.h"
 
 namespace slicescope {
@@ -27,19 +29,15 @@ public:
     std::optional<std::string> takeDenial();
 
 private:
-    struct Lifetime {
-        std::uint64_t address = 0;
-        std::uint64_t bytes = 0;
-        Nanos from = 0;
-        Nanos to = 0;
-
-        bool holds(const PageFault& fault) const {
-            return fault.address - address < bytes && fault.time >= from && fault.time < to;
-        }
+    using Allocations = LiveAllocations<std::monostate>;
+    struct Released {
+        Allocations::Entry allocation;
+        Nanos at = 0;
     };
 
     void start();
-    bool isTracked(const PageFault& fault) const;
+    bool hasAllocations() const { return !live_.all().empty() || !released_.empty(); }
+    bool isTracked(const PageFault& fault);
     void count();
     ThreadId threadOf(pid_t thread);
 
@@ -55,9 +53,9 @@ private:
     Nanos collectedAt_ = 0;
     bool isDelivered_ = true;
 
-    std::map<std::uint64_t, Lifetime> live_;
+    Allocations live_;
     /// Kept until their last faults have been collected.
-    std::vector<Lifetime> released_;
+    std::vector<Released> released_;
     std::map<pid_t, ThreadId> threads_;
 
     bool counts_ = false;
