@@ -3,7 +3,6 @@
 #include <cstdio>
 
 #include "app/cli/capture/served_capture.h"
-#include "app/cli/capture/trace_output.h"
 #include "app/cli/command_line.h"
 #include "app/cli/tell.h"
 #include "collector/recorder/target_choice.h"
@@ -29,9 +28,10 @@ int runAttach(const AttachArguments& arguments) {
         }
         return kExitUsage;
     }
-    CaptureOptions options = optionsFor(arguments.capture);
-    TraceOutput output(arguments.output, options);
-    return output.finish(attachTo(arguments.targets, options, output.sink())) ? 0 : kExitFailed;
+    CaptureSession session(optionsFor(arguments.capture), fileOutputFor(arguments.output));
+    return finishAndSummarise(session, attachTo(arguments.targets, session.options(), session.sink()))
+               ? 0
+               : kExitFailed;
 }
 
 }  // namespace slicescope

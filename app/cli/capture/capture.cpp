@@ -1,5 +1,7 @@
 #include "app/cli/capture/capture.h"
 
+#include "analysis/io/export/output.h"
+#include "app/cli/report_command.h"
 #include "app/cli/tell.h"
 #include "collector/platform/agent_file.h"
 
@@ -29,6 +31,26 @@ CaptureOptions optionsFor(const CaptureArguments& arguments) {
         .chip = {arguments.samplePeriod ? std::optional(nanoseconds(*arguments.samplePeriod)) : std::nullopt,
                  !arguments.noCtxsw},
         .warn = tell};
+}
+
+FileOutput fileOutputFor(const OutputArguments& arguments) {
+    return {.name =
+                [named = arguments.file](int earlier) {
+                    return named.empty() ? freeDatedName() : earlier == 0 ? named : firstFree(named);
+                },
+            .mayReplace = arguments.force && !arguments.file.empty(),
+            .keepLast = arguments.keepLast,
+            .onSaved = [](const std::filesystem::path& path) { announce(path, ", and goes on recording."); }};
+}
+
+bool finishAndSummarise(CaptureSession& session, const CaptureOutcome& outcome) {
+    const std::optional<std::string> failure = session.finishFile(outcome);
+    if (failure) {
+        tell(*failure);
+    } else if (announce(session.path())) {
+        Output().write(summaryOf(session.path()));
+    }
+    return !failure;
 }
 
 }  // namespace slicescope

@@ -3,7 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "collector/recorder/capture_options.h"
+#include "app/cli/result_file.h"
+#include "collector/recorder/capture_session.h"
 
 // What `record`, `attach` and `top` share.
 namespace slicescope {
@@ -22,5 +23,8 @@ struct CaptureArguments {
 };
 
 CaptureOptions optionsFor(const CaptureArguments& arguments);
+FileOutput fileOutputFor(const OutputArguments& arguments);
+/// Closes the file and prints its summary, or says why there is none. Returns whether all went well.
+bool finishAndSummarise(CaptureSession& session, const CaptureOutcome& outcome);
 
 }  // namespace slicescope

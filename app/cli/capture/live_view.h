@@ -2,46 +2,33 @@
 
 #include "analysis/features/sharing/live_table.h"
 #include "analysis/model/trace_builder.h"
-#include "collector/base/monotonic_clock.h"
-#include "collector/recorder/capture_options.h"
-#include "collector/recorder/recent_events.h"
-#include "collector/wire/environment.h"
+#include "collector/recorder/capture_session.h"
 
 namespace slicescope {
 
-/// The last seconds of a recording that goes on, cut loose from it so that another thread may analyse them.
-class LiveView {
-public:
-    /// Events take a few flush periods to arrive.
-    static constexpr Nanos kLag = 300'000'000;
-    /// How much the events' daemon must hold.
-    static constexpr Nanos kStretch = kLiveHistory + kLag;
-
-    LiveView(RecentEvents::Snapshot snapshot, const std::vector<LiveProcess>& live)
-        : snapshot_(std::move(snapshot)) {
-        for (const LiveProcess& process : live) {
-            const Nanos since = snapshot_.catalog.fact(process.process, facts::kRecordingSince).value_or(0);
-            watched_.push_back({process.process, since, process.withheldSince});
+/// Analyses each second's snapshot. `show` takes the totals, the trace and its table, as LiveOutput::show
+/// does.
+inline LiveOutput liveTables(std::chrono::seconds firstAfter,
+                             const std::function<bool(const CaptureTotals&, const Trace&, Table)>& show) {
+    // Events take a few flush periods to arrive.
+    constexpr Nanos kLag = 300'000'000;
+    const auto tabulate = [show](LiveSnapshot snapshot) {
+        Catalog& catalog = snapshot.recent.catalog;
+        std::vector<Watched> watched;
+        for (const LiveProcess& process : snapshot.processes) {
+            const Nanos since = catalog.fact(process.process, facts::kRecordingSince).value_or(0);
+            watched.push_back({process.process, since, process.withheldSince});
         }
-    }
-
-    /// Only once.
-    Trace takeTrace() {
-        if (snapshot_.catalog.gpus().empty()) {
+        if (catalog.gpus().empty()) {
             // For the switch records, where no agent has named the GPU.
-            snapshot_.catalog.addGpu({});
+            catalog.addGpu({});
         }
         TraceBuilder builder;
-        snapshot_.moveInto(builder);
-        return builder.finish();
-    }
-
-    Table tableOf(const Trace& trace) const { return liveTable(trace, watched_, end_); }
-
-private:
-    RecentEvents::Snapshot snapshot_;
-    std::vector<Watched> watched_;
-    Nanos end_ = monotonicNow() - kLag;
-};
+        snapshot.recent.moveInto(builder);
+        const Trace trace = builder.finish();
+        return show(snapshot.totals, trace, liveTable(trace, watched, snapshot.takenAt - kLag));
+    };
+    return {kLiveHistory + kLag, firstAfter, tabulate};
+}
 
 }  // namespace slicescope

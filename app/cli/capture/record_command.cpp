@@ -3,7 +3,6 @@
 #include <cstdio>
 
 #include "app/cli/capture/served_capture.h"
-#include "app/cli/capture/trace_output.h"
 #include "app/cli/command_line.h"
 #include "collector/recorder/command_run.h"
 
@@ -38,10 +37,9 @@ int runRecord(const RecordArguments& arguments) {
     if (arguments.output.speaksProtocol) {
         return serveRecord(commands, arguments.capture, arguments.output);
     }
-    CaptureOptions options = optionsFor(arguments.capture);
-    TraceOutput output(arguments.output, options);
-    CommandRun run(commands, options, output.sink());
-    const bool isWritten = output.finish(run.record());
+    CaptureSession session(optionsFor(arguments.capture), fileOutputFor(arguments.output));
+    CommandRun run(commands, session.options(), session.sink());
+    const bool isWritten = finishAndSummarise(session, run.record());
     const int status = run.awaitCommands();
     return status != 0 || isWritten ? status : kExitFailed;
 }

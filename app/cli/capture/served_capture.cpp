@@ -1,7 +1,5 @@
 #include "app/cli/capture/served_capture.h"
 
-#include <future>
-
 #include "analysis/model/names.h"
 #include "analysis/render/json_writer.h"
 #include "app/cli/capture/live_view.h"
@@ -12,98 +10,54 @@
 #include "collector/recorder/command_run.h"
 #include "collector/recorder/target_choice.h"
 #include "collector/remote/job.h"
-#include "collector/store/store_writer.h"
 
 namespace slicescope {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
 
 constexpr int kListPeriodMs = 1000;
 
-std::filesystem::path fileFor(const OutputArguments& output) {
-    refuseToReplace(output);
-    return std::filesystem::absolute(output.file.empty() ? freeDatedName() : output.file);
+Message withTotals(std::string_view type, const CaptureTotals& totals) {
+    Message message(type);
+    message.add("elapsed_ns", totals.elapsed).add("events", totals.events).add("dropped", totals.dropped);
+    return message;
 }
 
-/// One recording into a file, which tells the other end how it goes.
-class ServedCapture {
-public:
-    ServedCapture(Protocol& protocol, const CaptureArguments& capture, const OutputArguments& output)
-        : protocol_(protocol),
-          options_(optionsFor(capture)),
-          file_(fileFor(output)),
-          writer_(file_, output.force ? StoreWriter::Existing::Replace : StoreWriter::Existing::Refuse) {
-        options_.warn = [this](const std::string& line) {
-            protocol_.send(Message("warning").add("message", line));
-        };
-        options_.onProgress = [this](const std::vector<LiveProcess>& live) {
-            report(live);
-            return !protocol_.isToldToStop();
-        };
+/// A recording into a file, which tells the other end how it goes.
+CaptureSession servedSession(Protocol& protocol, const CaptureArguments& capture,
+                             const OutputArguments& output) {
+    CaptureOptions options = optionsFor(capture);
+    options.warn = [&protocol](const std::string& line) {
+        protocol.send(Message("warning").add("message", line));
+    };
+    options.onProgress = [&protocol](const std::vector<LiveProcess>& /*live*/) {
+        return !protocol.isToldToStop();
+    };
+    refuseToReplace(output);
+    OutputArguments absolute = output;
+    absolute.file = std::filesystem::absolute(output.file.empty() ? freeDatedName() : output.file);
+    const auto report = [&protocol](const CaptureTotals& totals, const Trace& /*trace*/, const Table& table) {
+        protocol.send(withTotals("progress", totals).addJson("processes", jsonOf(table)));
+        return true;
+    };
+    return {options, fileOutputFor(absolute), liveTables(0s, report)};
+}
+
+/// Throws Error if there is no whole file.
+void finishServed(Protocol& protocol, CaptureSession& session, const CaptureOutcome& outcome) {
+    if (const std::optional<std::string> failure = session.finishFile(outcome)) {
+        throw Error(*failure);
     }
-
-    const CaptureOptions& options() const { return options_; }
-    EventSink& sink() { return tee_; }
-
-    /// Throws Error if there is no whole file.
-    void finish(const CaptureOutcome& outcome) {
-        if (!outcome.storageFailure.empty()) {
-            throw Error(outcome.storageFailure);
-        }
-        if (!outcome.whyEmpty.empty()) {
-            throw Error("nothing was recorded: " + outcome.whyEmpty);
-        }
-        writer_.finish();
-        if (reporting_.valid()) {
-            reporting_.wait();
-        }
-        Message finished = withTotals("finished");
-        if (const std::optional<remote::Job>& job = remote::Job::ofThisProcess()) {
-            // The machine that asked names the file.
-            job->deliverDraft();
-        } else {
-            finished.add("file", file_.string());
-        }
-        protocol_.send(finished);
+    Message finished = withTotals("finished", session.totals());
+    if (const std::optional<remote::Job>& job = remote::Job::ofThisProcess()) {
+        // The machine that asked names the file.
+        job->deliverDraft();
+    } else {
+        finished.add("file", session.path().string());
     }
-
-private:
-    Message withTotals(std::string_view type) {
-        std::int64_t dropped = 0;
-        for (const Problem& problem : writer_.catalog().problems()) {
-            dropped += problem.kind == "dropped_records" ? problem.count : 0;
-        }
-        return Message(type)
-            .add("elapsed_ns", std::chrono::nanoseconds(Clock::now() - startedAt_).count())
-            .add("events", tee_.count())
-            .add("dropped", dropped);
-    }
-
-    /// On a thread of its own, so that neither the analysis nor a slow reader keeps the rings waiting.
-    void report(const std::vector<LiveProcess>& live) {
-        if (Clock::now() < nextReport_ ||
-            (reporting_.valid() && reporting_.wait_for(0s) != std::future_status::ready)) {
-            return;
-        }
-        nextReport_ = std::max(nextReport_ + 1s, Clock::now() + 500ms);
-        reporting_ = std::async(std::launch::async, [this, message = withTotals("progress"),
-                                                     view = LiveView(recent_.snapshot(), live)]() mutable {
-            protocol_.send(message.addJson("processes", jsonLineOf(view.tableOf(view.takeTrace()))));
-        });
-    }
-
-    Protocol& protocol_;
-    CaptureOptions options_;
-    const std::filesystem::path file_;
-    StoreWriter writer_;
-    RecentEvents recent_{LiveView::kStretch, RecentEvents::EndsWith::NewestEvent};
-    Tee tee_{writer_, recent_};
-    const Clock::time_point startedAt_ = Clock::now();
-    Clock::time_point nextReport_ = startedAt_;
-    std::future<void> reporting_;
-};
+    protocol.send(finished);
+}
 
 }  // namespace
 
@@ -111,11 +65,11 @@ int serveRecord(const std::vector<Command>& commands, const CaptureArguments& ca
                 const OutputArguments& output) {
     return Protocol::serve([&](Protocol& protocol) {
         const OutputRelay relay;
-        ServedCapture served(protocol, capture, output);
-        CommandRun run(commands, served.options(), served.sink());
+        CaptureSession session = servedSession(protocol, capture, output);
+        CommandRun run(commands, session.options(), session.sink());
         // No terminal is there from which to end the commands later.
         try {
-            served.finish(run.record());
+            finishServed(protocol, session, run.record());
         } catch (...) {
             run.endCommands();
             throw;
@@ -127,8 +81,8 @@ int serveRecord(const std::vector<Command>& commands, const CaptureArguments& ca
 
 int serveAttach(const AttachArguments& arguments) {
     return Protocol::serve([&](Protocol& protocol) {
-        ServedCapture served(protocol, arguments.capture, arguments.output);
-        served.finish(attachTo(arguments.targets, served.options(), served.sink()));
+        CaptureSession session = servedSession(protocol, arguments.capture, arguments.output);
+        finishServed(protocol, session, attachTo(arguments.targets, session.options(), session.sink()));
         return 0;
     });
 }
@@ -142,7 +96,7 @@ int serveProcessList() {
                 table.rows.push_back(
                     {{std::int64_t{pid}, printable(programName(words)), printable(commandText(words))}});
             }
-            protocol.send(Message("processes").addJson("processes", jsonLineOf(table)));
+            protocol.send(Message("processes").addJson("processes", jsonOf(table)));
         } while (!protocol.isToldToStop(kListPeriodMs));
         return 0;
     });

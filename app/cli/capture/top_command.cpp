@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <future>
 #include <iostream>
 
 #include "analysis/model/names.h"
@@ -33,11 +32,11 @@ bool userAgrees(const std::vector<pid_t>& pids) {
         std::cerr << "  " << printable(labelOf(pid)) << '\n';
     }
     std::cerr << "Each pauses briefly, and its launches take a little longer until top ends.\nGo on? [y/N] ";
-    std::string answer;
-    if (!std::getline(std::cin, answer)) {
+    std::string reply;
+    if (!std::getline(std::cin, reply)) {
         std::cerr << '\n';
     }
-    return answer.starts_with('y') || answer.starts_with('Y');
+    return reply.starts_with('y') || reply.starts_with('Y');
 }
 
 /// Only what the user has agreed to. Empty if that is nothing.
@@ -61,65 +60,39 @@ std::optional<Targets> chooseTargets(const TopArguments& arguments) {
     return targets;
 }
 
-/// Draws once a second, on a thread of its own so that the rings are drained meanwhile.
-class Screen {
-public:
-    explicit Screen(bool isJson) : isJson_(isJson) {}
-
-    EventSink& sink() { return recent_; }
-
-    /// Returns false once nobody reads the output.
-    bool update(const std::vector<LiveProcess>& live) {
-        if (drawing_.valid() && drawing_.wait_for(0s) == std::future_status::ready && !drawing_.get()) {
-            return false;
+std::string screenOf(const Trace& trace, Table table) {
+    table.title += fmt::format(", at {:%H:%M:%S}", fmt::localtime(std::time(nullptr)));
+    std::string text = textOf(table, 0);
+    std::string others = trace.catalog().fact(facts::kOtherGpuUsers);
+    std::ranges::replace(others, '\n', ';');
+    text += wrapped(printable(others), "Seen on the GPU, and not traced: ");
+    // On a terminal, the warnings have been wiped.
+    const bool isTerminal = isatty(STDOUT_FILENO) != 0;
+    for (const Problem& problem : trace.catalog().problems()) {
+        if (isTerminal && problem.kind != "late_attach" && problem.kind != "truncated") {
+            text += wrapped(printable(problem.message), "Warning: ");
         }
-        if (Clock::now() < next_ || drawing_.valid()) {
-            return true;
-        }
-        next_ = std::max(next_ + 1s, Clock::now() + 500ms);
-        drawing_ =
-            std::async(std::launch::async, [this, view = LiveView(recent_.snapshot(), live)]() mutable {
-                const Trace trace = view.takeTrace();
-                return static_cast<bool>(std::cout << frameOf(trace, view.tableOf(trace)) << std::flush);
-            });
-        return true;
     }
+    return isTerminal ? kClearScreen + text : text + '\n';
+}
 
-private:
-    std::string frameOf(const Trace& trace, Table table) const {
-        if (isJson_) {
-            return jsonLineOf(table);
-        }
-        table.title += fmt::format(", at {:%H:%M:%S}", fmt::localtime(std::time(nullptr)));
-        std::string text = textOf(table, 0);
-        std::string others = trace.catalog().fact(facts::kOtherGpuUsers);
-        std::ranges::replace(others, '\n', ';');
-        text += wrapped(printable(others), "Seen on the GPU, and not traced: ");
-        // On a terminal, the warnings have been wiped.
-        const bool isTerminal = isatty(STDOUT_FILENO) != 0;
-        for (const Problem& problem : trace.catalog().problems()) {
-            if (isTerminal && problem.kind != "late_attach" && problem.kind != "truncated") {
-                text += wrapped(printable(problem.message), "Warning: ");
-            }
-        }
-        return isTerminal ? kClearScreen + text : text + '\n';
-    }
-
-    const bool isJson_;
-    RecentEvents recent_{LiveView::kStretch, RecentEvents::EndsWith::NewestEvent};
-    Clock::time_point next_ = Clock::now() + 1s;
-    std::future<bool> drawing_;
-};
+/// Ends the recording once nobody reads the output.
+LiveOutput screenFor(const TopArguments& arguments) {
+    return liveTables(1s, [isJson = arguments.format == "json"](const CaptureTotals& /*totals*/,
+                                                                const Trace& trace, Table table) {
+        return static_cast<bool>(std::cout << (isJson ? jsonLineOf(table) : screenOf(trace, std::move(table)))
+                                           << std::flush);
+    });
+}
 
 /// Loads nothing into any process. Returns false if the ctxsw device does not work, or has stopped working.
-bool showSwitches(const TopArguments& arguments, CaptureOptions options) {
-    Screen screen(arguments.format == "json");
-    options.onProgress = [&](const std::vector<LiveProcess>& live) { return screen.update(live); };
-    Recording recording(options, screen.sink());
+bool showSwitches(const TopArguments& arguments, const CaptureOptions& options) {
+    CaptureSession session(options, std::nullopt, screenFor(arguments));
+    Recording recording(session.options(), session.sink());
     if (recording.readsSwitches()) {
         recording.serveUntil([&] { return recording.mustEnd() || !recording.readsSwitches(); },
                              options.duration ? Clock::now() + *options.duration : Clock::time_point::max());
-    } else if (const auto ctxsw = screen.sink().catalog().fact(facts::kCtxsw)) {
+    } else if (const auto ctxsw = session.sink().catalog().fact(facts::kCtxsw)) {
         tell("the ctxsw device would show every process with nothing loaded, but is not used. " +
              ctxsw->whyNot);
     }
@@ -144,14 +117,14 @@ int runTop(const TopArguments& arguments) {
         tell("nothing was loaded. Answer y, or pass --yes.");
         return kExitFailed;
     }
-    Screen screen(arguments.format == "json");
     bool sawAny = false;
     options.memoryMode = MemoryMode::Off;
     options.onProgress = [&](const std::vector<LiveProcess>& live) {
         sawAny |= !live.empty();
-        return screen.update(live);
+        return true;
     };
-    const CaptureOutcome outcome = attachTo(*targets, options, screen.sink());
+    CaptureSession session(options, std::nullopt, screenFor(arguments));
+    const CaptureOutcome outcome = attachTo(*targets, session.options(), session.sink());
     if (!sawAny) {
         tell("nothing was traced: " + outcome.whyEmpty);
     }
