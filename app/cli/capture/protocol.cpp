@@ -1,14 +1,13 @@
 #include "app/cli/capture/protocol.h"
 
 #include <fcntl.h>
-#include <poll.h>
-#include <rapidjson/reader.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
 
-#include <array>
 #include <csignal>
 #include <sstream>
 
-#include "analysis/render/json_writer.h"
+#include "analysis/model/names.h"
 #include "app/cli/capture/output_relay.h"
 #include "app/cli/command_line.h"
 #include "collector/base/fd_io.h"
@@ -18,74 +17,54 @@ namespace slicescope {
 namespace {
 
 constexpr std::int64_t kVersion = 1;
+/// Room for any password. It bounds what a line with no end can cost.
 constexpr std::size_t kLongestOrder = 4096;
-
-/// As jsonString, but it keeps line breaks.
-std::string jsonLines(const std::string& text) {
-    std::string joined;
-    std::istringstream lines(text);
-    for (std::string line; std::getline(lines, line);) {
-        const std::string quoted = jsonString(line);
-        joined += (joined.empty() ? "" : "\\n") + quoted.substr(1, quoted.size() - 2);
-    }
-    return '"' + joined + '"';
-}
-
-/// Finds a string among the outermost object's members.
-struct TextFinder : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TextFinder> {
-    bool StartObject() {
-        ++depth;
-        return true;
-    }
-    bool EndObject(rapidjson::SizeType /*members*/) {
-        --depth;
-        return true;
-    }
-    bool Key(const char* text, rapidjson::SizeType length, bool /*copy*/) {
-        key.assign(text, length);
-        return true;
-    }
-    bool String(const char* text, rapidjson::SizeType length, bool /*copy*/) {
-        if (depth == 1 && key == wanted) {
-            found.assign(text, length);
-        }
-        return true;
-    }
-
-    int depth = 0;
-    std::string key;
-    std::string_view wanted;
-    std::string found;
-};
+/// Not recursive, so that no nesting overflows the stack.
+constexpr unsigned kParseFlags = rapidjson::kParseIterativeFlag | rapidjson::kParseFullPrecisionFlag;
 
 }  // namespace
 
-std::string textIn(const std::string& line, std::string_view key) {
-    TextFinder finder;
-    finder.wanted = key;
-    rapidjson::StringStream stream(line.c_str());
-    return rapidjson::Reader().Parse<rapidjson::kParseIterativeFlag>(stream, finder).IsError() ? ""
-                                                                                               : finder.found;
-}
-
-Message Message::continuing(const std::string& line) {
-    Message message("");
-    message.members_ = line.size() < 2 ? "" : line.substr(1, line.size() - 2);
+Message Message::parse(const std::string& line) {
+    Message message;
+    if (message.json_.Parse<kParseFlags>(line.c_str()).HasParseError() || !message.json_.IsObject()) {
+        message.json_.SetObject();
+    }
     return message;
 }
 
-Message::Message(std::string_view type) : members_("\"type\":" + jsonString(type)) {}
-
-Message& Message::add(std::string_view key, std::string_view text) { return addJson(key, jsonString(text)); }
-
-Message& Message::add(std::string_view key, std::int64_t number) {
-    return addJson(key, std::to_string(number));
+std::string Message::text(const char* key) const {
+    return json_.HasMember(key) && json_[key].IsString()
+               ? std::string(json_[key].GetString(), json_[key].GetStringLength())
+               : "";
 }
 
-Message& Message::addJson(std::string_view key, std::string json) {
-    // Within strings, line breaks are escaped.
-    std::erase(json, '\n');
-    members_ += ',' + jsonString(key) + ':' + json;
+std::string Message::line() const {
+    rapidjson::StringBuffer buffer;
+    rapidjson::Writer<rapidjson::StringBuffer> writer(buffer);
+    json_.Accept(writer);
+    return std::string(buffer.GetString()) + '\n';
+}
+
+Message& Message::add(const char* key, std::string_view text) {
+    return addValue(key, {printable(text).c_str(), json_.GetAllocator()});
+}
+
+Message& Message::addLines(const char* key, const std::string& text) {
+    std::string clean;
+    std::istringstream lines(text);
+    for (std::string line; std::getline(lines, line);) {
+        clean += (clean.empty() ? "" : "\n") + printable(line);
+    }
+    return addValue(key, {clean.c_str(), json_.GetAllocator()});
+}
+
+Message& Message::addJson(const char* key, const std::string& json) {
+    rapidjson::Document value(&json_.GetAllocator());
+    return addValue(key, std::move(value.Parse<kParseFlags>(json.c_str()).Move()));
+}
+
+Message& Message::addValue(const char* key, rapidjson::Value value) {
+    json_.AddMember(rapidjson::StringRef(key), value, json_.GetAllocator());
     return *this;
 }
 
@@ -115,41 +94,36 @@ void Protocol::send(const Message& message) {
 }
 
 std::optional<std::string> Protocol::ask(const std::string& question, bool isSecret) {
-    answer_.reset();
-    send(Message("question")
-             .addJson("text", jsonLines(question))
-             .addJson("secret", isSecret ? "true" : "false"));
-    while (!answer_) {
+    reply_.reset();
+    send(Message("question").addLines("text", question).addFlag("secret", isSecret));
+    while (!reply_) {
         // A signal ends the wait too, since whoever catches it must get to act.
-        pollfd waiting{.fd = orders_.get(), .events = POLLIN};
-        if (isToldToStop_ || poll(&waiting, 1, -1) < 0 || isToldToStop()) {
+        if (isToldToStop_ || !isReadable(orders_.get(), -1) || isToldToStop()) {
             break;
         }
     }
-    return std::exchange(answer_, std::nullopt);
+    return std::exchange(reply_, std::nullopt);
 }
 
-void Protocol::obey(const std::string& order) {
-    const std::string type = textIn(order, "type");
+void Protocol::obey(const Message& order) {
+    const std::string type = order.text("type");
     isToldToStop_ |= type == "stop";
     if (type == "answer") {
-        answer_ = textIn(order, "text");
+        reply_ = order.text("text");
     }
 }
 
 bool Protocol::isToldToStop(int timeoutMs) {
-    pollfd waiting{.fd = orders_.get(), .events = POLLIN};
-    if (isToldToStop_ || poll(&waiting, 1, timeoutMs) <= 0) {
+    if (isToldToStop_ || !isReadable(orders_.get(), timeoutMs)) {
         return isToldToStop_;
     }
-    std::array<char, kLongestOrder> bytes{};
-    const ssize_t count = read(orders_.get(), bytes.data(), bytes.size());
-    isToldToStop_ = count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN);
-    for (ssize_t index = 0; index < count; ++index) {
-        if (bytes[index] == '\n') {
-            obey(std::exchange(partialOrder_, {}));
+    const std::optional<std::string> bytes = readSome(orders_.get(), kLongestOrder);
+    isToldToStop_ = !bytes;
+    for (const char byte : bytes.value_or("")) {
+        if (byte == '\n') {
+            obey(Message::parse(std::exchange(partialOrder_, {})));
         } else if (partialOrder_.size() < kLongestOrder) {
-            partialOrder_ += bytes[index];
+            partialOrder_ += byte;
         }
     }
     return isToldToStop_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <rapidjson/document.h>
+
 #include <cstdint>
 #include <functional>
 #include <mutex>
@@ -12,24 +14,31 @@
 // This end of the JSON lines that docs/reference/protocol.md describes.
 namespace slicescope {
 
-/// A string of the object in a line. Empty if it has none, or the line is no JSON.
-std::string textIn(const std::string& line, std::string_view key);
-
+/// One JSON object. The keys that are added must outlive it.
 class Message {
 public:
-    explicit Message(std::string_view type);
-    /// The message of a line that another `slicescope` wrote.
-    static Message continuing(const std::string& line);
+    explicit Message(std::string_view type) { add("type", type); }
+    /// It has no members if the line is no JSON object.
+    static Message parse(const std::string& line);
 
-    Message& add(std::string_view key, std::string_view text);
-    Message& add(std::string_view key, std::int64_t number);
+    /// Empty if it has no such string.
+    std::string text(const char* key) const;
+    std::string line() const;
+
+    /// The text is made printable.
+    Message& add(const char* key, std::string_view text);
+    Message& add(const char* key, std::int64_t number) { return addValue(key, rapidjson::Value(number)); }
+    /// As add(), but it keeps line breaks.
+    Message& addLines(const char* key, const std::string& text);
+    Message& addFlag(const char* key, bool flag) { return addValue(key, rapidjson::Value(flag)); }
     /// Takes a whole JSON value, on any number of lines.
-    Message& addJson(std::string_view key, std::string json);
-
-    std::string line() const { return '{' + members_ + "}\n"; }
+    Message& addJson(const char* key, const std::string& json);
 
 private:
-    std::string members_;
+    Message() = default;
+    Message& addValue(const char* key, rapidjson::Value value);
+
+    rapidjson::Document json_{rapidjson::kObjectType};
 };
 
 /// Takes standard input and output for itself, for good. Whatever else this process or a child writes goes
@@ -44,18 +53,18 @@ public:
     /// Whether the other end has ordered a stop, or has gone. Waits up to that long for either.
     bool isToldToStop(int timeoutMs = 0);
 
-    /// Waits for the answer. Unset if told to stop instead.
+    /// Waits for the reply. Unset if told to stop instead.
     std::optional<std::string> ask(const std::string& question, bool isSecret);
 
 private:
     Protocol();
-    void obey(const std::string& order);
+    void obey(const Message& order);
 
     OpenFile orders_;
     OpenFile messages_;
     std::mutex sending_;
     std::string partialOrder_;
-    std::optional<std::string> answer_;
+    std::optional<std::string> reply_;
     bool isToldToStop_ = false;
 };
 

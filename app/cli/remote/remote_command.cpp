@@ -67,12 +67,12 @@ public:
         partial_ += bytes;
         for (std::size_t end = 0; (end = partial_.find('\n')) != std::string::npos;
              partial_.erase(0, end + 1)) {
-            const std::string line = partial_.substr(0, end);
-            const std::string type = textIn(line, "type");
+            Message message = Message::parse(partial_.substr(0, end));
+            const std::string type = message.text("type");
             if (type == "finished") {
-                finished_ = line;
+                finished_.emplace(std::move(message));
             } else if (type != "hello") {
-                protocol_.send(Message::continuing(line));
+                protocol_.send(message);
             }
         }
         return true;
@@ -89,9 +89,8 @@ public:
 
     /// Not before the trace is here, and with its name here.
     void sendFinished() {
-        if (!finished_.empty() && !files_.latest().empty()) {
-            protocol_.send(Message::continuing(finished_).add(
-                "file", std::filesystem::absolute(files_.latest()).string()));
+        if (finished_ && !files_.latest().empty()) {
+            protocol_.send(finished_->add("file", std::filesystem::absolute(files_.latest()).string()));
         }
     }
 
@@ -99,7 +98,7 @@ private:
     Protocol& protocol_;
     FetchedFiles files_;
     std::string partial_;
-    std::string finished_;
+    std::optional<Message> finished_;
 };
 
 int columnsOf(int stream) {
