@@ -1,4 +1,4 @@
-// The only source file that includes CLI11, which is slow to compile.
+// The only source file of this program that includes CLI11, which is slow to compile.
 #include "app/cli/command_line.h"
 
 #include <CLI/CLI.hpp>
@@ -22,6 +22,7 @@
 #include "app/cli/remote/remote_command.h"
 #include "app/cli/report_command.h"
 #include "app/cli/self_test_command.h"
+#include "app/options/common_options.h"
 #include "collector/base/error.h"
 #include "collector/remote/daemon.h"
 #include "collector/remote/server.h"
@@ -80,18 +81,6 @@ void addRemoteOptions(CLI::App& command, HostArguments& arguments) {
 void addOutputOptions(CLI::App& command, OutputArguments& output, const std::string& help) {
     command.add_option("-o,--output", output.file, help)->type_name("FILE");
     command.add_flag("--force", output.force, "Overwrite the output file");
-}
-
-void addDuration(CLI::App& command, const std::string& flag, std::optional<Nanos>& target, Nanos least,
-                 const std::string& help) {
-    const auto store = [&target, flag, least](const std::string& text) {
-        try {
-            target = requireDuration(text, least);
-        } catch (const Error& error) {
-            throw CLI::ValidationError(flag, error.what());
-        }
-    };
-    command.add_option_function<std::string>(flag, store, help)->type_name("TIME");
 }
 
 void addTracingOptions(CLI::App& command, CaptureArguments& arguments) {
@@ -206,30 +195,18 @@ void addTop(CLI::App& app, TopArguments& arguments, Invocation& invocation) {
 }
 
 void addTraceOptions(CLI::App& command, TraceArguments& arguments) {
-    command
-        .add_option("file", arguments.files,
-                    "A .sscope trace, a file of Nsight Systems, nvprof or PyTorch, or a log of tegrastats or "
-                    "trtexec. Several form one trace")
-        ->required()
-        ->type_name("FILE");
-    command.add_option("--offset", arguments.offsets, "Start this file that long after the trace's start")
-        ->allow_extra_args(false)
-        ->type_name("FILE=TIME");
-    addDuration(command, "--interval", arguments.interval, 1,
-                "Between the lines of a tegrastats log with no timestamps (default: 1s)");
+    addInputOptions(command, arguments.files, arguments.offsets)->required();
+    addInterval(command, arguments.interval);
     command.add_option("-o,--output", arguments.output, "Write to this file")->type_name("FILE");
     command.add_flag("--force", arguments.force, "Overwrite the output file");
-    addDuration(command, "--from", arguments.from, 0, "Leave out what comes earlier, from the trace's start");
-    addDuration(command, "--to", arguments.to, 1, "Leave out what comes later");
+    addRangeOptions(command, arguments.from, arguments.to);
     command.add_option("--pid", arguments.pids, "Only this process; may be repeated")
         ->allow_extra_args(false)
         ->type_name("N");
 }
 
 void checkTraceArguments(TraceArguments& arguments) {
-    if (arguments.from && arguments.to && *arguments.from >= *arguments.to) {
-        throw CLI::ValidationError("--to", "it must be later than --from.");
-    }
+    checkRange(arguments.from, arguments.to);
     try {
         arguments.sources = sourcesOf(arguments.files, arguments.offsets, arguments.interval);
     } catch (const Error& error) {
@@ -268,15 +245,6 @@ int runReportOrEvents(ReportArguments& arguments) {
     return runReport(arguments);
 }
 
-void addFrames(CLI::App& command, std::vector<std::string>& frames) {
-    command
-        .add_option(
-            "--frame", frames,
-            "The NVTX range, or part of a kernel's name, that marks each frame; for all processes, or one")
-        ->allow_extra_args(false)
-        ->type_name("[PROCESS=]NAME");
-}
-
 void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
     CLI::App& command =
         *app.add_subcommand("report", "Say who had the GPU in a trace, why it waited, and what memory cost");
@@ -289,27 +257,7 @@ void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
         .add_option("--table", arguments.table,
                     "Print this table alone, with all its rows (CSV's default: kernels)")
         ->check(CLI::IsMember(tables));
-    addDuration(command, "--slice", arguments.analysis.slice, 1,
-                "A time slice that you know, used where none is measured");
-    addFrames(command, arguments.analysis.frames);
-    const auto addDeadlines = [&arguments](const std::vector<std::string>& texts) {
-        try {
-            for (const std::string& text : texts) {
-                const auto [time, process] = requireDeadline(text);
-                arguments.analysis.deadlines.push_back({time, process});
-            }
-        } catch (const Error& error) {
-            throw CLI::ValidationError("--deadline", error.what());
-        }
-    };
-    command
-        .add_option_function<std::vector<std::string>>(
-            "--deadline", addDeadlines,
-            "Count and list frames that take longer; for all processes, or one by name or pid")
-        ->allow_extra_args(false)
-        ->type_name("[PROCESS=]TIME");
-    addDuration(command, "--coherency-cost", arguments.analysis.coherencyCost, 1,
-                "The time per MiB that managed memory adds to a launch, from probe --memory");
+    addAnalysisOptions(command, arguments.analysis);
     command.callback([&] {
         checkTraceArguments(arguments);
         const ProgressLine progress;
@@ -346,8 +294,7 @@ void addCompare(CLI::App& app, CompareArguments& arguments, int& status) {
                     "What to judge (default: auto, which is the period, or if paced, latency and drops)")
         ->check(CLI::IsMember(gateMetricNames()));
     addFrames(command, arguments.frames);
-    addDuration(command, "--interval", arguments.interval, 1,
-                "Between the lines of a tegrastats log with no timestamps (default: 1s)");
+    addInterval(command, arguments.interval);
     command.add_option("--format", arguments.format, "The output's format (default: text)")
         ->check(CLI::IsMember({"text", "json", "csv", "html"}));
     command

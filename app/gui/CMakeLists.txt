@@ -2,7 +2,7 @@ add_executable(slicescope-gui ${PROJECT_SOURCE_DIR}/resources/icons/icons.qrc)
 slicescope_add_folders(slicescope-gui .)
 slicescope_options(slicescope-gui)
 set_target_properties(slicescope-gui PROPERTIES AUTORCC ON)
-target_link_libraries(slicescope-gui PRIVATE slicescope_ui)
+target_link_libraries(slicescope-gui PRIVATE slicescope_ui CLI11::CLI11)
 
 # The welcome page looks for them beside the folder of the program.
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/examples/*.sscope)

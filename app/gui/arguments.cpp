@@ -2,34 +2,10 @@
 
 #include <charconv>
 
-#include "analysis/io/load/duration.h"
-#include "collector/base/error.h"
+#include "app/options/common_options.h"
 
 namespace slicescope {
 namespace {
-
-struct TimeOption {
-    std::string_view flag;
-    std::optional<Nanos>* target;
-    Nanos least;
-};
-
-Nanos timeOf(const std::string& flag, const std::string& text, Nanos least) {
-    try {
-        return requireDuration(text, least);
-    } catch (const Error& error) {
-        throw UsageError(flag + ": " + error.what());
-    }
-}
-
-Deadline deadlineOf(const std::string& text) {
-    try {
-        const auto [time, process] = requireDeadline(text);
-        return {time, process};
-    } catch (const Error& error) {
-        throw UsageError(std::string("--deadline: ") + error.what());
-    }
-}
 
 std::pair<int, int> sizeOf(const std::string& text) {
     int width = 0;
@@ -43,13 +19,31 @@ std::pair<int, int> sizeOf(const std::string& text) {
     return {width, height};
 }
 
+void addWindowOptions(CLI::App& app, GuiArguments& arguments) {
+    addInputOptions(app, arguments.files, arguments.offsets);
+    addInterval(app, arguments.interval);
+    app.add_option("--compare", arguments.comparedRuns, "Also set this run against the trace")
+        ->allow_extra_args(false)
+        ->type_name("FILE");
+    addRangeOptions(app, arguments.from, arguments.to);
+    addAnalysisOptions(app, arguments.analysis);
+    // The window leaves nothing out, and has no `probe`.
+    app.get_option("--from")->description("Show and select what comes later, from the trace's start");
+    app.get_option("--to")->description("Show and select what comes earlier");
+    app.get_option("--coherency-cost")->description("The time per MiB that managed memory adds to a launch");
+    app.add_option_function<std::string>(
+           "--size", [&](const std::string& text) { arguments.size = sizeOf(text); },
+           "The window's size in pixels, such as 1280x720")
+        ->type_name("WxH");
+    app.add_option("--theme", arguments.theme, "For this run only")->check(CLI::IsMember({"light", "dark"}));
+    app.add_option("--screenshot", arguments.screenshot,
+                   "Save a PNG picture of the window and exit; needs no display")
+        ->type_name("FILE");
+    app.add_flag("--force", arguments.force, "Overwrite that picture");
+}
+
 void check(const GuiArguments& arguments) {
-    if (arguments.from && arguments.to && *arguments.from >= *arguments.to) {
-        throw UsageError("--to: it must be later than --from.");
-    }
-    if (!arguments.theme.empty() && arguments.theme != "light" && arguments.theme != "dark") {
-        throw UsageError("--theme: '" + arguments.theme + "' is no theme. Give light or dark.");
-    }
+    checkRange(arguments.from, arguments.to);
     if (arguments.files.empty() && (!arguments.screenshot.empty() || !arguments.comparedRuns.empty() ||
                                     arguments.from || arguments.to)) {
         throw UsageError("--screenshot, --compare, --from and --to need a trace. Name its file too.");
@@ -58,76 +52,28 @@ void check(const GuiArguments& arguments) {
 
 }  // namespace
 
-const char* const kGuiHelp = R"(Shows in a window who had the GPU, why it waited, and what memory cost.
-Usage: slicescope-gui [FILE...] [OPTIONS]
-
-  FILE                Whatever `slicescope report` reads; several form one trace
-  --offset FILE=TIME  Place that file this long after the trace's start
-  --interval TIME     The time between the lines of a log without timestamps
-  --compare FILE      Also set this run against the trace
-  --from TIME         Show and select what comes later, from the trace's start
-  --to TIME           Show and select what comes earlier
-  --slice TIME        A time slice that you know, to use instead of an inferred one
-  --frame NAME        The NVTX range or kernel that marks a frame; or PROCESS=NAME
-  --deadline TIME     Mark the frames that take longer; or PROCESS=TIME
-  --coherency-cost T  The time that a MiB of managed memory adds to a launch
-  --size WxH          The window's size in pixels, such as 1280x720
-  --theme light|dark  For this run only
-  --screenshot FILE   Save a PNG picture of the window and exit; needs no display
-  --force             Overwrite that picture
-  -h, --help          Print this and exit
-  --version           Print the version and exit
-)";
-
-GuiArguments parseGuiArguments(std::span<char* const> words) {
+std::optional<GuiArguments> parseGuiArguments(int argc, char** argv) {
+    CLI::App app("Shows in a window who had the GPU, why it waited, and what memory cost.", "slicescope-gui");
+    app.set_version_flag("--version", "slicescope-gui " SLICESCOPE_VERSION);
+    app.option_defaults()->take_last();
     GuiArguments arguments;
-    const std::array<TimeOption, 5> times{{{"--from", &arguments.from, 0},
-                                           {"--to", &arguments.to, 1},
-                                           {"--interval", &arguments.interval, 1},
-                                           {"--slice", &arguments.analysis.slice, 1},
-                                           {"--coherency-cost", &arguments.analysis.coherencyCost, 0}}};
-    for (auto next = words.begin(); next != words.end();) {
-        const std::string word = *next++;
-        const std::string flag = word.substr(0, word.find('='));
-        const auto value = [&] {
-            std::string text = flag != word          ? word.substr(flag.size() + 1)
-                               : next != words.end() ? *next++
-                                                     : "";
-            if (text.empty()) {
-                throw UsageError(flag + " needs a value. See --help.");
-            }
-            return text;
-        };
-        if (const auto time = std::ranges::find(times, flag, &TimeOption::flag); time != times.end()) {
-            *time->target = timeOf(flag, value(), time->least);
-        } else if (flag == "--offset") {
-            arguments.offsets.push_back(value());
-        } else if (flag == "--compare") {
-            arguments.comparedRuns.push_back(value());
-        } else if (flag == "--frame") {
-            arguments.analysis.frames.push_back(value());
-        } else if (flag == "--deadline") {
-            arguments.analysis.deadlines.push_back(deadlineOf(value()));
-        } else if (flag == "--theme") {
-            arguments.theme = value();
-        } else if (flag == "--size") {
-            arguments.size = sizeOf(value());
-        } else if (flag == "--screenshot") {
-            arguments.screenshot = value();
-        } else if (word == "--force") {
-            arguments.force = true;
-        } else if (word == "--help" || word == "-h") {
-            arguments.help = true;
-        } else if (word == "--version") {
-            arguments.version = true;
-        } else if (word.starts_with('-')) {
-            throw UsageError(word + " is not an option. See --help.");
-        } else {
-            arguments.files.push_back(word);
-        }
+    addWindowOptions(app, arguments);
+    try {
+        app.parse(argc, argv);
+        check(arguments);
+        return arguments;
+    } catch (const CLI::Success& request) {
+        app.exit(request);
+        return std::nullopt;
+    } catch (const CLI::ExtrasError&) {
+        throw UsageError(app.remaining().front() + " is not an option. See --help.");
+    } catch (const CLI::ArgumentMismatch& error) {
+        // CLI11's message starts with the option's name.
+        const std::string text = error.what();
+        throw UsageError(text.substr(0, text.find(':')) + " needs a value. See --help.");
+    } catch (const CLI::ParseError& error) {
+        throw UsageError(error.what());
     }
-    check(arguments);
-    return arguments;
 }
 
 }  // namespace slicescope

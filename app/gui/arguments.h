@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <stdexcept>
 
 #include "analysis/table/analysis.h"
@@ -15,8 +14,7 @@ struct GuiArguments {
     std::vector<std::string> comparedRuns;
     std::string screenshot;
     bool force = false;
-    bool help = false;
-    bool version = false;
+
     std::optional<Nanos> from;
     std::optional<Nanos> to;
     /// The window's width and height.
@@ -31,10 +29,8 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-extern const char* const kGuiHelp;
-
-/// Takes the words after the program's name. Throws UsageError. It needs no Qt, since the arguments
-/// decide whether Qt may look for a display.
-GuiArguments parseGuiArguments(std::span<char* const> words);
+/// Unset if they ask for the help or the version, which is then printed. Throws UsageError. It needs no Qt,
+/// since the arguments decide whether Qt may look for a display.
+std::optional<GuiArguments> parseGuiArguments(int argc, char** argv);
 
 }  // namespace slicescope

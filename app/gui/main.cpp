@@ -54,10 +54,6 @@ void saveScreenshot(MainWindow& window, const std::string& path) {
 }
 
 int run(const GuiArguments& arguments, char* program) {
-    if (arguments.help || arguments.version) {
-        std::fputs(arguments.help ? kGuiHelp : "slicescope-gui " SLICESCOPE_VERSION "\n", stdout);
-        return 0;
-    }
     const bool onScreen = arguments.screenshot.empty();
     if (!onScreen) {
         checkScreenshotPath(arguments);
@@ -112,7 +108,8 @@ int run(const GuiArguments& arguments, char* program) {
 int main(int argc, char** argv) {
     using namespace slicescope;
     try {
-        return run(parseGuiArguments(std::span(argv, argc).subspan(1)), argv[0]);
+        const std::optional<GuiArguments> arguments = parseGuiArguments(argc, argv);
+        return arguments ? run(*arguments, argv[0]) : 0;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "slicescope-gui: %s\n", printable(error.what()).c_str());
         return dynamic_cast<const UsageError*>(&error) != nullptr ? 2 : 1;
