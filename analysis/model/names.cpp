@@ -1,31 +1,20 @@
 #include "analysis/model/names.h"
 
-#include <array>
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
+
+#include <algorithm>
 
 namespace slicescope {
 namespace {
 
 /// The length of the printable UTF-8 character that the text starts with, or 0.
 std::size_t printableLength(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    if (lead < 0x80) {
-        return lead >= 0x20 && lead != 0x7F ? 1 : 0;
-    }
-    const std::size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-    if (lead < 0xC0 || lead > 0xF4 || text.size() < length) {
-        return 0;
-    }
-    std::uint32_t code = lead & (0x7FU >> length);
-    for (const char next : text.substr(1, length - 1)) {
-        if ((static_cast<unsigned char>(next) & 0xC0U) != 0x80) {
-            return 0;
-        }
-        code = code << 6U | (static_cast<unsigned char>(next) & 0x3FU);
-    }
-    // The lowest code for two bytes also rules out the C1 control characters.
-    constexpr std::array<std::uint32_t, 5> kLowest{0, 0, 0xA0, 0x800, 0x10000};
-    const bool isSurrogate = code >= 0xD800 && code <= 0xDFFF;
-    return code >= kLowest[length] && code <= 0x10FFFF && !isSurrogate ? length : 0;
+    rapidjson::MemoryStream bytes(text.data(), text.size());
+    unsigned code = 0;
+    const bool isValid = rapidjson::UTF8<>::Decode(bytes, &code);
+    const bool isControl = code < 0x20 || (code >= 0x7F && code < 0xA0);
+    return isValid && !isControl ? bytes.Tell() : 0;
 }
 
 /// The name with everything in angle brackets or parentheses taken out.

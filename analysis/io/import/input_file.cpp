@@ -10,6 +10,7 @@
 namespace slicescope {
 namespace {
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr int kPiece = 64 * 1024;
 /// Real traces shrink 10 to 30 times, and gzip can do no better than about 1,030.
 constexpr std::int64_t kMostRatio = 500;
@@ -42,6 +43,9 @@ bool InputFile::appendTo(std::string& text) {
         throw SystemError("cannot read " + path_.string(), "Copy it again.");
     }
     isBroken_ = isBroken_ || status != Z_OK;
+    if (unpacked_ == 0 && std::string_view(text).substr(before).starts_with(kByteOrderMark)) {
+        text.erase(before, kByteOrderMark.size());
+    }
     unpacked_ += got;
     const std::int64_t packed = gzoffset(file_.get());
     if (unpacked_ > std::clamp(packed * kMostRatio, kAlwaysUnpacked, kMostUnpacked) && isGzipped()) {
@@ -53,7 +57,7 @@ bool InputFile::appendTo(std::string& text) {
         limit_->check(isGzipped() ? unpacked_ : size_, path_);
     }
     reportProgress("Reading", packed, size_);
-    return got > 0;
+    return text.size() > before;
 }
 
 InputFile::int_type InputFile::underflow() {

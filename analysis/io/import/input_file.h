@@ -13,8 +13,8 @@ struct gzFile_s;
 
 namespace slicescope {
 
-/// The bytes of a file, unpacked if it is gzipped. Reading reports progress, and throws Error if the file
-/// unpacks to more than any real trace.
+/// The bytes of a file, unpacked if it is gzipped, and without UTF-8's byte order mark. Reading reports
+/// progress, and throws Error if the file unpacks to more than any real trace.
 class InputFile : public std::streambuf {
 public:
     /// The limit is on the unpacked bytes, for a reader that keeps them.

@@ -30,15 +30,14 @@ inline std::string_view trimmed(std::string_view text, std::string_view bytes) {
     return text.substr(0, text.find_last_not_of(bytes) + 1);
 }
 
-/// Without blanks, no-break spaces and byte order marks at either end.
+/// Without blanks and no-break spaces at either end.
 inline std::string_view trimmed(std::string_view text) {
+    constexpr std::string_view kNoBreak = "\xC2\xA0";
     for (std::size_t before = 0; before != text.size();) {
         before = text.size();
         text = trimmed(text, " \t");
-        for (const std::string_view mark : {"\xC2\xA0", "\xEF\xBB\xBF"}) {
-            text.remove_prefix(text.starts_with(mark) ? mark.size() : 0);
-            text.remove_suffix(text.ends_with(mark) ? mark.size() : 0);
-        }
+        text.remove_prefix(text.starts_with(kNoBreak) ? kNoBreak.size() : 0);
+        text.remove_suffix(text.ends_with(kNoBreak) ? kNoBreak.size() : 0);
     }
     return text;
 }

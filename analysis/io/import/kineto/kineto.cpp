@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/io/import/kineto/json_repair.h"
+#include "analysis/io/import/json_repair.h"
 #include "analysis/io/import/kineto/kineto_process.h"
 #include "analysis/io/import/kineto/kineto_reader.h"
 #include "analysis/io/import/text_lines.h"
@@ -138,7 +138,7 @@ void reportDamage(const std::string& file, const kineto::Damage& damage, Catalog
 }  // namespace
 
 bool looksLikeKineto(std::string_view head) {
-    head = afterSpace(head.substr(head.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+    head = afterSpace(head);
     if (head.starts_with('[')) {
         return contains(head, R"("ph")") && contains(head, R"("ts")");
     }

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "analysis/io/import/input_file.h"
-#include "analysis/io/import/kineto/json_repair.h"
+#include "analysis/io/import/json_repair.h"
 #include "collector/base/error.h"
 #include "collector/events/limits.h"
 
@@ -94,7 +94,6 @@ public:
         : path_(path), visitor_(visitor), window_(path) {}
 
     Damage run() {
-        window_.skip(window_.ahead(kUsualRecord).starts_with("\xEF\xBB\xBF") ? 3 : 0);
         if (const std::string_view text = skipSeparators(); !text.empty()) {
             closing_ = text.front() == '[' ? ']' : '}';
             list_ = closing_ == ']' ? &visitor_.onEvent : nullptr;
