@@ -396,9 +396,9 @@ void addInternalCommands(CLI::App& app, InternalArguments& arguments, int& statu
     };
     add(remote::kServeCommand, "Be the board's end of a link")->callback(remote::serve);
 
-    CLI::App& keep = *add(remote::kKeepCommand, "Run a job apart from any link");
-    keep.add_option("folder", arguments.jobFolder)->required();
-    keep.callback([&] { remote::keep(remote::Job(arguments.jobFolder)); });
+    CLI::App& daemon = *add(remote::kDaemonCommand, "Run a job apart from any link");
+    daemon.add_option("folder", arguments.jobFolder)->required();
+    daemon.callback([&] { remote::runDaemon(remote::Job(arguments.jobFolder)); });
 
     CLI::App& workload = *add("workload", "Keep the GPU busy, for the self-test to record");
     workload.add_option("--memory", arguments.workload.memory)->check(isBufferKind());

@@ -19,7 +19,7 @@ struct OutputArguments {
 /// `spike.sscope`, `spike-2.sscope`, and so on, whichever is free first.
 std::string firstFree(const std::filesystem::path& wanted);
 
-/// Says that a file is written. On a board, hands it to the machine that asked instead, and returns false.
+/// Says that a file is written. On a board, delivers it to the machine that asked instead, and returns false.
 bool announce(const std::string& file, const std::string& ending = "");
 
 /// For --protocol. A writer would refuse too, but in terms of flags that the other end's user never sees.

@@ -17,8 +17,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// The most that our last flush may delay the program's exit. It outlasts a drain check.
 constexpr auto kExitTimeout = 8s;
+/// Work that takes longer is taken for a kernel that never ends.
 constexpr auto kDrainTimeout = 5s;
+/// Short, since what the program does between its cuInit and our waking is missed.
 constexpr int kInitPollMs = 10;
 
 std::atomic<Agent*> current;

@@ -11,6 +11,7 @@
 namespace slicescope::agent {
 namespace {
 
+/// A recorder sends its order at once; a silent caller must not keep the next one out.
 constexpr int kOrderTimeoutMs = 2000;
 /// How a user namespace shows the root of its host, and every other stranger.
 constexpr uid_t kUnmappedUser = 65534;

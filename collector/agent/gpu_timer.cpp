@@ -61,25 +61,25 @@ std::optional<GpuTimer> GpuTimer::open(const wire::Uuid& uuid) {
 std::optional<ClockSample> GpuTimer::sample() const {
     // The tightest of a few: a request that is held up would shift all switches until the next flush.
     constexpr int kAttempts = 3;
-    std::optional<rm::GetTimes> answer;
+    std::optional<rm::GetTimes> quickest;
     Nanos before = 0;
     Nanos after = 0;
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
         const Nanos asked = readClock(CLOCK_MONOTONIC);
         const std::optional<rm::GetTimes> times = ask<rm::GetTimes>();
-        const Nanos answered = readClock(CLOCK_MONOTONIC);
-        if (times && (!answer || answered - asked < after - before)) {
-            answer = times;
+        const Nanos returned = readClock(CLOCK_MONOTONIC);
+        if (times && (!quickest || returned - asked < after - before)) {
+            quickest = times;
             before = asked;
-            after = answered;
+            after = returned;
         }
     }
-    if (!answer) {
+    if (!quickest) {
         return std::nullopt;
     }
     // The driver's own reading of the CPU's clock leaves out the wait for its lock. In a sandbox, it
     // may be of a clock that we do not share.
-    const rm::GetTimes::Pair& pair = answer->pairs[0];
+    const rm::GetTimes::Pair& pair = quickest->pairs[0];
     const Nanos exact = pair.cpu - ClockSample::take(CLOCK_MONOTONIC_RAW).offset();
     return exact >= before && exact <= after ? ClockSample{exact, pair.gpu, exact}
                                              : ClockSample{before, pair.gpu, after};

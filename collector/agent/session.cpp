@@ -14,6 +14,7 @@ constexpr Nanos kFlushPeriod = 100'000'000;
 constexpr auto kSettleTime = 1s;
 /// How long a detach waits for a synchronisation, and then for any call.
 constexpr auto kFinalizeTimeout = 500ms;
+/// One silent period may be only a late buffer.
 constexpr int kSilentPeriodsOfADisplacement = 3;
 
 }  // namespace

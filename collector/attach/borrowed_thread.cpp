@@ -10,6 +10,7 @@
 namespace slicescope::attach {
 namespace {
 
+/// Mostly the stack on which dlopen and the library's constructors run.
 constexpr std::uint64_t workspaceSize = 512 << 10;
 
 constexpr std::uint64_t maskOf(int signal) { return std::uint64_t{1} << (signal - 1); }

@@ -5,6 +5,7 @@
 namespace slicescope::attach {
 namespace {
 
+/// Far above any real library: these bound a walk through the target's memory, which may be damaged.
 constexpr std::uint64_t maxDynamicEntries = 4096;
 constexpr std::uint64_t maxChainLength = 1024;
 using Word = std::uint32_t;

@@ -15,8 +15,11 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
+/// Lets a thread move on from where it could not be borrowed.
 constexpr auto betweenAttempts = 200us;
+/// How long to look for a thread whose borrowing disturbs nothing.
 constexpr auto beforeLastResort = 50ms;
+/// Reading the target's libraries is slow, but it may load more.
 constexpr auto lookupsStayFresh = 50ms;
 
 class Injection {

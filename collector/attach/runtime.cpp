@@ -14,6 +14,7 @@
 namespace slicescope::attach {
 namespace {
 
+/// Far above any real program: these bound what is read of the target's memory, which may be damaged.
 constexpr std::size_t maxLibraries = 16384;
 constexpr std::size_t maxLoaderState = 64 << 10;
 constexpr std::size_t maxLibcCode = 16 << 20;

@@ -31,6 +31,7 @@ Activity activityOf(const std::string& folder) {
     return activity;
 }
 
+/// Calls that hold a lock are near the top, and the thread is stopped while we search.
 constexpr Address stackToSearch = 64 << 10;
 
 struct Position {

@@ -22,6 +22,7 @@ namespace fs = std::filesystem;
 
 /// In a rootless container, the host's own files, such as the driver, belong to this user.
 constexpr uid_t kUnmappedUser = 65534;
+/// The kernel's own limit.
 constexpr int kMostLinks = 40;
 
 bool isInRootlessContainer() {

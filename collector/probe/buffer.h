@@ -24,7 +24,7 @@ struct MemoryCalls {
     decltype(&cuStreamSynchronize) awaitStream = driver.require("cuStreamSynchronize");
 };
 
-/// Memory that the CPU and the GPU use in turn, handed over as a program would do it for its kind.
+/// Memory that the CPU and the GPU use in turn, passed between them as a program would do it for its kind.
 class Buffer {
 public:
     Buffer(const Device& device, const MemoryCalls& calls, BufferKind kind, std::size_t bytes);

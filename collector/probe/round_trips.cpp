@@ -14,6 +14,7 @@ using Skipped = RoundTrip::Skipped;
 
 /// The first rounds pay for first touches, and are not counted.
 constexpr std::size_t kWarmUpRounds = 2;
+/// Odd counts, for a median. Between the two, the time decides, so that large buffers do not drag on.
 constexpr std::size_t kLeastRounds = kWarmUpRounds + 5;
 constexpr std::size_t kMostRounds = kWarmUpRounds + 101;
 constexpr Nanos kTimePerBuffer = 200'000'000;

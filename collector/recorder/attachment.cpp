@@ -17,11 +17,13 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = Recording::Clock;
 
+/// Short, to miss little of a program that is waited for.
 constexpr auto kNameSearchPeriod = 50ms;
 /// Looking for CUDA in every process costs more than comparing names.
 constexpr auto kFullSearchPeriod = 1s;
 /// Unless told to wait, how long the duration's start is put off for an agent that is not yet recording.
 constexpr auto kStartTimeout = 10s;
+/// An agent usually starts sooner.
 constexpr auto kSilenceBeforeAHint = 3s;
 
 class Attachment {

@@ -11,8 +11,11 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = Recording::Clock;
 
+/// Far less than an agent's ring takes to fill.
 constexpr auto kIdlePause = 10ms;
+/// Bounds what is lost if the recorder is killed.
 constexpr auto kCheckpointPeriod = 100ms;
+/// Seldom, since it reads other processes' descriptors.
 constexpr auto kGpuUsersPeriod = 1s;
 /// A few of the agents' flush periods.
 constexpr auto kSaveLag = 300ms;

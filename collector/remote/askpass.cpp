@@ -12,7 +12,7 @@
 namespace slicescope::remote {
 namespace {
 
-constexpr const char* kDeskVariable = "SLICESCOPE_QUESTION_DESK";
+constexpr const char* kAskpassVariable = "SLICESCOPE_ASKPASS_FOLDER";
 
 /// A question's first byte.
 constexpr char kSecret = 's';
@@ -46,10 +46,10 @@ std::optional<std::string> askOnTerminal(const Question& question) {
 
 /// Through the folder's descriptor, since a socket's path may have only 107 bytes.
 template <class Call>
-bool connectToAskpass(Call call, const OpenFile& socket, const std::filesystem::path& folder) {
+bool onAskpassSocket(Call call, const OpenFile& socket, const std::filesystem::path& folder) {
     const OpenFile pinned(open(folder.c_str(), O_PATH | O_CLOEXEC));
     sockaddr_un address{.sun_family = AF_UNIX};
-    (pinned.pinnedPath() + "/desk").copy(address.sun_path, sizeof(address.sun_path) - 1);
+    (pinned.pinnedPath() + "/askpass").copy(address.sun_path, sizeof(address.sun_path) - 1);
     return call(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) == 0;
 }
 
@@ -69,14 +69,14 @@ char kindOf(std::string_view question) {
 Ask terminalAsker() { return openTerminal() ? Ask(askOnTerminal) : nullptr; }
 
 AskpassServer::AskpassServer() : listener_(newSocket()) {
-    if (!connectToAskpass(bind, listener_, folder_.path) || listen(listener_.get(), 4) != 0) {
+    if (!onAskpassSocket(bind, listener_, folder_.path) || listen(listener_.get(), 4) != 0) {
         throw SystemError("cannot make a socket in " + folder_.path.string(),
                           "Set TMPDIR to a local folder.");
     }
 }
 
 std::vector<std::string> AskpassServer::variables() const {
-    std::vector<std::string> all{kDeskVariable + ('=' + folder_.path.string()),
+    std::vector<std::string> all{kAskpassVariable + ('=' + folder_.path.string()),
                                  "SSH_ASKPASS=" + ownExecutable(), "SSH_ASKPASS_REQUIRE=force"};
     // Before OpenSSH 8.4, only this makes it use SSH_ASKPASS.
     if (std::getenv("DISPLAY") == nullptr) {
@@ -85,7 +85,7 @@ std::vector<std::string> AskpassServer::variables() const {
     return all;
 }
 
-bool AskpassServer::answerOne(const Ask& ask) const {
+bool AskpassServer::serveOne(const Ask& ask) const {
     const OpenFile asker(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
     const std::string question = readSome(asker.get()).value_or("");
     if (question.empty()) {
@@ -95,25 +95,25 @@ bool AskpassServer::answerOne(const Ask& ask) const {
         writeAll(STDERR_FILENO, question.substr(1) + '\n');
         return true;
     }
-    const std::optional<std::string> answer = ask({question.substr(1), question[0] == kSecret});
-    if (answer) {
-        writeAll(asker.get(), *answer + '\n');
+    const std::optional<std::string> reply = ask({question.substr(1), question[0] == kSecret});
+    if (reply) {
+        writeAll(asker.get(), *reply + '\n');
     }
-    return answer.has_value();
+    return reply.has_value();
 }
 
 std::optional<int> actAsAskpass(int argc, char** argv) {
-    const char* const askpass = std::getenv(kDeskVariable);
-    if (askpass == nullptr || argc != 2) {
+    const char* const folder = std::getenv(kAskpassVariable);
+    if (folder == nullptr || argc != 2) {
         return std::nullopt;
     }
     const OpenFile socket = newSocket();
-    if (!connectToAskpass(connect, socket, askpass) ||
+    if (!onAskpassSocket(connect, socket, folder) ||
         !writeAll(socket.get(), kindOf(argv[1]) + std::string(argv[1]))) {
         return 1;
     }
-    const std::optional<std::string> answer = readSome(socket.get());
-    return answer && writeAll(STDOUT_FILENO, *answer) ? 0 : 1;
+    const std::optional<std::string> reply = readSome(socket.get());
+    return reply && writeAll(STDOUT_FILENO, *reply) ? 0 : 1;
 }
 
 }  // namespace slicescope::remote

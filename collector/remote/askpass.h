@@ -17,7 +17,7 @@ struct Question {
     bool isSecret = true;
 };
 
-/// Unset if the user gives no answer.
+/// Unset if the user gives no reply.
 using Ask = std::function<std::optional<std::string>(const Question&)>;
 
 /// Null if this process has no terminal.
@@ -31,8 +31,8 @@ public:
     std::vector<std::string> variables() const;
     /// Readable while a question waits.
     int descriptor() const { return listener_.get(); }
-    /// Returns false if the user gave no answer. What needs none, such as "touch your key", goes to stderr.
-    bool answerOne(const Ask& ask) const;
+    /// Returns false if the user gave no reply. What needs none, such as "touch your key", goes to stderr.
+    bool serveOne(const Ask& ask) const;
 
 private:
     ScratchFolder folder_;

@@ -19,18 +19,18 @@ public:
     /// In braces, so that no part of a script runs if the link drops within it.
     std::string run(const std::string& script, const std::string& action, const std::string& remedy) {
         ssh_.send("{ say() { printf '\\n" + std::string(kLineMark) + "%s\\n' \"$*\"; }; " + script + "; }\n");
-        return awaitAnswer(action, remedy);
+        return awaitOutput(action, remedy);
     }
 
     /// Skips whatever the login scripts print.
-    std::string awaitAnswer(const std::string& action, const std::string& remedy) {
+    std::string awaitOutput(const std::string& action, const std::string& remedy) {
         while (true) {
             const std::size_t mark = unread_.find(kLineMark);
             if (const std::size_t end = unread_.find('\n', mark); end != std::string::npos) {
                 const std::size_t start = mark + kLineMark.size();
-                const std::string answer = unread_.substr(start, end - start);
+                const std::string output = unread_.substr(start, end - start);
                 unread_.erase(0, end + 1);
-                return answer;
+                return output;
             }
             handlers_.checkWanted();
             const std::optional<std::string> bytes = ssh_.exchange();
@@ -49,7 +49,7 @@ public:
     void install(const Bundle& bundle) {
         const std::string action = "copy Slicescope to";
         const std::string remedy = "It needs tar, and 10 MB in ~/.cache there.";
-        const std::string answer =
+        const std::string output =
             run(R"(to="${XDG_CACHE_HOME:-$HOME/.cache}/slicescope/)" + bundle.name + R"("
                 if [ ! -x "$to/bin/slicescope" ]; then
                     (umask 022 && mkdir -p "${to%/*}") && part=$(mktemp -d "$to.XXXXXX") && say absent &&
@@ -64,10 +64,10 @@ public:
                 fi
                 say present)",
                 action, remedy);
-        if (answer == "absent") {
+        if (output == "absent") {
             handlers_.tell("copying Slicescope to " + host_ + ", which is needed only once.");
             ssh_.send(bundle.archive);
-            awaitAnswer(action, remedy);
+            awaitOutput(action, remedy);
         }
     }
 
@@ -84,12 +84,12 @@ private:
 
 std::string bootstrap(Ssh& ssh, const std::string& host, const BootstrapHandlers& handlers) {
     Shell shell(ssh, host, handlers);
-    std::istringstream answer(
+    std::istringstream output(
         shell.run("part=; say $(uname -sm) $(slicescope --version 2>/dev/null </dev/null)", "reach", ""));
     std::string system;
     std::string architecture;
     std::string installed;
-    std::getline(answer >> system >> architecture >> std::ws, installed);
+    std::getline(output >> system >> architecture >> std::ws, installed);
     if (system != "Linux" || (architecture != "aarch64" && architecture != "x86_64")) {
         throw Error(host + " runs " + system + " on " + architecture +
                     ". Name a host with Linux on aarch64 or x86_64.");

@@ -16,6 +16,7 @@
 namespace slicescope::remote {
 namespace {
 
+/// The command's end wakes no poll, so this bounds how late it is seen.
 constexpr int kTimeoutMs = 20;
 
 /// One of the command's outputs. Where the user's is a terminal so is this, or lines would come in blocks.
@@ -191,7 +192,7 @@ private:
 
 }  // namespace
 
-void keep(const Job& job) {
+void runDaemon(const Job& job) {
     Daemon daemon(job);
     // `pkill slicescope` is meant for the recorder, whose end is ours too.
     for (const int number : {SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGPIPE, SIGXFSZ}) {

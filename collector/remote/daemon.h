@@ -9,8 +9,8 @@
 // waits for the network, and passes input and signals on to it.
 namespace slicescope::remote {
 
-/// The subcommand that calls keep() with a job's folder.
-inline constexpr const char* kKeepCommand = "keep";
+/// The subcommand that calls runDaemon() with a job's folder.
+inline constexpr const char* kDaemonCommand = "daemon";
 
 struct SudoTalk {
     /// Gets the user whose password is wanted.
@@ -23,6 +23,6 @@ struct SudoTalk {
 void startDaemon(const Job& job, const SudoTalk& talk);
 
 /// Leaves a daemon running in the background.
-void keep(const Job& job);
+void runDaemon(const Job& job);
 
 }  // namespace slicescope::remote

@@ -13,7 +13,7 @@ constexpr char kPromptStart = '\x02';
 constexpr char kPromptEnd = '\x03';
 
 /// Returns what was said after the last prompt.
-std::string answerPrompts(int from, int to, const SudoTalk& talk) {
+std::string serveSudoPrompts(int from, int to, const SudoTalk& talk) {
     std::string said;
     while (const std::optional<std::string> bytes = readSome(from)) {
         said += *bytes;
@@ -37,7 +37,7 @@ std::string asOneLine(std::string text) {
 
 void startDaemon(const Job& job, const SudoTalk& talk) {
     const bool needsSudo = job.request().asRoot;
-    std::vector<std::string> arguments{ownExecutable(), kKeepCommand, job.folder()};
+    std::vector<std::string> arguments{ownExecutable(), kDaemonCommand, job.folder()};
     if (needsSudo) {
         arguments.insert(arguments.begin(), {"sudo", "-S", "-p", {kPromptStart, '%', 'p', kPromptEnd}, "--"});
     }
@@ -48,7 +48,7 @@ void startDaemon(const Job& job, const SudoTalk& talk) {
                              {input.readEnd.get(), output.writeEnd.get(), output.writeEnd.get()},
                              SpawnOptions::Leads::Session});
     output.writeEnd = OpenFile();
-    const std::string said = answerPrompts(output.readEnd.get(), input.writeEnd.get(), talk);
+    const std::string said = serveSudoPrompts(output.readEnd.get(), input.writeEnd.get(), talk);
     child.wait();
     if (child.status() != 0) {
         throw Error(asOneLine(said) + (needsSudo ? ". Log in as a user who may use sudo, or as root." : "."));

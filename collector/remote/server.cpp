@@ -16,6 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A log that grows wakes no poll, so this bounds the lag of its output.
 constexpr int kListenMs = 20;
 /// Long enough for a person to find a password, or to come back to a pager.
 constexpr std::chrono::minutes kLongestClientSilence{10};

@@ -27,7 +27,7 @@ Ssh::Ssh(const std::string& host, Ask ask) : ask_(std::move(ask)) {
                      {input_.readEnd.get(), output_.writeEnd.get(), errors_.writeEnd.get()},
                      SpawnOptions::Leads::Session};
     if (ask_) {
-        ssh.variables = desk_.emplace().variables();
+        ssh.variables = askpass_.emplace().variables();
     }
     process_ = ChildProcess::spawn(ssh);
     input_.readEnd = OpenFile();
@@ -46,14 +46,14 @@ Ssh::~Ssh() {
 }
 
 std::optional<std::string> Ssh::exchange(int other) {
-    std::array<pollfd, 5> waiting{{{desk_ ? desk_->descriptor() : -1, POLLIN, 0},
+    std::array<pollfd, 5> waiting{{{askpass_ ? askpass_->descriptor() : -1, POLLIN, 0},
                                    {output_.readEnd.get(), POLLIN, 0},
                                    {errors_.readEnd.get(), POLLIN, 0},
                                    {unsent_.empty() ? -1 : input_.writeEnd.get(), POLLOUT, 0},
                                    {other, POLLIN, 0}}};
     poll(waiting.data(), waiting.size(), kPollMs);
     passMessagesOn();
-    if (waiting[0].revents != 0 && !desk_->answerOne(ask_)) {
+    if (waiting[0].revents != 0 && !askpass_->serveOne(ask_)) {
         throw Error("ssh got no answer to its question. Answer it, or set up a key with ssh-copy-id.");
     }
     if (!writeSome(input_.writeEnd.get(), unsent_)) {

@@ -35,7 +35,7 @@ private:
     void reap();
 
     const Ask ask_;
-    std::optional<AskpassServer> desk_;
+    std::optional<AskpassServer> askpass_;
     Pipe input_;
     Pipe output_;
     Pipe errors_;

@@ -16,6 +16,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kUsualPeriod = 100ms;
+/// Configured slices seldom change.
 constexpr int kRoundsPerSchedulerTable = 5;
 
 }  // namespace

@@ -6,6 +6,7 @@
 namespace slicescope::sqlite {
 namespace {
 
+/// These three are far above any real schema or query, and bound what a hostile one can cost.
 constexpr int kLongestDefinition = 32 * 1024;
 constexpr int kDeepestExpression = 100;
 constexpr int kLongestProgram = 2000;

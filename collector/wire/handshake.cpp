@@ -12,7 +12,9 @@
 namespace slicescope::wire {
 namespace {
 
+/// An order carries the key and a libcupti.
 constexpr std::size_t kMaxFiles = 2;
+/// Room for a few paths of PATH_MAX.
 constexpr std::size_t kMaxText = std::size_t{16} << 10;
 constexpr const char* kOtherRelease =
     "its agent is from another release of Slicescope. Use that release, or restart the program";

@@ -47,10 +47,13 @@ public:
     std::uint64_t traffic();
 
 private:
+    /// CUPTI returns a buffer only when all its records are complete, so a quiet program gets small ones.
     static constexpr std::size_t kSmallest = std::size_t{2} << 10;
     static constexpr std::size_t kLargest = std::size_t{1} << 20;
+    /// Bounds the memory of buffers that wait to be read.
     static constexpr std::size_t kFullBacklog = std::size_t{12} << 20;
 
+    /// A period is sized to fill about four buffers.
     static constexpr std::size_t kMostSpares = 4;
 
     struct Loan {

@@ -33,6 +33,7 @@ public:
     }
 
 private:
+    /// A smaller change of the offset is taken for jitter, not for a step of the wall clock.
     static constexpr Nanos kSmallestStep = 100'000;
 
     Nanos offset_;

@@ -3,6 +3,7 @@
 namespace slicescope::agent {
 namespace {
 
+/// These two bound the agent's memory in a long recording.
 constexpr std::size_t kMaxWaiting = std::size_t{1} << 16;
 constexpr std::size_t kRemembered = std::size_t{1} << 13;
 /// Far more than the error of a conversion, and far less than lies between the two clocks.

@@ -8,6 +8,7 @@
 namespace slicescope::agent {
 namespace {
 
+/// These two bound the calls to the driver, for which the program waits.
 constexpr std::size_t kMaxMisses = 16'384;
 constexpr int kMaxScanQuestions = 32'768;
 /// The driver packs small allocations into blocks, at this alignment.

@@ -16,6 +16,7 @@
 namespace slicescope::agent {
 namespace {
 
+/// Enough to get out of CUDA's libraries, while it bounds the cost of each allocation.
 constexpr std::size_t kMaxFrames = 40;
 
 std::vector<std::uintptr_t> callers() {
@@ -43,6 +44,7 @@ std::vector<Item> readItems(const OpenFile& file, std::uint64_t offset, std::siz
 /// From the file's full symbol table. The loader knows only exported names, and so neither a program's own
 /// functions nor those of a CUDA runtime that is linked into it.
 std::string functionInFile(const char* path, std::uint64_t address) {
+    // A symbol table may be huge, and the memory is the program's.
     constexpr std::size_t kSymbolsAtOnce = 4096;
     constexpr std::size_t kMaxName = 1024;
     const OpenFile file(open(path, O_RDONLY | O_CLOEXEC));

@@ -6,7 +6,9 @@ namespace slicescope::agent {
 namespace {
 
 constexpr int kDriverWithParameterSizes = 12040;
+/// CUDA's limit on a kernel's parameters.
 constexpr std::size_t kMaxArgumentBytes = std::size_t{32} << 10;
+/// Linux maps nothing for a program outside these two, so other words are no pointers.
 constexpr std::uint64_t kLowestAddress = std::uint64_t{1} << 16;
 constexpr std::uint64_t kAddressLimit = std::uint64_t{1} << 56;
 

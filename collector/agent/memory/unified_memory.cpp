@@ -7,6 +7,7 @@
 namespace slicescope::agent {
 namespace {
 
+/// The search for older allocations slows each launch, so it ends at either of these.
 constexpr int kSearchedLaunches = 4096;
 constexpr Nanos kSearchTime = 1'000'000'000;
 

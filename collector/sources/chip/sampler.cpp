@@ -12,6 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 using std::chrono::nanoseconds;
 
+/// A thread that is stuck in a driver for longer is left behind.
 constexpr auto kStopTimeout = 2s;
 /// A thrifty period is at least this many times the processor time of an instant.
 constexpr int kPeriodPerCost = 125;

@@ -13,6 +13,7 @@ using enum SwitchEntry::Tag;
 constexpr Nanos kMillisecond = 1'000'000;
 /// Two readings of the clocks that are closer give no good rate.
 constexpr Nanos kShortestBaseline = 50 * kMillisecond;
+/// The kernel's PID_MAX_LIMIT.
 constexpr std::uint64_t kMostPid = 1U << 22U;
 
 double difference(std::uint64_t later, std::uint64_t earlier) {

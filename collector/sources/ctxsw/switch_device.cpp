@@ -20,6 +20,7 @@ using GpuTime = std::array<std::uint64_t, 2>;
 constexpr unsigned long kEnable = _IO('C', 1);
 constexpr unsigned long kPoll = _IO('C', 6);
 constexpr unsigned long kGetGpuTime = _IOWR('G', 25, GpuTime);
+/// Bounds what a header of another layout could make us map.
 constexpr std::uint32_t kMostEntries = 1U << 22U;
 
 }  // namespace

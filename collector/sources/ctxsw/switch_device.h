@@ -31,7 +31,7 @@ public:
 
     SwitchDevice(OpenFile node, OpenFile control);
 
-    /// Has the driver hand over what the hardware still holds. It wakes the GPU.
+    /// Has the driver flush what the hardware still holds. It wakes the GPU.
     void flush() const;
     /// Never waits. Throws Error if the ring is damaged or has overflowed.
     std::vector<SwitchEntry> take();

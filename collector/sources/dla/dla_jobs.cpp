@@ -10,6 +10,7 @@
 namespace slicescope {
 namespace {
 
+/// The SoC's counter runs at 31.25 MHz.
 constexpr Nanos kTick = 32;
 /// A begin is derived from a duration in microseconds.
 constexpr Nanos kRounding = 20'000;
@@ -131,6 +132,7 @@ std::optional<DlaJoiner::Submission> DlaJoiner::takeBestFit(std::uint32_t id, Na
 
 /// The counter is always read first, so the least difference is the truest. It may creep up as clocks drift.
 void DlaJoiner::observeClocks(Nanos monotonic, Nanos counter) {
+    // The clocks may drift apart by 200 ppm.
     constexpr Nanos kTimePerDrift = 5000;
     const Nanos drift = std::max<Nanos>(0, monotonic - observedAt_) / kTimePerDrift;
     offset_ = offset_ ? std::min(monotonic - counter, *offset_ + drift) : monotonic - counter;

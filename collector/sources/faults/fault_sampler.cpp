@@ -16,10 +16,13 @@
 namespace slicescope {
 namespace {
 
+/// Each costs a descriptor and kernel memory, and there is one for each thread and CPU.
 constexpr std::size_t kMaxEvents = 4096;
 /// What the kernel lets a user lock for each CPU by default.
 constexpr std::size_t kLogBytes = std::size_t{512} << 10;
+/// Bounds the locked memory on a machine with many CPUs.
 constexpr std::size_t kAllLogsBytes = std::size_t{16} << 20;
+/// A program that keeps starting threads would be listed for ever.
 constexpr int kMaxListings = 4;
 
 /// Descriptors with higher numbers are left to the trace and to other agents. Commands have been started

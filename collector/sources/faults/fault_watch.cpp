@@ -13,6 +13,7 @@ namespace {
 
 using Kind = MemoryEvent::Kind;
 
+/// Finer than a frame at 30 Hz; each count reads a file for each thread.
 constexpr Nanos kCountPeriod = 20'000'000;
 
 }  // namespace
