@@ -22,10 +22,9 @@ public:
     /// Calls off a pending finalisation, or waits for one that has begun. Returns whether CUPTI is still
     /// initialised.
     bool reclaim();
-    /// Has `callback` called for the callbacks that start and end things and for fatal errors, with this
-    /// object. Throws Failure.
+    /// Has `callback` called for the triggers and for fatal errors, with this object. Throws Failure.
     void open(CUpti_CallbackFunc callback);
-    /// For a function of the driver. Those are heard in any case.
+    /// For a function of the driver. The triggers are heard in any case.
     void hearDriverCall(CUpti_CallbackId id, bool on);
     /// After open(), which it makes last for good.
     void keepJournal();

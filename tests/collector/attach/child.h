@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "collector/attach/inject.h"
+#include "collector/base/error.h"
 #include "collector/platform/mappings.h"
 #include "collector/platform/proc_files.h"
 #include "tests/support/files.h"

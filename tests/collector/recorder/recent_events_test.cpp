@@ -54,36 +54,36 @@ TEST(RecentEvents, SamplesDoNotPushOutTheLastWorkNorPileUp) {
 
 TEST(RecentEvents, RemembersTheAdviceAndAttachesOfLiveAllocations) {
     using enum MemoryEvent::Kind;
-    using enum MemoryEvent::Detail;
+    using Detail = MemoryEvent::Detail;
     RecentEvents recent(100);
     Nanos time = 0;
-    const auto add = [&](MemoryEvent::Kind kind, MemoryEvent::Detail detail, std::uint64_t address) {
+    const auto add = [&](MemoryEvent::Kind kind, Detail detail, std::uint64_t address) {
         time += 10;
         recent.add(MemoryEvent{
             .start = time, .end = time, .address = address, .amount = 0x100, .kind = kind, .detail = detail});
         recent.flush();
     };
-    add(Allocation, Managed, 0x1000);
-    add(Attach, AttachGlobal, 0x1000);
-    add(Advice, SetReadMostly, 0x1000);
-    add(Attach, AttachHost, 0x1000);
-    add(Attach, AttachStream, 0x1080);
-    add(Allocation, Managed, 0x2000);
-    add(Advice, SetAccessedBy, 0x2000);
-    add(Release, Managed, 0x2000);
+    add(Allocation, Detail::Managed, 0x1000);
+    add(Attach, Detail::AttachGlobal, 0x1000);
+    add(Advice, Detail::SetReadMostly, 0x1000);
+    add(Attach, Detail::AttachHost, 0x1000);
+    add(Attach, Detail::AttachStream, 0x1080);
+    add(Allocation, Detail::Managed, 0x2000);
+    add(Advice, Detail::SetAccessedBy, 0x2000);
+    add(Release, Detail::Managed, 0x2000);
     recent.add(Kernel{990, 1000});
 
     test::CollectingSink sink;
     recent.snapshot().moveInto(sink);
-    std::vector<std::tuple<Nanos, MemoryEvent::Kind, MemoryEvent::Detail, std::uint64_t>> kept;
+    std::vector<std::tuple<Nanos, MemoryEvent::Kind, Detail, std::uint64_t>> kept;
     kept.reserve(sink.memoryEvents.size());
     for (const MemoryEvent& event : sink.memoryEvents) {
         kept.emplace_back(event.start, event.kind, event.detail, event.address);
     }
-    EXPECT_EQ(kept, (decltype(kept){{900, EarlierAllocation, Managed, 0x1000},
-                                    {900, Advice, SetReadMostly, 0x1000},
-                                    {900, Attach, AttachHost, 0x1000},
-                                    {900, Attach, AttachStream, 0x1080}}));
+    EXPECT_EQ(kept, (decltype(kept){{900, EarlierAllocation, Detail::Managed, 0x1000},
+                                    {900, Advice, Detail::SetReadMostly, 0x1000},
+                                    {900, Attach, Detail::AttachHost, 0x1000},
+                                    {900, Attach, Detail::AttachStream, 0x1080}}));
 }
 
 TEST(RecentEvents, ASnapshotOutlivesItsSource) {
