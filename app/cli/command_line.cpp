@@ -78,6 +78,11 @@ void addRemoteOptions(CLI::App& command, HostArguments& arguments) {
         ->needs(host);
 }
 
+void addFormat(CLI::App& command, std::string& format, const std::vector<std::string>& choices) {
+    command.add_option("--format", format, "The output's format (default: text)")
+        ->check(CLI::IsMember(choices));
+}
+
 void addOutputOptions(CLI::App& command, OutputArguments& output, const std::string& help) {
     command.add_option("-o,--output", output.file, help)->type_name("FILE");
     command.add_flag("--force", output.force, "Overwrite the output file");
@@ -183,8 +188,7 @@ void addTop(CLI::App& app, TopArguments& arguments, Invocation& invocation) {
     command.add_option("target", arguments.targets, "A process, or its program or script (default: all)")
         ->type_name("PID|NAME");
     command.add_flag("-y,--yes", arguments.yes, "Load the agent without asking, also into later processes");
-    command.add_option("--format", arguments.format, "The output's format (default: text)")
-        ->check(CLI::IsMember({"text", "json"}));
+    addFormat(command, arguments.format, {"text", "json"});
     addTracingOptions(command, arguments.capture);
     addDrainOption(command, arguments.capture);
     addRemoteOptions(command, invocation.remote);
@@ -249,8 +253,7 @@ void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
     CLI::App& command =
         *app.add_subcommand("report", "Say who had the GPU in a trace, why it waited, and what memory cost");
     addTraceOptions(command, arguments);
-    command.add_option("--format", arguments.format, "The output's format (default: text)")
-        ->check(CLI::IsMember({"text", "json", "csv", "html"}));
+    addFormat(command, arguments.format, {"text", "json", "csv", "html"});
     std::vector<std::string> tables = allTableNames();
     tables.emplace_back(kEventsTable);
     command
@@ -295,8 +298,7 @@ void addCompare(CLI::App& app, CompareArguments& arguments, int& status) {
         ->check(CLI::IsMember(gateMetricNames()));
     addFrames(command, arguments.frames);
     addInterval(command, arguments.interval);
-    command.add_option("--format", arguments.format, "The output's format (default: text)")
-        ->check(CLI::IsMember({"text", "json", "csv", "html"}));
+    addFormat(command, arguments.format, {"text", "json", "csv", "html"});
     command
         .add_option("--table", arguments.table,
                     "Print this table alone, with all its rows (CSV's default: frames)")
@@ -335,8 +337,7 @@ void addProbe(CLI::App& app, ProbeArguments& arguments, Invocation& invocation) 
         .add_flag("--short-blocks", arguments.options.shortBlocks,
                   "Run many short blocks, as on a GPU that preempts only between blocks")
         ->excludes(memory);
-    command.add_option("--format", arguments.format, "The output's format (default: text)")
-        ->check(CLI::IsMember({"text", "json"}));
+    addFormat(command, arguments.format, {"text", "json"});
     addOutputOptions(command, arguments.output, "Also save the trace");
     addRemoteOptions(command, invocation.remote);
     command.callback(
@@ -346,8 +347,7 @@ void addProbe(CLI::App& app, ProbeArguments& arguments, Invocation& invocation) 
 void addDoctor(CLI::App& app, DoctorArguments& arguments, Invocation& invocation) {
     CLI::App& command =
         *app.add_subcommand("doctor", "Say what can be recorded here, and how to fix the rest");
-    command.add_option("--format", arguments.format, "The output's format (default: text)")
-        ->check(CLI::IsMember({"text", "json"}));
+    addFormat(command, arguments.format, {"text", "json"});
     command.add_option("--cupti", arguments.cupti, "Try this libcupti")->type_name("PATH");
     addProtocolFlag(command, arguments.speaksProtocol)->excludes("--format");
     addRemoteOptions(command, invocation.remote);

@@ -7,7 +7,7 @@
 
 #include "collector/attach/library_file.h"
 #include "collector/attach/target.h"
-#include "collector/platform/proc_files.h"
+#include "collector/platform/processes.h"
 
 namespace slicescope::attach {
 namespace {

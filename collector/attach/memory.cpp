@@ -5,7 +5,7 @@
 #include "collector/attach/permission.h"
 #include "collector/base/files.h"
 #include "collector/base/system_error.h"
-#include "collector/platform/proc_files.h"
+#include "collector/platform/processes.h"
 
 namespace slicescope::attach {
 namespace {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "collector/base/files.h"
-#include "collector/platform/proc_files.h"
+#include "collector/platform/processes.h"
 
 namespace slicescope::attach {
 

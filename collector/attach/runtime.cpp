@@ -9,7 +9,7 @@
 
 #include "collector/attach/machine.h"
 #include "collector/platform/mappings.h"
-#include "collector/platform/proc_files.h"
+#include "collector/platform/processes.h"
 
 namespace slicescope::attach {
 namespace {

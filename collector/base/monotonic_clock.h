@@ -1,12 +1,11 @@
 #pragma once
 
 #include <chrono>
-
-#include "collector/events/events.h"
+#include <cstdint>
 
 namespace slicescope {
 
-/// On the clock of every recorded event.
-inline Nanos monotonicNow() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
+/// In nanoseconds, on the clock of every recorded event.
+inline std::int64_t monotonicNow() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
 
 }  // namespace slicescope

@@ -4,7 +4,7 @@
 
 #include "collector/base/files.h"
 #include "collector/platform/privilege_remedy.h"
-#include "collector/platform/proc_files.h"
+#include "collector/platform/processes.h"
 #include "collector/platform/tegra_rights.h"
 
 namespace slicescope {

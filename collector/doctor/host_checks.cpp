@@ -8,7 +8,7 @@
 #include "collector/base/system_error.h"
 #include "collector/platform/perf_ring.h"
 #include "collector/platform/privilege_remedy.h"
-#include "collector/platform/proc_files.h"
+#include "collector/platform/processes.h"
 #include "collector/platform/tegra_rights.h"
 #include "collector/sources/chip/board_facts.h"
 #include "collector/sources/chip/jetson_gauges.h"

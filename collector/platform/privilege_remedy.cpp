@@ -7,7 +7,6 @@
 
 #include "collector/base/command_text.h"
 #include "collector/base/files.h"
-#include "collector/platform/proc_files.h"
 #include "collector/platform/processes.h"
 #include "collector/platform/tegra_rights.h"
 

@@ -1,15 +1,101 @@
 #include "collector/platform/processes.h"
 
+#include <elf.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cinttypes>
+#include <cstdio>
+#include <cstring>
 
 #include "collector/base/command_text.h"
 #include "collector/base/files.h"
-#include "collector/platform/proc_files.h"
 
 namespace slicescope {
+
 namespace fs = std::filesystem;
+
+std::string procFolder(pid_t pid, const fs::path& proc) { return proc / std::to_string(pid); }
+
+std::string taskFolder(pid_t pid, pid_t thread) {
+    return procFolder(pid) + "/task/" + std::to_string(thread);
+}
+
+std::string liveFolderOf(pid_t pid) {
+    if (ProcStatus(procFolder(pid)).hasExited()) {
+        for (const pid_t thread : threadsOf(pid)) {
+            if (!ProcStatus(taskFolder(pid, thread)).hasExited()) {
+                return taskFolder(pid, thread);
+            }
+        }
+    }
+    return procFolder(pid);
+}
+
+std::vector<pid_t> allProcesses(const fs::path& proc) {
+    std::vector<pid_t> numbers;
+    // Entries vanish at any time, which is no error.
+    std::error_code gone;
+    for (fs::directory_iterator entry(proc, gone); entry != fs::directory_iterator(); entry.increment(gone)) {
+        if (const pid_t number = std::atoi(entry->path().filename().c_str()); number > 0) {
+            numbers.push_back(number);
+        }
+    }
+    std::ranges::sort(numbers);
+    return numbers;
+}
+
+std::vector<pid_t> threadsOf(pid_t pid) { return allProcesses(procFolder(pid) + "/task"); }
+
+std::string labelledValue(const std::string& text, std::string_view name) {
+    const std::size_t found = ('\n' + text).find('\n' + std::string(name) + ':');
+    if (found == std::string::npos) {
+        return "";
+    }
+    std::size_t start = found + name.size() + 1;
+    start += text[start] == '\t' ? 1 : 0;
+    return text.substr(start, text.find('\n', start) - start);
+}
+
+ProcStatus::ProcStatus(const std::string& folder) : text_(readFile(folder + "/status")) {}
+
+std::uint64_t ProcStatus::number(std::string_view name, int base) const {
+    return std::strtoull(field(name).c_str(), nullptr, base);
+}
+
+pid_t ProcStatus::innermostId() const {
+    const std::string ids = field("NSpid");
+    return ids.empty() ? static_cast<pid_t>(number("Pid")) : std::stoi(ids.substr(ids.rfind('\t') + 1));
+}
+
+ProcStat::ProcStat(const std::string& folder) {
+    // The kernel's PF_KTHREAD and PF_FORKNOEXEC, which no header for programs has.
+    constexpr unsigned kKernelThread = 0x200000;
+    constexpr unsigned kForkedWithoutExec = 0x40;
+    const std::string line = readFile(folder + "/stat");
+    unsigned flags = 0;
+    std::int64_t minor = 0;
+    std::int64_t major = 0;
+    // The name before the bracket may hold anything.
+    exists = std::sscanf(line.c_str() + (line.rfind(')') + 1),
+                         "%*s %d %*s %*s %*s %*s %u %" SCNd64 " %*s %" SCNd64, &parent, &flags, &minor,
+                         &major) > 0;
+    isKernelThread = (flags & kKernelThread) != 0;
+    isForkWithoutExec = (flags & kForkedWithoutExec) != 0;
+    pageFaults = minor + major;
+}
+
+std::uint64_t auxiliaryValue(const std::string& folder, std::uint64_t type) {
+    const std::string table = readFile(folder + "/auxv");
+    Elf64_auxv_t entry{};
+    for (std::size_t offset = 0; offset + sizeof entry <= table.size(); offset += sizeof entry) {
+        std::memcpy(&entry, &table[offset], sizeof entry);
+        if (entry.a_type == type) {
+            return entry.a_un.a_val;
+        }
+    }
+    return 0;
+}
 
 std::vector<std::string> argumentsOf(pid_t pid, const fs::path& proc) {
     return splitArguments(readFile(procFolder(pid, proc) + "/cmdline"));
@@ -41,12 +127,10 @@ bool mayInspect(pid_t pid) {
     return !fs::read_symlink(procFolder(pid) + "/exe", denied).empty();
 }
 
-pid_t parentOf(pid_t pid, const fs::path& proc) { return ProcStat(procFolder(pid, proc)).parent; }
-
 std::vector<pid_t> ancestorsOf(pid_t pid, const fs::path& proc) {
     std::vector<pid_t> ancestors;
     // Pids that are reused while we read could form a loop.
-    while ((pid = parentOf(pid, proc)) > 0 && std::ranges::count(ancestors, pid) == 0) {
+    while ((pid = ProcStat(procFolder(pid, proc)).parent) > 0 && std::ranges::count(ancestors, pid) == 0) {
         ancestors.push_back(pid);
     }
     return ancestors;

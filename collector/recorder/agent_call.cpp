@@ -7,7 +7,7 @@
 
 #include "collector/attach/inject.h"
 #include "collector/base/error.h"
-#include "collector/platform/proc_files.h"
+#include "collector/platform/processes.h"
 #include "collector/recorder/target_choice.h"
 #include "collector/wire/handshake.h"
 #include "collector/wire/socket.h"

@@ -8,6 +8,17 @@
 #include "collector/base/error.h"
 
 namespace slicescope {
+namespace {
+
+std::vector<std::string> assignmentsOf(const wire::Variables& variables) {
+    std::vector<std::string> entries;
+    for (const auto& [name, value] : variables) {
+        entries.emplace_back(name).append("=").append(value);
+    }
+    return entries;
+}
+
+}  // namespace
 
 Command Command::direct(const std::vector<std::string>& arguments) {
     return {arguments, commandText(arguments)};
@@ -29,12 +40,14 @@ bool Command::startsContainer() const {
     return false;
 }
 
-std::vector<std::string> assignmentsOf(const wire::Variables& variables) {
-    std::vector<std::string> entries;
-    for (const auto& [name, value] : variables) {
-        entries.emplace_back(name).append("=").append(value);
+void execWithDormantAgent(const std::vector<std::string>& arguments, const std::filesystem::path& agent,
+                          const std::optional<CuptiChoice>& tracking) {
+    wire::Variables environment{{wire::kCudaInjectionVariable, agent}};
+    if (tracking) {
+        environment.insert(tracking->environment.begin(), tracking->environment.end());
+        environment[wire::kJournalVariable] = "1";
     }
-    return entries;
+    execProgram(arguments, assignmentsOf(environment));
 }
 
 Commands::Commands(const std::vector<Command>& commands, const wire::Variables& additions,

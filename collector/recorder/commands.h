@@ -3,10 +3,13 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "collector/base/child_process.h"
+#include "collector/recorder/cupti_choice.h"
 #include "collector/wire/environment.h"
 
 namespace slicescope {
@@ -23,8 +26,11 @@ struct Command {
     bool startsContainer() const;
 };
 
-/// Each as `NAME=value`.
-std::vector<std::string> assignmentsOf(const wire::Variables& variables);
+/// Replaces this process with the command, whose CUDA processes each get a dormant agent. `tracking` is
+/// the choice of CUPTI, if they are to follow allocations from the start. Throws Error if it cannot start.
+[[noreturn]] void execWithDormantAgent(const std::vector<std::string>& arguments,
+                                       const std::filesystem::path& agent,
+                                       const std::optional<CuptiChoice>& tracking);
 
 /// The child processes of one recording.
 class Commands {

@@ -7,7 +7,6 @@
 
 #include "collector/attach/target.h"
 #include "collector/base/error.h"
-#include "collector/platform/proc_files.h"
 #include "collector/platform/processes.h"
 
 namespace slicescope {
@@ -35,8 +34,8 @@ std::vector<pid_t> cudaUsersAmong(std::vector<pid_t> pids) {
         std::erase_if(pids, lacksDriverThread);
     }
     std::erase_if(pids, [&](pid_t pid) {
-        return lacksDriverThread(pid) && ProcStat(procFolder(pid)).isForkWithoutExec &&
-               attach::hasLoadedCuda(parentOf(pid));
+        const ProcStat stat(procFolder(pid));
+        return lacksDriverThread(pid) && stat.isForkWithoutExec && attach::hasLoadedCuda(stat.parent);
     });
     return pids;
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "collector/platform/proc_files.h"
 #include "collector/platform/processes.h"
 
 namespace slicescope {

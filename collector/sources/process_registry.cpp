@@ -4,7 +4,7 @@
 
 #include "collector/base/command_text.h"
 #include "collector/base/files.h"
-#include "collector/platform/proc_files.h"
+#include "collector/platform/processes.h"
 #include "collector/sources/chip/kernel_files.h"
 
 namespace slicescope {

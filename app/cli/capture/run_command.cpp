@@ -3,7 +3,7 @@
 #include "app/cli/command_line.h"
 #include "app/cli/tell.h"
 #include "collector/platform/agent_file.h"
-#include "collector/recorder/dormant_run.h"
+#include "collector/recorder/commands.h"
 
 namespace slicescope {
 

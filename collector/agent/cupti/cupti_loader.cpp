@@ -13,7 +13,7 @@
 
 #include "collector/agent/failure.h"
 #include "collector/base/system_error.h"
-#include "collector/platform/proc_files.h"
+#include "collector/platform/processes.h"
 
 namespace slicescope::agent {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "collector/base/error.h"
 #include "collector/base/system_error.h"
-#include "collector/platform/proc_files.h"
+#include "collector/platform/processes.h"
 
 namespace slicescope {
 namespace {

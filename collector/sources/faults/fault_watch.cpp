@@ -5,7 +5,6 @@
 #include "collector/base/error.h"
 #include "collector/base/monotonic_clock.h"
 #include "collector/events/facts.h"
-#include "collector/platform/proc_files.h"
 #include "collector/platform/processes.h"
 
 namespace slicescope {

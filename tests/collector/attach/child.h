@@ -17,7 +17,7 @@
 #include "collector/attach/inject.h"
 #include "collector/base/error.h"
 #include "collector/platform/mappings.h"
-#include "collector/platform/proc_files.h"
+#include "collector/platform/processes.h"
 #include "tests/support/files.h"
 
 namespace slicescope::test {

@@ -3,7 +3,7 @@
 #include <future>
 
 #include "collector/platform/mappings.h"
-#include "collector/platform/proc_files.h"
+#include "collector/platform/processes.h"
 #include "tests/collector/attach/child.h"
 
 namespace slicescope::test {

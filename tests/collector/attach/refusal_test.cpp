@@ -5,7 +5,7 @@
 
 #include "collector/attach/permission.h"
 #include "collector/attach/target.h"
-#include "collector/platform/proc_files.h"
+#include "collector/platform/processes.h"
 #include "tests/collector/attach/child.h"
 
 namespace slicescope::test {
