@@ -8,7 +8,7 @@
 #include <random>
 
 #include "analysis/io/import/input_file.h"
-#include "analysis/io/import/json_repair.h"
+#include "analysis/io/import/kineto/json_repair.h"
 #include "analysis/io/load/load_trace.h"
 #include "analysis/render/json_writer.h"
 #include "collector/base/progress.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/io/import/json_repair.h"
+#include "analysis/io/import/kineto/json_repair.h"
 #include "analysis/io/import/kineto/kineto_process.h"
 #include "analysis/io/import/kineto/kineto_reader.h"
 #include "analysis/io/import/text_lines.h"

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "analysis/io/import/input_file.h"
-#include "analysis/io/import/json_repair.h"
+#include "analysis/io/import/kineto/json_repair.h"
 #include "collector/base/error.h"
 #include "collector/events/limits.h"
 

@@ -6,7 +6,6 @@
 
 #include "analysis/io/import/decimal.h"
 #include "analysis/io/import/input_file.h"
-#include "analysis/io/import/json_repair.h"
 #include "collector/base/progress.h"
 #include "collector/events/limits.h"
 
@@ -61,20 +60,27 @@ std::size_t findLayer(const std::string& text, std::size_t from) {
     return at;
 }
 
-/// Like takeObject, for a layer whose name is not valid JSON.
+/// Like takeObject, for a layer whose name is not valid JSON. The name is all that precedes the next key.
+/// Not by repairJson(), which would also accept the decimal commas that this importer refuses.
 std::optional<Record> takeUnescapedLayer(const std::string& text, std::size_t& at) {
     const std::size_t from = afterNameKey(text, at);
     if (from == kAbsent) {
         return std::nullopt;
     }
-    const std::string_view layer = std::string_view(text).substr(at, findLayer(text, from) - at);
-    const std::size_t end = layer.find('}', layer.find("\"timeMs\""));
-    if (end == kAbsent) {
+    const std::string_view rest = std::string_view(text).substr(from, findLayer(text, from) - from);
+    const std::size_t times = rest.find("\"timeMs\"");
+    const std::size_t open = rest.find('"');
+    const std::size_t close = rest.substr(0, times).rfind('"');
+    const std::size_t end = rest.find('}', times);
+    if (end == kAbsent || close == kAbsent || close <= open) {
         return std::nullopt;
     }
     std::size_t start = 0;
-    std::optional<Record> record = takeObject(repairJson(layer.substr(0, end + 1)), start);
-    at += record ? end + 1 : 0;
+    std::optional<Record> record = takeObject("{" + std::string(rest.substr(times, end + 1 - times)), start);
+    if (record) {
+        record->fields["name"] = rest.substr(open + 1, close - open - 1);
+        at = from + end + 1;
+    }
     return record;
 }
 

@@ -1,4 +1,4 @@
-#include "analysis/io/import/json_repair.h"
+#include "analysis/io/import/kineto/json_repair.h"
 
 #include <rapidjson/reader.h>
 #include <rapidjson/stringbuffer.h>
