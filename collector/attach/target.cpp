@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "collector/attach/basics.h"
 #include "collector/attach/permission.h"
 #include "collector/base/files.h"
 #include "collector/platform/mappings.h"

@@ -1,5 +1,8 @@
 #include "collector/recorder/capture_session.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "collector/base/monotonic_clock.h"
 
 namespace slicescope {

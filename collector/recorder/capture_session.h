@@ -1,6 +1,7 @@
 #pragma once
 
 #include <future>
+#include <memory>
 
 #include "collector/recorder/capture_options.h"
 #include "collector/recorder/recent_events.h"

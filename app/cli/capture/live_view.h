@@ -8,8 +8,9 @@ namespace slicescope {
 
 /// Analyses each second's snapshot. `show` takes the totals, the trace and its table, as LiveOutput::show
 /// does.
-inline LiveOutput liveTables(std::chrono::seconds firstAfter,
-                             const std::function<bool(const CaptureTotals&, const Trace&, Table)>& show) {
+inline LiveOutput liveTables(
+    std::chrono::seconds firstAfter,
+    const std::function<bool(const CaptureTotals&, const Trace&, const Table&)>& show) {
     // Events take a few flush periods to arrive.
     constexpr Nanos kLag = 300'000'000;
     const auto tabulate = [show](LiveSnapshot snapshot) {

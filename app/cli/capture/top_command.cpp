@@ -79,8 +79,8 @@ std::string screenOf(const Trace& trace, Table table) {
 /// Ends the recording once nobody reads the output.
 LiveOutput screenFor(const TopArguments& arguments) {
     return liveTables(1s, [isJson = arguments.format == "json"](const CaptureTotals& /*totals*/,
-                                                                const Trace& trace, Table table) {
-        return static_cast<bool>(std::cout << (isJson ? jsonLineOf(table) : screenOf(trace, std::move(table)))
+                                                                const Trace& trace, const Table& table) {
+        return static_cast<bool>(std::cout << (isJson ? jsonLineOf(table) : screenOf(trace, table))
                                            << std::flush);
     });
 }
