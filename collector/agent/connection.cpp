@@ -5,12 +5,13 @@
 #include <sys/stat.h>
 
 #include "collector/agent/describer.h"
+#include "collector/base/system_error.h"
 #include "collector/wire/socket.h"
-#include "collector/wire/system_error.h"
 
 namespace slicescope::agent {
 namespace {
 
+/// A recorder sends its order at once; a silent caller must not keep the next one out.
 constexpr int kOrderTimeoutMs = 2000;
 /// How a user namespace shows the root of its host, and every other stranger.
 constexpr uid_t kUnmappedUser = 65534;
@@ -42,7 +43,7 @@ Listener::Listener() {
     socket_ = wire::listenAt(name);
     key_ = OpenFile(memfd_create(name.c_str(), MFD_CLOEXEC));
     if (!key_) {
-        wire::throwSystemError("cannot create the agent's key");
+        throw SystemError("cannot create the agent's key");
     }
 }
 

@@ -7,6 +7,7 @@
 
 #include "collector/attach/library_file.h"
 #include "collector/attach/target.h"
+#include "collector/platform/processes.h"
 
 namespace slicescope::attach {
 namespace {
@@ -14,8 +15,11 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
+/// Lets a thread move on from where it could not be borrowed.
 constexpr auto betweenAttempts = 200us;
+/// How long to look for a thread whose borrowing disturbs nothing.
 constexpr auto beforeLastResort = 50ms;
+/// Reading the target's libraries is slow, but it may load more.
 constexpr auto lookupsStayFresh = 50ms;
 
 class Injection {
@@ -36,7 +40,7 @@ public:
             }
             std::this_thread::sleep_for(betweenAttempts);
         }
-        if (Status(liveFolderOf(pid_)).state() == 'T') {
+        if (ProcStatus(liveFolderOf(pid_)).state() == 'T') {
             throw Error("it has been stopped; continue it with `kill -CONT " + std::to_string(pid_) + "`");
         }
         throw Error(

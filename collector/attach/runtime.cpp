@@ -8,10 +8,13 @@
 #include <cstring>
 
 #include "collector/attach/machine.h"
+#include "collector/platform/mappings.h"
+#include "collector/platform/processes.h"
 
 namespace slicescope::attach {
 namespace {
 
+/// Far above any real program: these bound what is read of the target's memory, which may be damaged.
 constexpr std::size_t maxLibraries = 16384;
 constexpr std::size_t maxLoaderState = 64 << 10;
 constexpr std::size_t maxLibcCode = 16 << 20;

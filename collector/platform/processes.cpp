@@ -1,38 +1,42 @@
 #include "collector/platform/processes.h"
 
+#include <elf.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
-#include <sstream>
+#include <cstring>
 
 #include "collector/base/command_text.h"
-#include "collector/base/text_file.h"
+#include "collector/base/files.h"
 
 namespace slicescope {
-namespace {
 
 namespace fs = std::filesystem;
 
-/// Of /proc/PID/stat, counted from 1 as in the manual; 0 if the process has gone.
-long long statusField(pid_t pid, int number, const fs::path& proc) {
-    // The second is the name, which may hold anything.
-    const std::string line = textOf(proc / std::to_string(pid) / "stat");
-    std::istringstream fields(line.substr(line.rfind(')') + 1));
-    std::string field;
-    for (int next = 3; next <= number; ++next) {
-        fields >> field;
-    }
-    return std::atoll(field.c_str());
+std::string procFolder(pid_t pid, const fs::path& proc) { return proc / std::to_string(pid); }
+
+std::string taskFolder(pid_t pid, pid_t thread) {
+    return procFolder(pid) + "/task/" + std::to_string(thread);
 }
 
-/// Entries of /proc vanish at any time, which is no error.
-std::vector<pid_t> numberedEntries(const fs::path& folder) {
+std::string liveFolderOf(pid_t pid) {
+    if (ProcStatus(procFolder(pid)).hasExited()) {
+        for (const pid_t thread : threadsOf(pid)) {
+            if (!ProcStatus(taskFolder(pid, thread)).hasExited()) {
+                return taskFolder(pid, thread);
+            }
+        }
+    }
+    return procFolder(pid);
+}
+
+std::vector<pid_t> allProcesses(const fs::path& proc) {
     std::vector<pid_t> numbers;
+    // Entries vanish at any time, which is no error.
     std::error_code gone;
-    for (fs::directory_iterator entry(folder, gone); entry != fs::directory_iterator();
-         entry.increment(gone)) {
+    for (fs::directory_iterator entry(proc, gone); entry != fs::directory_iterator(); entry.increment(gone)) {
         if (const pid_t number = std::atoi(entry->path().filename().c_str()); number > 0) {
             numbers.push_back(number);
         }
@@ -41,16 +45,60 @@ std::vector<pid_t> numberedEntries(const fs::path& folder) {
     return numbers;
 }
 
-fs::path procFolder(pid_t pid) { return "/proc/" + std::to_string(pid); }
+std::vector<pid_t> threadsOf(pid_t pid) { return allProcesses(procFolder(pid) + "/task"); }
 
-std::string threadFile(pid_t pid, pid_t thread, const char* name) {
-    return textOf(procFolder(pid) / "task" / std::to_string(thread) / name);
+std::string labelledValue(const std::string& text, std::string_view name) {
+    const std::size_t found = ('\n' + text).find('\n' + std::string(name) + ':');
+    if (found == std::string::npos) {
+        return "";
+    }
+    std::size_t start = found + name.size() + 1;
+    start += text[start] == '\t' ? 1 : 0;
+    return text.substr(start, text.find('\n', start) - start);
 }
 
-}  // namespace
+ProcStatus::ProcStatus(const std::string& folder) : text_(readFile(folder + "/status")) {}
+
+std::uint64_t ProcStatus::number(std::string_view name, int base) const {
+    return std::strtoull(field(name).c_str(), nullptr, base);
+}
+
+pid_t ProcStatus::innermostId() const {
+    const std::string ids = field("NSpid");
+    return ids.empty() ? static_cast<pid_t>(number("Pid")) : std::stoi(ids.substr(ids.rfind('\t') + 1));
+}
+
+ProcStat::ProcStat(const std::string& folder) {
+    // The kernel's PF_KTHREAD and PF_FORKNOEXEC, which no header for programs has.
+    constexpr unsigned kKernelThread = 0x200000;
+    constexpr unsigned kForkedWithoutExec = 0x40;
+    const std::string line = readFile(folder + "/stat");
+    unsigned flags = 0;
+    std::int64_t minor = 0;
+    std::int64_t major = 0;
+    // The name before the bracket may hold anything.
+    exists = std::sscanf(line.c_str() + (line.rfind(')') + 1),
+                         "%*s %d %*s %*s %*s %*s %u %" SCNd64 " %*s %" SCNd64, &parent, &flags, &minor,
+                         &major) > 0;
+    isKernelThread = (flags & kKernelThread) != 0;
+    isForkWithoutExec = (flags & kForkedWithoutExec) != 0;
+    pageFaults = minor + major;
+}
+
+std::uint64_t auxiliaryValue(const std::string& folder, std::uint64_t type) {
+    const std::string table = readFile(folder + "/auxv");
+    Elf64_auxv_t entry{};
+    for (std::size_t offset = 0; offset + sizeof entry <= table.size(); offset += sizeof entry) {
+        std::memcpy(&entry, &table[offset], sizeof entry);
+        if (entry.a_type == type) {
+            return entry.a_un.a_val;
+        }
+    }
+    return 0;
+}
 
 std::vector<std::string> argumentsOf(pid_t pid, const fs::path& proc) {
-    return splitArguments(textOf(proc / std::to_string(pid) / "cmdline"));
+    return splitArguments(readFile(procFolder(pid, proc) + "/cmdline"));
 }
 
 std::string programNameOf(pid_t pid, const fs::path& proc) { return programName(argumentsOf(pid, proc)); }
@@ -65,61 +113,24 @@ bool goesByName(pid_t pid, const std::string& name) {
     const std::vector<std::string> arguments = argumentsOf(pid);
     return !arguments.empty() &&
            (programName(arguments) == baseName(name) || baseName(arguments[0]) == baseName(name) ||
-            textOf(procFolder(pid) / "comm") == name + "\n");
+            readFile(procFolder(pid) + "/comm") == name + "\n");
 }
-
-std::vector<pid_t> threadsOf(pid_t pid) { return numberedEntries(procFolder(pid) / "task"); }
 
 bool hasThreadNamed(pid_t pid, std::string_view prefix) {
     return std::ranges::any_of(threadsOf(pid), [&](pid_t tid) {
-        return tid != pid && threadFile(pid, tid, "comm").starts_with(prefix);
+        return tid != pid && readFile(taskFolder(pid, tid) + "/comm").starts_with(prefix);
     });
-}
-
-std::optional<pid_t> ownIdOf(pid_t pid, pid_t thread) {
-    const std::string status = threadFile(pid, thread, "status");
-    std::istringstream ids = valuesAfter("NSpid:", status);
-    for (pid_t inner = 0; ids >> inner;) {
-        thread = inner;
-    }
-    return status.empty() ? std::nullopt : std::optional(thread);
-}
-
-std::optional<std::int64_t> pageFaultsOf(pid_t pid, pid_t thread) {
-    const std::string stat = threadFile(pid, thread, "stat");
-    const std::size_t nameEnd = stat.rfind(')');
-    std::int64_t minor = 0;
-    std::int64_t major = 0;
-    if (nameEnd == std::string::npos ||
-        std::sscanf(stat.c_str() + nameEnd, ") %*s %*s %*s %*s %*s %*s %*s %" SCNd64 " %*s %" SCNd64, &minor,
-                    &major) != 2) {
-        return std::nullopt;
-    }
-    return minor + major;
-}
-
-bool isForkWithoutExec(pid_t pid) {
-    constexpr int kFlagsField = 9;
-    constexpr long long kForkedWithoutExec = 0x40;
-    return (statusField(pid, kFlagsField, "/proc") & kForkedWithoutExec) != 0;
 }
 
 bool mayInspect(pid_t pid) {
     std::error_code denied;
-    return !fs::read_symlink(procFolder(pid) / "exe", denied).empty();
-}
-
-std::vector<pid_t> allProcesses(const fs::path& proc) { return numberedEntries(proc); }
-
-pid_t parentOf(pid_t pid, const fs::path& proc) {
-    constexpr int kParentField = 4;
-    return static_cast<pid_t>(statusField(pid, kParentField, proc));
+    return !fs::read_symlink(procFolder(pid) + "/exe", denied).empty();
 }
 
 std::vector<pid_t> ancestorsOf(pid_t pid, const fs::path& proc) {
     std::vector<pid_t> ancestors;
     // Pids that are reused while we read could form a loop.
-    while ((pid = parentOf(pid, proc)) > 0 && std::ranges::count(ancestors, pid) == 0) {
+    while ((pid = ProcStat(procFolder(pid, proc)).parent) > 0 && std::ranges::count(ancestors, pid) == 0) {
         ancestors.push_back(pid);
     }
     return ancestors;

@@ -3,10 +3,13 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "collector/base/child_process.h"
+#include "collector/recorder/cupti_choice.h"
 #include "collector/wire/environment.h"
 
 namespace slicescope {
@@ -23,17 +26,18 @@ struct Command {
     bool startsContainer() const;
 };
 
-/// Replaces this process. Throws Error if the program cannot start.
-[[noreturn]] void execCommand(std::vector<std::string> arguments, const wire::Variables& additions);
+/// Replaces this process with the command, whose CUDA processes each get a dormant agent. `tracking` is
+/// the choice of CUPTI, if they are to follow allocations from the start. Throws Error if it cannot start.
+[[noreturn]] void execWithDormantAgent(const std::vector<std::string>& arguments,
+                                       const std::filesystem::path& agent,
+                                       const std::optional<CuptiChoice>& tracking);
 
 /// The child processes of one recording.
 class Commands {
 public:
     struct Child {
         Command command;
-        pid_t pid = 0;
-        /// 128 plus the signal, if one ended it. Empty while it runs.
-        std::optional<int> status;
+        ChildProcess process;
     };
 
     /// Starts them with `additions` on top of our environment. Throws Error if one cannot start.

@@ -34,7 +34,8 @@ std::vector<pid_t> cudaUsersAmong(std::vector<pid_t> pids) {
         std::erase_if(pids, lacksDriverThread);
     }
     std::erase_if(pids, [&](pid_t pid) {
-        return lacksDriverThread(pid) && isForkWithoutExec(pid) && attach::hasLoadedCuda(parentOf(pid));
+        const ProcStat stat(procFolder(pid));
+        return lacksDriverThread(pid) && stat.isForkWithoutExec && attach::hasLoadedCuda(stat.parent);
     });
     return pids;
 }

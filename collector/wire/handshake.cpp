@@ -6,13 +6,15 @@
 #include <cstring>
 #include <vector>
 
+#include "collector/base/system_error.h"
 #include "collector/wire/messages.h"
-#include "collector/wire/system_error.h"
 
 namespace slicescope::wire {
 namespace {
 
+/// An order carries the key and a libcupti.
 constexpr std::size_t kMaxFiles = 2;
+/// Room for a few paths of PATH_MAX.
 constexpr std::size_t kMaxText = std::size_t{16} << 10;
 constexpr const char* kOtherRelease =
     "its agent is from another release of Slicescope. Use that release, or restart the program";
@@ -89,7 +91,7 @@ void sendOrder(const OpenFile& socket, const Order& order) {
     }
     // An agent that has hung up already has left its refusal behind.
     if (!send(socket, {}, text, files) && errno != EPIPE && errno != ECONNRESET) {
-        throwSystemError("cannot instruct the agent");
+        throw SystemError("cannot instruct the agent");
     }
 }
 
@@ -114,7 +116,7 @@ std::optional<Order> receiveOrder(const OpenFile& socket) {
 
 void sendHello(const OpenFile& socket, int ring) {
     if (!send(socket, {}, "", {ring})) {
-        throwSystemError("cannot greet the recorder");
+        throw SystemError("cannot greet the recorder");
     }
 }
 

@@ -3,13 +3,14 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "collector/base/progress.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope {
 namespace {
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr int kPiece = 64 * 1024;
 /// Real traces shrink 10 to 30 times, and gzip can do no better than about 1,030.
 constexpr std::int64_t kMostRatio = 500;
@@ -21,8 +22,7 @@ constexpr std::int64_t kMostUnpacked = std::int64_t{256} << 30;
 InputFile::InputFile(const std::filesystem::path& path, std::optional<limits::Limit> limit)
     : path_(path), limit_(limit), file_(gzopen(path.c_str(), "rbe"), &gzclose) {
     if (!file_) {
-        throw Error("cannot open " + path.string() + ": " + std::strerror(errno) +
-                    ". Check its permissions.");
+        throw SystemError("cannot open " + path.string(), "Check its permissions.");
     }
     std::error_code ignored;
     size_ = static_cast<std::int64_t>(std::filesystem::file_size(path, ignored));
@@ -40,9 +40,12 @@ bool InputFile::appendTo(std::string& text) {
     int status = Z_OK;
     gzerror(file_.get(), &status);
     if (status == Z_ERRNO) {
-        throw Error("cannot read " + path_.string() + ": " + std::strerror(errno) + ". Copy it again.");
+        throw SystemError("cannot read " + path_.string(), "Copy it again.");
     }
     isBroken_ = isBroken_ || status != Z_OK;
+    if (unpacked_ == 0 && std::string_view(text).substr(before).starts_with(kByteOrderMark)) {
+        text.erase(before, kByteOrderMark.size());
+    }
     unpacked_ += got;
     const std::int64_t packed = gzoffset(file_.get());
     if (unpacked_ > std::clamp(packed * kMostRatio, kAlwaysUnpacked, kMostUnpacked) && isGzipped()) {
@@ -54,7 +57,7 @@ bool InputFile::appendTo(std::string& text) {
         limit_->check(isGzipped() ? unpacked_ : size_, path_);
     }
     reportProgress("Reading", packed, size_);
-    return got > 0;
+    return text.size() > before;
 }
 
 InputFile::int_type InputFile::underflow() {

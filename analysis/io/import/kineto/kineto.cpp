@@ -138,7 +138,7 @@ void reportDamage(const std::string& file, const kineto::Damage& damage, Catalog
 }  // namespace
 
 bool looksLikeKineto(std::string_view head) {
-    head = afterSpace(head.substr(head.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+    head = afterSpace(head);
     if (head.starts_with('[')) {
         return contains(head, R"("ph")") && contains(head, R"("ts")");
     }

@@ -94,7 +94,6 @@ public:
         : path_(path), visitor_(visitor), window_(path) {}
 
     Damage run() {
-        window_.skip(window_.ahead(kUsualRecord).starts_with("\xEF\xBB\xBF") ? 3 : 0);
         if (const std::string_view text = skipSeparators(); !text.empty()) {
             closing_ = text.front() == '[' ? ']' : '}';
             list_ = closing_ == ']' ? &visitor_.onEvent : nullptr;

@@ -61,6 +61,7 @@ std::size_t findLayer(const std::string& text, std::size_t from) {
 }
 
 /// Like takeObject, for a layer whose name is not valid JSON. The name is all that precedes the next key.
+/// Not by repairJson(), which would also accept the decimal commas that this importer refuses.
 std::optional<Record> takeUnescapedLayer(const std::string& text, std::size_t& at) {
     const std::size_t from = afterNameKey(text, at);
     if (from == kAbsent) {
