@@ -128,7 +128,7 @@ Report buildReport(const Analysis& analysis, Span range, const std::vector<std::
             report.counts = countEvents(scope);
             report.problems = problemsOf(scope);
             if (tableNames.size() != 1) {
-                report.answer = summaryOf(scope);
+                report.summary = summaryOf(scope);
             }
         });
     return report;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/model/event_array.h"
+#include "analysis/model/names.h"
 #include "analysis/model/span.h"
 #include "collector/events/call_kind.h"
 #include "collector/events/catalog.h"
@@ -84,6 +85,8 @@ public:
     /// Ordered by GPU, then by pid.
     const std::vector<GpuProcess>& gpuProcesses() const { return gpuProcesses_; }
     const GpuProcess& gpuProcess(GpuProcessId id) const { return gpuProcesses_[id]; }
+    ProcessId processOf(GpuProcessId id) const { return gpuProcesses_[id].process(); }
+    GpuId gpuOf(GpuProcessId id) const { return gpuProcesses_[id].gpu(); }
     std::vector<GpuProcessId> gpuProcessesOn(GpuId gpu) const;
     const HostProcess& host(ProcessId process) const { return hosts_[process]; }
 
@@ -121,6 +124,7 @@ public:
     CallKind kindOf(FunctionId function) const { return callKinds_[function]; }
     CallKind kindOf(const Call& call) const { return kindOf(call.function); }
     const Launch& launchOf(const Kernel& kernel) const { return catalog_.launches()[kernel.launch]; }
+    std::string printableText(StringId id) const { return printable(catalog_.text(id)); }
     /// Such as `train.py 1691`; safe to print.
     std::string processLabel(ProcessId process) const;
     /// Such as `GPU 0 (NVIDIA H100)`; safe to print.

@@ -201,7 +201,7 @@ void TraceBuilder::describeHosts() {
             }
         }
         host.rangeParents_ = findParents(host.ranges());
-        host.missingWork_ = findMissingWork(trace_, static_cast<ProcessId>(process));
+        host.missingWork_ = findMissingWork(trace_, ProcessId(process));
     });
 }
 

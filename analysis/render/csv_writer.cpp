@@ -1,12 +1,10 @@
-#include "analysis/render/csv_writer.h"
-
 #include <fmt/format.h>
 
 #include <cmath>
 #include <utility>
 
 #include "analysis/model/names.h"
-#include "analysis/render/json_writer.h"
+#include "analysis/render/writers.h"
 
 namespace slicescope {
 namespace {

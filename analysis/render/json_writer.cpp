@@ -1,15 +1,14 @@
-#include "analysis/render/json_writer.h"
-
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
 
 #include "analysis/model/names.h"
+#include "analysis/render/writers.h"
 
 namespace slicescope {
 namespace {
 
 struct Results {
-    std::span<const std::string> answer;
+    std::span<const std::string> summary;
     std::span<const Table> tables;
 };
 
@@ -27,7 +26,7 @@ public:
         json_.StartObject();
         member("format_version", 1);
         writeTrace(report);
-        writeMembers({report.answer, report.tables});
+        writeMembers({report.summary, report.tables});
         json_.EndObject();
     }
 
@@ -67,7 +66,7 @@ private:
     void writeMembers(const Results& results) {
         key("answer");
         json_.StartArray();
-        for (const std::string& paragraph : results.answer) {
+        for (const std::string& paragraph : results.summary) {
             write(Cell(paragraph));
         }
         json_.EndArray();
@@ -134,8 +133,8 @@ private:
 
 std::string jsonOf(const Report& report) { return JsonWriter().textOf(report); }
 
-std::string jsonOf(std::span<const std::string> answer, std::span<const Table> tables) {
-    return JsonWriter().textOf(Results{answer, tables});
+std::string jsonOf(std::span<const std::string> summary, std::span<const Table> tables) {
+    return JsonWriter().textOf(Results{summary, tables});
 }
 
 std::string jsonLineOf(const Table& table) {

@@ -1,10 +1,9 @@
-#include "analysis/render/table_reference.h"
-
 #include <fmt/format.h>
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
 
 #include "analysis/features/registry.h"
+#include "analysis/render/writers.h"
 
 namespace slicescope {
 namespace {

@@ -1,7 +1,6 @@
-#include "analysis/render/text_writer.h"
-
 #include <fmt/format.h>
 
+#include "analysis/render/writers.h"
 #include "analysis/table/characters.h"
 #include "analysis/table/format.h"
 #include "analysis/table/namesakes.h"
@@ -194,7 +193,7 @@ std::string wrapped(std::string_view paragraph, std::string_view lead) {
 
 std::string textOf(const Report& report) {
     std::string text;
-    for (const std::string& paragraph : report.answer) {
+    for (const std::string& paragraph : report.summary) {
         text += wrapped(paragraph) + '\n';
     }
     text += wrapped(describeContents(report) + (report.complete ? "" : " It is incomplete."));
@@ -217,7 +216,7 @@ std::string textOf(const Report& report, const Table& table) {
 
 std::string textOfComparison(const Report& comparison) {
     std::string text;
-    for (const std::string& paragraph : comparison.answer) {
+    for (const std::string& paragraph : comparison.summary) {
         text += wrapped(paragraph) + '\n';
     }
     for (Table table : comparison.tables) {

@@ -42,6 +42,13 @@ inline std::vector<ColumnSpec> ofProcess(std::initializer_list<ColumnSpec> rest)
     return all;
 }
 
+/// And `gpu`, for the rows that Scope::gpuProcessRow() makes.
+inline std::vector<ColumnSpec> ofGpuProcess(std::initializer_list<ColumnSpec> rest) {
+    std::vector<ColumnSpec> all = ofProcess({{{"gpu", "", Unit::Id, Shown::JsonOnly}, "An id from gpus"}});
+    all.insert(all.end(), rest);
+    return all;
+}
+
 inline std::vector<Column> columnsOf(const std::vector<ColumnSpec>& specs) {
     std::vector<Column> all(specs.size());
     std::ranges::transform(specs, all.begin(), &ColumnSpec::column);

@@ -26,7 +26,7 @@ struct Report {
     /// Safe to print.
     std::vector<Problem> problems;
     /// Paragraphs of plain sentences.
-    std::vector<std::string> answer;
+    std::vector<std::string> summary;
     std::vector<Table> tables;
 
     /// These two are null if the report has no such table.

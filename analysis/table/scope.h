@@ -21,9 +21,7 @@ struct Scope {
     bool shows(ProcessId process) const {
         return shown.empty() || process == kNone || std::ranges::count(shown, process) > 0;
     }
-    bool showsGpuProcess(GpuProcessId gpuProcess) const {
-        return shows(trace.gpuProcess(gpuProcess).process());
-    }
+    bool shows(GpuProcessId gpuProcess) const { return shows(trace.processOf(gpuProcess)); }
     bool showsRow(const Row& row) const { return row.concernsShownProcess || shows(row.process); }
 
     /// A row for a table whose columns are ofProcess(). Takes kNone too.
@@ -36,10 +34,16 @@ struct Scope {
         row.cells.insert(row.cells.end(), cells);
         return row;
     }
+    Row gpuProcessRow(const GpuProcess& owner, std::initializer_list<Cell> cells,
+                      std::optional<Span> evidence = std::nullopt) const {
+        Row row = processRow(owner.process(), {std::int64_t{owner.gpu()}}, evidence);
+        row.cells.insert(row.cells.end(), cells);
+        return row;
+    }
     /// Such as `train.py 1691`. Takes kNone too.
-    std::string gpuProcessLabel(GpuProcessId gpuProcess) const {
+    std::string labelOf(GpuProcessId gpuProcess) const {
         return gpuProcess == kNone ? "an unrecorded process"
-                                   : trace.processLabel(trace.gpuProcess(gpuProcess).process());
+                                   : trace.processLabel(trace.processOf(gpuProcess));
     }
 
     /// The `process` and `pid` cells of a process, which are unknown for kNone.
@@ -47,7 +51,7 @@ struct Scope {
         if (gpuProcess == kNone) {
             return {};
         }
-        const ProcessId process = trace.gpuProcess(gpuProcess).process();
+        const ProcessId process = trace.processOf(gpuProcess);
         return {std::int64_t{process}, trace.catalog().processes()[process].pid};
     }
 

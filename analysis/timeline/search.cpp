@@ -104,7 +104,7 @@ std::optional<EventRef> overlapBeside(const Timeline& timeline, std::optional<Ev
     Extremes found;
     for (GpuProcessId id = 0; id < analysis.trace.gpuProcesses().size(); ++id) {
         const auto kernels = analysis.trace.gpuProcess(id).kernels();
-        const auto& flags = sharingOf(analysis).gpuProcesses[id].flags;
+        const auto& flags = sharingOf(analysis).of(id).flags;
         // From the far side of those that start at this very time.
         std::ptrdiff_t index =
             std::ssize(startingBefore(kernels, std::get<0>(here) + (later ? 0 : 1))) - (later ? 0 : 1);

@@ -4,28 +4,18 @@
 #include <CLI/CLI.hpp>
 
 #include "analysis/features/registry.h"
-#include "analysis/io/export/events_csv.h"
+#include "analysis/io/export/exporters.h"
 #include "analysis/io/export/output.h"
 #include "analysis/io/export/progress_line.h"
-#include "analysis/io/load/duration.h"
+#include "analysis/io/load/trace_source.h"
 #include "analysis/model/names.h"
-#include "app/cli/capture/attach_command.h"
-#include "app/cli/capture/record_command.h"
-#include "app/cli/capture/run_command.h"
-#include "app/cli/capture/top_command.h"
+#include "analysis/render/writers.h"
 #include "app/cli/command_help.h"
-#include "app/cli/compare_command.h"
-#include "app/cli/doctor_command.h"
-#include "app/cli/export_command.h"
-#include "app/cli/probe/probe_command.h"
-#include "app/cli/probe/workload_command.h"
+#include "app/cli/commands.h"
 #include "app/cli/remote/remote_command.h"
-#include "app/cli/report_command.h"
-#include "app/cli/self_test_command.h"
 #include "app/options/common_options.h"
 #include "collector/base/error.h"
 #include "collector/remote/daemon.h"
-#include "collector/remote/server.h"
 
 namespace slicescope {
 namespace {
@@ -386,7 +376,6 @@ void addFetch(CLI::App& app, FetchArguments& arguments, int& status) {
 struct InternalArguments {
     std::string jobFolder;
     WorkloadArguments workload;
-    bool asManPage = false;
 };
 
 /// Slicescope and its build run these. They are left out of --help, and may change.
@@ -406,8 +395,15 @@ void addInternalCommands(CLI::App& app, InternalArguments& arguments, int& statu
     workload.callback([&] { status = runWorkload(arguments.workload); });
 
     CLI::App& reference = *add("reference", "Print the command reference");
-    reference.add_flag("--man", arguments.asManPage, "As a man page");
-    reference.callback([&] { Output().write((arguments.asManPage ? manPageOf : markdownOf)(helpOf(app))); });
+    const CLI::Option* man = reference.add_flag("--man")->description("As a man page");
+    const CLI::Option* tables =
+        reference.add_flag("--tables")->description("That of a report's tables instead");
+    const CLI::Option* schema = reference.add_flag("--schema")->description("A report's JSON schema instead");
+    reference.callback([&app, man, tables, schema] {
+        Output().write(*tables   ? tablesPage()
+                       : *schema ? reportSchema()
+                                 : (*man ? manPageOf : markdownOf)(helpOf(app)));
+    });
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-#include "app/cli/compare_command.h"
-
 #include <charconv>
 #include <cmath>
 
@@ -7,11 +5,10 @@
 #include "analysis/features/registry.h"
 #include "analysis/io/export/output.h"
 #include "analysis/io/load/load_trace.h"
-#include "analysis/render/csv_writer.h"
 #include "analysis/render/html/html_report.h"
-#include "analysis/render/json_writer.h"
-#include "analysis/render/text_writer.h"
+#include "analysis/render/writers.h"
 #include "app/cli/command_line.h"
+#include "app/cli/commands.h"
 #include "app/cli/problem_warnings.h"
 #include "app/cli/tell.h"
 #include "app/cli/trace_arguments.h"
@@ -106,7 +103,7 @@ int runCompare(const CompareArguments& arguments) {
     if (arguments.format == "csv" || !arguments.table.empty()) {
         writeOneTable(built.report, arguments, output);
     } else {
-        output.write(arguments.format == "json"   ? jsonOf(built.report.answer, built.report.tables)
+        output.write(arguments.format == "json"   ? jsonOf(built.report.summary, built.report.tables)
                      : arguments.format == "html" ? htmlOfComparison(built.report)
                                                   : textOfComparison(built.report));
     }
@@ -114,7 +111,7 @@ int runCompare(const CompareArguments& arguments) {
         return 0;
     }
     if (arguments.format != "text" || !arguments.table.empty() || !arguments.output.empty()) {
-        tell(built.report.answer.front());
+        tell(built.report.summary.front());
     }
     return built.result == GateResult::Regressed ? kExitRegression : kExitFailed;
 }

@@ -1,5 +1,3 @@
-#include "app/cli/doctor_command.h"
-
 #include <fmt/format.h>
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
@@ -8,10 +6,11 @@
 
 #include "analysis/io/export/output.h"
 #include "analysis/model/names.h"
-#include "analysis/render/text_writer.h"
+#include "analysis/render/writers.h"
 #include "app/cli/capture/protocol.h"
 #include "app/cli/command_line.h"
-#include "collector/doctor/doctor.h"
+#include "app/cli/commands.h"
+#include "collector/doctor/check.h"
 
 namespace slicescope {
 namespace {

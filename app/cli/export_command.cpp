@@ -1,9 +1,6 @@
-#include "app/cli/export_command.h"
-
 #include "analysis/features/sharing/sharing.h"
-#include "analysis/io/export/events_csv.h"
-#include "analysis/io/export/perfetto_writer.h"
-#include "analysis/io/export/save_trace.h"
+#include "analysis/io/export/exporters.h"
+#include "app/cli/commands.h"
 #include "app/cli/problem_warnings.h"
 
 namespace slicescope {

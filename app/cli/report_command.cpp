@@ -1,12 +1,9 @@
-#include "app/cli/report_command.h"
-
 #include "analysis/features/registry.h"
 #include "analysis/io/export/output.h"
-#include "analysis/render/csv_writer.h"
 #include "analysis/render/html/html_report.h"
-#include "analysis/render/json_writer.h"
-#include "analysis/render/text_writer.h"
+#include "analysis/render/writers.h"
 #include "analysis/table/format.h"
+#include "app/cli/commands.h"
 #include "app/cli/problem_warnings.h"
 
 namespace slicescope {

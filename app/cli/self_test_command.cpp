@@ -1,7 +1,6 @@
-#include "app/cli/self_test_command.h"
-
 #include "analysis/io/export/progress_line.h"
 #include "app/cli/command_line.h"
+#include "app/cli/commands.h"
 #include "app/self_test/self_test.h"
 
 namespace slicescope {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/io/export/save_trace.h"
+#include "analysis/io/export/exporters.h"
 #include "collector/base/error.h"
 
 namespace slicescope {

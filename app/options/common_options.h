@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "analysis/io/load/duration.h"
+#include "analysis/io/load/trace_source.h"
 #include "analysis/table/analysis.h"
 #include "collector/base/error.h"
 

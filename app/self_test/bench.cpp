@@ -4,7 +4,6 @@
 
 #include <thread>
 
-#include "collector/base/child_process.h"
 #include "collector/base/command_text.h"
 #include "collector/base/fd_io.h"
 #include "collector/base/files.h"

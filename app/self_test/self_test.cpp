@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "analysis/model/names.h"
-#include "analysis/render/text_writer.h"
+#include "analysis/render/writers.h"
 #include "analysis/table/format.h"
 #include "app/self_test/trials.h"
 #include "collector/base/files.h"

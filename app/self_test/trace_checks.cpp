@@ -1,9 +1,8 @@
-#include "app/self_test/trace_checks.h"
-
 #include <fmt/format.h>
 
 #include "analysis/features/memory/memory_report.h"
 #include "analysis/table/format.h"
+#include "app/self_test/trials.h"
 
 namespace slicescope::self_test {
 namespace {

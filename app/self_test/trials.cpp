@@ -8,7 +8,6 @@
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/io/load/load_trace.h"
 #include "analysis/table/format.h"
-#include "app/self_test/trace_checks.h"
 #include "collector/base/command_text.h"
 
 namespace slicescope::self_test {
@@ -73,7 +72,7 @@ void besideWorkload(const Bench& bench, const std::string& name,
 TimeSlice sliceOf(const Bench& bench, const std::string& name) {
     const Analysis analysis = analysisOf(bench, name);
     require(!analysis.trace.gpuProcesses().empty(), name + ".sscope has no GPU work.");
-    TimeSlice slice = sharingOf(analysis).gpus[analysis.trace.gpuProcess(0).gpu()].timeSlice;
+    TimeSlice slice = sharingOf(analysis).gpus[analysis.trace.gpuOf(0)].timeSlice;
     require(slice.turn().has_value(), name + ".sscope shows no turn. " + slice.reason);
     return slice;
 }

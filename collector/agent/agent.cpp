@@ -6,8 +6,8 @@
 
 #include <array>
 
+#include "collector/agent/driver.h"
 #include "collector/agent/failure.h"
-#include "collector/agent/gpu_drain.h"
 #include "collector/agent/threads.h"
 #include "collector/platform/tegra_rights.h"
 #include "collector/wire/socket.h"

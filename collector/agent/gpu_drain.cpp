@@ -1,6 +1,6 @@
-#include "collector/agent/gpu_drain.h"
-
 #include <thread>
+
+#include "collector/agent/driver.h"
 
 namespace slicescope::agent {
 namespace {

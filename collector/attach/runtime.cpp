@@ -8,7 +8,6 @@
 #include <cstring>
 
 #include "collector/attach/machine.h"
-#include "collector/platform/mappings.h"
 #include "collector/platform/processes.h"
 
 namespace slicescope::attach {

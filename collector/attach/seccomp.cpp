@@ -1,5 +1,3 @@
-#include "collector/attach/seccomp.h"
-
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -10,6 +8,7 @@
 #include <cstring>
 
 #include "collector/attach/machine.h"
+#include "collector/attach/permission.h"
 
 namespace slicescope::attach {
 namespace {

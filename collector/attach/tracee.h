@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-#include "collector/attach/seccomp.h"
+#include "collector/attach/permission.h"
 
 namespace slicescope::attach {
 

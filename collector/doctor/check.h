@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cctype>
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "collector/doctor/cuda_trial.h"
 
 namespace slicescope {
 
@@ -49,5 +52,23 @@ constexpr std::string_view nameOf(Check::Status status) {
     }
     return "unknown";
 }
+
+/// What can be recorded here. Changes nothing, and survives a driver that crashes or hangs.
+/// `cupti` is the user's choice, or empty.
+std::vector<Check> examineMachine(const std::filesystem::path& cupti);
+
+/// Whether nothing that every recording needs is unavailable.
+bool canRecord(const std::vector<Check>& checks);
+
+// The checks of the board and the kernel. `root` is put before every path.
+
+Check checkPlatform(const std::string& root);
+Check checkPtrace(const std::string& root);
+
+/// The errno of asking the kernel for samples of page faults with their addresses, or 0.
+int tryPageFaultSampling();
+Check checkPageFaults(int error, const std::string& root);
+
+Check checkSamplers(const CallOutcome& nvml, const std::string& root);
 
 }  // namespace slicescope

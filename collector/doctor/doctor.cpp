@@ -1,8 +1,6 @@
-#include "collector/doctor/doctor.h"
-
 #include "collector/base/error.h"
+#include "collector/doctor/check.h"
 #include "collector/doctor/cuda_checks.h"
-#include "collector/doctor/host_checks.h"
 #include "collector/platform/agent_file.h"
 #include "collector/platform/tegra_rights.h"
 

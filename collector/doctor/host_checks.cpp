@@ -1,16 +1,14 @@
-#include "collector/doctor/host_checks.h"
-
 #include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <sys/utsname.h>
 
 #include "collector/base/isolated_call.h"
 #include "collector/base/system_error.h"
+#include "collector/doctor/check.h"
 #include "collector/platform/perf_ring.h"
 #include "collector/platform/privilege_remedy.h"
 #include "collector/platform/processes.h"
 #include "collector/platform/tegra_rights.h"
-#include "collector/sources/chip/board_facts.h"
 #include "collector/sources/chip/jetson_gauges.h"
 #include "collector/sources/chip/kernel_files.h"
 

@@ -1,4 +1,4 @@
-#include "collector/probe/memory_kernel.h"
+#include "collector/probe/kernel.h"
 
 namespace slicescope::probe {
 

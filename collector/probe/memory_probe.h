@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -75,5 +76,10 @@ struct CoherencyCost {
 
 /// A straight line through the costs, of which the first is for 0 bytes. Unset if they end below 1 MiB.
 std::optional<CoherencyCost> fitCoherencyCost(std::span<const LaunchCost> costs);
+
+/// A CUDA program to record, for machines that have no other. In each frame the CPU fills a buffer, kernels
+/// of a fixed amount of work rewrite it, and the CPU checks it. It asks `goesOn` after each frame, and
+/// returns how many kernels it launched. Failures and wrong results throw Error.
+std::int64_t runWorkload(const Options& options, BufferKind kind, const std::function<bool()>& goesOn);
 
 }  // namespace slicescope::probe

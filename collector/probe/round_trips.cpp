@@ -5,7 +5,7 @@
 
 #include "collector/base/error.h"
 #include "collector/base/monotonic_clock.h"
-#include "collector/probe/memory_kernel.h"
+#include "collector/probe/kernel.h"
 
 namespace slicescope::probe {
 namespace {

@@ -1,10 +1,9 @@
-#include "collector/probe/workload.h"
-
 #include <numeric>
 
 #include "collector/base/error.h"
 #include "collector/probe/buffer.h"
-#include "collector/probe/memory_kernel.h"
+#include "collector/probe/kernel.h"
+#include "collector/probe/memory_probe.h"
 
 namespace slicescope::probe {
 namespace {

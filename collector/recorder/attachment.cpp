@@ -9,7 +9,7 @@
 #include "collector/recorder/agent_call.h"
 #include "collector/recorder/recording.h"
 #include "collector/recorder/target_choice.h"
-#include "collector/sources/gpu_load.h"
+#include "collector/sources/gpu_users.h"
 
 namespace slicescope {
 namespace {

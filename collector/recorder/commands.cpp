@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "collector/base/child_process.h"
 #include "collector/base/command_text.h"
 #include "collector/base/error.h"
 

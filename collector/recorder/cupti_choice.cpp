@@ -1,7 +1,6 @@
 #include "collector/recorder/cupti_choice.h"
 
 #include "collector/platform/cuda_search.h"
-#include "collector/wire/environment.h"
 
 namespace slicescope {
 

@@ -3,9 +3,8 @@
 #include <sstream>
 
 #include "collector/base/error.h"
-#include "collector/remote/bundle.h"
+#include "collector/remote/daemon.h"
 #include "collector/remote/packets.h"
-#include "collector/remote/server.h"
 
 namespace slicescope::remote {
 namespace {

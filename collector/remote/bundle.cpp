@@ -1,5 +1,3 @@
-#include "collector/remote/bundle.h"
-
 #include <fcntl.h>
 #include <zlib.h>
 
@@ -8,6 +6,7 @@
 #include "collector/base/files.h"
 #include "collector/base/system_error.h"
 #include "collector/platform/path_trust.h"
+#include "collector/remote/bootstrap.h"
 
 namespace slicescope::remote {
 namespace {

@@ -1,5 +1,3 @@
-#include "collector/remote/server.h"
-
 #include <fcntl.h>
 
 #include <climits>

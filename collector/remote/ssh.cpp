@@ -4,9 +4,7 @@
 
 #include <csignal>
 
-#include "collector/base/child_process.h"
 #include "collector/base/error.h"
-#include "collector/base/fd_io.h"
 
 namespace slicescope::remote {
 namespace {

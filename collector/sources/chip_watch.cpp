@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "collector/events/facts.h"
-#include "collector/sources/chip/board_facts.h"
 #include "collector/sources/chip/jetson_gauges.h"
 #include "collector/sources/chip/sample_feed.h"
 #include "collector/sources/ctxsw/configured_slices.h"

@@ -1,10 +1,9 @@
-#include "collector/sources/gpu_load.h"
-
 #include <algorithm>
 #include <thread>
 
 #include "collector/sources/chip/jetson_gauges.h"
 #include "collector/sources/chip/nvml.h"
+#include "collector/sources/gpu_users.h"
 
 namespace slicescope {
 namespace {

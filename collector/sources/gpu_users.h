@@ -38,4 +38,8 @@ private:
     std::map<pid_t, User> users_;
 };
 
+/// True if every GPU has lately been idle for some of the time, which rules out a kernel that never ends.
+/// False if one has not, or if that cannot be told. `root` is put before the paths of a Jetson's files.
+bool everyGpuIdlesAtTimes(const std::string& root = "");
+
 }  // namespace slicescope

@@ -74,8 +74,8 @@ protected:
                               shellWord(test::buildPath("bin/slicescope")) + " compare " + arguments);
     }
 
-    /// Returns the answer, and leaves the rest in `json`.
-    std::string answer(const std::string& arguments, int status = 0) {
+    /// Returns the summary, and leaves the rest in `json`.
+    std::string summary(const std::string& arguments, int status = 0) {
         const test::Outcome outcome = run(arguments + " --format json");
         EXPECT_EQ(outcome.status, status) << arguments << '\n' << outcome.err;
         std::string text;
@@ -109,7 +109,7 @@ TEST_F(Compare, GivesTheAnswerFirstAndFitsATerminal) {
     EXPECT_THAT(outcome.out,
                 AllOf(testing::StartsWith("b is slower than a."), HasSubstr("c is faster than a."),
                       HasSubstr("a is as fast as a"), Not(testing::ContainsRegex("[ -~]{81}"))));
-    EXPECT_THAT(answer("a b"), HasSubstr("of infer (step) rose from 10.0 ms to 12.0 ms (+20%, noise 5.5%)"));
+    EXPECT_THAT(summary("a b"), HasSubstr("of infer (step) rose from 10.0 ms to 12.0 ms (+20%, noise 5.5%)"));
     EXPECT_EQ(row("frames", "frame_p50")["other"].GetInt64(), 12 * kMs);
     EXPECT_EQ(row("frames", "frame_p50")["change"].GetDouble(), 0.2);
     EXPECT_STREQ(row("frames", "frame_period")["verdict"].GetString(), "noise");
@@ -125,7 +125,7 @@ TEST_F(Compare, TellsAKernelsWallTimeFromItsTimeOnTheGpu) {
             scene.stay(1, start, start + 5 * kMs).stay(1, start + 15 * kMs, start + 20 * kMs);
         }
     });
-    EXPECT_THAT(answer("a b"), HasSubstr("Without the time switched out, 0 got slower"));
+    EXPECT_THAT(summary("a b"), HasSubstr("Without the time switched out, 0 got slower"));
     EXPECT_STREQ(row("kernels", "kernel_wall")["verdict"].GetString(), "worse");
     EXPECT_STREQ(row("kernels", "kernel_on_gpu")["verdict"].GetString(), "noise");
 }
@@ -133,14 +133,14 @@ TEST_F(Compare, TellsAKernelsWallTimeFromItsTimeOnTheGpu) {
 TEST_F(Compare, TheGateNeedsBothTheLimitAndTheNoiseExceeded) {
     write("a", {{}});
     write("b", {{.frameTime = 11 * kMs}});
-    EXPECT_THAT(answer("a b --fail-above 5%", 3), testing::StartsWith("The gate fails: the median latency"));
+    EXPECT_THAT(summary("a b --fail-above 5%", 3), testing::StartsWith("The gate fails: the median latency"));
     EXPECT_STREQ(json["gate"][0]["result"].GetString(), "regressed");
-    answer("a b --fail-above 10.5%");
-    answer("b a --fail-above 0%");
-    answer("a b --fail-above 5% --metric frame_period");
-    answer("a a b --fail-above 5% --metric kernel_wall", 3);
+    summary("a b --fail-above 10.5%");
+    summary("b a --fail-above 0%");
+    summary("a b --fail-above 5% --metric frame_period");
+    summary("a a b --fail-above 5% --metric kernel_wall", 3);
     write("unsteady", {{.frameTime = 11 * kMs, .drift = 8 * kMs}});
-    EXPECT_THAT(answer("a unsteady --fail-above 5%"), HasSubstr("only because the noise"));
+    EXPECT_THAT(summary("a unsteady --fail-above 5%"), HasSubstr("only because the noise"));
 }
 
 TEST_F(Compare, TakesItsNoiseFromSeveralBaselines) {
@@ -149,10 +149,10 @@ TEST_F(Compare, TakesItsNoiseFromSeveralBaselines) {
     write("a3", {{.frameTime = 10500 * kUs}});
     write("b", {{.frameTime = 11 * kMs}});
     write("c", {{.frameTime = 13 * kMs}});
-    answer("--baseline a2 --baseline a3 --baseline ./a a b --fail-above 5%");
+    summary("--baseline a2 --baseline a3 --baseline ./a a b --fail-above 5%");
     EXPECT_STREQ(row("frames", "frame_p50")["noise_from"].GetString(), "baselines");
     EXPECT_NEAR(row("frames", "frame_p50")["noise"].GetDouble(), 4.303 * 0.05 * std::sqrt(4.0 / 3), 0.001);
-    answer("--baseline a2 --baseline a3 a c --fail-above 5%", 3);
+    summary("--baseline a2 --baseline a3 a c --fail-above 5%", 3);
 }
 
 TEST_F(Compare, UnequalConditionsAndLostRecordsFailTheGateAndOtherwiseWarn) {
@@ -172,23 +172,23 @@ TEST_F(Compare, UnequalConditionsAndLostRecordsFailTheGateAndOtherwiseWarn) {
         {[](Scene& scene) { scene.sink().catalog().setComplete(false); }, "b is incomplete"}};
     for (const auto& [extra, reason] : cases) {
         write("b", {{}}, extra);
-        EXPECT_THAT(answer("a b --fail-above 5%", 1), AllOf(HasSubstr("The gate fails"), HasSubstr(reason)));
-        EXPECT_THAT(answer("a b"), AllOf(HasSubstr("Warning: "), HasSubstr(reason)));
-        EXPECT_THAT(answer("a a --baseline b --fail-above 5%", 1), HasSubstr(reason));
+        EXPECT_THAT(summary("a b --fail-above 5%", 1), AllOf(HasSubstr("The gate fails"), HasSubstr(reason)));
+        EXPECT_THAT(summary("a b"), AllOf(HasSubstr("Warning: "), HasSubstr(reason)));
+        EXPECT_THAT(summary("a a --baseline b --fail-above 5%", 1), HasSubstr(reason));
     }
     write("b", {{}}, withFact("power_mode", "15W"));
-    answer("b b --fail-above 5%");
+    summary("b b --fail-above 5%");
 }
 
 TEST_F(Compare, TheGateDoesNotPassForWantOfAFigure) {
     write("a", {{}});
     write("once", {{.frames = 1}});
     write("short", {{.frameTime = 20 * kMs, .frames = 5}});
-    EXPECT_THAT(answer("a once --fail-above 5%", 1), HasSubstr("once has no frames of infer"));
-    EXPECT_THAT(answer("once a --fail-above 5%", 1), HasSubstr("once has no frames"));
-    EXPECT_THAT(answer("a a --baseline once --fail-above 5%", 1), HasSubstr("once has no frames"));
-    EXPECT_THAT(answer("a a --fail-above 5% --metric power", 1), HasSubstr("has no power"));
-    EXPECT_THAT(answer("a short --fail-above 5%", 1), HasSubstr("may be chance"));
+    EXPECT_THAT(summary("a once --fail-above 5%", 1), HasSubstr("once has no frames of infer"));
+    EXPECT_THAT(summary("once a --fail-above 5%", 1), HasSubstr("once has no frames"));
+    EXPECT_THAT(summary("a a --baseline once --fail-above 5%", 1), HasSubstr("once has no frames"));
+    EXPECT_THAT(summary("a a --fail-above 5% --metric power", 1), HasSubstr("has no power"));
+    EXPECT_THAT(summary("a short --fail-above 5%", 1), HasSubstr("may be chance"));
     EXPECT_STREQ(json["problems"][0]["kind"].GetString(), "unknown_noise");
 }
 
@@ -196,22 +196,22 @@ TEST_F(Compare, MatchesProcessesByNameAndNamesakesByTheirKernels) {
     const Program train{.name = "train", .frameTime = 30 * kMs, .kernel = "grad"};
     write("alone", {{}});
     write("together", {train, {}});
-    EXPECT_THAT(answer("alone together --fail-above 5%"), HasSubstr("train ran only in together"));
-    EXPECT_THAT(answer("together alone --fail-above 5%", 1), HasSubstr("alone has no frames of train"));
+    EXPECT_THAT(summary("alone together --fail-above 5%"), HasSubstr("train ran only in together"));
+    EXPECT_THAT(summary("together alone --fail-above 5%", 1), HasSubstr("alone has no frames of train"));
 
     const Program namesake{.frameTime = 30 * kMs, .kernel = "grad"};
     write("ab", {{}, namesake});
     write("ba", {namesake, {}});
-    EXPECT_THAT(answer("ab ba --fail-above 0%"), AllOf(HasSubstr("infer 1"), HasSubstr("infer 2")));
+    EXPECT_THAT(summary("ab ba --fail-above 0%"), AllOf(HasSubstr("infer 1"), HasSubstr("infer 2")));
 
     write("renamed", {{.name = "infer2", .frameTime = 20 * kMs}});
-    answer("alone renamed --fail-above 5%", 3);
+    summary("alone renamed --fail-above 5%", 3);
 }
 
 TEST_F(Compare, FollowsALaunchPatternWhoseKernelWasReplaced) {
     write("a", {{.nvtx = false}});
     write("b", {{.frameTime = 20 * kMs, .kernel = "fused", .nvtx = false}});
-    answer("a b --fail-above 5%", 3);
+    summary("a b --fail-above 5%", 3);
     EXPECT_STREQ(row("kernels", "kernel_wall", "conv")["verdict"].GetString(), "gone");
     EXPECT_STREQ(row("kernels", "kernel_wall", "fused")["verdict"].GetString(), "new");
 }
@@ -227,14 +227,15 @@ TEST_F(Compare, KnowsWhichWayEachReadingIsWorse) {
     };
     write("low", {{}}, readings(1));
     write("high", {{}}, readings(2));
-    EXPECT_THAT(answer("low high"), HasSubstr("energy per frame of infer (step) rose from 200 mJ to 400 mJ"));
+    EXPECT_THAT(summary("low high"),
+                HasSubstr("energy per frame of infer (step) rose from 200 mJ to 400 mJ"));
     EXPECT_STREQ(row("chip", "gpu_load")["verdict"].GetString(), "higher");
     EXPECT_STREQ(row("chip", "emc_load")["verdict"].GetString(), "worse");
     EXPECT_STREQ(row("chip", "gpu_clock")["verdict"].GetString(), "better");
     EXPECT_EQ(row("chip", "energy")["base"].GetInt64(), 4'650'000);
-    answer("low high --fail-above 5% --metric gpu_clock");
-    answer("high low --fail-above 5% --metric gpu_clock", 3);
-    answer("low high --fail-above 5% --metric energy_per_frame", 3);
+    summary("low high --fail-above 5% --metric gpu_clock");
+    summary("high low --fail-above 5% --metric gpu_clock", 3);
+    summary("low high --fail-above 5% --metric energy_per_frame", 3);
 }
 
 TEST_F(Compare, NamesAGpusMemoryAsAReportDoes) {
@@ -246,12 +247,12 @@ TEST_F(Compare, NamesAGpusMemoryAsAReportDoes) {
     };
     write("low", {{}}, clocks(1'000'000'000));
     write("high", {{}}, clocks(2'000'000'000));
-    EXPECT_THAT(answer("low high"), HasSubstr("The memory clock (GPU 0) rose"));
+    EXPECT_THAT(summary("low high"), HasSubstr("The memory clock (GPU 0) rose"));
     EXPECT_STREQ(row("chip", "emc_clock")["figure"].GetString(), "memory clock");
     EXPECT_STREQ(row("chip", "emc_load")["figure"].GetString(), "EMC load");
-    EXPECT_THAT(answer("low high --fail-above 5% --metric emc_clock"),
+    EXPECT_THAT(summary("low high --fail-above 5% --metric emc_clock"),
                 HasSubstr("the memory clock is not over"));
-    EXPECT_THAT(answer("low high --fail-above 5% --metric emc_load"), HasSubstr("the EMC load is not over"));
+    EXPECT_THAT(summary("low high --fail-above 5% --metric emc_load"), HasSubstr("the EMC load is not over"));
 }
 
 TEST_F(Compare, GivesNoEnergyForFramesThatFallBetweenTwoSamples) {
@@ -260,7 +261,7 @@ TEST_F(Compare, GivesNoEnergyForFramesThatFallBetweenTwoSamples) {
         scene.sink().add(Sample{kMs, 5'000'000, power});
         scene.sink().add(Sample{2000 * kMs, 5'000'000, power});
     });
-    answer("a a");
+    summary("a a");
     EXPECT_EQ(row("chip", "power")["base"].GetInt64(), 5'000'000);
     EXPECT_THROW(row("chip", "energy"), std::out_of_range);
     EXPECT_THROW(row("chip", "energy_per_frame"), std::out_of_range);
@@ -284,12 +285,12 @@ TEST_F(Compare, ComparesInferencesAndLayers) {
     };
     write("a", {}, log("alone", 16 * kMs));
     write("b", {}, log("together", 32 * kMs));
-    EXPECT_THAT(answer("a b --fail-above 5%", 3),
+    EXPECT_THAT(summary("a b --fail-above 5%", 3),
                 AllOf(HasSubstr("rose from 17.0 ms to 33.0 ms"),
                       HasSubstr("layer conv went from 15.0 ms to 31.0 ms")));
     EXPECT_EQ(row("layers", "layer_time", "all layers")["other"].GetInt64(), 32 * kMs);
     EXPECT_STREQ(row("layers", "layer_time", "conv")["verdict"].GetString(), "unknown");
-    answer("a b --baseline b --baseline ./b --fail-above 5% --metric layer_time");
+    summary("a b --baseline b --baseline ./b --fail-above 5% --metric layer_time");
     EXPECT_EQ(row("layers", "layer_time", "conv")["base"].GetInt64(), 23 * kMs);
 }
 

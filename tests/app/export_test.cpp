@@ -6,10 +6,10 @@
 #include <random>
 
 #include "analysis/features/registry.h"
+#include "analysis/io/export/exporters.h"
 #include "analysis/io/export/perfetto_tracks.h"
-#include "analysis/io/export/save_trace.h"
 #include "analysis/io/load/load_trace.h"
-#include "analysis/render/csv_writer.h"
+#include "analysis/render/writers.h"
 #include "collector/store/store_writer.h"
 #include "tests/support/files.h"
 #include "tests/support/shell.h"
@@ -426,25 +426,14 @@ TEST_F(Schema, AcceptsRealReportsAndNoBrokenOne) {
     }
 }
 
-TEST_F(Schema, HasEveryColumnOfEveryTableAndNoOther) {
+TEST_F(Schema, AcceptsEveryTableByItself) {
     write(everyKindOfEvent);
-    const Report all = buildReport(analyse(loadTrace(folder / "in")), kAllTime, allTableNames());
-    for (const Table& table : all.tables) {
-        const Json& row = at(schema, ("/definitions/" + table.name + "/items").c_str());
-        std::set<std::string> described;
-        for (const Json& key : row["required"].GetArray()) {
-            const Json& property = resolved(row["properties"][key]);
-            if (!property.HasMember("required")) {
-                described.insert(key.GetString());
-                continue;
-            }
-            for (const Json& inner : property["required"].GetArray()) {
-                described.insert(std::string(key.GetString()) + "." + inner.GetString());
-            }
-        }
-        std::set<std::string> columns;
-        std::ranges::transform(table.columns, std::inserter(columns, columns.end()), &Column::key);
-        EXPECT_EQ(described, columns) << table.name;
+    for (const std::string& name : allTableNames()) {
+        const rapidjson::Document rows = report("in --deadline 1us --table " + name);
+        const rapidjson::SchemaDocument compiled(at(schema, ("/definitions/" + name).c_str()));
+        rapidjson::SchemaValidator validator(compiled);
+        EXPECT_TRUE(rows.Accept(validator)) << name;
+        expectDescribed(rows, at(schema, ("/definitions/" + name).c_str()));
     }
 }
 

@@ -28,6 +28,9 @@ TEST_F(Installing, WorksUnderAnyPrefixAndAfterAMove) {
 TEST_F(Installing, TheReferenceAndTheManPagesAreCurrent) {
     EXPECT_EQ(shell("slicescope reference").out, readFile(sourcePath("docs/reference/commands.md")));
     EXPECT_EQ(shell("slicescope reference --man").out, readFile(sourcePath("packaging/slicescope.1")));
+    EXPECT_EQ(shell("slicescope reference --tables").out, readFile(sourcePath("docs/reference/tables.md")));
+    EXPECT_EQ(shell("slicescope reference --schema").out,
+              readFile(sourcePath("docs/reference/report.schema.json")));
     if (std::filesystem::exists(buildPath("bin/slicescope-gui"))) {
         const std::string options = " | grep -oE -- '--[a-z-]+' | sort -u";
         EXPECT_EQ(

@@ -2,7 +2,7 @@
 
 #include "analysis/features/registry.h"
 #include "analysis/io/load/load_trace.h"
-#include "app/self_test/trace_checks.h"
+#include "app/self_test/trials.h"
 #include "tests/collector/attach/child.h"
 #include "tests/collector/recorder/tracing.h"
 #include "tests/support/scene.h"

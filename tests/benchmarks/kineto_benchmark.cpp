@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "analysis/io/import/kineto/kineto.h"
+#include "analysis/io/import/importers.h"
 #include "analysis/model/trace_builder.h"
 #include "tests/support/files.h"
 

@@ -17,7 +17,6 @@
 #include <vector>
 
 #include "collector/probe/kernel.h"
-#include "collector/probe/memory_kernel.h"
 #include "tests/doubles/settings.h"
 
 using slicescope::stand_in::hasFault;

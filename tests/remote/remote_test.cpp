@@ -148,7 +148,7 @@ TEST_F(Remote, WhenTheLinkDropsTheProgramCarriesOnAndTheTraceIsFetchedLater) {
     EXPECT_THAT(client("slicescope fetch --host board").err, HasSubstr("no recording waits there"));
 }
 
-TEST_F(Remote, ASilentLinkCountsAsDropped) {
+TEST_F(Remote, ASilentLinkCountsAsDropped_Soak) {
     const auto recorder = recordUntilReady("-o trace.sscope", std::string("echo begun; ") + kBusy);
     ASSERT_TRUE(appears("begun", "out"));
     kill(board.sshPid(), SIGSTOP);

@@ -21,7 +21,7 @@ ComparisonWindow::ComparisonWindow(const Report& comparison, const SharedDocumen
 
     auto* layout = new QVBoxLayout(this);
     layout->addWidget(headingLabel("What changed"));
-    for (const std::string& paragraph : comparison.answer) {
+    for (const std::string& paragraph : comparison.summary) {
         QLabel* label = plainLabel(qt(paragraph));
         label->setTextInteractionFlags(Qt::TextSelectableByMouse);
         layout->addWidget(label);

@@ -4,11 +4,9 @@
 #include <QFileDialog>
 
 #include "analysis/features/sharing/sharing_report.h"
-#include "analysis/io/export/events_csv.h"
-#include "analysis/io/export/perfetto_writer.h"
-#include "analysis/render/csv_writer.h"
+#include "analysis/io/export/exporters.h"
 #include "analysis/render/html/html_report.h"
-#include "analysis/render/json_writer.h"
+#include "analysis/render/writers.h"
 #include "ui/common/qt_text.h"
 #include "ui/shell/trace_page.h"
 #include "ui/tables/table_view.h"

@@ -63,20 +63,20 @@ SidePanel::SidePanel(SharedDocument document, ShowEvidence showEvidence)
     : QSplitter(Qt::Vertical),
       document_(std::move(document)),
       showEvidence_(std::move(showEvidence)),
-      answer_(scrollArea("answer")),
+      summary_(scrollArea("answer")),
       details_(scrollArea("details")) {
     setMinimumWidth(240);
     setChildrenCollapsible(false);
-    addWidget(answer_);
+    addWidget(summary_);
     addWidget(details_);
     setSizes({5000, 5000});
-    freshPage(*answer_)->addWidget(quietLabel("Working…"), 0, Qt::AlignTop);
+    freshPage(*summary_)->addWidget(quietLabel("Working…"), 0, Qt::AlignTop);
     showDetails(std::nullopt);
 }
 
 void SidePanel::focusOnFindings() {
-    QWidget* card = answer_->findChild<QWidget*>("finding");
-    (card != nullptr ? card : answer_)->setFocus();
+    QWidget* card = summary_->findChild<QWidget*>("finding");
+    (card != nullptr ? card : summary_)->setFocus();
 }
 
 QWidget* SidePanel::findingCard(const Table& findings, const Row& row) {
@@ -104,7 +104,7 @@ QWidget* SidePanel::findingCard(const Table& findings, const Row& row) {
 }
 
 void SidePanel::showReport(const Report& report, std::optional<Span> range) {
-    QVBoxLayout* layout = freshPage(*answer_);
+    QVBoxLayout* layout = freshPage(*summary_);
     const std::string where = range ? " in the selected " + formatDuration(range->length()) : "";
     if (const Table* findings = report.findings()) {
         constexpr std::size_t kMostCards = 12;
@@ -122,7 +122,7 @@ void SidePanel::showReport(const Report& report, std::optional<Span> range) {
     }
     layout->addWidget(
         headingLabel(range ? qt("In the selected " + formatDuration(range->length())) : "In this trace"));
-    for (const std::string& paragraph : report.answer) {
+    for (const std::string& paragraph : report.summary) {
         layout->addWidget(selectable(plainLabel(qt(paragraph))));
     }
     layout->addStretch(1);

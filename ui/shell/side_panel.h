@@ -9,7 +9,7 @@ class QScrollArea;
 
 namespace slicescope {
 
-/// The answer and the findings, and beneath them the details of the selected event.
+/// The summary and the findings, and beneath them the details of the selected event.
 class SidePanel : public QSplitter {
 public:
     SidePanel(SharedDocument document, ShowEvidence showEvidence);
@@ -25,7 +25,7 @@ private:
 
     SharedDocument document_;
     ShowEvidence showEvidence_;
-    QScrollArea* answer_;
+    QScrollArea* summary_;
     QScrollArea* details_;
 };
 

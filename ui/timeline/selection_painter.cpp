@@ -1,10 +1,9 @@
-#include "ui/timeline/selection_painter.h"
-
 #include <QPainter>
 
 #include "analysis/table/format.h"
 #include "ui/common/colours.h"
 #include "ui/common/qt_text.h"
+#include "ui/timeline/timeline_painter.h"
 
 namespace slicescope {
 namespace {

@@ -7,7 +7,6 @@
 #include "analysis/timeline/row_picture.h"
 #include "ui/common/colours.h"
 #include "ui/common/qt_text.h"
-#include "ui/timeline/selection_painter.h"
 
 namespace slicescope {
 namespace {

@@ -17,9 +17,9 @@ std::string adviseOnQueueing(const Scope& scope, const std::vector<DlaUse>& uses
     const auto other = std::ranges::find_if(uses, [&](const DlaUse& candidate) {
         return candidate.engine != use.engine && candidate.engine != 0;
     });
-    const std::string otherCore =
-        other == uses.end() ? "the other DLA core, if the board has two"
-                            : printable(scope.trace.catalog().text(other->engine)) + ", if that has room";
+    const std::string otherCore = other == uses.end()
+                                      ? "the other DLA core, if the board has two"
+                                      : scope.trace.printableText(other->engine) + ", if that has room";
     return fmt::format(
         "A DLA core runs one job at a time, to its end. Move one model to {} (setDLACore, or trtexec "
         "--useDLACore), or to the GPU. Or submit both from one process, the urgent one first.",
@@ -42,7 +42,7 @@ void findQueueing(const Scope& scope, std::vector<Finding>& findings) {
              fmt::format(
                  "Queueing behind {} on {} delayed {} by {}{}, {} of its run. For {} of its {}, {} of "
                  "work took {}.{}",
-                 scope.trace.processLabel(wait.rival), printable(scope.trace.catalog().text(use.engine)),
+                 scope.trace.processLabel(wait.rival), scope.trace.printableText(use.engine),
                  scope.trace.processLabel(use.process), wait.measured ? "" : "up to ",
                  formatDuration(wait.total), formatPercent(share), formatCount(wait.jobs),
                  counted(std::ssize(use.jobs), "job"), formatDuration(run),
@@ -120,7 +120,7 @@ struct Suspect {
 
 void findSlowdowns(const Scope& scope, GpuProcessId id, std::vector<Finding>& findings) {
     const Trace& trace = scope.trace;
-    const GpuId gpu = trace.gpuProcess(id).gpu();
+    const GpuId gpu = trace.gpuOf(id);
     const Span steady = steadySpanOf(scope, id);
     // The more specific cause comes first, and keeps its kernels: a busy DLA also raises the EMC's load.
     std::vector<Suspect> suspects{
@@ -139,11 +139,11 @@ void findSlowdowns(const Scope& scope, GpuProcessId id, std::vector<Finding>& fi
         explained.push_back(suspect.condition.during);
         const Explanation explanation = suspect.explain(scope, gpu, suspect.condition);
         findings.push_back(
-            {suspect.id, trace.gpuProcess(id).process(), slowdown->cost, slowdown->worst,
+            {suspect.id, trace.processOf(id), slowdown->cost, slowdown->worst,
              fmt::format(
                  "The kernels of {} were {} slower {}. That cost about {}, {} of its run; {} went from {} "
                  "to {}. This is correlation, not proof: {} then, against {} like ones at other times.",
-                 scope.gpuProcessLabel(id), formatPercent(fractionOf(slowdown->cost, slowdown->usual)),
+                 scope.labelOf(id), formatPercent(fractionOf(slowdown->cost, slowdown->usual)),
                  explanation.when, formatDuration(slowdown->cost),
                  formatPercent(fractionOf(slowdown->cost, steady.length())),
                  shortKernelName(trace.catalog().text(slowdown->name)),

@@ -83,8 +83,7 @@ Sentences describeDlaJobs(const Scope& scope) {
         if (!scope.shows(use.process)) {
             continue;
         }
-        auto& [jobs, time] =
-            engines[use.engine == 0 ? "A DLA" : printable(scope.trace.catalog().text(use.engine))];
+        auto& [jobs, time] = engines[use.engine == 0 ? "A DLA" : scope.trace.printableText(use.engine)];
         jobs += std::ssize(use.jobs);
         time += use.runTime();
     }

@@ -1,5 +1,3 @@
-#include "analysis/features/chip/conditions.h"
-
 #include <utility>
 
 #include "analysis/features/chip/readings.h"
@@ -113,14 +111,13 @@ std::vector<CounterId> countersFor(const Trace& trace, Quantity quantity, GpuId 
 }
 
 Condition lowClock(const Trace& trace, const Sharing& sharing, GpuProcessId gpuProcess, Span range) {
-    const CounterId counter =
-        bestSampled(trace, Quantity::GpuClock, trace.gpuProcess(gpuProcess).gpu(), range);
+    const CounterId counter = bestSampled(trace, Quantity::GpuClock, trace.gpuOf(gpuProcess), range);
     if (counter == kNone) {
         return {};
     }
     const auto samples = samplesIn(trace.samples(counter), range);
     const std::int64_t full = plateauOf(samples);
-    const SpanSet& demand = sharing.gpuProcesses[gpuProcess].demand;
+    const SpanSet& demand = sharing.of(gpuProcess).demand;
     bool isWarm = false;
     Nanos previous = range.start;
     return classify(samples, counter, [&](const Sample& sample) {

@@ -64,8 +64,8 @@ std::optional<Slowdown> measureSlowdown(const Trace& trace, const Sharing& shari
     }
     Slowdown slowdown;
     Nanos most = 0;
-    for (auto& [launch, times] : gatherTimes(trace.gpuProcess(gpuProcess).kernels(),
-                                             sharing.gpuProcesses[gpuProcess], range, condition, explained)) {
+    for (auto& [launch, times] : gatherTimes(trace.gpuProcess(gpuProcess).kernels(), sharing.of(gpuProcess),
+                                             range, condition, explained)) {
         const std::int64_t count = std::ssize(times.during);
         if (count < kLeastKernels || std::ssize(times.outside) < kLeastKernels) {
             continue;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/features/chip/conditions.h"
+#include "analysis/features/chip/readings.h"
 
 namespace slicescope {
 

@@ -1,7 +1,6 @@
-#include "analysis/features/compare/chip_figures.h"
-
 #include "analysis/features/chip/energy.h"
 #include "analysis/features/chip/readings.h"
+#include "analysis/features/compare/run_summary.h"
 #include "analysis/model/names.h"
 
 namespace slicescope::compare {

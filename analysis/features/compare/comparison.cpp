@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "analysis/features/compare/matching.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope::compare {

@@ -205,7 +205,7 @@ ComparisonReport buildComparison(std::span<const RunSummary> baselines, std::spa
     for (const RunSummary& other : others) {
         const Comparison& comparison = comparisons.emplace_back(compareRuns(baselines, other));
         std::ranges::move(describeComparison(base, other.name, comparison, judged),
-                          std::back_inserter(report.answer));
+                          std::back_inserter(report.summary));
     }
     for (const TopicTable& described : kTopicTables) {
         report.tables.push_back(topicTable(described, comparisons));
@@ -216,11 +216,11 @@ ComparisonReport buildComparison(std::span<const RunSummary> baselines, std::spa
         const Gate gate{judged, *limit};
         const GateVerdict verdict = applyGate(gate, baselines, others, comparisons, doubts);
         built.result = verdict.result;
-        report.answer.insert(report.answer.begin(), verdict.message);
+        report.summary.insert(report.summary.begin(), verdict.message);
         report.tables.push_back(gateTable(gate, verdict));
     } else {
         for (const Doubt& doubt : doubts) {
-            report.answer.push_back("Warning: " + doubt.message);
+            report.summary.push_back("Warning: " + doubt.message);
         }
     }
     report.tables.push_back(problemsTable(doubts));

@@ -10,7 +10,7 @@ namespace slicescope {
 compare::RunSummary summariseRun(std::string_view name, const Analysis& analysis);
 
 struct ComparisonReport {
-    /// Only `answer` and `tables` are set. The tables are `frames`, `chip`, `kernels`, `layers`, `runs` and
+    /// Only `summary` and `tables` are set. The tables are `frames`, `chip`, `kernels`, `layers`, `runs` and
     /// `problems`, and with a gate also `gate`. No row has a process or evidence.
     Report report;
     /// Passed if there is no gate.

@@ -1,6 +1,6 @@
-#include "analysis/features/compare/matching.h"
-
 #include <cmath>
+
+#include "analysis/features/compare/comparison.h"
 
 namespace slicescope::compare {
 namespace {

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "analysis/features/chip/inferences.h"
-#include "analysis/features/compare/chip_figures.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 
@@ -25,7 +24,7 @@ struct Iterations {
 
 Iterations iterationsOf(const FrameSeries& series, const Sharing& sharing) {
     Iterations all{.name = series.name,
-                   .onGpuIsInferred = sharing.gpuProcesses[series.gpuProcess].source != Source::Measured};
+                   .onGpuIsInferred = sharing.of(series.gpuProcess).source != Source::Measured};
     for (const Frame& frame : series.steady()) {
         all.spans.push_back(spanOf(frame));
         all.latencies.push_back(static_cast<double>(frame.end - frame.start));
@@ -96,11 +95,11 @@ void addKernels(const Trace& trace, const Sharing& sharing, ProcessId process, S
     bool isInferred = false;
     double total = 0;
     for (GpuProcessId id = 0; id < trace.gpuProcesses().size(); ++id) {
-        if (trace.gpuProcess(id).process() != process) {
+        if (trace.processOf(id) != process) {
             continue;
         }
-        isInferred = isInferred || sharing.gpuProcesses[id].source != Source::Measured;
-        SpanSet::Cursor held(sharing.gpuProcesses[id].held);
+        isInferred = isInferred || sharing.of(id).source != Source::Measured;
+        SpanSet::Cursor held(sharing.of(id).held);
         for (const Kernel& kernel : startingIn(trace.gpuProcess(id).kernels(), steady)) {
             Times& times = byName[trace.launchOf(kernel).name];
             total += times.wall.emplace_back(static_cast<double>(kernel.end - kernel.start));
@@ -108,7 +107,7 @@ void addKernels(const Trace& trace, const Sharing& sharing, ProcessId process, S
         }
     }
     for (const auto& [name, times] : byName) {
-        const std::string item = name == 0 ? "(unnamed)" : printable(trace.catalog().text(name));
+        const std::string item = name == 0 ? "(unnamed)" : trace.printableText(name);
         const std::int64_t count = std::ssize(times.wall);
         const double share = fractionOf(std::accumulate(times.wall.begin(), times.wall.end(), 0.0), total);
         figures.push_back({Metric::KernelWall, item, estimateMean(times.wall), count, share});
@@ -129,10 +128,9 @@ void addKernelTotals(const Trace& trace, const Sharing& sharing, const FrameSeri
         std::pair<Nanos, Nanos> sums;
         for (GpuProcessId id = 0; id < trace.gpuProcesses().size(); ++id) {
             const Span period{frame.end - *frame.period, frame.end};
-            SpanSet::Cursor held(sharing.gpuProcesses[id].held, period);
-            for (const Kernel& kernel :
-                 startingIn(trace.gpuProcess(id).kernels(),
-                            trace.gpuProcess(id).process() == main.process ? period : Span{})) {
+            SpanSet::Cursor held(sharing.of(id).held, period);
+            for (const Kernel& kernel : startingIn(trace.gpuProcess(id).kernels(),
+                                                   trace.processOf(id) == main.process ? period : Span{})) {
                 sums.first += kernel.end - kernel.start;
                 sums.second += held.coverage(spanOf(kernel).clippedTo(period));
             }
@@ -141,7 +139,7 @@ void addKernelTotals(const Trace& trace, const Sharing& sharing, const FrameSeri
         onGpu.push_back(static_cast<double>(sums.second));
     }
     if (!wall.empty()) {
-        const bool isInferred = sharing.gpuProcesses[main.gpuProcess].source != Source::Measured;
+        const bool isInferred = sharing.of(main.gpuProcess).source != Source::Measured;
         figures.push_back({Metric::KernelWall, "", estimateMean(wall), std::ssize(wall)});
         figures.push_back({Metric::KernelOnGpu, "", estimateMean(onGpu), std::ssize(wall), 1, isInferred});
     }
@@ -149,7 +147,7 @@ void addKernelTotals(const Trace& trace, const Sharing& sharing, const FrameSeri
 
 bool isOnGpuWithheld(const Trace& trace, const Sharing& sharing, ProcessId process) {
     for (GpuProcessId id = 0; id < trace.gpuProcesses().size(); ++id) {
-        if (trace.gpuProcess(id).process() == process && sharing.gpuProcesses[id].unproven > kMostUnproven) {
+        if (trace.processOf(id) == process && sharing.of(id).unproven > kMostUnproven) {
             return true;
         }
     }

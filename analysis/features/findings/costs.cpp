@@ -17,8 +17,7 @@ const FrameSeries* mainSeriesOf(const Scope& scope, GpuProcessId gpuProcess) {
 /// The length of the steady part, less the time that the recording was paused.
 Nanos recordedTimeOf(const Scope& scope, GpuProcessId gpuProcess) {
     const Span steady = stallTotalsOf(scope)[gpuProcess].steady;
-    return steady.length() -
-           scope.trace.host(scope.trace.gpuProcess(gpuProcess).process()).paused().coverage(steady);
+    return steady.length() - scope.trace.host(scope.trace.processOf(gpuProcess)).paused().coverage(steady);
 }
 
 bool isPaced(const Scope& scope, GpuProcessId gpuProcess) {
@@ -84,15 +83,8 @@ std::optional<Finding> stallFinding(const Scope& scope, GpuProcessId gpuProcess,
     if (!matters(scope, gpuProcess, cost)) {
         return std::nullopt;
     }
-    return Finding{std::string(id),
-                   scope.trace.gpuProcess(gpuProcess).process(),
-                   cost,
-                   worst,
-                   what,
-                   "",
-                   {},
-                   gpuProcess,
-                   true};
+    return Finding{
+        std::string(id), scope.trace.processOf(gpuProcess), cost, worst, what, "", {}, gpuProcess, true};
 }
 
 std::string describeGain(const FrameEstimate& frames) {

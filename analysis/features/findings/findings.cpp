@@ -30,7 +30,7 @@ void dropRepeatsOnOtherGpus(const Scope& scope, std::vector<Finding>& findings) 
     for (Finding& finding : findings) {
         if (const int count = gpus[{finding.process, finding.id}]; count > 1) {
             finding.message += fmt::format(" This is on GPU {}, the worst of {} that show it.",
-                                           scope.trace.gpuProcess(finding.gpuProcess).gpu(), count);
+                                           scope.trace.gpuOf(finding.gpuProcess), count);
         }
     }
 }

@@ -20,7 +20,7 @@ Idling largestWait(const Scope& scope, Counts counts) {
     Idling largest;
     for (GpuProcessId id = 0; id < stallTotalsOf(scope).size(); ++id) {
         const StallTotals& totals = stallTotalsOf(scope)[id];
-        for (std::size_t index = 0; index < kGapCauses && scope.showsGpuProcess(id); ++index) {
+        for (std::size_t index = 0; index < kGapCauses && scope.shows(id); ++index) {
             const Idling wait{fractionOf(totals.steadyGaps.at(index), totals.steady.length()), id,
                               static_cast<GapCause>(index)};
             largest = counts(wait.cause) && wait.share > largest.share ? wait : largest;
@@ -61,20 +61,20 @@ std::string explainNoFindings(const Scope& scope) {
     std::string text;
     if (unknown.share >= kMuch) {
         text = fmt::format("There is no verdict: the trace does not explain {} of the steady part of {}. ",
-                           formatPercent(unknown.share), scope.gpuProcessLabel(unknown.gpuProcess));
+                           formatPercent(unknown.share), scope.labelOf(unknown.gpuProcess));
     } else if (!scope.trace.complete()) {
         text = "There is no verdict, because the trace is incomplete. ";
     }
     if (known.share >= kLeastCost) {
         text +=
-            fmt::format("{} spent {} of its steady part {}. {} ", scope.gpuProcessLabel(known.gpuProcess),
+            fmt::format("{} spent {} of its steady part {}. {} ", scope.labelOf(known.gpuProcess),
                         formatPercent(known.share), nameOf(known.cause).phrase, whyNoFinding(scope, known));
     }
     for (GpuProcessId id = 0; id < usageOf(scope).size() && text.empty(); ++id) {
         const Nanos lost = usageOf(scope)[id].lost();
-        if (scope.showsGpuProcess(id) && lost > 0) {
+        if (scope.shows(id) && lost > 0) {
             text = fmt::format("{} lost {} to other processes, which delayed its steady part by under 2%. ",
-                               scope.gpuProcessLabel(id), formatDuration(lost));
+                               scope.labelOf(id), formatDuration(lost));
         }
     }
     return text.empty() ? "Nothing found: no known flaw cost a process as much as 2% of its steady part."

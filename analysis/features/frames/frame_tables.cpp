@@ -74,10 +74,9 @@ void fillFrames(const Scope& scope, Table& table) {
     for (const FrameSeries& series : framesOf(scope)) {
         if (const auto sum = summariseFrames(scope, series)) {
             const bool isPaced = series.pace.isPaced == true;
-            table.rows.push_back(scope.processRow(
-                series.process,
-                {std::int64_t{scope.trace.gpuProcess(series.gpuProcess).gpu()},
-                 series.name,
+            table.rows.push_back(scope.gpuProcessRow(
+                scope.trace.gpuProcess(series.gpuProcess),
+                {series.name,
                  std::ssize(sum->frames),
                  cellOf(sum->period),
                  sum->p50,
@@ -125,9 +124,8 @@ const TableSpec kFramesTable{
     .name = "frames",
     .title = "Frames",
     .meaning = "Each series of frames.",
-    .columns = ofProcess(
-        {{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
-         {{"name", "Frame"}, "The program's own range, or step or token"},
+    .columns = ofGpuProcess(
+        {{{"name", "Frame"}, "The program's own range, or step or token"},
          {{"count", "Count", Count}, "How many there were"},
          {{"period_ns", "Period", Duration}, "The mean time from one frame's end to the next one's"},
          {{"p50_ns", "Latency", Duration}, "The median latency"},

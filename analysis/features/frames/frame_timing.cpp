@@ -66,7 +66,7 @@ struct FrameTimer::Issued {
 
 FrameTimer::FrameTimer(const WorkList& list, const Sharing& sharing, GpuProcessId gpuProcess)
     : list_(list),
-      held_(sharing.gpuProcesses[gpuProcess].held),
+      held_(sharing.of(gpuProcess).held),
       lost_(lostTimeOf(list.trace(), sharing, gpuProcess)),
       absenceOverhead_(sharing.gpus[list.gpuProcess().gpu()].timeSlice.switchCost.value_or(0)) {}
 

@@ -140,14 +140,14 @@ std::vector<FrameSeries> findFrames(const Trace& trace, const Sharing& sharing,
                                     std::span<const std::string> wanted) {
     std::vector<std::vector<FrameSeries>> byGpuProcess(trace.gpuProcesses().size());
     const auto find = [&](std::size_t id) {
-        const auto gpuProcess = static_cast<GpuProcessId>(id);
-        byGpuProcess[id] = seriesOf(trace, sharing, gpuProcess,
-                                    wanted.empty() ? "" : wanted[trace.gpuProcess(gpuProcess).process()]);
+        const auto gpuProcess = GpuProcessId(id);
+        byGpuProcess[id] =
+            seriesOf(trace, sharing, gpuProcess, wanted.empty() ? "" : wanted[trace.processOf(gpuProcess)]);
     };
     forEachInParallel(byGpuProcess.size(), find, "Finding frames");
     std::vector<std::vector<FrameSeries>> byProcess(trace.catalog().processes().size());
     for (GpuProcessId id = 0; id < byGpuProcess.size(); ++id) {
-        std::ranges::move(byGpuProcess[id], std::back_inserter(byProcess[trace.gpuProcess(id).process()]));
+        std::ranges::move(byGpuProcess[id], std::back_inserter(byProcess[trace.processOf(id)]));
     }
     std::vector<FrameSeries> series;
     for (const GpuProcess& gpuProcess : trace.gpuProcesses()) {

@@ -2,8 +2,6 @@
 
 #include <unordered_map>
 
-#include "analysis/features/frames/loop_cuts.h"
-
 namespace slicescope::frames {
 namespace {
 
@@ -109,8 +107,8 @@ std::vector<DraftSeries> draftFromKernel(const WorkList& list, const Lane& lane,
         const Work work = list[id];
         const auto [match, isNew] = matches.try_emplace(work.identity, false);
         if (isNew && work.isKernel) {
-            match->second = list.trace().catalog().text(static_cast<StringId>(work.identity)).find(wanted) !=
-                            std::string::npos;
+            match->second =
+                list.trace().catalog().text(StringId(work.identity)).find(wanted) != std::string::npos;
         }
         // All nodes of a graph are issued at once, so several of them begin one frame.
         if (match->second && (series.drafts.empty() || series.drafts.back().start != work.issued())) {

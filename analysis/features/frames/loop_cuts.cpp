@@ -1,5 +1,4 @@
-#include "analysis/features/frames/loop_cuts.h"
-
+#include "analysis/features/frames/launch_frames.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope::frames {

@@ -23,12 +23,11 @@ void fillKernels(const Scope& scope, Table& table) {
     for (const KernelTotal& sum : totalKernels(scope.trace, sharingOf(scope), scope.range)) {
         const GpuProcess& gpuProcess = scope.trace.gpuProcess(sum.gpuProcess);
         const std::string& name = scope.trace.catalog().text(sum.name);
-        table.rows.push_back(
-            scope.processRow(gpuProcess.process(),
-                             {std::int64_t{gpuProcess.gpu()}, shortKernelName(name), sum.count, sum.total,
-                              onGpuCell(scope, sum.gpuProcess, sum.onGpu), sum.preempted, sum.p50, sum.p99,
-                              sum.longest.length(), printable(name)},
-                             sum.longest));
+        table.rows.push_back(scope.gpuProcessRow(
+            gpuProcess,
+            {shortKernelName(name), sum.count, sum.total, onGpuCell(scope, sum.gpuProcess, sum.onGpu),
+             sum.preempted, sum.p50, sum.p99, sum.longest.length(), printable(name)},
+            sum.longest));
     }
 }
 
@@ -42,11 +41,11 @@ void fillOverlaps(const Scope& scope, Table& table) {
     for (const Overlap& overlap : overlaps.longest) {
         const auto [process, pid] = scope.identify(overlap.second.gpuProcess);
         table.rows.push_back(scope.processRow(
-            scope.trace.gpuProcess(overlap.first.gpuProcess).process(),
+            scope.trace.processOf(overlap.first.gpuProcess),
             {nameAt(overlap.first), process, pid, nameAt(overlap.second),
              overlap.concurrent ? "concurrent" : "interleaved", overlap.span.start, overlap.span.length()},
             overlap.span));
-        table.rows.back().concernsShownProcess = scope.showsGpuProcess(overlap.second.gpuProcess);
+        table.rows.back().concernsShownProcess = scope.shows(overlap.second.gpuProcess);
     }
     table.note = longestNote(overlaps.count, "overlap");
     const auto isShown = [&](const Row& row) { return scope.showsRow(row); };
@@ -68,11 +67,10 @@ void fillFootprints(const Scope& scope, Table& table) {
         const Footprint fit = footprintOf(sum.launch, scope.trace.catalog().gpus()[gpuProcess.gpu()]);
         const auto ifKnown = [&](Cell cell) { return fit.known ? std::move(cell) : Cell(); };
         const std::string& name = scope.trace.catalog().text(sum.launch.name);
-        table.rows.push_back(scope.processRow(
-            gpuProcess.process(),
-            {std::int64_t{gpuProcess.gpu()}, shortKernelName(name),
-             onGpuCell(scope, sum.gpuProcess, sum.onGpu), sum.count, shapeText(sum.launch.grid),
-             shapeText(sum.launch.block), "derived", ifKnown(fit.blocksPerSm),
+        table.rows.push_back(scope.gpuProcessRow(
+            gpuProcess,
+            {shortKernelName(name), onGpuCell(scope, sum.gpuProcess, sum.onGpu), sum.count,
+             shapeText(sum.launch.grid), shapeText(sum.launch.block), "derived", ifKnown(fit.blocksPerSm),
              ifKnown(std::string(fit.limitedBy)), ifKnown(fit.occupancy), ifKnown(fit.smsReached),
              ifKnown(fit.smsFilled), ifKnown(fit.waves), printable(name)},
             sum.example));
@@ -85,9 +83,8 @@ const TableSpec kKernelsTable{
     .name = "kernels",
     .title = "Kernels",
     .meaning = "Kernels, summed by name.",
-    .columns = ofProcess(
-        {{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
-         {{"short_name", "Kernel", Text, Always, {}, Holds::KernelName},
+    .columns = ofGpuProcess(
+        {{{"short_name", "Kernel", Text, Always, {}, Holds::KernelName},
           "The kernel's name without scopes, templates and parameters",
           NeverNull},
          {{"count", "Count", Count}, "How many there were", NeverNull},
@@ -119,9 +116,8 @@ const TableSpec kFootprintsTable{
     .name = "footprints",
     .title = "SM footprint",
     .meaning = "How each launch shape fits the GPU's SMs.",
-    .columns = ofProcess(
-        {{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
-         {{"short_name", "Kernel", Text, Always, {}, Holds::KernelName},
+    .columns = ofGpuProcess(
+        {{{"short_name", "Kernel", Text, Always, {}, Holds::KernelName},
           "The kernel's name without scopes, templates and parameters"},
          {{"on_gpu_ns", "On GPU", Duration}, "Kernel time within the process's stays"},
          {{"count", "Count", Count, WhereThereIsRoom}, "How many there were"},

@@ -44,7 +44,7 @@ void addGpuProcess(const Trace& trace, const GpuProcessSharing& sharing, GpuProc
 std::vector<KernelTotal> totalKernels(const Trace& trace, const Sharing& sharing, Span range) {
     std::vector<KernelTotal> totals;
     for (GpuProcessId id = 0; id < trace.gpuProcesses().size(); ++id) {
-        addGpuProcess(trace, sharing.gpuProcesses[id], id, range, totals);
+        addGpuProcess(trace, sharing.of(id), id, range, totals);
     }
     std::ranges::stable_sort(totals, std::greater(), &KernelTotal::total);
     return totals;
@@ -56,7 +56,7 @@ std::vector<ShapeTotal> totalShapes(const Trace& trace, const Sharing& sharing, 
         // Interning the launches again, without their graph nodes, merges those that differ only there.
         Catalog shapes;
         const std::size_t first = totals.size();
-        SpanSet::Cursor held(sharing.gpuProcesses[id].held);
+        SpanSet::Cursor held(sharing.of(id).held);
         for (const Kernel& kernel : startingIn(trace.gpuProcess(id).kernels(), range)) {
             Launch launch = trace.launchOf(kernel);
             launch.graphNode = 0;

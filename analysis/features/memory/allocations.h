@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/features/memory/memory_types.h"
+#include "analysis/model/trace.h"
 
 namespace slicescope {
 
@@ -20,5 +21,41 @@ struct AllocationList {
 
 /// Replays one process's memory events. `whole` is the trace's span.
 AllocationList listAllocations(std::span<const MemoryEvent> events, Span whole);
+
+/// One launch of a kernel or a graph, with what is known of the allocations that it uses.
+struct LaunchUse {
+    Nanos time = 0;
+    /// Null if it was not recorded.
+    const Call* call = nullptr;
+    StreamId stream = kNone;
+    /// It may also use whatever is attached globally, or to its stream.
+    bool opaque = false;
+    /// Each once.
+    std::vector<AllocationId> arguments;
+};
+
+/// In no order. `ofEvent` is that of the process's AllocationList. Where no launch's arguments were
+/// even tried, all are opaque.
+std::vector<LaunchUse> listLaunchUses(const Trace& trace, ProcessId process,
+                                      std::span<const AllocationId> ofEvent);
+
+/// Something that may move an allocation between CPU and GPU.
+struct MemoryStep {
+    /// In the order that steps of one instant are taken.
+    enum class Type : std::uint8_t { Sync, Event, Launch, Release };
+
+    Nanos time = 0;
+    Type type = Type::Event;
+    /// Into the process's calls, its memory events, the launches or the allocations.
+    std::size_t index = 0;
+    /// Of a sync: from when it had no more work of the GPU to wait for.
+    Nanos since = 0;
+
+    auto operator<=>(const MemoryStep&) const = default;
+};
+
+/// In the order that they take effect.
+std::vector<MemoryStep> stepsOf(const Trace& trace, ProcessId process, std::span<const LaunchUse> launches,
+                                std::span<const Allocation> allocations);
 
 }  // namespace slicescope

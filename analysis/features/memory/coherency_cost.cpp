@@ -1,8 +1,7 @@
-#include "analysis/features/memory/coherency_cost.h"
-
 #include <map>
 #include <utility>
 
+#include "analysis/features/memory/managed_memory.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope {

@@ -1,8 +1,7 @@
-#include "analysis/features/memory/coherency_waste.h"
-
 #include <map>
 
 #include "analysis/features/memory/managed_memory.h"
+#include "analysis/features/memory/waste.h"
 
 namespace slicescope {
 namespace {

@@ -1,6 +1,6 @@
-#include "analysis/features/memory/copy_waste.h"
-
 #include <map>
+
+#include "analysis/features/memory/waste.h"
 
 namespace slicescope {
 namespace {

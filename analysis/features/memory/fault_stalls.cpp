@@ -1,10 +1,9 @@
-#include "analysis/features/memory/fault_stalls.h"
-
 #include <limits>
 #include <map>
 
 #include "analysis/features/memory/allocations.h"
-#include "analysis/features/memory/migration_totals.h"
+#include "analysis/features/memory/totals.h"
+#include "analysis/features/memory/waste.h"
 #include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 
@@ -129,12 +128,10 @@ std::vector<bool> findBounces(const Trace& trace, ProcessId process) {
 }
 
 FaultStalls measureFaultStalls(const Trace& trace, GpuProcessId gpuProcess, Span range) {
-    const auto all = trace.host(trace.gpuProcess(gpuProcess).process()).memoryEvents();
-    const std::vector<bool> bounces = findBounces(trace, trace.gpuProcess(gpuProcess).process());
+    const auto all = trace.host(trace.processOf(gpuProcess)).memoryEvents();
+    const std::vector<bool> bounces = findBounces(trace, trace.processOf(gpuProcess));
     const auto events = startingIn(all, range);
-    const auto isOurs = [&](const MemoryEvent& event) {
-        return event.gpu == trace.gpuProcess(gpuProcess).gpu();
-    };
+    const auto isOurs = [&](const MemoryEvent& event) { return event.gpu == trace.gpuOf(gpuProcess); };
     const auto isBounce = [&](const MemoryEvent& event) {
         return followsFault(event) && bounces[&event - all.data()];
     };

@@ -1,10 +1,8 @@
-#include "analysis/features/memory/hand_overs.h"
-
 #include <numeric>
 
 #include "analysis/features/memory/allocations.h"
 #include "analysis/features/memory/attachments.h"
-#include "analysis/features/memory/memory_steps.h"
+#include "analysis/features/memory/managed_memory.h"
 
 namespace slicescope {
 namespace {

@@ -1,7 +1,6 @@
-#include "analysis/features/memory/launch_uses.h"
-
 #include <unordered_map>
 
+#include "analysis/features/memory/allocations.h"
 #include "analysis/model/call_links.h"
 
 namespace slicescope {

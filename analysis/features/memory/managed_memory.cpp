@@ -1,9 +1,7 @@
 #include "analysis/features/memory/managed_memory.h"
 
 #include "analysis/features/memory/allocations.h"
-#include "analysis/features/memory/coherency_cost.h"
-#include "analysis/features/memory/hand_overs.h"
-#include "analysis/features/memory/migration_totals.h"
+#include "analysis/features/memory/totals.h"
 
 namespace slicescope {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "analysis/features/memory/memory_types.h"
 #include "analysis/model/trace.h"
+#include "collector/events/catalog.h"
 
 namespace slicescope {
 
@@ -29,5 +30,23 @@ CoherencyTotal totalCoherency(const ProcessMemory& memory, Span range);
 bool hasCounters(const Trace& trace, ProcessId process);
 /// The GPU that the process used; kNone if it used none or several.
 GpuId soleGpuOf(const Trace& trace, ProcessId process);
+
+/// Follows each of `memory.allocations` between CPU and GPU. Fills in the hand-overs, the calls and the
+/// counts of launches, but no times. `ofEvent` is that of the process's AllocationList.
+void followHandOvers(const Trace& trace, ProcessId process, std::span<const AllocationId> ofEvent,
+                     ProcessMemory& memory);
+
+/// What managed memory adds to a launch and its sync together.
+struct Calibration {
+    Nanos perMib = 0;
+    Nanos perLaunch = 0;
+};
+
+/// The one that `probe --memory` left in the trace, if any.
+std::optional<Calibration> calibrationOf(const Catalog& catalog);
+
+/// Fills in the extra time of the calls and hand-overs, and its source. No call is ever charged more
+/// than it took.
+void estimateCoherencyCost(const std::optional<Calibration>& calibration, ProcessMemory& memory);
 
 }  // namespace slicescope

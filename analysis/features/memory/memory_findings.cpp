@@ -3,10 +3,8 @@
 #include <set>
 
 #include "analysis/features/findings/costs.h"
-#include "analysis/features/memory/coherency_waste.h"
-#include "analysis/features/memory/copy_waste.h"
-#include "analysis/features/memory/fault_stalls.h"
 #include "analysis/features/memory/memory_report.h"
+#include "analysis/features/memory/waste.h"
 #include "analysis/features/sharing/switch_records.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
@@ -51,8 +49,8 @@ public:
     MemoryFinder(const Scope& scope, GpuProcessId gpuProcess, std::vector<Finding>& findings)
         : scope_(scope),
           gpuProcess_(gpuProcess),
-          process_(scope.trace.gpuProcess(gpuProcess).process()),
-          gpu_(scope.trace.catalog().gpus()[scope.trace.gpuProcess(gpuProcess).gpu()]),
+          process_(scope.trace.processOf(gpuProcess)),
+          gpu_(scope.trace.catalog().gpus()[scope.trace.gpuOf(gpuProcess)]),
           steady_(steadySpanOf(scope, gpuProcess)),
           findings_(findings) {}
 
@@ -124,7 +122,7 @@ public:
             add("needless_copies", waste,
                 fmt::format("Copies between host and device {}, though both share one memory on {}: {} of {} "
                             "in all recur between its kernels.",
-                            cost(waste), scope_.trace.gpuLabel(scope_.trace.gpuProcess(gpuProcess_).gpu()),
+                            cost(waste), scope_.trace.gpuLabel(scope_.trace.gpuOf(gpuProcess_)),
                             counted(waste.count, "copy", "copies"), formatBytes(waste.bytes)),
                 "Mapped buffers need no copy. " + adviseMapping(gpu_));
         }
@@ -141,7 +139,7 @@ private:
 
     std::string describe(AllocationId id) const {
         const Allocation& allocation = memoryOf(scope_)[process_].allocations[id];
-        const std::string site = printable(scope_.trace.catalog().text(allocation.site));
+        const std::string site = scope_.trace.printableText(allocation.site);
         return fmt::format("allocation {} ({} at {}{}{})", id, formatBytes(allocation.bytes),
                            formatAddress(allocation.address), site.empty() ? "" : ", made by ",
                            site.empty() ? site : shortKernelName(site));
@@ -174,7 +172,7 @@ std::vector<Finding> memoryFindings(const Scope& scope, std::span<const Finding>
         finder.findFaults();
         finder.findCopies();
         // Calls belong to the process, however many GPUs it has.
-        if (seen.insert(scope.trace.gpuProcess(id).process()).second) {
+        if (seen.insert(scope.trace.processOf(id)).second) {
             finder.findCoherency();
         }
     }

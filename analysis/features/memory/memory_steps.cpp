@@ -1,4 +1,4 @@
-#include "analysis/features/memory/memory_steps.h"
+#include "analysis/features/memory/allocations.h"
 
 namespace slicescope {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "analysis/features/memory/managed_memory.h"
 #include "analysis/features/memory/memory_report.h"
-#include "analysis/features/memory/migration_totals.h"
+#include "analysis/features/memory/totals.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {

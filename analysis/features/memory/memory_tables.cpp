@@ -2,8 +2,7 @@
 
 #include "analysis/features/memory/managed_memory.h"
 #include "analysis/features/memory/memory_report.h"
-#include "analysis/features/memory/migration_totals.h"
-#include "analysis/features/memory/transfer_totals.h"
+#include "analysis/features/memory/totals.h"
 #include "analysis/model/names.h"
 #include "analysis/table/format.h"
 
@@ -44,7 +43,7 @@ void addAllocations(const Scope& scope, ProcessId process, Table& table) {
     }
     for (const AllocationId id : allocationsIn(memory, scope.range)) {
         const Allocation& allocation = memory.allocations[id];
-        const std::string site = printable(scope.trace.catalog().text(allocation.site));
+        const std::string site = scope.trace.printableText(allocation.site);
         table.rows.push_back(scope.processRow(
             process,
             {std::int64_t{id}, formatAddress(allocation.address), allocation.bytes,
@@ -67,11 +66,10 @@ void fillCopies(const Scope& scope, Table& table) {
     for (const TransferTotal& sum : totalTransfers(scope.trace, scope.range)) {
         if (const GpuProcess& gpuProcess = scope.trace.gpuProcess(sum.gpuProcess);
             Transfer{.kind = sum.kind}.isCopy()) {
-            table.rows.push_back(
-                scope.processRow(gpuProcess.process(),
-                                 {std::int64_t{gpuProcess.gpu()}, std::string(nameOf(sum.kind)), sum.count,
-                                  sum.bytes, sum.total, sum.longest.length()},
-                                 sum.longest));
+            table.rows.push_back(scope.gpuProcessRow(
+                gpuProcess,
+                {std::string(nameOf(sum.kind)), sum.count, sum.bytes, sum.total, sum.longest.length()},
+                sum.longest));
         }
     }
 }
@@ -133,12 +131,11 @@ const TableSpec kCopiesTable{
     .name = "copies",
     .title = "Copies",
     .meaning = "Copies, summed by direction.",
-    .columns = ofProcess({{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
-                          {{"direction", "Direction"}, "Such as host_to_device", NeverNull},
-                          {{"count", "Count", Count}, "How many there were", NeverNull},
-                          {{"bytes", "Size", Bytes}, "The total size", NeverNull},
-                          {{"total_ns", "Total", Duration}, "The plain sum of end minus start", NeverNull},
-                          {{"max_ns", "Max", Duration}, "The longest"}}),
+    .columns = ofGpuProcess({{{"direction", "Direction"}, "Such as host_to_device", NeverNull},
+                             {{"count", "Count", Count}, "How many there were", NeverNull},
+                             {{"bytes", "Size", Bytes}, "The total size", NeverNull},
+                             {{"total_ns", "Total", Duration}, "The plain sum of end minus start", NeverNull},
+                             {{"max_ns", "Max", Duration}, "The longest"}}),
     .fill = fillCopies};
 
 const TableSpec kMigrationsTable{

@@ -1,7 +1,6 @@
-#include "analysis/features/memory/migration_totals.h"
-
 #include "analysis/features/memory/allocations.h"
 #include "analysis/features/memory/managed_memory.h"
+#include "analysis/features/memory/totals.h"
 
 namespace slicescope {
 

@@ -1,6 +1,6 @@
-#include "analysis/features/memory/transfer_totals.h"
-
 #include <array>
+
+#include "analysis/features/memory/totals.h"
 
 namespace slicescope {
 

@@ -6,7 +6,7 @@
 #include "analysis/features/memory/allocations.h"
 #include "analysis/features/memory/managed_memory.h"
 #include "analysis/features/memory/memory_report.h"
-#include "analysis/features/memory/migration_totals.h"
+#include "analysis/features/memory/totals.h"
 #include "analysis/model/names.h"
 #include "analysis/table/format.h"
 

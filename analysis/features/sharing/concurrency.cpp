@@ -1,8 +1,7 @@
-#include "analysis/features/sharing/concurrency.h"
-
 #include <map>
 
 #include "analysis/features/sharing/edges.h"
+#include "analysis/features/sharing/overlaps.h"
 #include "analysis/model/machine_times.h"
 
 namespace slicescope {
@@ -37,22 +36,21 @@ std::map<std::pair<GpuProcessId, GpuProcessId>, Alternations> countAlternations(
 void groupConcurrentGpuProcesses(const Trace& trace, std::span<const GpuProcessId> gpuProcesses,
                                  Sharing& sharing) {
     const auto join = [&](GpuProcessId a, GpuProcessId b) {
-        const auto [kept, merged] =
-            std::minmax({sharing.gpuProcesses[a].group, sharing.gpuProcesses[b].group});
+        const auto [kept, merged] = std::minmax({sharing.of(a).group, sharing.of(b).group});
         for (const GpuProcessId id : gpuProcesses) {
-            GpuProcessId& group = sharing.gpuProcesses[id].group;
+            GpuProcessId& group = sharing.of(id).group;
             group = group == merged ? kept : group;
         }
     };
     std::vector<GpuProcessId> clients;
     std::vector<GpuProcessId> undecided;
     for (const GpuProcessId id : gpuProcesses) {
-        sharing.gpuProcesses[id].group = id;
-        const std::optional<bool> mps = trace.catalog().fact(trace.gpuProcess(id).process(), facts::kMps);
+        sharing.of(id).group = id;
+        const std::optional<bool> mps = trace.catalog().fact(trace.processOf(id), facts::kMps);
         if (mps == true) {
             clients.push_back(id);
         }
-        if (mps != false && sharing.gpuProcesses[id].source != Source::Measured) {
+        if (mps != false && sharing.of(id).source != Source::Measured) {
             undecided.push_back(id);
         }
     }

@@ -36,7 +36,7 @@ public:
     std::vector<Row> of(const Watched& watched) {
         std::vector<GpuProcessId> own;
         for (GpuProcessId id = 0; id < trace_.gpuProcesses().size(); ++id) {
-            if (trace_.gpuProcess(id).process() == watched.process) {
+            if (trace_.processOf(id) == watched.process) {
                 own.push_back(id);
             }
         }
@@ -63,10 +63,10 @@ public:
         std::vector<Row> rows;
         for (GpuProcessId id = 0; id < trace_.gpuProcesses().size() && !range.empty(); ++id) {
             const GpuProcess& gpuProcess = trace_.gpuProcess(id);
-            if (sharing_.gpuProcesses[id].source == Source::Measured &&
+            if (sharing_.of(id).source == Source::Measured &&
                 std::ranges::count(watched, gpuProcess.process(), &Watched::process) == 0) {
                 // A context stays on the GPU, idle or not, until another needs it.
-                const double held = static_cast<double>(sharing_.gpuProcesses[id].held.coverage(range)) /
+                const double held = static_cast<double>(sharing_.of(id).held.coverage(range)) /
                                     static_cast<double>(range.length());
                 rows.push_back(
                     named(gpuProcess.process(), std::int64_t{gpuProcess.gpu()},
@@ -111,11 +111,10 @@ private:
         const auto perSecond = [length](std::int64_t amount) {
             return std::int64_t{std::llround(static_cast<double>(amount) * kSecond / length)};
         };
-        return named(
-            gpuProcess.process(), std::int64_t{gpuProcess.gpu()},
-            {usage.isWithheld() ? Cell() : Cell(static_cast<double>(usage.onGpu) / length),
-             perSecond(usage.lost()), perSecond(usage.kernels), perSecond(copies), perSecond(bytes),
-             std::string(sharing_.gpuProcesses[id].source == Source::Measured ? "measured" : "inferred")});
+        return named(gpuProcess.process(), std::int64_t{gpuProcess.gpu()},
+                     {usage.isWithheld() ? Cell() : Cell(static_cast<double>(usage.onGpu) / length),
+                      perSecond(usage.lost()), perSecond(usage.kernels), perSecond(copies), perSecond(bytes),
+                      std::string(sharing_.of(id).source == Source::Measured ? "measured" : "inferred")});
     }
 
     Row named(ProcessId id, const Cell& gpu, std::initializer_list<Cell> figures) const {

@@ -1,7 +1,6 @@
-#include "analysis/features/sharing/measured_slice.h"
-
 #include <map>
 
+#include "analysis/features/sharing/switch_records.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope {
@@ -20,7 +19,7 @@ bool wasFirstGrant(const Trace& trace, const Sharing& sharing, std::span<const G
     const Span away{stay.end, stay.end + scaled(stay.end - stay.start, 0.9)};
     bool rivalIsVisible = false;
     for (const GpuProcessId rival : gpuProcesses) {
-        const SpanSet& demand = sharing.gpuProcesses[rival].demand;
+        const SpanSet& demand = sharing.of(rival).demand;
         if (rival != stay.gpuProcess && !trace.gpuProcess(rival).kernels().empty()) {
             if (demand.contains(halfWay)) {
                 return true;
@@ -30,7 +29,7 @@ bool wasFirstGrant(const Trace& trace, const Sharing& sharing, std::span<const G
     }
     // Whether an unrecorded rival waited cannot be seen. But it too was given only one grant, since
     // this process waited, so an absence as long as the stay shows that the stay was no more.
-    const GpuProcessSharing& own = sharing.gpuProcesses[stay.gpuProcess];
+    const GpuProcessSharing& own = sharing.of(stay.gpuProcess);
     return !rivalIsVisible && own.held.coverage(away) == 0 && own.unrecorded.coverage(away) == 0;
 }
 
@@ -87,7 +86,7 @@ void measureTimeSlice(const Trace& trace, GpuId gpu, std::span<const RecordedSta
         if (samples.slices.size() >= kEnoughToDiffer) {
             medians.push_back(median(samples.slices));
         }
-        sharing.gpuProcesses[gpuProcess].timeSlice = summarise(std::move(samples), isProbeTrace(trace));
+        sharing.of(gpuProcess).timeSlice = summarise(std::move(samples), isProbeTrace(trace));
     }
     TimeSlice& whole = sharing.gpus[gpu].timeSlice;
     whole = summarise(std::move(pooled), isProbeTrace(trace));

@@ -42,7 +42,7 @@ public:
     explicit InterleaveMarker(Sharing& sharing) : sharing_(sharing) {}
 
     void see(KernelRef ref, const Kernel& kernel) {
-        const GpuProcessId group = sharing_.gpuProcesses[ref.gpuProcess].group;
+        const GpuProcessId group = sharing_.of(ref.gpuProcess).group;
         const bool newGroup = group != unmarkedGroup_;
         if (newGroup || latestEnd_ <= kernel.start) {
             for (const Running& earlier : unmarked_) {
@@ -68,7 +68,7 @@ public:
     }
 
 private:
-    void mark(KernelRef ref) { sharing_.gpuProcesses[ref.gpuProcess].flags[ref.kernel].interleaved = true; }
+    void mark(KernelRef ref) { sharing_.of(ref.gpuProcess).flags[ref.kernel].interleaved = true; }
 
     Sharing& sharing_;
     /// All of one group: had there been two, they would have marked each other.
@@ -83,17 +83,17 @@ private:
 
 void flagOverlaps(const Trace& trace, std::span<const GpuProcessId> gpuProcesses, Sharing& sharing) {
     for (const GpuProcessId id : gpuProcesses) {
-        sharing.gpuProcesses[id].flags.assign(trace.gpuProcess(id).kernels().size(), {});
+        sharing.of(id).flags.assign(trace.gpuProcess(id).kernels().size(), {});
     }
     InterleaveMarker interleaving(sharing);
     // Any other kernel of a group that is still running overlaps this one, and so is marked already.
     std::vector<Running> lastToEnd(sharing.gpuProcesses.size());
     forEachByStart(trace, gpuProcesses, [&](KernelRef ref, const Kernel& kernel) {
         interleaving.see(ref, kernel);
-        Running& last = lastToEnd[sharing.gpuProcesses[ref.gpuProcess].group];
+        Running& last = lastToEnd[sharing.of(ref.gpuProcess).group];
         if (last.end > kernel.start) {
-            sharing.gpuProcesses[ref.gpuProcess].flags[ref.kernel].concurrent = true;
-            sharing.gpuProcesses[last.ref.gpuProcess].flags[last.ref.kernel].concurrent = true;
+            sharing.of(ref.gpuProcess).flags[ref.kernel].concurrent = true;
+            sharing.of(last.ref.gpuProcess).flags[last.ref.kernel].concurrent = true;
         }
         if (kernel.end > last.end) {
             last = {ref, kernel.end};
@@ -143,8 +143,7 @@ Overlaps listOverlaps(const Trace& trace, const Sharing& sharing, Span range, st
                     keep({earlier.ref,
                           ref,
                           {kernel.start, std::min(earlier.end, kernel.end)},
-                          sharing.gpuProcesses[earlier.ref.gpuProcess].group ==
-                              sharing.gpuProcesses[ref.gpuProcess].group});
+                          sharing.of(earlier.ref.gpuProcess).group == sharing.of(ref.gpuProcess).group});
                 }
             }
             running.push_back({ref, kernel.end});

@@ -36,4 +36,10 @@ struct Overlaps {
 /// The pairs of kernels whose overlap begins in the range; only the `limit` longest are kept.
 Overlaps listOverlaps(const Trace& trace, const Sharing& sharing, Span range, std::size_t limit);
 
+/// Sets `group` for one GPU's processes. Processes count as running together, as under MPS, only on
+/// evidence: the driver said so, or their kernel edges lie closer together than any switch allows.
+/// Processes with switch records of their own are known to take turns.
+void groupConcurrentGpuProcesses(const Trace& trace, std::span<const GpuProcessId> gpuProcesses,
+                                 Sharing& sharing);
+
 }  // namespace slicescope

@@ -1,10 +1,9 @@
 #include "analysis/features/sharing/sharing.h"
 
-#include "analysis/features/sharing/concurrency.h"
 #include "analysis/features/sharing/demand.h"
 #include "analysis/features/sharing/inference/residency.h"
-#include "analysis/features/sharing/measured_slice.h"
 #include "analysis/features/sharing/overlaps.h"
+#include "analysis/features/sharing/switch_records.h"
 #include "analysis/model/parallel.h"
 #include "collector/base/progress.h"
 
@@ -26,7 +25,7 @@ Verdict judge(const Trace& trace, std::span<const GpuProcessId> gpuProcesses, co
     int users = 0;
     bool grouped = false;
     for (const GpuProcessId id : gpuProcesses) {
-        const GpuProcessSharing& gpuProcess = sharing.gpuProcesses[id];
+        const GpuProcessSharing& gpuProcess = sharing.of(id);
         if (std::ranges::any_of(gpuProcess.flags,
                                 [](KernelFlags is) { return is.preempted || is.interleaved; })) {
             return Verdict::TimeSliced;
@@ -96,13 +95,13 @@ void analyseGpu(const Trace& trace, GpuId id, std::optional<Nanos> givenSlice, S
 
     inference::completeResidency(trace, id, recorded, copies, givenSlice, sharing);
     for (const GpuProcessId gpuProcess : gpuProcesses) {
-        flagPreempted(trace.gpuProcess(gpuProcess).kernels(), sharing.gpuProcesses[gpuProcess]);
+        flagPreempted(trace.gpuProcess(gpuProcess).kernels(), sharing.of(gpuProcess));
     }
     GpuSharing& gpu = sharing.gpus[id];
     gpu.verdict = judge(trace, gpuProcesses, sharing);
     explain(gpu.timeSlice, gpu.verdict);
     for (const GpuProcessId gpuProcess : gpuProcesses) {
-        explain(sharing.gpuProcesses[gpuProcess].timeSlice, gpu.verdict);
+        explain(sharing.of(gpuProcess).timeSlice, gpu.verdict);
     }
 }
 

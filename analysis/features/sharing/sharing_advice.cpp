@@ -1,5 +1,3 @@
-#include "analysis/features/sharing/sharing_advice.h"
-
 #include <fmt/format.h>
 
 #include <sstream>
@@ -25,7 +23,7 @@ std::optional<double> fillOf(const Scope& scope, GpuProcessId id) {
     for (const Kernel& kernel : kernels.last(std::min(kernels.size(), kSample))) {
         const Footprint fit =
             footprintOf(scope.trace.launchOf(kernel), scope.trace.catalog().gpus()[gpuProcess.gpu()]);
-        const Nanos ran = fit.known ? sharingOf(scope).gpuProcesses[id].held.coverage(spanOf(kernel)) : 0;
+        const Nanos ran = fit.known ? sharingOf(scope).of(id).held.coverage(spanOf(kernel)) : 0;
         filled += std::min(1.0, fit.waves) * static_cast<double>(ran);
         time += ran;
     }
@@ -67,7 +65,7 @@ struct Absentee {
 
 std::optional<Absentee> asAbsentee(const Scope& scope, GpuProcessId id, const SpanSet& lost,
                                    const SpanSet& demand) {
-    const ProcessId process = scope.trace.gpuProcess(id).process();
+    const ProcessId process = scope.trace.processOf(id);
     const SpanSet recorded = recordedTimeOf(scope.trace, process);
     if (recorded.empty()) {
         return std::nullopt;
@@ -107,10 +105,9 @@ std::optional<Absentee> findAbsentee(const Scope& scope, GpuProcessId victim) {
         }
     });
     std::optional<Absentee> likeliest;
-    for (const GpuProcessId id : scope.trace.gpuProcessesOn(scope.trace.gpuProcess(victim).gpu())) {
-        const auto absentee = id == victim
-                                  ? std::nullopt
-                                  : asAbsentee(scope, id, lost, sharingOf(scope).gpuProcesses[victim].demand);
+    for (const GpuProcessId id : scope.trace.gpuProcessesOn(scope.trace.gpuOf(victim))) {
+        const auto absentee =
+            id == victim ? std::nullopt : asAbsentee(scope, id, lost, sharingOf(scope).of(victim).demand);
         if (absentee && (!likeliest || absentee->share > likeliest->share)) {
             likeliest = absentee;
         }
@@ -127,7 +124,7 @@ std::string adviseOnSharing(const Scope& scope, GpuProcessId victim, GpuProcessI
         advice = fmt::format(
             "Its launches wait for {} to use up a slice. A process leaves the GPU as soon as it has nothing "
             "queued, so have that one work in shorter bursts, with a synchronisation after each. Or run",
-            scope.gpuProcessLabel(rival));
+            scope.labelOf(rival));
     } else {
         advice = "Run";
     }
@@ -157,9 +154,9 @@ std::string adviseOnOutsider(const Scope& scope, GpuProcessId victim) {
     }
     std::string advice;
     if (const auto absentee = findAbsentee(scope, victim)) {
-        advice = fmt::format(
-            "The first suspect is {}: {} of the time was lost while it {}. Record it throughout.",
-            scope.gpuProcessLabel(absentee->gpuProcess), formatPercent(absentee->share), absentee->state);
+        advice =
+            fmt::format("The first suspect is {}: {} of the time was lost while it {}. Record it throughout.",
+                        scope.labelOf(absentee->gpuProcess), formatPercent(absentee->share), absentee->state);
         advice += suspects.empty() ? "" : fmt::format(" Others that had the GPU open: {}.", listed(suspects));
     } else {
         advice =
@@ -170,7 +167,7 @@ std::string adviseOnOutsider(const Scope& scope, GpuProcessId victim) {
         advice += " Stop it, or record it too.";
     }
     const auto& waits = usageOf(scope)[victim].waitedFor;
-    if (sharingOf(scope).gpuProcesses[victim].source == Source::Inferred && waits.contains(kNone) &&
+    if (sharingOf(scope).of(victim).source == Source::Inferred && waits.contains(kNone) &&
         waits.at(kNone).inKernels == 0) {
         advice += " A stream that waits for another engine, such as a DLA or a decoder, looks the same.";
     }
@@ -183,7 +180,7 @@ std::string adviseOnDlaContext(const Scope& scope, GpuProcessId victim, GpuProce
         "each use of it switches {} out. Run both in one process, which needs no switch. Or drive the DLA "
         "with "
         "cuDLA in standalone mode, which needs no GPU context.",
-        scope.gpuProcessLabel(rival), scope.gpuProcessLabel(victim));
+        scope.labelOf(rival), scope.labelOf(victim));
 }
 
 }  // namespace slicescope

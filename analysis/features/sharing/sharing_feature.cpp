@@ -29,8 +29,7 @@ std::vector<Problem> findMissingSwitches(const Scope& scope) {
     for (GpuProcessId id = 0; const GpuProcessSharing& own : sharingOf(scope).gpuProcesses) {
         if (own.kernelsOutsideRecords > 0) {
             problems.push_back({"missing_switches", own.kernelsOutsideRecords,
-                                "Kernels of " + scope.gpuProcessLabel(id) +
-                                    " start outside its recorded stays, so " +
+                                "Kernels of " + scope.labelOf(id) + " start outside its recorded stays, so " +
                                     (own.source == Source::Measured ? "their time on the GPU is inferred."
                                                                     : "its stays were inferred instead.")});
         }

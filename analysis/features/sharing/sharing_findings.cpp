@@ -2,7 +2,6 @@
 
 #include "analysis/features/findings/costs.h"
 #include "analysis/features/frames/frame_report.h"
-#include "analysis/features/sharing/sharing_advice.h"
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/sharing/switch_records.h"
 #include "analysis/features/stalls/stall_report.h"
@@ -63,8 +62,7 @@ bool worksOnDla(const Scope& scope, GpuProcessId gpuProcess) {
     constexpr Nanos kTimesTheGpu = 4;
     Nanos onDla = 0;
     for (const Job& job : startingIn(scope.trace.jobs(), scope.range)) {
-        const bool isOwn =
-            job.kind == Job::Kind::Dla && job.process == scope.trace.gpuProcess(gpuProcess).process();
+        const bool isOwn = job.kind == Job::Kind::Dla && job.process == scope.trace.processOf(gpuProcess);
         onDla += isOwn ? job.end - job.start : 0;
     }
     // Where its kernels were not recorded, its stays are all that is known.
@@ -85,7 +83,7 @@ Rival kindOf(const Scope& scope, GpuProcessId rival) {
 }
 
 std::optional<Finding> findLoss(const Scope& scope, GpuProcessId id, const Steady& steady, Rival kind) {
-    Finding finding{kFindingIds.at(static_cast<std::size_t>(kind)), scope.trace.gpuProcess(id).process()};
+    Finding finding{kFindingIds.at(static_cast<std::size_t>(kind)), scope.trace.processOf(id)};
     finding.gpuProcess = id;
     std::vector<std::pair<Nanos, GpuProcessId>> rivals;
     for (const auto& [rival, wait] : steady.waits) {
@@ -103,14 +101,13 @@ std::optional<Finding> findLoss(const Scope& scope, GpuProcessId id, const Stead
     std::vector<std::string> names;
     names.reserve(rivals.size());
     for (const auto& [lost, rival] : rivals) {
-        names.push_back(scope.gpuProcessLabel(rival));
+        names.push_back(scope.labelOf(rival));
     }
-    const bool certain =
-        kind != Rival::Untraced || sharingOf(scope).gpuProcesses[id].source == Source::Measured;
+    const bool certain = kind != Rival::Untraced || sharingOf(scope).of(id).source == Source::Measured;
     finding.message = fmt::format(
         "Taking turns with {}{} delayed {} by {}, {} of its run, and up to {} at a time.",
-        certain ? "" : "what seems to be ", listed(names), scope.gpuProcessLabel(id),
-        formatDuration(finding.cost), formatPercent(share), formatDuration(finding.worst.length()));
+        certain ? "" : "what seems to be ", listed(names), scope.labelOf(id), formatDuration(finding.cost),
+        formatPercent(share), formatDuration(finding.worst.length()));
     if (const auto summary =
             steady.series != nullptr ? summariseFrames(scope, *steady.series) : std::nullopt) {
         describeFrames(scope, *summary, finding);

@@ -3,8 +3,8 @@
 #include <set>
 
 #include "analysis/features/sharing/overlaps.h"
-#include "analysis/features/sharing/sharing_names.h"
 #include "analysis/features/sharing/sharing_report.h"
+#include "analysis/features/sharing/sharing_types.h"
 #include "analysis/model/left_out.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
@@ -47,10 +47,10 @@ std::string describeVerdict(const Scope& scope, GpuId gpu) {
     std::vector<std::string> labels;
     std::vector<std::string> mpsClients;
     for (const GpuProcessId id : users) {
-        labels.push_back(scope.gpuProcessLabel(id));
+        labels.push_back(scope.labelOf(id));
         const auto sharesContext = [&](GpuProcessId other) {
             return other != id && other != kNone &&
-                   sharingOf(scope).gpuProcesses[other].group == sharingOf(scope).gpuProcesses[id].group;
+                   sharingOf(scope).of(other).group == sharingOf(scope).of(id).group;
         };
         if (id != kNone && std::ranges::any_of(users, sharesContext)) {
             mpsClients.push_back(labels.back());
@@ -104,11 +104,11 @@ std::string describeSlices(const Scope& scope, GpuId gpu) {
     }
     std::vector<std::string> slices;
     for (const GpuProcessId id : scope.trace.gpuProcessesOn(gpu)) {
-        const TimeSlice& own = sharingOf(scope).gpuProcesses[id].timeSlice;
+        const TimeSlice& own = sharingOf(scope).of(id).timeSlice;
         slices.push_back(fmt::format(
             "{} for {}",
             own.known() ? fmt::format("{} ({})", formatDuration(own.slice), nameOf(own.source)) : "unknown",
-            scope.gpuProcessLabel(id)));
+            scope.labelOf(id)));
     }
     return fmt::format("The time slice differs by process: {}.", listed(slices));
 }
@@ -122,17 +122,15 @@ std::string describeLosses(const Scope& scope, GpuId gpu) {
         std::vector<std::string> parts;
         parts.reserve(usage.waitedFor.size());
         for (const auto& [rival, wait] : usage.waitedFor) {
-            parts.push_back(
-                fmt::format("{} to {}", formatDuration(wait.total()), scope.gpuProcessLabel(rival)));
+            parts.push_back(fmt::format("{} to {}", formatDuration(wait.total()), scope.labelOf(rival)));
         }
         all.guessed += usage.guessed;
         all.held += usage.held;
-        if (lost > 0 && scope.showsGpuProcess(id)) {
+        if (lost > 0 && scope.shows(id)) {
             const std::string verbs = usage.isWithheld()
                                           ? "lost at least"
                                           : fmt::format("ran for {} and lost", formatDuration(usage.onGpu));
-            sentences.emplace_back(lost,
-                                   fmt::format("{} {} {}.", scope.gpuProcessLabel(id), verbs, listed(parts)));
+            sentences.emplace_back(lost, fmt::format("{} {} {}.", scope.labelOf(id), verbs, listed(parts)));
         }
     }
     constexpr std::size_t kMostSentences = 4;
@@ -152,7 +150,7 @@ std::string describeLosses(const Scope& scope, GpuId gpu) {
 }
 
 bool isDescribed(const Scope& scope, GpuId gpu) {
-    const auto isShown = [&](GpuProcessId id) { return scope.showsGpuProcess(id); };
+    const auto isShown = [&](GpuProcessId id) { return scope.shows(id); };
     return sharingOf(scope).gpus[gpu].verdict != Verdict::Unknown &&
            std::ranges::any_of(scope.trace.gpuProcessesOn(gpu), isShown);
 }

@@ -1,6 +1,6 @@
 #include "analysis/features/sharing/overlaps.h"
-#include "analysis/features/sharing/sharing_names.h"
 #include "analysis/features/sharing/sharing_report.h"
+#include "analysis/features/sharing/sharing_types.h"
 #include "analysis/features/stalls/stall_report.h"
 #include "analysis/model/left_out.h"
 #include "analysis/model/names.h"
@@ -110,8 +110,7 @@ std::shared_ptr<const Table> waitedForList(const Scope& scope, const Usage& usag
 bool isRival(const Scope& scope, ProcessId process) {
     for (GpuProcessId id = 0; id < usageOf(scope).size(); ++id) {
         for (const auto& [rival, wait] : usageOf(scope)[id].waitedFor) {
-            if (rival != kNone && scope.showsGpuProcess(id) &&
-                scope.trace.gpuProcess(rival).process() == process) {
+            if (rival != kNone && scope.shows(id) && scope.trace.processOf(rival) == process) {
                 return true;
             }
         }
@@ -132,8 +131,8 @@ Row processesRow(const Scope& scope, ProcessId id) {
             add(usage, usageOf(scope)[gpuProcess]);
             if (usageOf(scope)[gpuProcess].wall > mostWall) {
                 mostWall = usageOf(scope)[gpuProcess].wall;
-                source = sharingOf(scope).gpuProcesses[gpuProcess].source;
-                slice = sharingOf(scope).gpuProcesses[gpuProcess].timeSlice;
+                source = sharingOf(scope).of(gpuProcess).source;
+                slice = sharingOf(scope).of(gpuProcess).timeSlice;
             }
         }
     }
@@ -201,11 +200,10 @@ void fillWaits(const Scope& scope, Table& table) {
         const GpuProcess& gpuProcess = scope.trace.gpuProcess(id);
         for (const auto& [rival, wait] : usageOf(scope)[id].waitedFor) {
             const auto [process, pid] = scope.identify(rival);
-            table.rows.push_back(
-                scope.processRow(gpuProcess.process(),
-                                 {std::int64_t{gpuProcess.gpu()}, process, pid, scope.gpuProcessLabel(rival),
-                                  wait.total(), wait.inKernels, wait.queued, wait.longest.length()},
-                                 wait.longest));
+            table.rows.push_back(scope.gpuProcessRow(gpuProcess,
+                                                     {process, pid, scope.labelOf(rival), wait.total(),
+                                                      wait.inKernels, wait.queued, wait.longest.length()},
+                                                     wait.longest));
         }
     }
 }
@@ -247,21 +245,20 @@ const TableSpec kWaitsTable{
     .title = "Who waited for whom",
     .meaning = "What each process lost to each rival.",
     .columns =
-        ofProcess({{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
-                   {{"rival_process", "", Id, JsonOnly}, "The rival's id; null if it was not recorded"},
-                   {{"rival_pid", "", Id, JsonOnly}, "The rival's pid"},
-                   {{"rival", "Waited for"}, "The rival's name and pid"},
-                   {{"ns", "Lost", Duration}, "Time lost to the rival"},
-                   {{"in_kernels_ns", "In kernels", Duration}, "Of that, while a kernel was switched out"},
-                   {{"queued_ns", "Queued", Duration}, "Of that, while a launch was ready"},
-                   {{"longest_ns", "Longest", Duration}, "The longest single wait"}}),
+        ofGpuProcess({{{"rival_process", "", Id, JsonOnly}, "The rival's id; null if it was not recorded"},
+                      {{"rival_pid", "", Id, JsonOnly}, "The rival's pid"},
+                      {{"rival", "Waited for"}, "The rival's name and pid"},
+                      {{"ns", "Lost", Duration}, "Time lost to the rival"},
+                      {{"in_kernels_ns", "In kernels", Duration}, "Of that, while a kernel was switched out"},
+                      {{"queued_ns", "Queued", Duration}, "Of that, while a launch was ready"},
+                      {{"longest_ns", "Longest", Duration}, "The longest single wait"}}),
     .fill = fillWaits};
 
 std::string withheldNote(const Scope& scope) {
     std::vector<std::string> labels;
     for (GpuProcessId id = 0; id < usageOf(scope).size(); ++id) {
-        if (usageOf(scope)[id].isWithheld() && scope.showsGpuProcess(id)) {
-            labels.push_back(scope.gpuProcessLabel(id));
+        if (usageOf(scope)[id].isWithheld() && scope.shows(id)) {
+            labels.push_back(scope.labelOf(id));
         }
     }
     return labels.empty() ? "" : "The time on the GPU of " + listed(labels) + " is withheld. " + kWhyWithheld;

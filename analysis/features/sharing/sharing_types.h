@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -102,6 +103,21 @@ struct Sharing {
     std::vector<GpuSharing> gpus;
     /// By GpuProcessId.
     std::vector<GpuProcessSharing> gpuProcesses;
+
+    GpuProcessSharing& of(GpuProcessId id) { return gpuProcesses[id]; }
+    const GpuProcessSharing& of(GpuProcessId id) const { return gpuProcesses[id]; }
 };
+
+// As in the JSON report: `measured`, `time_sliced`.
+
+inline std::string nameOf(Source source) {
+    constexpr std::array kNames{"none", "measured", "inferred", "given"};
+    return kNames.at(static_cast<std::size_t>(source));
+}
+
+inline std::string nameOf(Verdict verdict) {
+    constexpr std::array kNames{"unknown", "single_process", "took_turns", "time_sliced", "concurrent"};
+    return kNames.at(static_cast<std::size_t>(verdict));
+}
 
 }  // namespace slicescope

@@ -1,8 +1,8 @@
 
 #include <fmt/format.h>
 
-#include "analysis/features/sharing/sharing_names.h"
 #include "analysis/features/sharing/sharing_report.h"
+#include "analysis/features/sharing/sharing_types.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
 
@@ -19,9 +19,9 @@ std::string sliceCaption(const Analysis& analysis, GpuId gpu) {
     }
     std::string text = slice.reason;
     for (const GpuProcessId id : analysis.trace.gpuProcessesOn(gpu)) {
-        const TimeSlice& own = sharingOf(analysis).gpuProcesses[id].timeSlice;
+        const TimeSlice& own = sharingOf(analysis).of(id).timeSlice;
         text += fmt::format(
-            " {}: {}.", analysis.trace.processLabel(analysis.trace.gpuProcess(id).process()),
+            " {}: {}.", analysis.trace.processLabel(analysis.trace.processOf(id)),
             own.known() ? fmt::format("{} ({})", formatDuration(own.slice), nameOf(own.source)) : "unknown");
     }
     return text;
@@ -65,8 +65,7 @@ Chart stayChart(const Analysis& analysis, GpuId gpu, Span range) {
         }
     }
     for (const auto& [gpuProcess, points] : bins) {
-        const ProcessId process =
-            gpuProcess == kNone ? kNone : analysis.trace.gpuProcess(gpuProcess).process();
+        const ProcessId process = gpuProcess == kNone ? kNone : analysis.trace.processOf(gpuProcess);
         chart.series.push_back(
             {process == kNone ? "unrecorded process" : analysis.trace.processLabel(process), process,
              ChartSeries::Style::Bars});

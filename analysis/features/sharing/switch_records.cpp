@@ -148,17 +148,16 @@ std::vector<RecordedStay> readStays(const Trace& trace, std::span<const GpuProce
         }
         const auto kernels = trace.gpuProcess(id).kernels();
         Fit fit = fitOf(held, kernels);
-        sharing.gpuProcesses[id].kernelsOutsideRecords = fit.outside;
+        sharing.of(id).kernelsOutsideRecords = fit.outside;
         if (!held.empty() && fit.isGood(std::ssize(kernels))) {
-            sharing.gpuProcesses[id].unrecorded = SpanSet::of(std::move(fit.holes));
-            sharing.gpuProcesses[id].source = Source::Measured;
-            sharing.gpuProcesses[id].held = std::move(held);
+            sharing.of(id).unrecorded = SpanSet::of(std::move(fit.holes));
+            sharing.of(id).source = Source::Measured;
+            sharing.of(id).held = std::move(held);
             markCuts(trace, trace.gpuProcess(id), own);
         }
     }
-    std::erase_if(stays, [&](const Stay& stay) {
-        return sharing.gpuProcesses[stay.gpuProcess].source != Source::Measured;
-    });
+    std::erase_if(stays,
+                  [&](const Stay& stay) { return sharing.of(stay.gpuProcess).source != Source::Measured; });
     return stays;
 }
 
@@ -174,14 +173,14 @@ std::vector<RecordedStay> readRecordedStays(const Trace& trace, std::span<const 
         trace.catalog().fact(facts::kCtxsw) == Availability{} && std::ranges::any_of(gpuProcesses, hasCtxsw);
     std::vector<RecordedStay> stays = readStays(trace, gpuProcesses, usesCtxsw, sharing);
     const auto isUnexplained = [&](GpuProcessId id) {
-        return sharing.gpuProcesses[id].source != Source::Measured && !trace.gpuProcess(id).kernels().empty();
+        return sharing.of(id).source != Source::Measured && !trace.gpuProcess(id).kernels().empty();
     };
     if (!usesCtxsw || std::ranges::none_of(gpuProcesses, isUnexplained)) {
         return stays;
     }
     // That device sees every process, so if it is wrong about one, what it says of the others is in doubt.
     for (const GpuProcessId id : gpuProcesses) {
-        GpuProcessSharing& gpuProcess = sharing.gpuProcesses[id];
+        GpuProcessSharing& gpuProcess = sharing.of(id);
         const std::int64_t outside =
             hasCtxsw(id) ? gpuProcess.kernelsOutsideRecords : std::ssize(trace.gpuProcess(id).kernels());
         gpuProcess = {.kernelsOutsideRecords = outside};

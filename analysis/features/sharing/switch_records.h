@@ -21,4 +21,8 @@ inline bool isProbeTrace(const Trace& trace) {
 std::vector<RecordedStay> readRecordedStays(const Trace& trace, std::span<const GpuProcessId> gpuProcesses,
                                             Sharing& sharing);
 
+/// Sets the time slice of one GPU, and of each of its processes, from recorded stays that were cut
+/// at the end of their first grant.
+void measureTimeSlice(const Trace& trace, GpuId gpu, std::span<const RecordedStay> stays, Sharing& sharing);
+
 }  // namespace slicescope

@@ -1,9 +1,8 @@
-#include "analysis/features/sharing/turn_copies.h"
-
 #include <bit>
 #include <map>
 #include <set>
 
+#include "analysis/features/sharing/demand.h"
 #include "analysis/model/machine_times.h"
 
 namespace slicescope {
@@ -44,9 +43,9 @@ class Witness {
 public:
     Witness(const Trace& trace, std::span<const GpuProcessId> gpuProcesses, const Sharing& sharing,
             GpuProcessId id)
-        : own_(sharing.gpuProcesses[id]) {
+        : own_(sharing.of(id)) {
         for (const GpuProcessId other : gpuProcesses) {
-            if (sharing.gpuProcesses[other].group != own_.group) {
+            if (sharing.of(other).group != own_.group) {
                 rivals_.push_back(&trace.gpuProcess(other));
             }
         }
@@ -145,7 +144,7 @@ void addToDemand(std::span<const TurnCopy> copies, Sharing& sharing) {
         }
     }
     for (auto& [id, spans] : waits) {
-        SpanSet& demand = sharing.gpuProcesses[id].demand;
+        SpanSet& demand = sharing.of(id).demand;
         spans.insert(spans.end(), demand.spans().begin(), demand.spans().end());
         demand = SpanSet::of(std::move(spans));
     }

@@ -10,7 +10,7 @@ namespace {
 
 Usage measureGpuProcess(const Trace& trace, const Sharing& sharing, GpuProcessId id, Span range) {
     Usage usage;
-    const GpuProcessSharing& gpuProcess = sharing.gpuProcesses[id];
+    const GpuProcessSharing& gpuProcess = sharing.of(id);
     const auto kernels = trace.gpuProcess(id).kernels();
     const auto started = startingIn(kernels, range);
     usage.kernels = std::ssize(started);
@@ -31,7 +31,7 @@ Usage measureGpuProcess(const Trace& trace, const Sharing& sharing, GpuProcessId
         usage.inferred += gpuProcess.held.coverage(hole.clippedTo(range));
     }
     usage.unproven = scaled(usage.onGpu, gpuProcess.unproven);
-    for (const Stay& stay : touching(std::span(sharing.gpus[trace.gpuProcess(id).gpu()].stays), range)) {
+    for (const Stay& stay : touching(std::span(sharing.gpus[trace.gpuOf(id)].stays), range)) {
         usage.guessed +=
             stay.guessed && stay.gpuProcess == gpuProcess.group ? spanOf(stay).clippedTo(range).length() : 0;
     }
@@ -67,7 +67,7 @@ std::map<GpuProcessId, Wait> measureWaits(const Trace& trace, const Sharing& sha
 std::vector<Usage> measureUsage(const Trace& trace, const Sharing& sharing, Span range) {
     std::vector<Usage> usages(trace.gpuProcesses().size());
     forEachInParallel(usages.size(), [&](std::size_t id) {
-        usages[id] = measureGpuProcess(trace, sharing, static_cast<GpuProcessId>(id), range);
+        usages[id] = measureGpuProcess(trace, sharing, GpuProcessId(id), range);
     });
     return usages;
 }

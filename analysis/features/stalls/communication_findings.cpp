@@ -17,7 +17,7 @@ std::vector<Finding> communicationFindings(const Scope& scope, std::span<const F
         }
         const std::string what = fmt::format(
             "{} communicated with other GPUs for {}, and for {} of that it computed nothing beside it.",
-            scope.gpuProcessLabel(id), formatDuration(found.total), formatDuration(found.exposed.total));
+            scope.labelOf(id), formatDuration(found.total), formatDuration(found.exposed.total));
         if (auto finding = stallFinding(scope, id, "exposed_communication", found.exposed.total,
                                         found.exposed.longest, what)) {
             finding->advice = fmt::format(

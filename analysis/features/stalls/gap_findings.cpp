@@ -21,7 +21,7 @@ public:
           id_(id),
           gpuProcess_(scope.trace.gpuProcess(id)),
           totals_(stallTotalsOf(scope)[id]),
-          who_(scope.gpuProcessLabel(id)) {
+          who_(scope.labelOf(id)) {
         // Where nothing migrates, managed memory is kept coherent within syncs and launches.
         const bool isIntegrated = scope.trace.catalog().gpus()[gpuProcess_.gpu()].integrated.value_or(false);
         for (const Finding& other : earlier) {

@@ -21,7 +21,7 @@ Cell sourceOf(const Scope& scope, GpuProcessId id, GapCause cause) {
         case Unknown: return {};
         case Rival:
         case UntracedRival:
-            return sharingOf(scope).gpuProcesses[id].source == Source::Measured ? "measured" : "inferred";
+            return sharingOf(scope).of(id).source == Source::Measured ? "measured" : "inferred";
         case PageableCopy:
         case ImplicitSync:
         case Event:
@@ -41,12 +41,12 @@ void fillGaps(const Scope& scope, Table& table) {
             const auto cause = static_cast<GapCause>(index);
             const Nanos steady = totals.steadyGaps.at(index);
             if (const Tally& tally = totals.of(cause); tally.count > 0) {
-                table.rows.push_back(scope.processRow(
-                    gpuProcess.process(),
-                    {std::int64_t{gpuProcess.gpu()}, std::string(nameOf(cause).id), tally.count, tally.total,
-                     steady, fractionOf(steady, totals.steady.length()), tally.longest.length(),
-                     sourceOf(scope, id, cause), std::string(nameOf(cause).meaning)},
-                    tally.longest));
+                table.rows.push_back(
+                    scope.gpuProcessRow(gpuProcess,
+                                        {std::string(nameOf(cause).id), tally.count, tally.total, steady,
+                                         fractionOf(steady, totals.steady.length()), tally.longest.length(),
+                                         sourceOf(scope, id, cause), std::string(nameOf(cause).meaning)},
+                                        tally.longest));
             }
         }
     }
@@ -63,7 +63,7 @@ void fillGapList(const Scope& scope, Table& table) {
     };
     Longest<Owned> longest;
     for (GpuProcessId id = 0; id < stallTotalsOf(scope).size(); ++id) {
-        if (!scope.showsGpuProcess(id)) {
+        if (!scope.shows(id)) {
             continue;
         }
         forEachGap(scope.trace, sharingOf(scope), id, stallsOf(scope)[id], scope.range, [&](const Gap& gap) {
@@ -72,12 +72,12 @@ void fillGapList(const Scope& scope, Table& table) {
     }
     for (const Owned& gap : longest.finish()) {
         const GpuProcess& gpuProcess = scope.trace.gpuProcess(gap.gpuProcess);
-        table.rows.push_back(scope.processRow(
-            gpuProcess.process(),
-            {std::int64_t{gpuProcess.gpu()}, std::string(nameOf(gap.cause).id), gap.start,
-             gap.end - gap.start, gap.range == 0 ? Cell() : printable(scope.trace.catalog().text(gap.range)),
-             gap.work == kNone ? Cell() : workLabel(scope.trace, gpuProcess, gap.work)},
-            spanOf(gap)));
+        table.rows.push_back(
+            scope.gpuProcessRow(gpuProcess,
+                                {std::string(nameOf(gap.cause).id), gap.start, gap.end - gap.start,
+                                 gap.range == 0 ? Cell() : scope.trace.printableText(gap.range),
+                                 gap.work == kNone ? Cell() : workLabel(scope.trace, gpuProcess, gap.work)},
+                                spanOf(gap)));
     }
     table.note = longest.note("gap");
 }
@@ -88,9 +88,8 @@ const TableSpec kGapsTable{
     .name = "gaps",
     .title = "Gaps",
     .meaning = "The time in which a process had no kernel running, by cause.",
-    .columns = ofProcess(
-        {{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
-         {{"cause", "Cause", Text, Always, {}, Holds::GapCause}, "The cause's id"},
+    .columns = ofGpuProcess(
+        {{{"cause", "Cause", Text, Always, {}, Holds::GapCause}, "The cause's id"},
          {{"count", "Count", Count}, "How many there were"},
          {{"total_ns", "Total", Duration}, "The plain sum of end minus start"},
          {{"steady_ns", "In steady part", Duration}, "The part of the total within the steady part"},
@@ -105,19 +104,18 @@ const TableSpec kGapListTable{
     .title = "Each gap",
     .meaning = "The 5,000 longest gaps.",
     .columns =
-        ofProcess({{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
-                   {{"cause", "Cause", Text, Always, {}, Holds::GapCause}, "The cause's id"},
-                   {{"start_ns", "At", Time}, "When it began"},
-                   {{"duration_ns", "For", Duration}, "How long it lasted"},
-                   {{"range", "In NVTX range", Text, Always, "–"}, "The NVTX range that the host was in"},
-                   {{"work", "Waiting for", Text, Always, "–"}, "The work that ended it"}}),
+        ofGpuProcess({{{"cause", "Cause", Text, Always, {}, Holds::GapCause}, "The cause's id"},
+                      {{"start_ns", "At", Time}, "When it began"},
+                      {{"duration_ns", "For", Duration}, "How long it lasted"},
+                      {{"range", "In NVTX range", Text, Always, "–"}, "The NVTX range that the host was in"},
+                      {{"work", "Waiting for", Text, Always, "–"}, "The work that ended it"}}),
     .fill = fillGapList,
     .isUsual = false};
 
 std::string describeMissingCalls(const Scope& scope) {
     std::vector<std::string> names;
     for (GpuProcessId id = 0; const GpuProcess& gpuProcess : scope.trace.gpuProcesses()) {
-        const std::string name = scope.gpuProcessLabel(id++);
+        const std::string name = scope.labelOf(id++);
         if (scope.shows(gpuProcess.process()) && !gpuProcess.kernels().empty() &&
             scope.trace.host(gpuProcess.process()).calls().empty() && std::ranges::count(names, name) == 0) {
             names.push_back(name);

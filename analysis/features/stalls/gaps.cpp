@@ -6,7 +6,6 @@
 #include "analysis/features/stalls/idle.h"
 #include "analysis/features/stalls/streams/holds.h"
 #include "analysis/features/stalls/streams/open_events.h"
-#include "analysis/features/stalls/wake_ups.h"
 #include "analysis/model/machine_times.h"
 #include "collector/base/progress.h"
 #include "collector/events/overhead_kind.h"
@@ -47,7 +46,7 @@ public:
           host_(trace.host(gpuProcess_.process())),
           stalls_(stalls),
           stays_(sharing.gpus[gpuProcess_.gpu()].stays),
-          group_(sharing.gpuProcesses[id].group),
+          group_(sharing.of(id).group),
           roles_(trace, gpuProcess_),
           lateAfter_(sleepsInSyncs(trace, sharing, id) ? machine::kLateAfterSleep
                                                        : machine::kLateWhileSpinning),
@@ -58,8 +57,8 @@ public:
             }
         });
         for (GpuProcessId other = 0; other < trace.gpuProcesses().size(); ++other) {
-            if (other != id && trace.gpuProcess(other).process() == gpuProcess_.process()) {
-                otherGpus_.push_back(&sharing.gpuProcesses[other].demand);
+            if (other != id && trace.processOf(other) == gpuProcess_.process()) {
+                otherGpus_.push_back(&sharing.of(other).demand);
             }
         }
         for (const MemoryEvent& event : host_.memoryEvents()) {
@@ -304,7 +303,7 @@ Span extentOf(const Trace& trace, GpuProcessId gpuProcess) {
     widen(extent, trace.gpuProcess(gpuProcess).kernels());
     widen(extent, trace.gpuProcess(gpuProcess).transfers());
     if (extent) {
-        widen(extent, trace.host(trace.gpuProcess(gpuProcess).process()).calls());
+        widen(extent, trace.host(trace.processOf(gpuProcess)).calls());
     }
     return extent.value_or(Span{});
 }

@@ -1,5 +1,4 @@
-#include "analysis/features/stalls/rhythm.h"
-
+#include "analysis/features/stalls/gaps.h"
 #include "analysis/model/machine_times.h"
 
 namespace slicescope {

@@ -32,7 +32,7 @@ std::string describeFrames(const Scope& scope, GpuProcessId id) {
         return "";
     }
     std::string text =
-        fmt::format("{} finishes one \"{}\" every {}, with a latency of {}. ", scope.gpuProcessLabel(id),
+        fmt::format("{} finishes one \"{}\" every {}, with a latency of {}. ", scope.labelOf(id),
                     series->name, formatDuration(*summary->period), formatDuration(summary->p50));
     if (series->pace.isPaced == true) {
         const auto dropped = std::ranges::count_if(series->pace.dropped,
@@ -62,13 +62,13 @@ std::string describeGaps(const Scope& scope, GpuProcessId id) {
     std::string text = describeFrames(scope, id);
     if (fractionOf(idle, totals.steady.length()) >= kLeastCost) {
         text += fmt::format("{} had no kernel running for {} of its steady part: {}. ",
-                            text.empty() ? scope.gpuProcessLabel(id) : "It",
+                            text.empty() ? scope.labelOf(id) : "It",
                             formatPercent(fractionOf(idle, totals.steady.length())), listed(causes));
     }
     if (totals.unrecorded > 0) {
         text += fmt::format(
             "For {} of the steady part of {}, records are missing, and what the GPU did is unknown. ",
-            formatPercent(fractionOf(totals.unrecorded, totals.steady.length())), scope.gpuProcessLabel(id));
+            formatPercent(fractionOf(totals.unrecorded, totals.steady.length())), scope.labelOf(id));
     }
     return text.substr(0, text.size() - 1);
 }
@@ -84,7 +84,7 @@ std::string describePipeline(const Scope& scope, GpuProcessId id) {
         : pipeline.order == IssueOrder::BreadthFirst ? "breadth-first, one step after another"
                                                      : "in a mixed order";
     return fmt::format("{} issues to {} {}. Its copies overlapped its kernels for {} of a possible {}.",
-                       scope.gpuProcessLabel(id), counted(std::ssize(pipeline.streams), "stream"), order,
+                       scope.labelOf(id), counted(std::ssize(pipeline.streams), "stream"), order,
                        formatDuration(pipeline.overlapped), formatDuration(pipeline.possibleOverlap()));
 }
 
@@ -94,7 +94,7 @@ std::vector<std::string> describeStalls(const Scope& scope) {
     constexpr std::size_t kMostGpuProcesses = 4;
     auto gpuProcesses = allIds<GpuProcessId>(stallTotalsOf(scope).size());
     std::erase_if(gpuProcesses, [&](GpuProcessId id) {
-        return stallTotalsOf(scope)[id].steady.empty() || !scope.showsGpuProcess(id);
+        return stallTotalsOf(scope)[id].steady.empty() || !scope.shows(id);
     });
     if (gpuProcesses.empty()) {
         return {};

@@ -10,7 +10,7 @@ namespace {
 StallTotals totalGapsAndHolds(const Trace& trace, const Sharing& sharing, GpuProcessId gpuProcess,
                               const GpuProcessStalls& stalls, Span range) {
     StallTotals totals{stalls.rhythm.steady.clippedTo(range)};
-    const SpanSet& unknown = trace.host(trace.gpuProcess(gpuProcess).process()).missingWork().unknown;
+    const SpanSet& unknown = trace.host(trace.processOf(gpuProcess)).missingWork().unknown;
     forEachGap(trace, sharing, gpuProcess, stalls, range, [&](const Gap& gap) {
         totals.gaps.at(static_cast<std::size_t>(gap.cause)).add(spanOf(gap), gap.work);
         totals.steadyGaps.at(static_cast<std::size_t>(gap.cause)) +=
@@ -40,7 +40,7 @@ std::vector<StallTotals> totalStalls(const Trace& trace, const Sharing& sharing,
     std::vector<StallTotals> totals(stalls.size());
     std::vector<Pipeline> pipelines(stalls.size());
     const auto total = [&](std::size_t task) {
-        const auto id = static_cast<GpuProcessId>(task % stalls.size());
+        const auto id = GpuProcessId(task % stalls.size());
         if (task < stalls.size()) {
             totals[id] = totalGapsAndHolds(trace, sharing, id, stalls[id], range);
         } else {

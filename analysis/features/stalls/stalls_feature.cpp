@@ -1,6 +1,6 @@
 #include "analysis/features/sharing/switch_records.h"
 #include "analysis/features/stalls/gap_bars.h"
-#include "analysis/features/stalls/rhythm.h"
+#include "analysis/features/stalls/gaps.h"
 #include "analysis/features/stalls/stall_report.h"
 #include "analysis/features/stalls/streams/holds.h"
 #include "analysis/model/parallel.h"
@@ -49,7 +49,7 @@ const std::vector<StallTotals>& stallTotalsOf(const Scope& scope) {
 Span steadyPartOf(const Analysis& analysis, ProcessId process) {
     std::optional<Span> steady;
     for (GpuProcessId id = 0; const GpuProcessStalls& stalls : stallsOf(analysis)) {
-        if (analysis.trace.gpuProcess(id++).process() == process && !stalls.rhythm.steady.empty()) {
+        if (analysis.trace.processOf(id++) == process && !stalls.rhythm.steady.empty()) {
             widenHull(steady, stalls.rhythm.steady);
         }
     }

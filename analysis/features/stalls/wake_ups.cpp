@@ -1,5 +1,4 @@
-#include "analysis/features/stalls/wake_ups.h"
-
+#include "analysis/features/stalls/gaps.h"
 #include "analysis/model/machine_times.h"
 
 namespace slicescope::stalls {
@@ -21,7 +20,7 @@ bool sleepsInSyncs(const Trace& trace, const Sharing& sharing, GpuProcessId id) 
             return true;
         }
     }
-    const auto isRival = [&](const Stay& stay) { return stay.gpuProcess != sharing.gpuProcesses[id].group; };
+    const auto isRival = [&](const Stay& stay) { return stay.gpuProcess != sharing.of(id).group; };
     std::size_t waits = 0;
     std::size_t late = 0;
     const auto calls = trace.host(gpuProcess.process()).calls();

@@ -1,11 +1,10 @@
-#include "analysis/io/export/events_csv.h"
-
 #include <fmt/ranges.h>
 
 #include "analysis/features/chip/quantities.h"
+#include "analysis/io/export/exporters.h"
 #include "analysis/io/export/text_stream.h"
 #include "analysis/model/names.h"
-#include "analysis/render/csv_writer.h"
+#include "analysis/render/writers.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {

@@ -1,6 +1,6 @@
 #include "analysis/io/export/perfetto_tracks.h"
 
-#include "analysis/render/json_writer.h"
+#include "analysis/render/writers.h"
 
 namespace slicescope::perfetto {
 

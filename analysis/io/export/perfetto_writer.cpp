@@ -1,13 +1,12 @@
-#include "analysis/io/export/perfetto_writer.h"
-
 #include <fmt/ranges.h>
 
 #include <map>
 
 #include "analysis/features/chip/quantities.h"
+#include "analysis/io/export/exporters.h"
 #include "analysis/io/export/perfetto_tracks.h"
 #include "analysis/model/names.h"
-#include "analysis/render/json_writer.h"
+#include "analysis/render/writers.h"
 
 namespace slicescope {
 namespace {
@@ -59,14 +58,14 @@ public:
         for (const Stay& stay : stays) {
             const bool isKnown = stay.gpuProcess != kNone;
             const bool isMeasured =
-                isKnown && sharing.gpuProcesses[stay.gpuProcess].sourceAt(stay.start) == Source::Measured;
+                isKnown && sharing.of(stay.gpuProcess).sourceAt(stay.start) == Source::Measured;
             begin(track(TrackKind::Stays, gpu,
                         [&] {
                             return perfetto::Track(threads_.addProcess(trace_.gpuLabel(gpu)),
                                                    "Who had the GPU", false);
                         }),
                   spanOf(stay), "stay",
-                  jsonString(isKnown ? trace_.processLabel(trace_.gpuProcess(stay.gpuProcess).process())
+                  jsonString(isKnown ? trace_.processLabel(trace_.processOf(stay.gpuProcess))
                                      : "an unrecorded process"));
             out_ << R"(,"args":{"source":")"
                  << (stay.guessed ? "guessed"

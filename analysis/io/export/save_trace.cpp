@@ -1,5 +1,4 @@
-#include "analysis/io/export/save_trace.h"
-
+#include "analysis/io/export/exporters.h"
 #include "analysis/io/load/remap.h"
 #include "analysis/model/left_out.h"
 #include "collector/events/live_allocations.h"

@@ -1,11 +1,5 @@
-#include "analysis/io/import/file_format.h"
-
+#include "analysis/io/import/importers.h"
 #include "analysis/io/import/input_file.h"
-#include "analysis/io/import/kineto/kineto.h"
-#include "analysis/io/import/logs/tegrastats.h"
-#include "analysis/io/import/logs/trtexec.h"
-#include "analysis/io/import/nvprof/nvprof_csv.h"
-#include "analysis/io/import/other_formats.h"
 #include "collector/base/error.h"
 
 namespace slicescope {

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "collector/base/progress.h"
+#include "collector/events/catalog.h"
 #include "collector/sqlite/integer_scan.h"
 
 namespace slicescope {
@@ -53,5 +54,14 @@ typename Map::mapped_type remembered(Map& known, const typename Map::key_type& k
 
 inline constexpr const char* kUnfinishedRanges =
     "NVTX ranges that were still open when the recording ended were left out.";
+
+/// Nsight Systems and nvprof are both asked for the grid, the block, the registers and the two sizes of
+/// shared memory in columns 9 to 17.
+template <class Row>
+Launch launchIn(const Row& row, StringId name, StringId symbol, std::int64_t graphNode) {
+    const auto at = [&](int column) { return row.template as<int>(column); };
+    return {name,   symbol,   {at(9), at(10), at(11)}, {at(12), at(13), at(14)}, at(15), at(16),
+            at(17), graphNode};
+}
 
 }  // namespace slicescope

@@ -1,7 +1,7 @@
-#include "analysis/io/import/other_formats.h"
-
 #include <algorithm>
 #include <string>
+
+#include "analysis/io/import/importers.h"
 
 namespace slicescope {
 namespace {

@@ -1,7 +1,7 @@
-#include "analysis/io/load/common_switches.h"
-
 #include <algorithm>
 #include <cstdlib>
+
+#include "analysis/io/load/placement.h"
 
 namespace slicescope {
 namespace {

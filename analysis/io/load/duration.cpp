@@ -1,9 +1,8 @@
-#include "analysis/io/load/duration.h"
-
 #include <charconv>
 #include <cmath>
 #include <map>
 
+#include "analysis/io/load/trace_source.h"
 #include "collector/base/error.h"
 
 namespace slicescope {

@@ -1,7 +1,6 @@
-#include "analysis/io/load/gpu_matcher.h"
-
 #include <set>
 
+#include "analysis/io/load/merge.h"
 #include "analysis/io/load/same_gpu.h"
 #include "collector/base/progress.h"
 

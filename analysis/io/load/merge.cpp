@@ -2,8 +2,6 @@
 
 #include <filesystem>
 
-#include "analysis/io/load/gpu_matcher.h"
-#include "analysis/io/load/repeats.h"
 #include "analysis/model/left_out.h"
 #include "analysis/model/trace_builder.h"
 

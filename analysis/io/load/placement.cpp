@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "analysis/io/load/common_switches.h"
 #include "collector/events/facts.h"
 
 namespace slicescope {

@@ -46,11 +46,11 @@ void Remapper::copyNames(bool areAllUsed) {
 void Remapper::copyOwners(const RemapOptions& options, Catalog& to) {
     for (Gpu gpu : from_.gpus()) {
         gpu.uuid = options.ownGpus ? "" : gpu.uuid;
-        const auto known = options.knownGpus.find(static_cast<GpuId>(newIds<GpuId>().size()));
+        const auto known = options.knownGpus.find(GpuId(newIds<GpuId>().size()));
         newIds<GpuId>().push_back(known != options.knownGpus.end() ? known->second : to.addGpu(gpu));
     }
     for (const Process& process : from_.processes()) {
-        const auto old = static_cast<ProcessId>(newIds<ProcessId>().size());
+        const auto old = ProcessId(newIds<ProcessId>().size());
         const auto known = options.knownProcesses.find(old);
         newIds<ProcessId>().push_back(known != options.knownProcesses.end() ? known->second
                                                                             : to.addProcess(process));
@@ -93,7 +93,7 @@ void Remapper::copyDescriptions(const RemapOptions& options, Catalog& to) {
         if (counter.gpu != kNone) {
             counter.belongTo(counter.gpu);
         }
-        const auto known = options.knownCounters.find(static_cast<CounterId>(newIds<CounterId>().size()));
+        const auto known = options.knownCounters.find(CounterId(newIds<CounterId>().size()));
         newIds<CounterId>().push_back(known != options.knownCounters.end() ? known->second
                                                                            : to.addCounter(counter));
     }

@@ -1,7 +1,6 @@
-#include "analysis/io/load/repeats.h"
-
 #include <set>
 
+#include "analysis/io/load/merge.h"
 #include "collector/base/progress.h"
 
 namespace slicescope {
@@ -106,8 +105,7 @@ std::optional<CounterId> twinOf(const Counter& counter, const Trace& other) {
         return std::tie(one.quantity, one.name, one.source, one.whyUnavailable) ==
                std::tie(counter.quantity, counter.name, counter.source, counter.whyUnavailable);
     });
-    return twin == counters.end() ? std::nullopt
-                                  : std::optional(static_cast<CounterId>(twin - counters.begin()));
+    return twin == counters.end() ? std::nullopt : std::optional(CounterId(twin - counters.begin()));
 }
 
 void copyWithoutRepeats(std::size_t part, const std::vector<Part>& parts,

@@ -102,9 +102,9 @@ bool takeTurns(const GpuInFile& a, const GpuInFile& b, Span both) {
 
 std::string rankOf(const GpuInFile& inFile) {
     const std::vector<GpuProcessId> gpuProcesses = inFile.trace->gpuProcessesOn(inFile.gpu);
-    return gpuProcesses.empty() ? ""
-                                : inFile.trace->catalog().fact(
-                                      inFile.trace->gpuProcess(gpuProcesses[0]).process(), facts::kRank);
+    return gpuProcesses.empty()
+               ? ""
+               : inFile.trace->catalog().fact(inFile.trace->processOf(gpuProcesses[0]), facts::kRank);
 }
 
 bool areDuplicates(const GpuInFile& a, const GpuInFile& b) {

@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "analysis/io/load/common_switches.h"
 #include "collector/base/progress.h"
 
 namespace slicescope {

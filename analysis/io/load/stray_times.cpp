@@ -1,5 +1,4 @@
-#include "analysis/io/load/stray_times.h"
-
+#include "analysis/io/load/trace_limits.h"
 #include "collector/events/limits.h"
 
 namespace slicescope {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/io/load/duration.h"
 #include "collector/base/error.h"
 
 namespace slicescope {

@@ -1,8 +1,7 @@
-#include "analysis/render/html/html_chart.h"
-
 #include <fmt/format.h>
 
 #include "analysis/render/html/markup.h"
+#include "analysis/render/html/parts.h"
 #include "analysis/table/chart_axes.h"
 #include "analysis/table/format.h"
 

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include "analysis/render/html/html_report.h"
-#include "analysis/render/html/html_table.h"
 #include "analysis/render/html/markup.h"
 #include "analysis/render/html/page.h"
+#include "analysis/render/html/parts.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {
@@ -73,16 +73,16 @@ std::string cardsOf(const Report& comparison) {
 std::string htmlOfComparison(const Report& comparison) {
     const auto [others, bases] = namesOf(*comparison.table("runs"));
     Page page(others, "Compared with " + bases);
-    std::span<const std::string> answer = comparison.answer;
-    // A gate's verdict opens the answer.
+    std::span<const std::string> summary = comparison.summary;
+    // A gate's verdict opens the summary.
     const Table* gate = comparison.table("gate");
     if (gate != nullptr) {
         page.addLead(fmt::format("<p class=\"gate\" data-is=\"{}\">{}</p>\n",
                                  escaped(textIn(*gate, gate->rows.front(), "result")),
-                                 prose(answer.front())));
-        answer = answer.subspan(1);
+                                 prose(summary.front())));
+        summary = summary.subspan(1);
     }
-    page.addLead(answerOf(answer) + cardsOf(comparison));
+    page.addLead(summaryOf(summary) + cardsOf(comparison));
     for (const Table& table : comparison.tables) {
         if (&table != gate) {
             const std::string heading = capitalised(table.name);

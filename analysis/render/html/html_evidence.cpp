@@ -5,7 +5,7 @@
 #include "analysis/features/chip/chip_report.h"
 #include "analysis/features/findings/findings.h"
 #include "analysis/features/frames/frame_report.h"
-#include "analysis/render/html/html_timeline.h"
+#include "analysis/render/html/parts.h"
 #include "analysis/table/format.h"
 #include "collector/base/progress.h"
 

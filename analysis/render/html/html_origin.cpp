@@ -1,12 +1,10 @@
-#include "analysis/render/html/html_origin.h"
-
 #include <fmt/format.h>
 
 #include <charconv>
 #include <chrono>
 
-#include "analysis/render/html/html_table.h"
 #include "analysis/render/html/markup.h"
+#include "analysis/render/html/parts.h"
 #include "analysis/table/characters.h"
 #include "analysis/table/format.h"
 

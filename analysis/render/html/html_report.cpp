@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include "analysis/features/sharing/sharing_report.h"
-#include "analysis/render/html/html_chart.h"
 #include "analysis/render/html/html_evidence.h"
-#include "analysis/render/html/html_origin.h"
-#include "analysis/render/html/html_table.h"
 #include "analysis/render/html/page.h"
+#include "analysis/render/html/parts.h"
 #include "analysis/table/format.h"
 #include "collector/base/progress.h"
 
@@ -89,7 +87,7 @@ std::string htmlOf(const Analysis& analysis, Span range, const Report& report, s
     const Evidence evidence(analysis, range, report);
     Page page(name, subtitleOf(trace, range));
     page.addLead(tilesOf(report, range) + evidence.headlines() + warningsOf(report) +
-                 answerOf(report.answer));
+                 summaryOf(report.summary));
     page.addSection("findings", "Findings", evidence.findings());
     page.addSection("timeline", "Timeline", evidence.overview());
     for (const Section* section : allParts(&Feature::sections)) {

@@ -1,5 +1,3 @@
-#include "analysis/render/html/html_timeline.h"
-
 #include <fmt/format.h>
 
 #include <cmath>
@@ -7,6 +5,7 @@
 
 #include "analysis/features/stalls/stall_names.h"
 #include "analysis/render/html/markup.h"
+#include "analysis/render/html/parts.h"
 #include "analysis/table/characters.h"
 #include "analysis/table/format.h"
 

@@ -34,7 +34,7 @@ std::string Page::finish() const {
     return page.append(rest);
 }
 
-std::string answerOf(std::span<const std::string> paragraphs) {
+std::string summaryOf(std::span<const std::string> paragraphs) {
     constexpr std::size_t kMost = 24;
     std::string markup = "<div class=\"answer\">\n";
     for (const std::string& paragraph : paragraphs.first(std::min(paragraphs.size(), kMost))) {

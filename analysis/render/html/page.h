@@ -30,6 +30,6 @@ private:
 };
 
 /// The first paragraphs of a report's answer. Those that are warnings stand out.
-std::string answerOf(std::span<const std::string> paragraphs);
+std::string summaryOf(std::span<const std::string> paragraphs);
 
 }  // namespace slicescope::html

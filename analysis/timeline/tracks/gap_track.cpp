@@ -63,7 +63,7 @@ public:
         details.add("Duration", formatDuration(gap.end - gap.start));
         details.add("Cause", fmt::format("{} ({})", nameOf(gap.cause).meaning, nameOf(gap.cause).id));
         if (gap.range != 0) {
-            details.add("In NVTX range", printable(trace_.catalog().text(gap.range)));
+            details.add("In NVTX range", trace_.printableText(gap.range));
         }
         if (gap.work != kNone) {
             details.add("Waiting for", workLabel(trace_, gpuProcess_, gap.work));

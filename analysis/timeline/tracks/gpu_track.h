@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "analysis/features/sharing/blame/losses.h"
-#include "analysis/features/sharing/sharing_names.h"
 #include "analysis/features/sharing/sharing_report.h"
+#include "analysis/features/sharing/sharing_types.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/tracks/track_of.h"
 #include "analysis/timeline/work_links.h"
@@ -20,9 +20,7 @@ public:
     }
 
     GpuTrack(const Analysis& analysis, GpuProcessId id)
-        : TrackOf<Event>(analysis.trace, analysis.trace.gpuProcess(id).process(), {}),
-          analysis_(analysis),
-          id_(id) {}
+        : TrackOf<Event>(analysis.trace, analysis.trace.processOf(id), {}), analysis_(analysis), id_(id) {}
 
 protected:
     using TrackOf<Event>::trace_;
@@ -46,8 +44,8 @@ protected:
         std::vector<std::string> parts;
         parts.reserve(lost.size());
         for (const auto& [rival, time] : lost) {
-            const std::string name = rival == kNone ? "an unrecorded process"
-                                                    : trace_.processLabel(trace_.gpuProcess(rival).process());
+            const std::string name =
+                rival == kNone ? "an unrecorded process" : trace_.processLabel(trace_.processOf(rival));
             parts.push_back(fmt::format("{} ({})", name, formatDuration(time)));
         }
         if (!parts.empty()) {
@@ -80,7 +78,7 @@ protected:
     const Analysis& analysis_;
     GpuProcessId id_;
     const GpuProcess& gpuProcess_ = trace_.gpuProcess(id_);
-    const GpuProcessSharing& sharing_ = sharingOf(analysis_).gpuProcesses[id_];
+    const GpuProcessSharing& sharing_ = sharingOf(analysis_).of(id_);
 };
 
 }  // namespace slicescope

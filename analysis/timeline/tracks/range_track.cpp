@@ -12,7 +12,7 @@ public:
 
     void layOut(RowMaker& rows) override { addThreads(rows, "NVTX", {LaneOptions::Nested}); }
     std::string labelOf(std::uint32_t index) const override {
-        return printable(trace_.catalog().text(events_[index].name));
+        return trace_.printableText(events_[index].name);
     }
     Paint paintOf(std::uint32_t) const override { return {Ink::Tint}; }
     Link linkOf(std::uint32_t) const override { return {}; }

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "analysis/features/sharing/sharing_names.h"
 #include "analysis/features/sharing/sharing_report.h"
+#include "analysis/features/sharing/sharing_types.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/tracks/track_of.h"
 
@@ -36,10 +36,10 @@ public:
         std::set<Source> sources;
         std::map<GpuProcessId, std::vector<ProcessId>> mpsGroups;
         for (const GpuProcessId id : trace_.gpuProcessesOn(gpu_)) {
-            row.users.push_back(trace_.gpuProcess(id).process());
-            mpsGroups[sharing_.gpuProcesses[id].group].push_back(row.users.back());
+            row.users.push_back(trace_.processOf(id));
+            mpsGroups[sharing_.of(id).group].push_back(row.users.back());
             if (!trace_.gpuProcess(id).kernels().empty()) {
-                sources.insert(sharing_.gpuProcesses[id].source);
+                sources.insert(sharing_.of(id).source);
             }
         }
         row.note = sources.empty()                       ? "no kernels"
@@ -58,7 +58,7 @@ public:
 
     ProcessId processOf(std::uint32_t index) const override {
         const GpuProcessId holder = events_[index].gpuProcess;
-        return holder == kNone ? kNone : trace_.gpuProcess(holder).process();
+        return holder == kNone ? kNone : trace_.processOf(holder);
     }
     std::string labelOf(std::uint32_t index) const override {
         return processOf(index) == kNone ? "unrecorded process" : trace_.processLabel(processOf(index));
@@ -71,9 +71,8 @@ public:
 
     void describe(std::uint32_t index, Details& details, bool) const override {
         const Stay& stay = events_[index];
-        const Source source = stay.gpuProcess == kNone
-                                  ? Source::Inferred
-                                  : sharing_.gpuProcesses[stay.gpuProcess].sourceAt(stay.start);
+        const Source source =
+            stay.gpuProcess == kNone ? Source::Inferred : sharing_.of(stay.gpuProcess).sourceAt(stay.start);
         details.add("Held the GPU", fmt::format("{} ({})", formatDuration(stay.end - stay.start),
                                                 stay.guessed ? "estimated" : nameOf(source)));
         if (stay.guessed) {
@@ -81,8 +80,8 @@ public:
         }
         std::vector<std::string> partners;
         for (const GpuProcessId id : trace_.gpuProcessesOn(gpu_)) {
-            if (id != stay.gpuProcess && sharing_.gpuProcesses[id].group == stay.gpuProcess) {
-                partners.push_back(trace_.processLabel(trace_.gpuProcess(id).process()));
+            if (id != stay.gpuProcess && sharing_.of(id).group == stay.gpuProcess) {
+                partners.push_back(trace_.processLabel(trace_.processOf(id)));
             }
         }
         if (!partners.empty()) {

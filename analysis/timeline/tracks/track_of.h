@@ -23,7 +23,7 @@ protected:
     }
 
     void describeFullName(StringId name, Details& details) const {
-        if (std::string whole = printable(trace_.catalog().text(name)); whole != details.title) {
+        if (std::string whole = trace_.printableText(name); whole != details.title) {
             details.fullName = std::move(whole);
         }
     }

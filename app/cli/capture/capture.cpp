@@ -1,7 +1,7 @@
 #include "app/cli/capture/capture.h"
 
 #include "analysis/io/export/output.h"
-#include "app/cli/report_command.h"
+#include "app/cli/commands.h"
 #include "app/cli/tell.h"
 #include "collector/platform/agent_file.h"
 

@@ -5,6 +5,7 @@
 
 #include "app/cli/result_file.h"
 #include "collector/recorder/capture_session.h"
+#include "collector/recorder/commands.h"
 
 // What `record`, `attach` and `top` share.
 namespace slicescope {
@@ -26,5 +27,13 @@ CaptureOptions optionsFor(const CaptureArguments& arguments);
 FileOutput fileOutputFor(const OutputArguments& arguments);
 /// Closes the file and prints its summary, or says why there is none. Returns whether all went well.
 bool finishAndSummarise(CaptureSession& session, const CaptureOutcome& outcome);
+
+// `record` and `attach` with --protocol. Each returns the exit status.
+
+int serveRecord(const std::vector<Command>& commands, const CaptureArguments& capture,
+                const OutputArguments& output);
+int serveAttach(const struct AttachArguments& arguments);
+/// Lists the CUDA processes once a second, until told to stop.
+int serveProcessList();
 
 }  // namespace slicescope

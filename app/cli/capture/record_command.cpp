@@ -1,9 +1,8 @@
-#include "app/cli/capture/record_command.h"
-
 #include <cstdio>
 
-#include "app/cli/capture/served_capture.h"
+#include "app/cli/capture/capture.h"
 #include "app/cli/command_line.h"
+#include "app/cli/commands.h"
 #include "collector/recorder/command_run.h"
 
 namespace slicescope {

@@ -1,6 +1,5 @@
-#include "app/cli/capture/run_command.h"
-
 #include "app/cli/command_line.h"
+#include "app/cli/commands.h"
 #include "app/cli/tell.h"
 #include "collector/platform/agent_file.h"
 #include "collector/recorder/commands.h"

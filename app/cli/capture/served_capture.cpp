@@ -1,10 +1,10 @@
-#include "app/cli/capture/served_capture.h"
-
 #include "analysis/model/names.h"
-#include "analysis/render/json_writer.h"
+#include "analysis/render/writers.h"
+#include "app/cli/capture/capture.h"
 #include "app/cli/capture/live_view.h"
 #include "app/cli/capture/output_relay.h"
 #include "app/cli/capture/protocol.h"
+#include "app/cli/commands.h"
 #include "collector/base/command_text.h"
 #include "collector/platform/processes.h"
 #include "collector/recorder/command_run.h"

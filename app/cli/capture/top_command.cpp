@@ -1,5 +1,3 @@
-#include "app/cli/capture/top_command.h"
-
 #include <fmt/chrono.h>
 #include <unistd.h>
 
@@ -7,10 +5,10 @@
 #include <iostream>
 
 #include "analysis/model/names.h"
-#include "analysis/render/json_writer.h"
-#include "analysis/render/text_writer.h"
+#include "analysis/render/writers.h"
 #include "app/cli/capture/live_view.h"
 #include "app/cli/command_line.h"
+#include "app/cli/commands.h"
 #include "app/cli/tell.h"
 #include "collector/base/error.h"
 #include "collector/events/facts.h"

@@ -1,14 +1,12 @@
-#include "app/cli/probe/memory_probe_report.h"
-
 #include <fmt/format.h>
 
 #include <map>
 
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
-#include "analysis/render/json_writer.h"
-#include "analysis/render/text_writer.h"
+#include "analysis/render/writers.h"
 #include "analysis/table/format.h"
+#include "app/cli/probe/probe_reports.h"
 
 namespace slicescope {
 namespace {
@@ -155,21 +153,21 @@ std::string memoryProbeReport(const probe::MemoryObservation& observation, int d
     const Ranking ranking = rank(trips);
     const auto cost = probe::fitCoherencyCost(observation.launchCosts.view());
     const std::string name = printable(observation.device.name.data());
-    std::vector<std::string> answer{describeBest(ranking, fmt::format("GPU {} ({})", device, name)),
-                                    describeSkipped(trips), describeCoherency(observation, cost)};
-    std::erase(answer, "");
+    std::vector<std::string> summary{describeBest(ranking, fmt::format("GPU {} ({})", device, name)),
+                                     describeSkipped(trips), describeCoherency(observation, cost)};
+    std::erase(summary, "");
     const Table roundTrips = roundTripsTable(ranking);
     const Table launchCosts = launchCostsTable(observation.launchCosts.view());
     if (asJson) {
-        const Table summary{
+        const Table probed{
             .name = "memory_probe",
             .columns = {{"device"}, {"name"}, {"coherency_ns_per_mib"}, {"coherency_ns_per_launch"}},
             .rows = {{{std::int64_t{device}, name, cost ? Cell(cost->perMebibyte) : Cell(),
                        cost ? Cell(cost->perLaunch) : Cell()}}}};
-        return jsonOf(answer, std::array{summary, roundTrips, skippedTable(trips), launchCosts});
+        return jsonOf(summary, std::array{probed, roundTrips, skippedTable(trips), launchCosts});
     }
     std::string text;
-    for (const std::string& paragraph : answer) {
+    for (const std::string& paragraph : summary) {
         text += wrapped(paragraph) + '\n';
     }
     text += textOf(roundTrips, 0);

@@ -1,11 +1,9 @@
-#include "app/cli/probe/probe_command.h"
-
 #include <algorithm>
 #include <functional>
 
 #include "analysis/io/export/output.h"
-#include "app/cli/probe/memory_probe_report.h"
-#include "app/cli/probe/slice_probe_report.h"
+#include "app/cli/commands.h"
+#include "app/cli/probe/probe_reports.h"
 #include "collector/platform/host_facts.h"
 #include "collector/platform/trusted_path.h"
 #include "collector/probe/probe_events.h"

@@ -1,5 +1,3 @@
-#include "app/cli/probe/slice_probe_report.h"
-
 #include <fmt/format.h>
 
 #include "analysis/features/registry.h"
@@ -7,9 +5,9 @@
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/model/trace_builder.h"
-#include "analysis/render/json_writer.h"
-#include "analysis/render/text_writer.h"
+#include "analysis/render/writers.h"
 #include "analysis/table/format.h"
+#include "app/cli/probe/probe_reports.h"
 #include "collector/platform/host_facts.h"
 #include "collector/probe/probe_events.h"
 #include "collector/probe/stretches.h"
@@ -47,9 +45,8 @@ std::string describeSlice(const Analysis& analysis, std::optional<Nanos> clockSt
     std::string text = describeTimeSlice(slice);
     if (slice.differsByProcess) {
         for (GpuProcessId id = 0; id < sharingOf(analysis).gpuProcesses.size(); ++id) {
-            text += fmt::format(" For {}: {}",
-                                analysis.trace.processLabel(analysis.trace.gpuProcess(id).process()),
-                                describeTimeSlice(sharingOf(analysis).gpuProcesses[id].timeSlice));
+            text += fmt::format(" For {}: {}", analysis.trace.processLabel(analysis.trace.processOf(id)),
+                                describeTimeSlice(sharingOf(analysis).of(id).timeSlice));
         }
     }
     if (slice.known() && clockStep && fractionOf(*clockStep, slice.slice) > 0.005) {
@@ -59,8 +56,8 @@ std::string describeSlice(const Analysis& analysis, std::optional<Nanos> clockSt
     return text;
 }
 
-std::vector<std::string> answerOf(const Analysis& analysis, Observations observations,
-                                  const probe::Contest& contest, int device) {
+std::vector<std::string> summaryOf(const Analysis& analysis, Observations observations,
+                                   const probe::Contest& contest, int device) {
     const std::string gpu = fmt::format("GPU {} ({})", device, printable(observations[0].device.name.data()));
     std::vector<std::string> paragraphs{describeTurns(gpu, contest, observations[0].shortBlocks),
                                         describeSlice(analysis, probe::clockStepOf(observations))};
@@ -104,7 +101,7 @@ Table probeTable(Observations observations, const probe::Contest& contest, int d
 
 std::string probeText(const Report& report, const TimeSlice& slice) {
     std::string text;
-    for (const std::string& paragraph : report.answer) {
+    for (const std::string& paragraph : report.summary) {
         text += wrapped(paragraph) + '\n';
     }
     for (const Problem& problem : report.problems) {
@@ -133,7 +130,7 @@ std::string sliceProbeReport(Observations observations, int device, bool asJson)
         analysis = analyse(std::move(analysis.trace), std::move(options));
     }
     Report report = buildReport(analysis);
-    report.answer = answerOf(analysis, observations, contest, device);
+    report.summary = summaryOf(analysis, observations, contest, device);
     report.tables.push_back(probeTable(observations, contest, device));
     report.tables.push_back(contextsTable(analysis.trace, observations));
     return asJson ? jsonOf(report) : probeText(report, sharingOf(analysis).gpus.front().timeSlice);

@@ -1,5 +1,3 @@
-#include "app/cli/probe/workload_command.h"
-
 #include <sys/prctl.h>
 
 #include <algorithm>
@@ -7,9 +5,10 @@
 #include <csignal>
 
 #include "analysis/io/export/output.h"
+#include "app/cli/commands.h"
 #include "app/self_test/trials.h"
 #include "collector/platform/trusted_path.h"
-#include "collector/probe/workload.h"
+#include "collector/probe/memory_probe.h"
 
 namespace slicescope {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "analysis/io/export/output.h"
 #include "app/cli/capture/protocol.h"
+#include "app/cli/commands.h"
 #include "app/cli/remote/fetched_files.h"
-#include "app/cli/report_command.h"
 #include "app/cli/tell.h"
 #include "collector/base/fd_io.h"
 #include "collector/remote/client.h"

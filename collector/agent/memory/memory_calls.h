@@ -56,4 +56,12 @@ void noteStream(const Cupti& cupti, CUcontext context, CUstream stream, wire::Me
 std::vector<MemoryCall> readMemoryCall(CUpti_CallbackId id, const void* parameters);
 LaunchCall readLaunchCall(CUpti_CallbackId id, const void* parameters);
 
+// CUPTI's own counters of unified memory.
+
+/// Only once the driver is initialised, and before the kind is enabled.
+CUptiResult configureMemoryCounters(const Cupti& cupti, std::uint32_t devices);
+
+/// With CUPTI's times. Its kind is Unknown for a counter that is newer than we are.
+wire::Memory readMemoryCounter(const CUpti_ActivityUnifiedMemoryCounter2& record);
+
 }  // namespace slicescope::agent

@@ -1,8 +1,8 @@
-#include "collector/agent/memory/memory_counters.h"
-
 #include <array>
 #include <span>
 #include <vector>
+
+#include "collector/agent/memory/memory_calls.h"
 
 #define COUNTER(name) CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_##name
 

@@ -2,7 +2,7 @@
 
 #include <sys/syscall.h>
 
-#include "collector/agent/memory/memory_counters.h"
+#include "collector/agent/memory/memory_calls.h"
 
 namespace slicescope::agent {
 namespace {

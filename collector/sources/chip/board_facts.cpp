@@ -1,5 +1,3 @@
-#include "collector/sources/chip/board_facts.h"
-
 #include <cstdio>
 #include <fstream>
 #include <sstream>

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
+#include "collector/events/catalog.h"
 #include "collector/sources/chip/gauge.h"
 
 // Where each Jetson keeps its readings. `root` is put before every path.
@@ -20,5 +22,15 @@ inline std::string dlaName(std::string_view device) { return std::string("DLA ")
 
 /// The GPU, the memory controller, the DLAs, the power rails and the thermal zones.
 std::vector<Gauge> jetsonGauges(const std::string& root);
+
+// What a Jetson is, and how it is set. `root` is put before every path.
+
+/// Such as "NVIDIA Jetson AGX Orin", or empty.
+std::string boardModel(const std::string& root);
+/// Such as "L4T 36.4.3 (JetPack 6)", or empty.
+std::string l4tRelease(const std::string& root);
+
+/// Notes `board`, `jetpack`, `power_mode` and `clock_limits`, each where it is known.
+void addBoardFacts(const std::string& root, Catalog& catalog);
 
 }  // namespace slicescope

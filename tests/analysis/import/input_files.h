@@ -5,8 +5,7 @@
 
 #include "analysis/features/registry.h"
 #include "analysis/io/load/load_trace.h"
-#include "analysis/render/json_writer.h"
-#include "analysis/render/text_writer.h"
+#include "analysis/render/writers.h"
 #include "collector/store/schema.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"

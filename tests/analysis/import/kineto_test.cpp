@@ -1,5 +1,3 @@
-#include "analysis/io/import/kineto/kineto.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
@@ -9,10 +7,11 @@
 
 #include "analysis/features/frames/frame_report.h"
 #include "analysis/features/registry.h"
+#include "analysis/io/import/importers.h"
 #include "analysis/io/import/input_file.h"
 #include "analysis/io/import/kineto/json_repair.h"
 #include "analysis/io/load/load_trace.h"
-#include "analysis/render/json_writer.h"
+#include "analysis/render/writers.h"
 #include "collector/base/progress.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"

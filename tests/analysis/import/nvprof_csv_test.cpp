@@ -1,5 +1,5 @@
 #include "analysis/features/registry.h"
-#include "analysis/render/json_writer.h"
+#include "analysis/render/writers.h"
 #include "tests/analysis/import/text_input.h"
 
 namespace slicescope {

@@ -2,7 +2,7 @@
 
 #include "analysis/features/registry.h"
 #include "analysis/io/load/load_trace.h"
-#include "analysis/render/text_writer.h"
+#include "analysis/render/writers.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
 #include "tests/support/writable_database.h"
@@ -146,7 +146,8 @@ thrashing            1  4.00 KiB  4.00 KiB  4.00 KiB         4 KiB            -
 throttling           1         -         -         -             -        20 ns
 remote_map           1  4.00 KiB  4.00 KiB  4.00 KiB         4 KiB            -
 )");
-    EXPECT_THAT(report.answer.back(), HasSubstr("3 migrations (1.01 MiB in 2.00 ms), 1 group of GPU faults"));
+    EXPECT_THAT(report.summary.back(),
+                HasSubstr("3 migrations (1.01 MiB in 2.00 ms), 1 group of GPU faults"));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "analysis/features/registry.h"
 #include "analysis/features/sharing/sharing_report.h"
-#include "analysis/io/export/perfetto_writer.h"
+#include "analysis/io/export/exporters.h"
 #include "analysis/table/analysis.h"
 #include "tests/analysis/import/text_input.h"
 #include "tests/support/scene.h"

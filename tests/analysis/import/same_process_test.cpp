@@ -3,12 +3,12 @@
 #include <gmock/gmock.h>
 
 #include "analysis/features/registry.h"
-#include "analysis/io/export/save_trace.h"
+#include "analysis/io/export/exporters.h"
 #include "analysis/io/load/load_trace.h"
 #include "analysis/io/load/merge.h"
 #include "analysis/io/load/remap.h"
 #include "analysis/model/left_out.h"
-#include "analysis/render/json_writer.h"
+#include "analysis/render/writers.h"
 #include "tests/analysis/import/noon.h"
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"

@@ -243,7 +243,7 @@ TEST(Html, ACrowdedTraceStaysUnderTwoMegabytesAndSaysWhatIsLeftOut) {
             table.rows.insert(table.rows.end(), 200, row);
         }
     }
-    report.answer.resize(100, text);
+    report.summary.resize(100, text);
     report.problems.resize(100, {text, 1, text});
     const std::string page = htmlOf(analysis, kAllTime, report, text);
     expectSound(page);

@@ -2,12 +2,11 @@
 
 #include <random>
 
-#include "analysis/features/memory/fault_stalls.h"
 #include "analysis/features/memory/managed_memory.h"
 #include "analysis/features/memory/memory_report.h"
+#include "analysis/features/memory/waste.h"
 #include "analysis/features/registry.h"
-#include "analysis/render/json_writer.h"
-#include "analysis/render/text_writer.h"
+#include "analysis/render/writers.h"
 #include "tests/support/scene.h"
 
 namespace slicescope {

@@ -1,4 +1,4 @@
-#include "analysis/render/text_writer.h"
+#include "analysis/render/writers.h"
 #include "tests/analysis/report/program_test.h"
 
 namespace slicescope {
@@ -54,8 +54,8 @@ TEST_F(MissingRecords, TheirTimeIsUnknownAndNotIdle) {
     EXPECT_THAT(gap("unknown"), within(0.01, 40 * kMs));
     EXPECT_LT(gap("sync") + gap("sync_wakeup") + gap("host_late"), 200 * kUs);
     EXPECT_THAT(first("frames", "period_ns"), within(0.01, 10 * kMs));
-    EXPECT_THAT(report.answer, AllOf(Contains(HasSubstr("records are missing")),
-                                     Not(Contains(HasSubstr("no kernel running")))));
+    EXPECT_THAT(report.summary, AllOf(Contains(HasSubstr("records are missing")),
+                                      Not(Contains(HasSubstr("no kernel running")))));
     EXPECT_THAT(report.table("findings")->whyEmpty,
                 AllOf(HasSubstr("no verdict"), Not(HasSubstr("Nothing found"))));
     EXPECT_THAT(textOf(report, *report.table("kernels")), HasSubstr("(missing_gpu_records:"));

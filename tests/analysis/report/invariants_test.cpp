@@ -4,13 +4,12 @@
 
 #include "analysis/features/frames/frame_report.h"
 #include "analysis/features/registry.h"
-#include "analysis/features/sharing/blame/blame.h"
+#include "analysis/features/sharing/blame/losses.h"
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/sharing/usage.h"
 #include "analysis/features/stalls/gaps.h"
 #include "analysis/features/stalls/stall_report.h"
-#include "analysis/render/json_writer.h"
-#include "analysis/render/text_writer.h"
+#include "analysis/render/writers.h"
 #include "tests/support/scene.h"
 
 namespace slicescope {

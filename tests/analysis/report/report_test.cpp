@@ -6,8 +6,7 @@
 #include "analysis/features/registry.h"
 #include "analysis/features/sharing/live_table.h"
 #include "analysis/model/parallel.h"
-#include "analysis/render/json_writer.h"
-#include "analysis/render/text_writer.h"
+#include "analysis/render/writers.h"
 #include "analysis/table/characters.h"
 #include "analysis/table/format.h"
 #include "collector/base/progress.h"
@@ -172,7 +171,7 @@ TEST(Report, TellsOnlyTheShownProcessesUnifiedMemory) {
                                      .kind = MemoryEvent::Kind::MigrationToHost});
     }
     const Report report = buildReport(analyse(scene.finish()), kAllTime, {}, std::array{ProcessId{1}});
-    EXPECT_THAT(report.answer.back(), testing::StartsWith("app 2 paid for unified memory"));
+    EXPECT_THAT(report.summary.back(), testing::StartsWith("app 2 paid for unified memory"));
 }
 
 TEST(Report, TellsOverlapsWithinAStreamFromThoseBetweenStreams) {
@@ -180,7 +179,7 @@ TEST(Report, TellsOverlapsWithinAStreamFromThoseBetweenStreams) {
         Scene scene;
         scene.kernel(1, kMs, 2 * kMs).kernel(1, 2 * kMs - 288, 3 * kMs);
         scene.kernel(1, 4 * kMs, 5 * kMs).kernel(1, 5 * kMs - 96, 6 * kMs, {.stream = stream});
-        return buildReport(analyse(scene.finish())).answer.at(0);
+        return buildReport(analyse(scene.finish())).summary.at(0);
     };
     EXPECT_THAT(verdictWith(7),
                 HasSubstr("Within one stream, 4 kernels overlapped another by at most 288 ns"));
@@ -195,12 +194,12 @@ TEST(Report, AnswersOnlyForTheShownProcesses) {
     }
     scene.sink().catalog().addLayer({scene.process(1), "conv", 1, kMs});
     const Analysis analysis = analyse(scene.finish());
-    const auto answerFor = [&](ProcessId process) {
-        return buildReport(analysis, kAllTime, {}, std::array{process}).answer;
+    const auto summaryFor = [&](ProcessId process) {
+        return buildReport(analysis, kAllTime, {}, std::array{process}).summary;
     };
     for (const char* words : {"1 inference", "1 layer", "1 job", "no API calls"}) {
-        EXPECT_THAT(answerFor(0), testing::Contains(HasSubstr(words)));
-        EXPECT_THAT(answerFor(1), Not(testing::Contains(HasSubstr(words))));
+        EXPECT_THAT(summaryFor(0), testing::Contains(HasSubstr(words)));
+        EXPECT_THAT(summaryFor(1), Not(testing::Contains(HasSubstr(words))));
     }
 }
 
@@ -266,7 +265,7 @@ TEST(Registry, ComputesOnlyWhatIsAskedForAndThatOnce) {
     buildReport(analysis);
     EXPECT_EQ(runs, 0);
     forEachInParallel(100, [&](std::size_t) { EXPECT_EQ(analysis.once(kCompute), 1); });
-    EXPECT_THAT(buildReport(analysis, kAllTime, {"copies"}).answer, testing::IsEmpty());
+    EXPECT_THAT(buildReport(analysis, kAllTime, {"copies"}).summary, testing::IsEmpty());
 }
 
 TEST(Registry, AResultThatFailedIsTriedAgain) {

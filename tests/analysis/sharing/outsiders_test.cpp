@@ -116,7 +116,7 @@ TEST(Outsiders, TimeThatTheyMayHideInIsWithheldWithTheReason) {
                       table.cell(row, "pid") == Cell(std::int64_t{2}));
         }
     }
-    EXPECT_THAT(report.answer, testing::Contains(HasSubstr("app 2 is withheld")));
+    EXPECT_THAT(report.summary, testing::Contains(HasSubstr("app 2 is withheld")));
 }
 
 /// Process 1 is always busy. Process 2 is recorded from 500 ms on, and a third, which never is, runs as

@@ -328,7 +328,7 @@ TEST(Stalls, WithoutCallsTheReportSaysWhatItCannotTell) {
     const Loop loop(syncedKernel(2 * kMs), {.setup = {.recordsCalls = false}, .hasNvtx = false});
     EXPECT_THAT(loop.findings(), IsEmpty());
     EXPECT_THAT(loop.column("gaps", "cause"), ElementsAre("unknown"));
-    EXPECT_THAT(loop.report.answer, Contains(HasSubstr("cannot tell late wake-ups, a late host")));
+    EXPECT_THAT(loop.report.summary, Contains(HasSubstr("cannot tell late wake-ups, a late host")));
 }
 
 TEST(Stalls, OverheadsAndRivalsAreNotTheHostsFault) {

@@ -15,7 +15,6 @@
 
 #include "collector/agent/cupti/translator.h"
 #include "collector/agent/memory/memory_calls.h"
-#include "collector/agent/memory/memory_counters.h"
 #include "collector/wire/system_error.h"
 
 namespace slicescope::fields_read {

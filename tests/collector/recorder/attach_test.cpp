@@ -187,7 +187,7 @@ class Hostile : public AttachByPtrace, public testing::WithParamInterface<const 
 INSTANTIATE_TEST_SUITE_P(Programs, Hostile, testing::Values("malloc", "dlopen", "read", "vector", "signals"),
                          [](const auto& mode) { return mode.param; });
 
-TEST_P(Hostile, SurviveFortyFirstAttaches) {
+TEST_P(Hostile, SurviveFortyFirstAttaches_Soak) {
     for (int round = 0; round < 40; ++round) {
         Subject target(
             {attachFile("hostile"), GetParam(), "--cuda", "--threads", std::to_string(1 + round % 2)});

@@ -4,8 +4,8 @@
 
 #include "collector/base/blocked_signals.h"
 #include "collector/base/isolated_call.h"
+#include "collector/doctor/check.h"
 #include "collector/doctor/cuda_checks.h"
-#include "collector/doctor/host_checks.h"
 #include "tests/collector/system/jetson_trees.h"
 
 // The checks of `slicescope doctor`, on trees that imitate each board.

@@ -2,7 +2,6 @@
 
 #include "collector/base/command_text.h"
 #include "collector/platform/cuda_search.h"
-#include "collector/sources/gpu_load.h"
 #include "collector/sources/gpu_users.h"
 #include "tests/support/files.h"
 

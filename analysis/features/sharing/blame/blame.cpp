@@ -1,5 +1,3 @@
-#include "analysis/features/sharing/blame/blame.h"
-
 #include <map>
 #include <unordered_map>
 
@@ -13,7 +11,7 @@ class Account {
 public:
     Account(const Trace& trace, const Sharing& sharing, GpuProcessId victim, GpuProcessId rival)
         : trace_(trace),
-          held_(sharing.gpuProcesses[rival != kNone ? rival : victim].held),
+          held_(sharing.of(rival != kNone ? rival : victim).held),
           victim_(victim),
           rival_(rival) {
         if (rival != kNone) {

@@ -1,6 +1,6 @@
 #include <fmt/ranges.h>
 
-#include "analysis/features/sharing/blame/blame.h"
+#include "analysis/features/sharing/blame/losses.h"
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/model/names.h"
 
@@ -27,10 +27,10 @@ void fillBlame(const Scope& scope, Table& table) {
             std::tie(shortName, name) = names[blame.kernel];
         }
         if (!labels.contains(blame.rival)) {
-            labels[blame.rival] = scope.gpuProcessLabel(blame.rival);
+            labels[blame.rival] = scope.labelOf(blame.rival);
         }
         table.rows.push_back(scope.processRow(
-            scope.trace.gpuProcess(blame.victim).process(),
+            scope.trace.processOf(blame.victim),
             {process, pid, labels[blame.rival], shortName, blame.lost, name}, blame.longest));
     }
 }

@@ -11,7 +11,7 @@ public:
     Charger(const Sharing& sharing, GpuId gpu, GpuProcessId victim,
             const std::function<void(const Loss&)>& visit)
         : stays_(sharing.gpus[gpu].stays),
-          group_(sharing.gpuProcesses[victim].group),
+          group_(sharing.of(victim).group),
           longestSwitch_(2 * sharing.gpus[gpu].timeSlice.switchCost.value_or(machine::kUsualSwitch)),
           visit_(visit) {}
 
@@ -51,8 +51,8 @@ private:
 
 void forEachLoss(const Trace& trace, const Sharing& sharing, GpuProcessId victim, Span range,
                  const std::function<void(const Loss&)>& visit) {
-    const GpuProcessSharing& gpuProcess = sharing.gpuProcesses[victim];
-    const Charger charger(sharing, trace.gpuProcess(victim).gpu(), victim, visit);
+    const GpuProcessSharing& gpuProcess = sharing.of(victim);
+    const Charger charger(sharing, trace.gpuOf(victim), victim, visit);
     auto kernels = trace.gpuProcess(victim).kernels();
     Nanos busyUntil = kAllTime.start;
     for (const Span& wanted : touching(gpuProcess.demand.spans(), range)) {

@@ -5,7 +5,7 @@ namespace slicescope {
 Table waitMatrix(const Trace& trace, const Table& waits) {
     const auto rivalOf = [&](const Row& row) {
         const auto* process = std::get_if<std::int64_t>(&waits.cell(row, "rival_process"));
-        return process == nullptr ? kNone : static_cast<ProcessId>(*process);
+        return process == nullptr ? kNone : ProcessId(*process);
     };
     std::map<ProcessId, std::size_t> columns;
     for (const Row& wait : waits.rows) {

@@ -1,4 +1,4 @@
-#include "analysis/features/sharing/inference/loose_edges.h"
+#include "analysis/features/sharing/inference/stages.h"
 
 namespace slicescope::inference {
 
@@ -12,12 +12,12 @@ std::vector<Edge> findLooseEdges(const Trace& trace, std::span<const GpuProcessI
         }
     };
     for (const TurnCopy& copy : copies) {
-        if (sharing.gpuProcesses[copy.gpuProcess].sourceAt(copy.start) != Source::Measured) {
+        if (sharing.of(copy.gpuProcess).sourceAt(copy.start) != Source::Measured) {
             add(copy.gpuProcess, spanOf(copy));
         }
     }
     for (const GpuProcessId id : gpuProcesses) {
-        const SpanSet& unrecorded = sharing.gpuProcesses[id].unrecorded;
+        const SpanSet& unrecorded = sharing.of(id).unrecorded;
         const auto addUnrecorded = [&](Span busy) {
             for (const Span& hole : touching(unrecorded.spans(), busy)) {
                 add(id, busy.clippedTo(hole));

@@ -5,7 +5,7 @@ namespace slicescope::inference {
 std::optional<int> busyRivals(const Evidence& evidence, GpuProcessId group, Span span) {
     std::vector<GpuProcessId> busy;
     for (const GpuProcessId id : evidence.gpuProcesses) {
-        const GpuProcessSharing& rival = evidence.sharing.gpuProcesses[id];
+        const GpuProcessSharing& rival = evidence.sharing.of(id);
         const Nanos wanted = rival.group == group ? 0 : rival.demand.coverage(span);
         if (wanted > 0 && wanted < span.length()) {
             return std::nullopt;
@@ -19,7 +19,7 @@ std::optional<int> busyRivals(const Evidence& evidence, GpuProcessId group, Span
 
 bool rivalWaits(const Evidence& evidence, GpuProcessId group, Span span) {
     return std::ranges::any_of(evidence.gpuProcesses, [&](GpuProcessId id) {
-        const GpuProcessSharing& rival = evidence.sharing.gpuProcesses[id];
+        const GpuProcessSharing& rival = evidence.sharing.of(id);
         return rival.group != group && rival.demand.coverage(span) == span.length();
     });
 }

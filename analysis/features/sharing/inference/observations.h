@@ -63,7 +63,7 @@ public:
         } else {
             nextEdge_ = edges_.next();
         }
-        const GpuProcessId group = sharing_.gpuProcesses[edge.gpuProcess].group;
+        const GpuProcessId group = sharing_.of(edge.gpuProcess).group;
         const bool wasBusy = inFlight_[group] > 0;
         const bool busy = (inFlight_[group] += edge.isStart ? 1 : -1) > 0;
         changing_ = busy != wasBusy ? group : kNone;

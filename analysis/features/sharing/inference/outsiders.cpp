@@ -1,8 +1,7 @@
-#include "analysis/features/sharing/inference/outsiders.h"
-
 #include <map>
 
 #include "analysis/features/sharing/inference/queue_stalls.h"
+#include "analysis/features/sharing/inference/stages.h"
 #include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 
@@ -85,8 +84,7 @@ std::vector<Hole> holesOf(const Evidence& evidence, GpuProcessId id, const Usual
             const Nanos given = std::max<Nanos>(0, usual.of(id, *index).most - usual.typical(id, *index));
             holes.push_back({gap.length() + std::min(given, gap.length()),
                              evidence.trace.launchOf(kernels[*index]).name});
-        } else if (!index &&
-                   evidence.sharing.gpuProcesses[id].demand.coverage(gap) > scaled(gap.length(), 0.9) &&
+        } else if (!index && evidence.sharing.of(id).demand.coverage(gap) > scaled(gap.length(), 0.9) &&
                    !stalls.mayHideOwnWork(gap)) {
             holes.push_back({gap.length(), kNone});
         }
@@ -177,7 +175,7 @@ std::vector<Stay> findOutsiderStays(const Evidence& evidence, std::span<const St
     std::vector<Span> found;
     for (const GpuProcessId id : evidence.gpuProcesses) {
         const GpuProcess& gpuProcess = evidence.trace.gpuProcess(id);
-        const GpuProcessSharing& sharing = evidence.sharing.gpuProcesses[id];
+        const GpuProcessSharing& sharing = evidence.sharing.of(id);
         const SpanSet copying = copyingTimeOf(gpuProcess);
         KernelAcross across(gpuProcess.kernels());
         QueueStalls stalls(evidence.trace, gpuProcess);

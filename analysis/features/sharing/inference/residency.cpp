@@ -2,11 +2,7 @@
 
 #include <map>
 
-#include "analysis/features/sharing/inference/loose_edges.h"
-#include "analysis/features/sharing/inference/outsiders.h"
-#include "analysis/features/sharing/inference/round_robin.h"
-#include "analysis/features/sharing/inference/slice_estimate.h"
-#include "analysis/features/sharing/inference/unproven.h"
+#include "analysis/features/sharing/inference/stages.h"
 #include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 #include "collector/base/progress.h"
@@ -54,7 +50,7 @@ TimeSlice given(Nanos slice, const TimeSlice& inferred, const SwitchGaps& switch
 void adoptEstimates(const Evidence& evidence, const SliceEstimates& estimates, TimeSlice& common,
                     Sharing& sharing) {
     for (const GpuProcessId id : evidence.unmeasured) {
-        sharing.gpuProcesses[id].timeSlice = estimates.own[sharing.gpuProcesses[id].group];
+        sharing.of(id).timeSlice = estimates.own[sharing.of(id).group];
     }
     if (!common.known() && common.reason.empty()) {
         const auto samples = std::max(common.samples, estimates.common.samples);
@@ -62,14 +58,14 @@ void adoptEstimates(const Evidence& evidence, const SliceEstimates& estimates, T
         common.samples = common.known() ? common.samples : samples;
     }
     const auto contradicts = [&](GpuProcessId id) {
-        const TimeSlice& own = sharing.gpuProcesses[id].timeSlice;
+        const TimeSlice& own = sharing.of(id).timeSlice;
         return own.known() && (own.low > scaled(common.high, 1.06) || own.high < scaled(common.low, 0.94));
     };
     if (common.known() && std::ranges::any_of(evidence.gpuProcesses, contradicts)) {
         common = {.samples = common.samples, .reason = kSlicesDiffer, .differsByProcess = true};
     }
     for (const GpuProcessId id : evidence.unmeasured) {
-        if (TimeSlice& own = sharing.gpuProcesses[id].timeSlice; own.known() && common.known()) {
+        if (TimeSlice& own = sharing.of(id).timeSlice; own.known() && common.known()) {
             own = common;
         }
     }
@@ -79,7 +75,7 @@ Schedule scheduleFor(const Evidence& evidence, const TimeSlice& common, const Sw
                      std::optional<Nanos> roughTurn) {
     const TimeSlice* example = &common;
     for (const GpuProcessId id : evidence.gpuProcesses) {
-        example = example->known() ? example : &evidence.sharing.gpuProcesses[id].timeSlice;
+        example = example->known() ? example : &evidence.sharing.of(id).timeSlice;
     }
     // Where slices differ, a recorded rival's long turn cannot be told from an unrecorded rival's.
     Schedule schedule{.rough = !common.known(), .allowHoles = !common.differsByProcess};
@@ -94,8 +90,7 @@ Schedule scheduleFor(const Evidence& evidence, const TimeSlice& common, const Sw
     schedule.runTime.assign(evidence.sharing.gpuProcesses.size(),
                             std::max<Nanos>(1, turn - schedule.deadTime));
     for (const GpuProcessId id : evidence.gpuProcesses) {
-        if (const TimeSlice& own = evidence.sharing.gpuProcesses[id].timeSlice;
-            own.known() && !common.known()) {
+        if (const TimeSlice& own = evidence.sharing.of(id).timeSlice; own.known() && !common.known()) {
             schedule.runTime[id] = std::max(own.slice - schedule.deadTime / 2, own.slice / 2);
         }
     }
@@ -106,7 +101,7 @@ Schedule scheduleFor(const Evidence& evidence, const TimeSlice& common, const Sw
 std::vector<Stay> whereUnrecorded(std::span<const Stay> inferred, const Sharing& sharing) {
     std::vector<Stay> kept;
     for (const Stay& stay : inferred) {
-        const GpuProcessSharing& gpuProcess = sharing.gpuProcesses[stay.gpuProcess];
+        const GpuProcessSharing& gpuProcess = sharing.of(stay.gpuProcess);
         if (gpuProcess.source != Source::Measured) {
             kept.push_back(stay);
         }
@@ -124,18 +119,18 @@ void addToHeld(const Evidence& evidence, std::span<const Stay> inferred, Sharing
         byGroup[stay.gpuProcess].push_back(spanOf(stay));
     }
     for (auto& [group, spans] : byGroup) {
-        SpanSet& held = sharing.gpuProcesses[group].held;
+        SpanSet& held = sharing.of(group).held;
         spans.insert(spans.end(), held.spans().begin(), held.spans().end());
         held = SpanSet::of(std::move(spans));
     }
     for (const GpuProcessId id : evidence.unmeasured) {
-        sharing.gpuProcesses[id].held = sharing.gpuProcesses[sharing.gpuProcesses[id].group].held;
+        sharing.of(id).held = sharing.gpuProcesses[sharing.of(id).group].held;
     }
 }
 
 void setUnproven(const Evidence& evidence, std::span<const double> byGroup, Sharing& sharing) {
     for (const GpuProcessId id : evidence.unmeasured) {
-        sharing.gpuProcesses[id].unproven = byGroup[sharing.gpuProcesses[id].group];
+        sharing.of(id).unproven = byGroup[sharing.of(id).group];
     }
 }
 
@@ -144,11 +139,10 @@ void setUnproven(const Evidence& evidence, std::span<const double> byGroup, Shar
 void completeResidency(const Trace& trace, GpuId gpu, std::span<const RecordedStay> recorded,
                        std::span<const TurnCopy> copies, std::optional<Nanos> givenSlice, Sharing& sharing) {
     Evidence evidence{trace, sharing, trace.gpuProcessesOn(gpu), {}, recorded};
-    std::ranges::copy_if(evidence.gpuProcesses, std::back_inserter(evidence.unmeasured),
-                         [&](GpuProcessId id) {
-                             return sharing.gpuProcesses[id].source != Source::Measured &&
-                                    !trace.gpuProcess(id).kernels().empty();
-                         });
+    std::ranges::copy_if(
+        evidence.gpuProcesses, std::back_inserter(evidence.unmeasured), [&](GpuProcessId id) {
+            return sharing.of(id).source != Source::Measured && !trace.gpuProcess(id).kernels().empty();
+        });
     evidence.loose = findLooseEdges(trace, evidence.gpuProcesses, copies, sharing);
     const std::vector<Stay> measured(recorded.begin(), recorded.end());
     std::vector<Stay>& stays = sharing.gpus[gpu].stays = merged(measured, {});

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "analysis/features/sharing/demand.h"
 #include "analysis/features/sharing/switch_records.h"
-#include "analysis/features/sharing/turn_copies.h"
 
 namespace slicescope::inference {
 

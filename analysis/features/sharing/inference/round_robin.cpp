@@ -1,7 +1,6 @@
-#include "analysis/features/sharing/inference/round_robin.h"
-
 #include <numeric>
 
+#include "analysis/features/sharing/inference/stages.h"
 #include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 

@@ -1,6 +1,5 @@
-#include "analysis/features/sharing/inference/slice_estimate.h"
-
 #include "analysis/features/sharing/inference/grant_lengths.h"
+#include "analysis/features/sharing/inference/stages.h"
 #include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 
@@ -17,7 +16,7 @@ std::optional<Grant> asGrant(const Evidence& evidence, GpuProcessId group, const
     const Nanos halfWay =
         cutStay.seen.start + (cutStay.least() - std::min(cutStay.mostBefore, cutStay.least())) / 2;
     const bool rivalWaited = std::ranges::any_of(evidence.gpuProcesses, [&](GpuProcessId id) {
-        const GpuProcessSharing& rival = evidence.sharing.gpuProcesses[id];
+        const GpuProcessSharing& rival = evidence.sharing.of(id);
         return rival.group != group && rival.demand.contains(halfWay) &&
                rival.demand.contains(cutStay.seen.end);
     });

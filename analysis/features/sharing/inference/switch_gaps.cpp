@@ -48,8 +48,7 @@ Gap gapBetween(const Evidence& evidence, const Observation& before, const Observ
     const Nanos quarters = 2 + (before.edge ? 1 : 0) + (after.edge ? 1 : 0);
     return {(after.time - before.time) * 4 / quarters,
             {launchOf(before), launchOf(after)},
-            !before.busy && !after.wasBusy &&
-                evidence.sharing.gpuProcesses[after.group].demand.contains(before.time)};
+            !before.busy && !after.wasBusy && evidence.sharing.of(after.group).demand.contains(before.time)};
 }
 
 }  // namespace

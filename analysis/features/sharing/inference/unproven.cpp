@@ -1,5 +1,4 @@
-#include "analysis/features/sharing/inference/unproven.h"
-
+#include "analysis/features/sharing/inference/stages.h"
 #include "analysis/model/machine_times.h"
 #include "analysis/model/statistics.h"
 
@@ -46,7 +45,7 @@ std::vector<double> unprovenBesideOutsider(const Evidence& evidence, const Usual
     std::vector<Nanos> exposed(evidence.sharing.gpuProcesses.size());
     std::vector<Span> blind;
     for (const GpuProcessId id : evidence.unmeasured) {
-        const GpuProcessSharing& gpuProcess = evidence.sharing.gpuProcesses[id];
+        const GpuProcessSharing& gpuProcess = evidence.sharing.of(id);
         const auto kernels = evidence.trace.gpuProcess(id).kernels();
         for (std::uint32_t index = 0; index < kernels.size(); ++index) {
             const Span span = spanOf(kernels[index]);

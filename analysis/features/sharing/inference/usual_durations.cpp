@@ -3,7 +3,6 @@
 #include <array>
 #include <unordered_map>
 
-#include "analysis/model/machine_times.h"
 #include "analysis/model/parallel.h"
 #include "analysis/model/statistics.h"
 
@@ -236,7 +235,7 @@ UsualDurations::UsualDurations(const Evidence& evidence, const SwitchGaps& switc
     forEachInParallel(evidence.unmeasured.size(), [&](std::size_t index) {
         const GpuProcessId id = evidence.unmeasured[index];
         gpuProcesses_[id] = Estimator(evidence.trace, evidence.trace.gpuProcess(id).kernels(),
-                                      evidence.sharing.gpuProcesses[id].flags, switchGaps.interrupted[id])
+                                      evidence.sharing.of(id).flags, switchGaps.interrupted[id])
                                 .run();
     });
 }

@@ -1,7 +1,6 @@
-#include "analysis/features/stalls/savings/duplex.h"
-
 #include <map>
 
+#include "analysis/features/stalls/savings/copy_speeds.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope::stalls {

@@ -1,5 +1,4 @@
-#include "analysis/features/stalls/savings/pinned_speed.h"
-
+#include "analysis/features/stalls/savings/copy_speeds.h"
 #include "analysis/model/statistics.h"
 #include "analysis/model/transfer_kinds.h"
 

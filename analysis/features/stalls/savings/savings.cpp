@@ -2,8 +2,7 @@
 
 #include "analysis/features/kernels/footprint.h"
 #include "analysis/features/stalls/call_roles.h"
-#include "analysis/features/stalls/savings/duplex.h"
-#include "analysis/features/stalls/savings/pinned_speed.h"
+#include "analysis/features/stalls/savings/copy_speeds.h"
 #include "analysis/features/stalls/savings/schedule.h"
 #include "analysis/features/stalls/streams/dependencies.h"
 #include "analysis/features/stalls/streams/holds.h"
@@ -222,8 +221,7 @@ std::vector<Saving> estimateSavings(const Trace& trace, GpuProcessId gpuProcess,
         return {};
     }
     const CallRoles roles(trace, trace.gpuProcess(gpuProcess));
-    const PinnedSpeed pinned(trace.gpuProcess(gpuProcess),
-                             trace.catalog().gpus()[trace.gpuProcess(gpuProcess).gpu()]);
+    const PinnedSpeed pinned(trace.gpuProcess(gpuProcess), trace.catalog().gpus()[trace.gpuOf(gpuProcess)]);
     std::vector<Schedule> schedules;
     Nanos sampled = 0;
     for (const Span& sample : samplesOf(trace.gpuProcess(gpuProcess), range)) {

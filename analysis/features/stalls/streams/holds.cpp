@@ -252,7 +252,7 @@ const Event* lastInStream(std::span<const Event> events, const Work& work) {
 }  // namespace
 
 std::vector<Hold> findHolds(const Trace& trace, const Sharing& sharing, GpuProcessId gpuProcess) {
-    if (trace.host(trace.gpuProcess(gpuProcess).process()).calls().empty()) {
+    if (trace.host(trace.processOf(gpuProcess)).calls().empty()) {
         return {};
     }
     return HoldFinder(trace, sharing, gpuProcess).run();

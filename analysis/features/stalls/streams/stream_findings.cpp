@@ -2,7 +2,7 @@
 
 #include "analysis/features/findings/costs.h"
 #include "analysis/features/stalls/call_roles.h"
-#include "analysis/features/stalls/savings/pinned_speed.h"
+#include "analysis/features/stalls/savings/copy_speeds.h"
 #include "analysis/features/stalls/savings/savings.h"
 #include "analysis/features/stalls/stall_names.h"
 #include "analysis/features/stalls/stall_report.h"
@@ -33,7 +33,7 @@ public:
           gpuProcess_(scope.trace.gpuProcess(id)),
           totals_(stallTotalsOf(scope)[id]),
           holds_(stallsOf(scope)[id].holds),
-          who_(scope.gpuProcessLabel(id)) {
+          who_(scope.labelOf(id)) {
         const stalls::CallRoles roles(scope.trace, gpuProcess_);
         for (const Call& call :
              startingBefore(scope.trace.host(gpuProcess_.process()).calls(), totals_.steady.end)) {

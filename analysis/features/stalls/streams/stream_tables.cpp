@@ -52,10 +52,10 @@ Row streamRow(const Scope& scope, const GpuProcess& gpuProcess, StreamId id, con
         deadline && !latencies.empty()
             ? Cell(std::ranges::count_if(latencies, [&](Nanos latency) { return latency > *deadline; }))
             : Cell();
-    return scope.processRow(
-        gpuProcess.process(),
-        {std::int64_t{gpuProcess.gpu()}, stream.number, nameOf(stream.kind), use.kernels, use.transfers,
-         use.busy, std::ssize(use.passes), latencyAt(0.5), latencyAt(0.99), latencyAt(1), misses},
+    return scope.gpuProcessRow(
+        gpuProcess,
+        {stream.number, nameOf(stream.kind), use.kernels, use.transfers, use.busy, std::ssize(use.passes),
+         latencyAt(0.5), latencyAt(0.99), latencyAt(1), misses},
         use.passes.empty() ? std::nullopt : std::optional(std::ranges::max(use.passes, {}, &Span::length)));
 }
 
@@ -67,11 +67,11 @@ void fillHolds(const Scope& scope, Table& table) {
         for (const Tally& tally : stallTotalsOf(scope)[id].holds) {
             if (const Hold* worst = listedHoldOf(stallsOf(scope)[id].holds, tally.work)) {
                 const CauseName& name = nameOf(worst->cause);
-                table.rows.push_back(scope.processRow(
-                    gpuProcess.process(),
-                    {std::int64_t{gpuProcess.gpu()}, std::string(name.id), tally.count, tally.total,
-                     tally.longest.length(), workLabel(scope.trace, gpuProcess, worst->work),
-                     blockerOf(scope, gpuProcess, *worst), std::string(name.meaning)},
+                table.rows.push_back(scope.gpuProcessRow(
+                    gpuProcess,
+                    {std::string(name.id), tally.count, tally.total, tally.longest.length(),
+                     workLabel(scope.trace, gpuProcess, worst->work), blockerOf(scope, gpuProcess, *worst),
+                     std::string(name.meaning)},
                     tally.longest));
             }
         }
@@ -92,7 +92,7 @@ void fillHoldList(const Scope& scope, Table& table) {
     Longest<HeldWork> inOwnStream;
     std::int64_t count = 0;
     for (GpuProcessId id = 0; id < stallTotalsOf(scope).size(); ++id) {
-        if (!scope.showsGpuProcess(id)) {
+        if (!scope.shows(id)) {
             continue;
         }
         const frames::WorkList list(scope.trace, id, scope.range);
@@ -115,10 +115,10 @@ void fillHoldList(const Scope& scope, Table& table) {
     waits.resize(std::min(waits.size(), kMostListed));
     for (const HeldWork& wait : waits) {
         const GpuProcess& gpuProcess = scope.trace.gpuProcess(wait.gpuProcess);
-        table.rows.push_back(scope.processRow(
-            gpuProcess.process(),
-            {std::int64_t{gpuProcess.gpu()}, workLabel(scope.trace, gpuProcess, wait.hold.work), wait.start,
-             wait.length(), std::string(nameOf(wait.hold.cause).id), blockerOf(scope, gpuProcess, wait.hold),
+        table.rows.push_back(scope.gpuProcessRow(
+            gpuProcess,
+            {workLabel(scope.trace, gpuProcess, wait.hold.work), wait.start, wait.length(),
+             std::string(nameOf(wait.hold.cause).id), blockerOf(scope, gpuProcess, wait.hold),
              wait.hold.isRecorded ? "measured" : "inferred"},
             spanOf(wait)));
     }
@@ -134,10 +134,9 @@ void fillPipelines(const Scope& scope, Table& table) {
     for (GpuProcessId id = 0; id < stallTotalsOf(scope).size(); ++id) {
         if (const Pipeline& pipeline = stallTotalsOf(scope)[id].pipeline; pipeline.possibleOverlap() > 0) {
             const GpuProcess& gpuProcess = scope.trace.gpuProcess(id);
-            table.rows.push_back(scope.processRow(
-                gpuProcess.process(),
-                {std::int64_t{gpuProcess.gpu()}, std::ssize(pipeline.streams), nameOf(pipeline.order),
-                 pipeline.computing, pipeline.copying, pipeline.overlapped, pipeline.possibleOverlap()}));
+            table.rows.push_back(scope.gpuProcessRow(
+                gpuProcess, {std::ssize(pipeline.streams), nameOf(pipeline.order), pipeline.computing,
+                             pipeline.copying, pipeline.overlapped, pipeline.possibleOverlap()}));
         }
     }
 }
@@ -162,27 +161,26 @@ const TableSpec kHoldsTable{
     .name = "holds",
     .title = "What held kernels and copies",
     .meaning = "What held kernels and copies in the steady part, by cause.",
-    .columns = ofProcess({{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
-                          {{"cause", "Cause"}, "The cause's id"},
-                          {{"count", "Count", Count}, "How many there were"},
-                          {{"total_ns", "Total", Duration}, "The sum of the waits, which may overlap"},
-                          {{"max_ns", "Longest", Duration}, "The longest"},
-                          {{"work", "Which held", Text, WhereThereIsRoom}, "The kernel or copy that waited"},
-                          {{"blocker", "Behind", Text, Always, "–"}, "What it waited behind"},
-                          {{"meaning", "Meaning", Text, WhereThereIsRoom}, "The cause in words"}}),
+    .columns =
+        ofGpuProcess({{{"cause", "Cause"}, "The cause's id"},
+                      {{"count", "Count", Count}, "How many there were"},
+                      {{"total_ns", "Total", Duration}, "The sum of the waits, which may overlap"},
+                      {{"max_ns", "Longest", Duration}, "The longest"},
+                      {{"work", "Which held", Text, WhereThereIsRoom}, "The kernel or copy that waited"},
+                      {{"blocker", "Behind", Text, Always, "–"}, "What it waited behind"},
+                      {{"meaning", "Meaning", Text, WhereThereIsRoom}, "The cause in words"}}),
     .fill = fillHolds};
 
 const TableSpec kHoldListTable{
     .name = "hold_list",
     .title = "Each wait",
     .meaning = "The 5,000 longest waits of kernels and copies.",
-    .columns = ofProcess({{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
-                          {{"work", "Work"}, "The kernel or copy that waited"},
-                          {{"ready_ns", "Ready at", Time, WhereThereIsRoom}, "When it could have started"},
-                          {{"duration_ns", "Waited", Duration}, "How long it lasted"},
-                          {{"cause", "Cause"}, "The cause's id"},
-                          {{"blocker", "Behind", Text, Always, "–"}, "What it waited behind"},
-                          {{"source", "Source", Text, WhereThereIsRoom}, "How the figures are known"}}),
+    .columns = ofGpuProcess({{{"work", "Work"}, "The kernel or copy that waited"},
+                             {{"ready_ns", "Ready at", Time, WhereThereIsRoom}, "When it could have started"},
+                             {{"duration_ns", "Waited", Duration}, "How long it lasted"},
+                             {{"cause", "Cause"}, "The cause's id"},
+                             {{"blocker", "Behind", Text, Always, "–"}, "What it waited behind"},
+                             {{"source", "Source", Text, WhereThereIsRoom}, "How the figures are known"}}),
     .fill = fillHoldList,
     .isUsual = false};
 
@@ -190,23 +188,21 @@ const TableSpec kPipelinesTable{
     .name = "pipelines",
     .title = "Copies beside kernels",
     .meaning = "How far a process's copies overlapped its kernels in the steady part.",
-    .columns =
-        ofProcess({{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
-                   {{"streams", "Streams", Count}, "The number of streams"},
-                   {{"issue_order", "Issue order", Text, Always, "–"}, "depth_first, breadth_first or mixed"},
-                   {{"computing_ns", "Computing", Duration}, "Time spent in kernels"},
-                   {{"copying_ns", "Copying", Duration}, "Time spent copying"},
-                   {{"overlapped_ns", "Overlapped", Duration}, "Time in which both happened"},
-                   {{"possible_overlap_ns", "Possible", Duration}, "The most that could overlap"}}),
+    .columns = ofGpuProcess(
+        {{{"streams", "Streams", Count}, "The number of streams"},
+         {{"issue_order", "Issue order", Text, Always, "–"}, "depth_first, breadth_first or mixed"},
+         {{"computing_ns", "Computing", Duration}, "Time spent in kernels"},
+         {{"copying_ns", "Copying", Duration}, "Time spent copying"},
+         {{"overlapped_ns", "Overlapped", Duration}, "Time in which both happened"},
+         {{"possible_overlap_ns", "Possible", Duration}, "The most that could overlap"}}),
     .fill = fillPipelines};
 
 const TableSpec kStreamsTable{
     .name = "streams",
     .title = "Streams",
     .meaning = "Each stream in the steady part.",
-    .columns = ofProcess(
-        {{{"gpu", "", Id, JsonOnly}, "An id from gpus"},
-         {{"stream", "Stream", Id}, "CUDA's number for it"},
+    .columns = ofGpuProcess(
+        {{{"stream", "Stream", Id}, "CUDA's number for it"},
          {{"kind", "Kind", Text, WhereThereIsRoom},
           "Whether it is the default stream, or synchronises with it"},
          {{"kernels", "Kernels", Count}, "The number of kernels"},

@@ -1,9 +1,8 @@
-#include "analysis/io/import/kineto/kineto.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "analysis/io/import/importers.h"
 #include "analysis/io/import/kineto/json_repair.h"
 #include "analysis/io/import/kineto/kineto_process.h"
 #include "analysis/io/import/kineto/kineto_reader.h"

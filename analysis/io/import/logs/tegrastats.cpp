@@ -1,9 +1,8 @@
-#include "analysis/io/import/logs/tegrastats.h"
-
 #include <algorithm>
 #include <sstream>
 #include <utility>
 
+#include "analysis/io/import/importers.h"
 #include "analysis/io/import/input_file.h"
 #include "analysis/io/import/logs/tegrastats_clock.h"
 #include "analysis/io/import/logs/tegrastats_line.h"

@@ -1,8 +1,7 @@
-#include "analysis/io/import/logs/trtexec.h"
-
 #include <algorithm>
 #include <span>
 
+#include "analysis/io/import/importers.h"
 #include "analysis/io/import/logs/trtexec_records.h"
 #include "collector/events/limits.h"
 

@@ -1,6 +1,5 @@
-#include "analysis/io/import/nsys/nsys_export.h"
-
 #include "analysis/io/import/foreign_table.h"
+#include "analysis/io/import/importers.h"
 #include "analysis/io/import/nsys/nsys_identities.h"
 #include "analysis/io/import/tool_warnings.h"
 #include "collector/events/enum_names.h"
@@ -35,14 +34,9 @@ public:
              "demangledName|shortName", "mangledName", "gridX", "gridY", "gridZ", "blockX", "blockY",
              "blockZ", "registersPerThread", "staticSharedMemory", "dynamicSharedMemory", "graphNodeId"},
             [&](IntegerRow row) {
-                const Launch launch{ids_.string(row.integer(7)),
-                                    ids_.string(row.as<std::int64_t>(8, -1)),
-                                    {row.as<int>(9), row.as<int>(10), row.as<int>(11)},
-                                    {row.as<int>(12), row.as<int>(13), row.as<int>(14)},
-                                    row.as<int>(15),
-                                    row.as<int>(16),
-                                    row.as<int>(17),
-                                    row.integer(18)};
+                const StringId name = ids_.string(row.integer(7));
+                const Launch launch =
+                    launchIn(row, name, ids_.string(row.as<std::int64_t>(8, -1)), row.integer(18));
                 sink_.add(Kernel{row.integer(0), row.integer(1), streamOf(row), catalog_.intern(launch),
                                  row.as<uint32_t>(6)});
             });

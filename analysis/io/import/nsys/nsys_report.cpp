@@ -1,10 +1,8 @@
-#include "analysis/io/import/nsys/nsys_report.h"
-
 #include <fcntl.h>
 
 #include <fstream>
 
-#include "analysis/io/import/nsys/nsys_export.h"
+#include "analysis/io/import/importers.h"
 #include "collector/base/child_process.h"
 #include "collector/base/error.h"
 #include "collector/base/files.h"

@@ -1,5 +1,3 @@
-#include "analysis/io/import/nvprof/nvprof_csv.h"
-
 #include <fmt/format.h>
 
 #include <charconv>
@@ -8,9 +6,9 @@
 
 #include "analysis/io/import/cupti_names.h"
 #include "analysis/io/import/decimal.h"
+#include "analysis/io/import/importers.h"
 #include "analysis/io/import/input_file.h"
 #include "analysis/io/import/nvprof/nvprof_csv_table.h"
-#include "analysis/io/import/other_formats.h"
 #include "analysis/io/import/text_lines.h"
 #include "analysis/io/import/tool_warnings.h"
 #include "collector/base/demangle.h"

@@ -1,6 +1,5 @@
-#include "analysis/io/import/nvprof/nvprof_database.h"
-
 #include "analysis/io/import/foreign_table.h"
+#include "analysis/io/import/importers.h"
 #include "analysis/io/import/nvprof/nvprof_identities.h"
 #include "collector/events/enum_names.h"
 
@@ -172,14 +171,8 @@ private:
              "name", "gridX", "gridY", "gridZ", "blockX", "blockY", "blockZ", "registersPerThread",
              "staticSharedMemory", "dynamicSharedMemory"},
             [&](const Statement& row) {
-                const Launch launch{ids_.kernelName(row.integer(8)),
-                                    ids_.string(row.integer(8)),
-                                    {row.as<int>(9), row.as<int>(10), row.as<int>(11)},
-                                    {row.as<int>(12), row.as<int>(13), row.as<int>(14)},
-                                    row.as<int>(15),
-                                    row.as<int>(16),
-                                    row.as<int>(17),
-                                    row.integer(7)};
+                const StringId name = ids_.kernelName(row.integer(8));
+                const Launch launch = launchIn(row, name, ids_.string(row.integer(8)), row.integer(7));
                 sink_.add(Kernel{row.integer(0), row.integer(1), streamOf(row), catalog_.intern(launch),
                                  row.as<uint32_t>(5), row.as<std::uint32_t>(6, kNone)});
                 ++gpuRecords_;

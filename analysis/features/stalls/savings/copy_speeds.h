@@ -1,7 +1,9 @@
 #pragma once
 
 #include "analysis/features/stalls/streams/engines.h"
+#include "analysis/model/trace.h"
 
+// How fast copies would be after a remedy.
 namespace slicescope::stalls {
 
 /// Uploads and downloads that run at once slow each other.
@@ -23,6 +25,23 @@ private:
     std::array<SpanSet, 2> busy_;
     /// Where the trace cannot tell. Hosts differ, and this lies between none and what an H100 showed.
     double slowdown_ = 1.3;
+};
+
+/// How fast a process's copies would be from pinned memory.
+class PinnedSpeed {
+public:
+    PinnedSpeed(const GpuProcess& gpuProcess, const Gpu& gpu);
+
+    /// Never more than it took.
+    Nanos timeOf(const Transfer& copy) const;
+    /// In bytes a nanosecond. 0 on an integrated GPU, where both kinds of copy go through the same memory.
+    double speed() const { return speed_; }
+    /// From the process's own pinned copies, and not from what is usual for its GPU.
+    bool isMeasured() const { return isMeasured_; }
+
+private:
+    double speed_ = 0;
+    bool isMeasured_ = false;
 };
 
 }  // namespace slicescope::stalls
