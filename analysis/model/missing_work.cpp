@@ -1,6 +1,6 @@
-#include "analysis/model/missing_work.h"
-
 #include <type_traits>
+
+#include "analysis/model/trace_builder.h"
 
 namespace slicescope {
 namespace {
@@ -109,6 +109,8 @@ private:
         /// A launch within this should have its work, whatever the edges cut off.
         Span inner{kAllTime.end, kAllTime.end};
         Nanos lastWorkStart = kAllTime.start;
+        /// The records of kernels are turned off before those of copies, which may then go on alone.
+        Nanos lastKernelStart = kAllTime.end;
     };
 
     /// Calls are recorded from a little before the GPU's work until a little after it, and at the end some
@@ -122,15 +124,19 @@ private:
             const auto found = std::ranges::upper_bound(stretches, call->start, {}, &Stretch::end);
             return found != stretches.end() && found->start <= call->start ? &*found : nullptr;
         };
-        forEachWork([&](const auto& work, const Call* call) {
+        forEachWork([&]<class Work>(const Work& work, const Call* call) {
             if (Stretch* stretch = call != nullptr ? stretchOf(call) : nullptr) {
+                if (Nanos& last = stretch->lastKernelStart; std::is_same_v<Work, Kernel>) {
+                    last = last == kAllTime.end ? work.start : std::max(last, work.start);
+                }
                 stretch->inner.start = std::min(stretch->inner.start, call->start);
                 stretch->lastWorkStart = std::max(stretch->lastWorkStart, work.start);
             }
         });
         forEachWork([&](const auto& work, const Call* call) {
             if (Stretch* stretch = call != nullptr ? stretchOf(call) : nullptr;
-                stretch != nullptr && work.end >= stretch->lastWorkStart) {
+                stretch != nullptr &&
+                work.end >= std::min(stretch->lastWorkStart, stretch->lastKernelStart)) {
                 stretch->inner.end = std::min(stretch->inner.end, call->start);
             }
         });

@@ -5,7 +5,6 @@
 
 #include "analysis/model/call_links.h"
 #include "analysis/model/impossible_durations.h"
-#include "analysis/model/missing_work.h"
 #include "analysis/model/parallel.h"
 #include "analysis/model/sorting.h"
 #include "collector/events/limits.h"

@@ -1,9 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/render/writers.h"
-#include "analysis/table/characters.h"
 #include "analysis/table/format.h"
-#include "analysis/table/namesakes.h"
 
 namespace slicescope {
 namespace {

@@ -1,8 +1,8 @@
-#include "analysis/table/characters.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "analysis/table/format.h"
 
 namespace slicescope {
 

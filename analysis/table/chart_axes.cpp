@@ -1,9 +1,9 @@
-#include "analysis/table/chart_axes.h"
-
 #include <fmt/format.h>
 
 #include <cmath>
 #include <map>
+
+#include "analysis/table/chart.h"
 
 namespace slicescope {
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "analysis/table/table.h"
 #include "collector/events/catalog.h"
@@ -36,5 +39,28 @@ std::string formatCell(const Cell& cell, Unit unit, Nanos origin);
 std::string formatCell(const Cell& cell, const Column& column, Nanos origin);
 /// A cell as people see it.
 std::string shownCell(const Table& table, const Row& row, std::size_t column, Nanos origin);
+
+// Measuring and cutting valid UTF-8. A wide character, as in Chinese, counts as the two columns that it
+// fills.
+
+inline bool startsCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
+
+std::size_t charactersIn(std::string_view text);
+std::string_view firstCharacters(std::string_view text, std::size_t count);
+
+/// Cuts a longer text to that many characters, the last of them an ellipsis.
+std::string elided(std::string_view text, std::size_t mostCharacters);
+
+/// Where the next word ends. A figure is not parted from its unit.
+std::size_t wordEnd(std::string_view text);
+
+struct KernelName {
+    std::string brief;
+    std::string full;
+};
+
+/// For each kernel, a mark that tells it from others of the same brief name, such as ` [128]`: a word of its
+/// full name, or a number where no word does. Empty for a kernel that has no namesake.
+std::vector<std::string> markNamesakes(std::span<const KernelName> kernels);
 
 }  // namespace slicescope

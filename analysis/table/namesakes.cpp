@@ -1,11 +1,9 @@
-#include "analysis/table/namesakes.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
-#include "analysis/table/characters.h"
+#include "analysis/table/format.h"
 
 namespace slicescope {
 namespace {

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "analysis/features/chip/chip_report.h"
-#include "analysis/table/characters.h"
+#include "analysis/features/stalls/stall_names.h"
+#include "analysis/features/stalls/stall_report.h"
+#include "analysis/features/stalls/streams/holds.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {
@@ -36,6 +38,48 @@ std::string tooltipOf(EventRef event) {
         text += fmt::format("\n{}: {}", label, value);
     }
     return text;
+}
+
+std::optional<WorkRef> workRefOf(EventRef event) {
+    const Link link = event.track->linkOf(event.index);
+    return std::holds_alternative<WorkRef>(link) ? std::optional(std::get<WorkRef>(link)) : std::nullopt;
+}
+
+std::optional<frames::Work> workOf(const Trace& trace, EventRef event) {
+    const std::optional<WorkRef> work = workRefOf(event);
+    return work ? std::optional(frames::workOf(trace, trace.gpuProcess(work->gpuProcess), work->id))
+                : std::nullopt;
+}
+
+std::optional<Span> waitOf(const Analysis& analysis, EventRef event) {
+    const std::optional<WorkRef> work = workRefOf(event);
+    if (!work) {
+        return std::nullopt;
+    }
+    const Hold hold = holdOf(analysis, *work);
+    const Span wait{hold.ready, event.time().start};
+    return hold.cause == HoldCause::None || wait.empty() ? std::nullopt : std::optional(wait);
+}
+
+Hold holdOf(const Analysis& analysis, WorkRef work) {
+    const GpuProcess& gpuProcess = analysis.trace.gpuProcess(work.gpuProcess);
+    return holdOf(analysis.trace, gpuProcess, stallsOf(analysis)[work.gpuProcess].holds, work.id,
+                  previousInStream(analysis.trace, gpuProcess, work.id));
+}
+
+void describeHold(const Analysis& analysis, WorkRef work, Details& details) {
+    const Hold hold = holdOf(analysis, work);
+    if (hold.cause == HoldCause::None) {
+        return;
+    }
+    const GpuProcess& gpuProcess = analysis.trace.gpuProcess(work.gpuProcess);
+    const Nanos wait = frames::workOf(analysis.trace, gpuProcess, hold.work).span.start - hold.ready;
+    const bool isInferred = !hold.isRecorded && hold.cause != HoldCause::Unknown;
+    details.add("Held by", fmt::format("{}, for {}{}", nameOf(hold.cause).title, formatDuration(wait),
+                                       isInferred ? " (inferred)" : ""));
+    if (hold.blocker != kNone) {
+        details.add("Behind", workLabel(analysis.trace, gpuProcess, hold.blocker));
+    }
 }
 
 }  // namespace slicescope

@@ -5,8 +5,8 @@
 #include "analysis/features/chip/readings.h"
 #include "analysis/features/stalls/stall_names.h"
 #include "analysis/table/format.h"
+#include "analysis/timeline/details.h"
 #include "analysis/timeline/picking.h"
-#include "analysis/timeline/work_links.h"
 
 namespace slicescope {
 namespace {

@@ -1,7 +1,7 @@
 #include "analysis/timeline/picking.h"
 
+#include "analysis/timeline/details.h"
 #include "analysis/timeline/row_picture.h"
-#include "analysis/timeline/work_links.h"
 
 namespace slicescope {
 namespace {

@@ -5,8 +5,8 @@
 #include "analysis/features/chip/readings.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
+#include "analysis/timeline/details.h"
 #include "analysis/timeline/search.h"
-#include "analysis/timeline/work_links.h"
 
 namespace slicescope {
 namespace {

@@ -1,8 +1,8 @@
 #include "analysis/timeline/search.h"
 
 #include "analysis/features/sharing/sharing_report.h"
+#include "analysis/timeline/details.h"
 #include "analysis/timeline/picking.h"
-#include "analysis/timeline/work_links.h"
 #include "collector/base/progress.h"
 
 namespace slicescope {

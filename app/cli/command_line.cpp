@@ -1,6 +1,4 @@
 // The only source file of this program that includes CLI11, which is slow to compile.
-#include "app/cli/command_line.h"
-
 #include <CLI/CLI.hpp>
 
 #include "analysis/features/registry.h"

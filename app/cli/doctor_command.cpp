@@ -8,7 +8,6 @@
 #include "analysis/model/names.h"
 #include "analysis/render/writers.h"
 #include "app/cli/capture/protocol.h"
-#include "app/cli/command_line.h"
 #include "app/cli/commands.h"
 #include "collector/doctor/check.h"
 

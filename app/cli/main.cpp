@@ -3,7 +3,7 @@
 #include <exception>
 #include <new>
 
-#include "app/cli/command_line.h"
+#include "app/cli/commands.h"
 #include "app/cli/tell.h"
 #include "collector/base/progress.h"
 #include "collector/remote/askpass.h"

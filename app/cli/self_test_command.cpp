@@ -1,5 +1,4 @@
 #include "analysis/io/export/progress_line.h"
-#include "app/cli/command_line.h"
 #include "app/cli/commands.h"
 #include "app/self_test/self_test.h"
 

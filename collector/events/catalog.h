@@ -60,6 +60,8 @@ struct Context {
 
 /// The values are CUPTI's. A Blocking stream synchronises with the Null stream.
 enum class StreamKind : std::uint8_t { Unknown = 0, Blocking = 1, NonBlocking = 2, Null = 3 };
+template <>
+inline constexpr std::array kNames<StreamKind>{"unknown", "blocking", "non_blocking", "default"};
 
 struct Stream {
     ContextId context = 0;

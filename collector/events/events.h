@@ -70,6 +70,14 @@ inline constexpr std::array kNames<TransferKind>{"unknown",
                                                  "",
                                                  "memset"};
 
+inline bool isUpload(TransferKind kind) {
+    return kind == TransferKind::HostToDevice || kind == TransferKind::HostToArray;
+}
+
+inline bool isDownload(TransferKind kind) {
+    return kind == TransferKind::DeviceToHost || kind == TransferKind::ArrayToHost;
+}
+
 /// The values are CUPTI's.
 enum class MemoryKind : std::uint8_t {
     Unknown = 0,

@@ -80,4 +80,5 @@ using ForEachCatalogId =
 }  // namespace slicescope
 
 template <class Row>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): the standard allows it for a type of our own.
 struct std::hash<slicescope::StrongId<Row>> : std::hash<std::uint32_t> {};

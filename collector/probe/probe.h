@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "collector/probe/memory_probe.h"
 #include "collector/probe/observation.h"
 
 namespace slicescope::probe {

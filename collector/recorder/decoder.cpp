@@ -137,7 +137,7 @@ bool Decoder::add(const wire::ContextFlags& body) {
 bool Decoder::add(const wire::Stream& body) {
     Stream& stream = catalog_.editStream(streamOf(body.context, body.stream));
     if (stream.kind != StreamKind::Null) {
-        stream.kind = knownUpTo(StreamKind::Null, body.kind);
+        stream.kind = known<StreamKind>(body.kind);
     }
     stream.priority = body.priority;
     return true;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "collector/base/error.h"
 #include "collector/platform/host_facts.h"
 
 namespace slicescope {

@@ -1,8 +1,11 @@
 #include "collector/sources/gpu_users.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "collector/platform/processes.h"
+#include "collector/sources/chip/instruments.h"
+#include "collector/sources/chip/jetson_gauges.h"
 
 namespace slicescope {
 namespace {
@@ -16,6 +19,22 @@ bool isGpuNode(std::string_view path) {
         return !path.empty() && path.find_first_not_of("0123456789") == std::string_view::npos;
     }
     return path.starts_with("/dev/nvgpu/") || (path.starts_with("/dev/nvhost-") && path.ends_with("gpu"));
+}
+
+bool seesIdleTime(const Gauge& load) {
+    const Reading value = load.read(monotonicNow());
+    return value && *value < kFullLoad / 100 * 99;
+}
+
+/// Its load is that of a few milliseconds.
+bool jetsonIdlesAtTimes(const Gauge& load) {
+    for (int reading = 0; reading < 10; ++reading) {
+        if (seesIdleTime(load)) {
+            return true;
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    }
+    return false;
 }
 
 }  // namespace
@@ -56,6 +75,16 @@ std::string GpuUsers::listOthers(const std::set<pid_t>& recorded) const {
         }
     }
     return lines;
+}
+
+bool everyGpuIdlesAtTimes(const std::string& root) {
+    if (const Gauge load = jetsonGpuLoad(root); load.read) {
+        return jetsonIdlesAtTimes(load);
+    }
+    // Not in a child, which could inherit a lock that the sampler holds inside NVML.
+    std::vector<Gauge> loads = findNvmlGpus().gauges;
+    std::erase_if(loads, [](const Gauge& gauge) { return gauge.counter.quantity != Quantity::GpuLoad; });
+    return !loads.empty() && std::ranges::all_of(loads, seesIdleTime);
 }
 
 }  // namespace slicescope

@@ -145,7 +145,7 @@ StoredIds readCatalog(const sqlite::Database& database, Catalog& catalog) {
     auto streams =
         readTable(database, "streams", "context, number, kind, priority", [&](const Statement& row) {
             const StreamId id = catalog.streamOf(contexts[row.integer(1)], row.integer(2));
-            catalog.editStream(id).kind = knownUpTo(StreamKind::Null, row.integer(3));
+            catalog.editStream(id).kind = known<StreamKind>(row.integer(3));
             catalog.editStream(id).priority = optionalAt<int>(row, 4);
             return id;
         });

@@ -105,4 +105,9 @@ prepare_portable() {
     fetch_compilers
     fetch_sources
     build_libraries "$1"
+    # GCC 14 refuses an assignment operator of RapidJSON 1.1 that nothing uses.
+    local header=$PORTABLE/$1/libraries/include/rapidjson/document.h
+    if grep -q 'length = rhs.length' "$header"; then
+        sed -i '/length = rhs.length/d' "$header"
+    fi
 }

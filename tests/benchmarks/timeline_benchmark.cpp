@@ -16,7 +16,7 @@
 #include "analysis/io/load/load_trace.h"
 #include "analysis/model/statistics.h"
 #include "tests/support/simulator.h"
-#include "ui/common/appearance.h"
+#include "ui/common/colours.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/trace_page.h"
 #include "ui/tables/table_view.h"

@@ -7,7 +7,7 @@
 #include <QLabel>
 #include <QVBoxLayout>
 
-#include "analysis/table/chart_axes.h"
+#include "analysis/table/chart.h"
 #include "ui/common/colours.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"

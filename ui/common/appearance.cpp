@@ -1,5 +1,3 @@
-#include "ui/common/appearance.h"
-
 #include <QApplication>
 #include <QProcess>
 #include <QStyleHints>

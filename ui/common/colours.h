@@ -34,4 +34,9 @@ inline bool isDarkPalette(const QPalette& palette) {
     return palette.base().color().lightness() < palette.text().color().lightness();
 }
 
+enum class Theme { System, Light, Dark };
+
+/// For every window of the application, at once.
+void applyTheme(Theme theme);
+
 }  // namespace slicescope

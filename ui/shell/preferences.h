@@ -3,7 +3,7 @@
 #include <QSettings>
 #include <QSplitter>
 
-#include "ui/common/appearance.h"
+#include "ui/common/colours.h"
 
 // What the window remembers from one run to the next.
 namespace slicescope::preferences {

@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "analysis/timeline/details.h"
-#include "analysis/timeline/work_links.h"
 #include "ui/common/qt_text.h"
 #include "ui/timeline/timeline_painter.h"
 

@@ -111,6 +111,11 @@ void fillEnergy(const Scope& scope, Table& table) {
     table.note += negative ? " A negative figure is the sensor's error on an idle rail." : "";
 }
 
+bool isOnlyALog(const Trace& trace) {
+    return trace.gpuSpan().empty() && (!trace.jobs().empty() || !trace.catalog().counters().empty() ||
+                                       !trace.catalog().layers().empty());
+}
+
 }  // namespace
 
 const TableSpec kCountersTable{
@@ -168,6 +173,26 @@ std::optional<double> joulesPerFrame(const Trace& trace, std::span<const Frame> 
     }
     return total->watts() * static_cast<double>(series.length() - total->paused) / 1e9 /
            static_cast<double>(frames.size());
+}
+
+template <>
+Feature featureOf<FeatureId::Chip>() {
+    const std::vector tables{&kInferencesTable, &kLayersTable, &kDlaJobsTable, &kEnergyTable,
+                             &kCountersTable};
+    return {.tables = tables,
+            .finders = {{30,
+                         {"dla_queueing", "clock_drop", "dla_contention", "bandwidth_contention"},
+                         chipFindings}},
+            .summaries = {{30, describeChip}},
+            .sections = {{80, "chip", "The chip", tables}},
+            .tabs = {{.rank = 90,
+                      .title = "Ch&ip",
+                      .panes = {{&kInferencesTable, "Inferences"},
+                                {&kLayersTable, "Layers"},
+                                {&kCountersTable, "Counters"},
+                                {&kEnergyTable, "Energy"},
+                                {&kDlaJobsTable, "DLA jobs"}},
+                      .opensFirst = isOnlyALog}}};
 }
 
 }  // namespace slicescope

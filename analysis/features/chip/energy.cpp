@@ -1,7 +1,7 @@
 #include "analysis/features/chip/energy.h"
 
 #include "analysis/features/chip/readings.h"
-#include "analysis/features/sharing/recording_time.h"
+#include "analysis/features/sharing/usage.h"
 
 namespace slicescope {
 namespace {

@@ -6,7 +6,6 @@
 
 #include "analysis/features/chip/quantities.h"
 #include "analysis/model/names.h"
-#include "analysis/table/characters.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {

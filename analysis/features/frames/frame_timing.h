@@ -28,4 +28,7 @@ private:
     Nanos absenceOverhead_;
 };
 
+/// Takes a series whose frames are timed, and sets its warm-up, its periods and its pace.
+void measurePeriods(const HostProcess& host, FrameSeries& series);
+
 }  // namespace slicescope::frames

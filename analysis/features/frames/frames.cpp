@@ -2,7 +2,6 @@
 
 #include "analysis/features/frames/frame_timing.h"
 #include "analysis/features/frames/launch_frames.h"
-#include "analysis/features/frames/periods.h"
 #include "analysis/features/frames/range_frames.h"
 #include "analysis/model/names.h"
 #include "analysis/model/parallel.h"

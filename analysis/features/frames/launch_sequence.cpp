@@ -3,7 +3,6 @@
 #include <unordered_map>
 
 #include "analysis/features/frames/draft.h"
-#include "analysis/model/transfer_kinds.h"
 #include "collector/base/progress.h"
 
 namespace slicescope::frames {

@@ -1,7 +1,7 @@
 #include "analysis/features/sharing/sharing.h"
 
 #include "analysis/features/sharing/demand.h"
-#include "analysis/features/sharing/inference/residency.h"
+#include "analysis/features/sharing/inference/stages.h"
 #include "analysis/features/sharing/overlaps.h"
 #include "analysis/features/sharing/switch_records.h"
 #include "analysis/model/parallel.h"

@@ -4,8 +4,8 @@
 
 #include "analysis/features/kernels/footprint.h"
 #include "analysis/features/sharing/blame/losses.h"
-#include "analysis/features/sharing/recording_time.h"
 #include "analysis/features/sharing/sharing_report.h"
+#include "analysis/features/sharing/usage.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"

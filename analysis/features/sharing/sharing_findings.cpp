@@ -4,7 +4,6 @@
 #include "analysis/features/frames/frame_report.h"
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/sharing/switch_records.h"
-#include "analysis/features/stalls/stall_report.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
 

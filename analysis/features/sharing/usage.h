@@ -3,6 +3,7 @@
 #include <map>
 
 #include "analysis/features/sharing/sharing_types.h"
+#include "analysis/model/trace.h"
 
 namespace slicescope {
 
@@ -56,5 +57,9 @@ std::map<GpuProcessId, Wait> measureWaits(const Trace& trace, const Sharing& sha
 
 /// For how much of the range any kernel was in flight on the GPU.
 Nanos busyTime(const Trace& trace, GpuId gpu, Span range);
+
+/// When the process is known to have been recorded: from its first call or GPU work to its last, less its
+/// pauses. At other times it may have used the GPU unseen.
+SpanSet recordedTimeOf(const Trace& trace, ProcessId process);
 
 }  // namespace slicescope

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "analysis/features/findings/costs.h"
-#include "analysis/features/stalls/communication.h"
 #include "analysis/features/stalls/stall_report.h"
+#include "analysis/features/stalls/stalls.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {

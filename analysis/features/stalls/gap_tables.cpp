@@ -3,7 +3,6 @@
 #include "analysis/features/stalls/gaps.h"
 #include "analysis/features/stalls/stall_names.h"
 #include "analysis/features/stalls/stall_report.h"
-#include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/longest.h"
 

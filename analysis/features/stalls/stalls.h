@@ -54,4 +54,15 @@ struct StallTotals {
 std::vector<StallTotals> totalStalls(const Trace& trace, const Sharing& sharing,
                                      std::span<const GpuProcessStalls> stalls, Span range);
 
+/// A process's kernels that exchange data with other GPUs, such as NCCL's, against its other kernels.
+struct Communication {
+    Nanos total = 0;
+    /// When nothing but communication was running.
+    Tally exposed;
+    /// When nothing but other kernels were running.
+    Nanos computingAlone = 0;
+};
+
+Communication measureCommunication(const Trace& trace, GpuProcessId id, Span range);
+
 }  // namespace slicescope

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <istream>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace slicescope {
 
@@ -41,5 +44,12 @@ inline std::string_view trimmed(std::string_view text) {
     }
     return text;
 }
+
+/// The fields of one line, without their quotes and padding.
+std::vector<std::string> splitCsv(std::string_view line, char separator);
+
+/// Reads `-1.25` or `4e-05` times ten to the power of `decimals`, rounded, with no detour through floating
+/// point. Empty unless all of the text is a number, and the result is below 10^17.
+std::optional<std::int64_t> parseScaled(std::string_view text, int decimals);
 
 }  // namespace slicescope

@@ -2,7 +2,7 @@
 
 #include "analysis/render/html/markup.h"
 #include "analysis/render/html/parts.h"
-#include "analysis/table/chart_axes.h"
+#include "analysis/table/chart.h"
 #include "analysis/table/format.h"
 
 namespace slicescope::html {

@@ -5,7 +5,6 @@
 
 #include "analysis/render/html/markup.h"
 #include "analysis/render/html/parts.h"
-#include "analysis/table/characters.h"
 #include "analysis/table/format.h"
 
 namespace slicescope::html {

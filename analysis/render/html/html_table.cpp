@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "analysis/features/stalls/gap_bars.h"
 #include "analysis/features/stalls/stall_names.h"
 #include "analysis/render/html/markup.h"
 #include "analysis/render/html/parts.h"

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/model/names.h"
-#include "analysis/table/characters.h"
+#include "analysis/table/format.h"
 
 namespace slicescope::html {
 namespace {

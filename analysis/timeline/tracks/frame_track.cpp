@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "analysis/features/frames/frame_report.h"
-#include "analysis/table/characters.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/details.h"
 #include "analysis/timeline/tracks/track_of.h"

@@ -6,8 +6,8 @@
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/sharing/sharing_types.h"
 #include "analysis/table/format.h"
+#include "analysis/timeline/details.h"
 #include "analysis/timeline/tracks/track_of.h"
-#include "analysis/timeline/work_links.h"
 
 namespace slicescope {
 

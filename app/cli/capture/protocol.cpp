@@ -9,7 +9,7 @@
 
 #include "analysis/model/names.h"
 #include "app/cli/capture/output_relay.h"
-#include "app/cli/command_line.h"
+#include "app/cli/commands.h"
 #include "collector/base/fd_io.h"
 #include "collector/base/system_error.h"
 

@@ -7,7 +7,6 @@
 #include "analysis/model/names.h"
 #include "analysis/render/writers.h"
 #include "app/cli/capture/live_view.h"
-#include "app/cli/command_line.h"
 #include "app/cli/commands.h"
 #include "app/cli/tell.h"
 #include "collector/base/error.h"

@@ -13,7 +13,6 @@
 
 #include "collector/agent/failure.h"
 #include "collector/base/system_error.h"
-#include "collector/platform/processes.h"
 
 namespace slicescope::agent {
 namespace {

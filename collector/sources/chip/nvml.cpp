@@ -1,11 +1,10 @@
-#include "collector/sources/chip/nvml.h"
-
 #include <dlfcn.h>
 #include <unistd.h>
 
 #include <array>
 
 #include "collector/platform/trusted_path.h"
+#include "collector/sources/chip/instruments.h"
 
 namespace slicescope {
 namespace {

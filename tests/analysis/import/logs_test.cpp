@@ -5,7 +5,7 @@
 #include "analysis/features/chip/quantities.h"
 #include "analysis/features/chip/readings.h"
 #include "analysis/features/registry.h"
-#include "analysis/io/import/decimal.h"
+#include "analysis/io/import/text_lines.h"
 #include "analysis/io/load/load_trace.h"
 #include "analysis/render/writers.h"
 #include "tests/analysis/import/noon.h"

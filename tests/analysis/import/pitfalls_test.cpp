@@ -201,6 +201,7 @@ TEST_P(Databases, Pitfall11NumbersMayBeTextOrReal) {
         fmt::format("INSERT INTO kernel (start, end) SELECT {0} + 10 * i, {0} + 10 * i + 5 FROM n LIMIT 3",
                     kEpoch),
         fmt::format(
+            "PRAGMA legacy_alter_table = ON; "
             "CREATE TABLE drifted AS SELECT {0} FROM {1}; DROP TABLE {1}; ALTER TABLE drifted RENAME TO {1}",
             fmt::format("CAST(start AS TEXT) AS Start, {0}, CASE rowid WHEN 1 THEN {1} WHEN 2 THEN {1} || '' "
                         "ELSE {1} * 1.0 END AS {1}",

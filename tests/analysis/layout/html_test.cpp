@@ -6,7 +6,7 @@
 #include "analysis/model/names.h"
 #include "analysis/render/html/html_report.h"
 #include "analysis/render/html/markup.h"
-#include "analysis/table/chart_axes.h"
+#include "analysis/table/chart.h"
 #include "analysis/timeline/excerpt.h"
 #include "tests/support/files.h"
 #include "tests/support/shell.h"

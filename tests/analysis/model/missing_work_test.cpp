@@ -129,6 +129,16 @@ TEST_F(MissingRecords, WorkThatIsStillQueuedInAnotherStreamAtACutIsNoLoss) {
     EXPECT_EQ(problem("missing_gpu_records"), 0);
 }
 
+TEST_F(MissingRecords, CopiesThatAreRecordedALittleLongerThanKernelsShowNoLoss) {
+    asOurRecording();
+    steps(5);
+    program.recordWork(false);
+    program.launch("unrecorded");
+    program.copy(TransferKind::DeviceToHost, 1 << 20);
+    finish();
+    EXPECT_EQ(problem("missing_gpu_records"), 0);
+}
+
 TEST_F(MissingRecords, ALongSilenceAtTheEndOfOurRecordingIsALoss) {
     asOurRecording();
     steps(5);

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "analysis/table/characters.h"
+#include "analysis/table/format.h"
 
 namespace slicescope {
 namespace {

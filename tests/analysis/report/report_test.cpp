@@ -7,7 +7,6 @@
 #include "analysis/features/sharing/live_table.h"
 #include "analysis/model/parallel.h"
 #include "analysis/render/writers.h"
-#include "analysis/table/characters.h"
 #include "analysis/table/format.h"
 #include "collector/base/progress.h"
 #include "tests/support/scene.h"

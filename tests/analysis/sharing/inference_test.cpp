@@ -1,4 +1,4 @@
-#include "analysis/features/sharing/inference/consensus.h"
+#include "analysis/features/sharing/inference/grant_lengths.h"
 #include "tests/support/matchers.h"
 #include "tests/support/played.h"
 #include "tests/support/random_machine.h"

@@ -1,5 +1,3 @@
-#include "analysis/features/sharing/inference/residency.h"
-
 #include <map>
 
 #include "analysis/features/sharing/inference/stages.h"

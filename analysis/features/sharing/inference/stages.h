@@ -4,6 +4,7 @@
 #include "analysis/features/sharing/edges.h"
 #include "analysis/features/sharing/inference/cut_stays.h"
 #include "analysis/features/sharing/inference/usual_durations.h"
+#include "analysis/features/sharing/switch_records.h"
 
 // The stages through which completeResidency() takes the evidence.
 namespace slicescope::inference {
@@ -80,5 +81,10 @@ std::vector<double> unprovenWithoutOutsider(const Evidence& evidence, const Sche
 /// durations cannot show it. The stays are all of the GPU's, its own included.
 std::vector<double> unprovenBesideOutsider(const Evidence& evidence, const UsualDurations& usual,
                                            const Schedule& schedule, std::span<const Stay> stays);
+
+/// Completes one GPU's stays: the recorded ones, those inferred where records are lacking, and those
+/// of unrecorded rivals. Completes `held` and `unproven`, and every time slice not yet measured.
+void completeResidency(const Trace& trace, GpuId gpu, std::span<const RecordedStay> recorded,
+                       std::span<const TurnCopy> copies, std::optional<Nanos> givenSlice, Sharing& sharing);
 
 }  // namespace slicescope::inference

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "analysis/features/stalls/stall_types.h"
-#include "analysis/model/transfer_kinds.h"
 
 namespace slicescope {
 

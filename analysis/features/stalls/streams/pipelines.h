@@ -25,6 +25,8 @@ enum class IssueOrder {
     BreadthFirst,
     Mixed,
 };
+template <>
+inline constexpr std::array kNames<IssueOrder>{"none", "depth_first", "breadth_first", "mixed"};
 
 /// How a process's streams worked together in a range.
 struct Pipeline {

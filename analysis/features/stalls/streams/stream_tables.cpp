@@ -20,24 +20,10 @@ Cell blockerOf(const Scope& scope, const GpuProcess& gpuProcess, const Hold& hol
     return hold.blocker == kNone ? Cell() : workLabel(scope.trace, gpuProcess, hold.blocker);
 }
 
-Cell nameOf(IssueOrder order) {
-    switch (order) {
-        case IssueOrder::DepthFirst: return "depth_first";
-        case IssueOrder::BreadthFirst: return "breadth_first";
-        case IssueOrder::Mixed: return "mixed";
-        case IssueOrder::None: break;
-    }
-    return {};
-}
-
-Cell nameOf(StreamKind kind) {
-    switch (kind) {
-        case StreamKind::Blocking: return "blocking";
-        case StreamKind::NonBlocking: return "non_blocking";
-        case StreamKind::Null: return "default";
-        case StreamKind::Unknown: break;
-    }
-    return {};
+/// The first value of both enumerations stands for unknown.
+template <class Enum>
+Cell nameIfKnown(Enum value) {
+    return value == Enum() ? Cell() : std::string(nameOf(value));
 }
 
 Row streamRow(const Scope& scope, const GpuProcess& gpuProcess, StreamId id, const StreamUse& use) {
@@ -54,8 +40,8 @@ Row streamRow(const Scope& scope, const GpuProcess& gpuProcess, StreamId id, con
             : Cell();
     return scope.gpuProcessRow(
         gpuProcess,
-        {stream.number, nameOf(stream.kind), use.kernels, use.transfers, use.busy, std::ssize(use.passes),
-         latencyAt(0.5), latencyAt(0.99), latencyAt(1), misses},
+        {stream.number, nameIfKnown(stream.kind), use.kernels, use.transfers, use.busy,
+         std::ssize(use.passes), latencyAt(0.5), latencyAt(0.99), latencyAt(1), misses},
         use.passes.empty() ? std::nullopt : std::optional(std::ranges::max(use.passes, {}, &Span::length)));
 }
 
@@ -135,7 +121,7 @@ void fillPipelines(const Scope& scope, Table& table) {
         if (const Pipeline& pipeline = stallTotalsOf(scope)[id].pipeline; pipeline.possibleOverlap() > 0) {
             const GpuProcess& gpuProcess = scope.trace.gpuProcess(id);
             table.rows.push_back(scope.gpuProcessRow(
-                gpuProcess, {std::ssize(pipeline.streams), nameOf(pipeline.order), pipeline.computing,
+                gpuProcess, {std::ssize(pipeline.streams), nameIfKnown(pipeline.order), pipeline.computing,
                              pipeline.copying, pipeline.overlapped, pipeline.possibleOverlap()}));
         }
     }

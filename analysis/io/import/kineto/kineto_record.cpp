@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "analysis/io/import/decimal.h"
+#include "analysis/io/import/text_lines.h"
 
 namespace slicescope::kineto {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/io/import/decimal.h"
 #include "analysis/io/import/text_lines.h"
 
 namespace slicescope::tegrastats {

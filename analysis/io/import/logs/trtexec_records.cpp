@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "analysis/io/import/decimal.h"
 #include "analysis/io/import/input_file.h"
+#include "analysis/io/import/text_lines.h"
 #include "collector/base/progress.h"
 #include "collector/events/limits.h"
 

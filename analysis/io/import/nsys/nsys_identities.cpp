@@ -36,7 +36,7 @@ NsysIdentities::NsysIdentities(const sqlite::Database& database, Catalog& catalo
     forEachRow(database, "TARGET_INFO_CUDA_STREAM", {"processId", "streamId", "flag", "priority"},
                [&](const Statement& row) {
                    describedStreams_[{row.integer(0), row.integer(1)}] = {
-                       .kind = knownUpTo(StreamKind::Null, row.integer(2)), .priority = row.as<int>(3)};
+                       .kind = known<StreamKind>(row.integer(2)), .priority = row.as<int>(3)};
                });
     for (const char* table : {"TARGET_INFO_CUDA_CONTEXT_INFO", "TARGET_INFO_CUDA_NULL_STREAM"}) {
         forEachRow(database, table, {"processId", "nullStreamId|streamId"}, [&](const Statement& row) {

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "analysis/io/import/cupti_names.h"
-#include "analysis/io/import/decimal.h"
 #include "analysis/io/import/importers.h"
 #include "analysis/io/import/input_file.h"
 #include "analysis/io/import/nvprof/nvprof_csv_table.h"

@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/io/import/csv.h"
-#include "analysis/io/import/decimal.h"
 #include "analysis/io/import/text_lines.h"
 
 namespace slicescope::nvprof {

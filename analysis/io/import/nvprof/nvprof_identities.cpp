@@ -58,7 +58,7 @@ NvprofIdentities::NvprofIdentities(const sqlite::Database& database, Catalog& ca
     forEachRow(database, activityTable("STREAM"), {"contextId", "streamId", "flag", "priority"},
                [&](const Statement& row) {
                    describedStreams_[{row.integer(0), row.integer(1)}] = {
-                       .kind = knownUpTo(StreamKind::Null, row.integer(2)), .priority = row.as<int>(3)};
+                       .kind = known<StreamKind>(row.integer(2)), .priority = row.as<int>(3)};
                });
     forEachRow(database, activityTable("CONTEXT"), {"contextId", "deviceId", "nullStreamId"},
                [&](const Statement& row) {

@@ -1,4 +1,4 @@
-#include "analysis/io/import/decimal.h"
+#include "analysis/io/import/text_lines.h"
 
 #include <algorithm>
 #include <charconv>
@@ -22,6 +22,26 @@ std::optional<std::int16_t> takeExponent(std::string_view& text) {
 }
 
 }  // namespace
+
+std::vector<std::string> splitCsv(std::string_view line, char separator) {
+    std::vector<std::string> fields(1);
+    bool isQuoted = false;
+    for (std::size_t at = 0; at < line.size(); ++at) {
+        if (isQuoted && line.substr(at).starts_with("\"\"")) {
+            fields.back() += line[++at];
+        } else if (line[at] == '"') {
+            isQuoted = !isQuoted;
+        } else if (line[at] == separator && !isQuoted) {
+            fields.emplace_back();
+        } else {
+            fields.back() += line[at];
+        }
+    }
+    for (std::string& field : fields) {
+        field = std::string(trimmed(field));
+    }
+    return fields;
+}
 
 std::optional<std::int64_t> parseScaled(std::string_view text, int decimals) {
     constexpr std::int64_t kLimit = 100'000'000'000'000'000;

@@ -1,10 +1,12 @@
 #include "analysis/features/registry.h"
+#include "analysis/features/sharing/sharing.h"
+#include "analysis/io/export/exporters.h"
 #include "analysis/io/export/output.h"
 #include "analysis/render/html/html_report.h"
 #include "analysis/render/writers.h"
 #include "analysis/table/format.h"
 #include "app/cli/commands.h"
-#include "app/cli/problem_warnings.h"
+#include "app/cli/tell.h"
 
 namespace slicescope {
 namespace {
@@ -49,6 +51,26 @@ int runReport(const ReportArguments& arguments) {
 
 std::string summaryOf(const std::filesystem::path& file) {
     return textOf(buildReport(analyse(loadTrace(file))));
+}
+
+int runExport(const ExportArguments& arguments) {
+    const Output output(arguments.destination());
+    if (arguments.format == "sscope") {
+        // Refuses a pipe before any work is done.
+        output.file();
+    }
+    const Trace trace = loadTrace(arguments.sources);
+    const Cut cut(trace, arguments.rangeIn(trace), arguments.processesIn(trace));
+    if (arguments.format == "sscope") {
+        saveTrace(cut, output);
+    } else if (arguments.format == "csv") {
+        output.stream([&](const WriteBytes& write) { writeEventsCsv(cut, write); });
+    } else {
+        const Sharing sharing = analyseSharing(trace);
+        output.stream([&](const WriteBytes& write) { writePerfetto(cut, sharing, write); });
+    }
+    warnOfProblems(trace.complete(), trace.problems());
+    return 0;
 }
 
 }  // namespace slicescope

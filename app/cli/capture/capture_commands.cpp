@@ -1,9 +1,12 @@
 #include <cstdio>
 
 #include "app/cli/capture/capture.h"
-#include "app/cli/command_line.h"
 #include "app/cli/commands.h"
+#include "app/cli/tell.h"
+#include "collector/platform/agent_file.h"
 #include "collector/recorder/command_run.h"
+#include "collector/recorder/commands.h"
+#include "collector/recorder/target_choice.h"
 
 namespace slicescope {
 namespace {
@@ -25,6 +28,11 @@ std::vector<Command> commandsOf(const RecordArguments& arguments) {
     return commands;
 }
 
+constexpr const char* kAttachExamples =
+    "slicescope: attach needs a pid, a name or --all. For example:\n"
+    "  slicescope attach --duration 5s infer.py\n"
+    "  sudo slicescope attach --all --keep-last 30s\n";
+
 }  // namespace
 
 int runRecord(const RecordArguments& arguments) {
@@ -41,6 +49,32 @@ int runRecord(const RecordArguments& arguments) {
     const bool isWritten = finishAndSummarise(session, run.record());
     const int status = run.awaitCommands();
     return status != 0 || isWritten ? status : kExitFailed;
+}
+
+int runAttach(const AttachArguments& arguments) {
+    if (arguments.output.speaksProtocol) {
+        return arguments.hasTargets() ? serveAttach(arguments) : serveProcessList();
+    }
+    if (!arguments.hasTargets()) {
+        std::fputs(kAttachExamples, stderr);
+        for (const pid_t pid : findCudaProcesses()) {
+            tell(labelOf(pid) + " uses CUDA.");
+        }
+        return kExitUsage;
+    }
+    CaptureSession session(optionsFor(arguments.capture), fileOutputFor(arguments.output));
+    return finishAndSummarise(session, attachTo(arguments.targets, session.options(), session.sink()))
+               ? 0
+               : kExitFailed;
+}
+
+int runDormant(const RunArguments& arguments) {
+    if (arguments.command.empty()) {
+        tell("run needs a command. For example: slicescope run -- python infer.py");
+        return kExitUsage;
+    }
+    execWithDormantAgent(arguments.command, agentBesideExecutable(),
+                         arguments.tracksMemory ? std::optional(chooseCupti(arguments.cupti)) : std::nullopt);
 }
 
 }  // namespace slicescope
