@@ -70,7 +70,9 @@ def violations(path: str, source: str) -> Iterator[str]:
 def main() -> int:
     tops = ("collector", "analysis", "ui", "app")
     files = sorted(file for top in tops for file in (ROOT / top).rglob("*") if file.suffix in (".h", ".cpp"))
-    found = [text for file in files for text in violations(file.relative_to(ROOT).as_posix(), file.read_text())]
+    found = [
+        text for file in files for text in violations(file.relative_to(ROOT).as_posix(), file.read_text())
+    ]
     for folder, count in Counter(file.parent.relative_to(ROOT) for file in files).items():
         if count > MOST_SOURCES_IN_A_FOLDER:
             found.append(f"{folder}: it has {count} source files; move one topic into a folder of its own")

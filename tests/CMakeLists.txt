@@ -15,6 +15,8 @@ function(slicescope_test name)
     slicescope_options(${name}_tests)
     target_compile_options(${name}_tests PRIVATE ${test_flags})
     slicescope_share_headers(${name}_tests slicescope_test_headers)
+    # Several files are compiled as one, and each keeps its names apart in `namespace THIS_FILE`.
+    set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ${SLICESCOPE_UNITY} UNITY_BUILD_UNIQUE_ID THIS_FILE)
     set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
     target_link_libraries(${name}_tests PRIVATE ${ARG_USES} slicescope_test_support GTest::gmock GTest::gtest)
     if(NOT ARG_LABEL)

@@ -62,6 +62,7 @@ std::vector<Id> allIds(std::size_t count) {
 }
 
 // Indexes into the Catalog's tables, never the numbers that CUDA or the system use.
+// NOLINTBEGIN(bugprone-forward-declaration-namespace): the agent sees these without the catalog.
 using StringId = StrongId<struct InternedString>;
 using GpuId = StrongId<struct Gpu>;
 using ProcessId = StrongId<struct Process>;
@@ -71,6 +72,7 @@ using StreamId = StrongId<struct Stream>;
 using LaunchId = StrongId<struct Launch>;
 using FunctionId = StrongId<struct Function>;
 using CounterId = StrongId<struct Counter>;
+// NOLINTEND(bugprone-forward-declaration-namespace)
 
 template <template <class> class Each>
 using ForEachCatalogId =

@@ -10,6 +10,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -309,5 +310,6 @@ TEST_F(Compare, RefusesBadArguments) {
     EXPECT_EQ(run("a a -o out").status, 1);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

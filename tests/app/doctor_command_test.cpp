@@ -12,6 +12,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 namespace fs = std::filesystem;
 using test::shellWord;
@@ -138,5 +139,6 @@ TEST_F(DoctorAsRoot, RunsNoCodeFromAnotherUsersDriver) {
     EXPECT_THAT(account, Not(HasSubstr("calling init: " + theirs.path().string())));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -17,6 +17,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 namespace fs = std::filesystem;
 using test::kMs;
@@ -437,5 +438,6 @@ TEST_F(Schema, AcceptsEveryTableByItself) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

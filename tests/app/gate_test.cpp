@@ -11,6 +11,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::HostProgram;
 using test::kMs;
@@ -158,5 +159,6 @@ TEST_F(Programs, ACutLosesNoRecordsAndInventsNoFrames) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -6,6 +6,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 using testing::AllOf;
 using testing::HasSubstr;
@@ -57,5 +58,6 @@ TEST_F(Installing, BashCompletesCommandsOptionsAndChoices) {
     EXPECT_THAT(completionsOf("record -- progra"), HasSubstr("program"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

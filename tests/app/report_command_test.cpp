@@ -12,6 +12,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -167,5 +168,6 @@ TEST_F(ReportCommand, NarrowsToOneTableAndARange) {
         testing::StartsWith("Kernels\nNo kernel starts in this range.\nWarning: The trace is incomplete"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

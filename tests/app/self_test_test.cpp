@@ -9,6 +9,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 using testing::AllOf;
 using testing::ContainsRegex;
@@ -115,5 +116,6 @@ TEST_F(SelfTestChecks, ATegrastatsLogIsCountedInLines) {
               "2 lines were read.");
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

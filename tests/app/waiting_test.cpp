@@ -15,6 +15,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::shellWord;
 
@@ -76,5 +77,6 @@ TEST_F(Waiting, AnNsysThatCannotStartIsNotCalledMissing) {
                 testing::HasSubstr("nsys could not be started to convert it: Permission denied"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -56,7 +56,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("exports", type=Path, nargs="*", help="traces, or SQLite exports of Nsight Systems")
-    parser.add_argument("--events", type=int, default=10_000_000, help="of the traces that it makes if given none")
+    parser.add_argument(
+        "--events", type=int, default=10_000_000, help="of the traces that it makes if given none"
+    )
     parser.add_argument("--nsys", help="the nsys executable, which runs once for each file")
     parser.add_argument("--runs", type=int, default=5, help="how many interleaved runs give a median")
     options = parser.parse_args()

@@ -5,6 +5,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 using testing::HasSubstr;
 
@@ -203,5 +204,6 @@ TEST_F(GpuMemory, ManagedMemoryMigratesOrIsMatched) {
               "1");
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

@@ -15,6 +15,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::shellWord;
 using Truth = std::map<std::string, std::int64_t>;
@@ -266,5 +267,6 @@ TEST_F(GpuSelfTest, Passes) {
     EXPECT_EQ(outcome.status, 0) << outcome.out;
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

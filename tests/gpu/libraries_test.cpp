@@ -8,6 +8,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 struct Job {
     std::string name;
@@ -66,5 +67,6 @@ TEST_F(GpuLibraries, EachReportAgreesWithItsProgramsOwnClock) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

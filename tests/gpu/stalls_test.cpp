@@ -7,6 +7,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 struct StallScene {
     std::string name;
@@ -98,5 +99,6 @@ INSTANTIATE_TEST_SUITE_P(Scenes, GpuStalls,
                              {.name = "camera", .isPaced = true},
                          }));
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

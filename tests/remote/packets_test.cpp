@@ -9,6 +9,7 @@
 
 namespace slicescope::remote {
 namespace {
+namespace THIS_FILE {
 
 TEST(RemotePackets, ComeOutAsTheyWentInHoweverTheStreamIsCut) {
     std::mt19937 random(7);
@@ -44,5 +45,6 @@ TEST(RemotePackets, CarryEveryPartOfARequest) {
     EXPECT_EQ(Request::from(Request().bytes()), Request());
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::remote

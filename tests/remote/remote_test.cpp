@@ -6,6 +6,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 namespace fs = std::filesystem;
 using testing::AllOf;
@@ -322,5 +323,6 @@ TEST_F(Remote, NeedsABundleThatIsWholeAndTrustedOrElseAnInstallation) {
     EXPECT_EQ(client("slicescope doctor --host board").status, 0);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

@@ -28,6 +28,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 namespace fs = std::filesystem;
 using testing::AllOf;
@@ -398,5 +399,6 @@ TEST_F(Capture, OnlyAStopOrderStopsAndItCutsADelayShort) {
     EXPECT_EQ(kernels(), "9");
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

@@ -8,6 +8,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 using testing::HasSubstr;
 
@@ -98,5 +99,6 @@ TEST_F(Exporting, CanBeCancelledAndThenLeavesNoFile) {
     EXPECT_FALSE(std::filesystem::exists(folder / "a.json"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

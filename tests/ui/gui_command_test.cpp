@@ -8,6 +8,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using testing::HasSubstr;
@@ -84,5 +85,6 @@ TEST_F(GuiCommand, ExplainsWrongUsageAndAMissingDisplay) {
     EXPECT_THAT(gui("--help").out, HasSubstr("--screenshot"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

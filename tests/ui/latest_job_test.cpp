@@ -8,6 +8,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 TEST(LatestJob, DeliversOnlyTheLatestResult) {
     LatestJob job;
@@ -41,5 +42,6 @@ TEST(LatestJob, CancelledWorkIsToldAndStillDelivers) {
     EXPECT_TRUE(wasTold);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

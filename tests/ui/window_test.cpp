@@ -26,6 +26,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -566,5 +567,6 @@ TEST_F(Window, TheThemeAndTheLayoutAreRemembered) {
     QSettings().clear();
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

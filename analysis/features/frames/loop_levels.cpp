@@ -41,7 +41,7 @@ public:
         offerEach(sequence_.kinds(), [&](Position position) { return sequence_[position].kind; });
         offerEach(sequence_.shapes(), [&](Position position) { return sequence_[position].shape; });
         offerPairs();
-        offerEach(1, [&](Position position) { return sequence_[position].followsWait ? 0 : kNone; });
+        offerEach(1, [&](Position position) { return sequence_[position].followsWait ? 0U : kNone; });
         offer(rests_);
         std::vector<Level> levels;
         for (auto& [key, level] : best_) {

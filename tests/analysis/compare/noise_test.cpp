@@ -8,6 +8,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 /// Runs of 300 frames that scatter by 5%, each like the one before by `memory`, with a level of their own.
 std::vector<compare::Estimate> simulateRuns(double memory, double levelScatter) {
@@ -67,5 +68,6 @@ TEST(ComparisonNoise, EqualRunsSeldomDifferAndRealChangesAreFound) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -6,6 +6,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -173,5 +174,6 @@ TEST(Frames, AloneIsNoFasterThanTheHostLaunches) {
     EXPECT_THAT(frame.alone, within(0.001, latency(frame)));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

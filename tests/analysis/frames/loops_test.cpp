@@ -7,6 +7,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -409,5 +410,6 @@ TEST_F(TwoProcesses, AnUnknownProcessIsAnErrorThatListsTheKnown) {
         testing::ThrowsMessage<Error>(HasSubstr("'camera'. The trace has camera.py 1 and train.py 2")));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -6,6 +6,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -141,5 +142,6 @@ TEST_F(Paced, ALoopThatIsBusyForACamerasPeriodKeepsItsFinding) {
     EXPECT_THAT(column("findings", "frame_name"), ElementsAre("step"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

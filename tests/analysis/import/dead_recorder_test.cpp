@@ -8,6 +8,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::problemsOf;
@@ -37,5 +38,6 @@ TEST(DeadRecorder, IsToldFromTheLogThatItLeftOrThatIsMissing) {
     EXPECT_THAT(problemsOf(loadTrace(folder / "run")), testing::IsEmpty());
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -6,6 +6,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::problemsOf;
 using testing::ElementsAre;
@@ -68,5 +69,6 @@ TEST_F(KinetoFile, ManyWarningsAreCountedAndHideNoLoss) {
     EXPECT_THAT(trace.catalog().problems()[9].message, testing::HasSubstr("Dropped 5"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -19,6 +19,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -467,5 +468,6 @@ TEST_F(Kineto, KeepsOtherHostsAndTimesApart) {
     EXPECT_EQ(hosts.gpuProcess(1).kernels()[0].start - hosts.gpuProcess(2).kernels()[0].start, 3000 * kMs);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

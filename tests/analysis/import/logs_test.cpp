@@ -16,6 +16,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kNoon;
@@ -218,5 +219,6 @@ TEST_F(Logs, RefusesWhatItCannotRead) {
     EXPECT_EQ(sourcesOf({"a", "b=c"}, {"b=c=2s"}).at(1).offset, 2 * kSecond);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

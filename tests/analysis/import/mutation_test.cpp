@@ -10,6 +10,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 namespace fs = std::filesystem;
 using testing::ElementsAre;
@@ -342,5 +343,6 @@ TEST_F(Damaged, LogsMeetTheirLimits) {
     EXPECT_THAT(problemsOf(reportOn(path)), testing::Contains("skipped_lines 1"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

@@ -6,6 +6,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 // Process 5 has the global id 5 << 24 = 83886080, and process 6 has 100663296.
 Trace import(const std::string& sql) {
@@ -128,5 +129,6 @@ TEST(NsysExport, RunsNoViewOfTheFile) {
     EXPECT_TRUE(trace.gpuProcesses().empty());
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -4,6 +4,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::problemsOf;
 using testing::AllOf;
@@ -121,5 +122,6 @@ TEST_F(NvprofCsv, SaysWhatIsLostOrAmbiguous) {
     EXPECT_THAT(refusalOf(kHeader + kUnits + replaced(kRows, ".", ",")), HasSubstr("decimal commas"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -9,6 +9,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using Kind = MemoryEvent::Kind;
 using Detail = MemoryEvent::Detail;
@@ -150,5 +151,6 @@ remote_map           1  4.00 KiB  4.00 KiB  4.00 KiB         4 KiB            -
                 HasSubstr("3 migrations (1.01 MiB in 2.00 ms), 1 group of GPU faults"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -7,6 +7,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using testing::AllOf;
 using testing::HasSubstr;
@@ -57,5 +58,6 @@ TEST_F(OtherFormats, WhatToolsPrintIsNamed) {
     EXPECT_THAT(refusalOf("==PROF== Connected to process 7\n"), names("Nsight Compute", "slicescope record"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

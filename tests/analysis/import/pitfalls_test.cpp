@@ -16,6 +16,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 namespace fs = std::filesystem;
 using testing::AllOf;
@@ -453,5 +454,6 @@ TEST_P(LeftBehind, WithAJournalThatNamesAnotherFileDeletesNothing) {
     EXPECT_EQ(readFile(other), "precious");
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

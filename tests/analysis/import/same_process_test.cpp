@@ -16,6 +16,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kNoon;
@@ -142,5 +143,6 @@ TEST(OnePid, IsTwoProcessesIfItStartsAgainOrRunsTwiceAtOnce) {
     EXPECT_EQ(mergeWindows(kSecond + 300 * kUs, 900).catalog().processes().size(), 2);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -12,6 +12,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kNoon;
@@ -210,5 +211,6 @@ TEST(OneRunInTwoFiles, DoesNotContendWithItself) {
     EXPECT_THAT(problemsOf(trace), testing::Contains("duplicate_run 1"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -9,6 +9,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kNoon;
@@ -122,5 +123,6 @@ TEST_F(StampedLogs, HaveEveryFieldOfRarerBoards) {
     EXPECT_THAT(valuesOf("cpu [10%, 30%, off]@1734", Quantity::CpuLoad), ElementsAre(200'000));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -15,6 +15,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -341,5 +342,6 @@ TEST(HtmlCommand, WritesReportsTablesAndComparisons) {
     EXPECT_THAT(run("compare " + file + " " + file), HasSubstr("Compared with format-2.sscope"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

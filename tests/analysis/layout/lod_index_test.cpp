@@ -7,6 +7,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using testing::ElementsAre;
 using Indexes = std::vector<std::uint32_t>;
@@ -169,5 +170,6 @@ TEST_P(Seeded, DenseCellsAreRightToWithinABlockAndKeepEveryLongEvent) {
 
 INSTANTIATE_TEST_SUITE_P(LodIndex, Seeded, testing::Range(1, 6));
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -13,6 +13,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -347,5 +348,6 @@ TEST(Charts, ALongSeriesIsReducedWithoutLosingItsSpike) {
                 ElementsAre(Extent{776, 778}));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

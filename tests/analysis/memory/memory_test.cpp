@@ -11,6 +11,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using Kind = MemoryEvent::Kind;
 using Detail = MemoryEvent::Detail;
@@ -474,5 +475,6 @@ TEST(MemoryAnalysis, ChargesNoCallMoreThanItTookForAnyEvents) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -3,6 +3,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -177,5 +178,6 @@ TEST_F(MissingRecords, BranchesOfAGraphAndOtherStreamsMayBeOutlasted) {
     EXPECT_THAT(report.problems, IsEmpty());
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

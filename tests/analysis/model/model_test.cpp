@@ -10,6 +10,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::Scene;
 
@@ -149,5 +150,6 @@ TEST(Trace, ARangesParentIsTheLatestOfItsThreadThatHoldsIt) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

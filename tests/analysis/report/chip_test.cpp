@@ -11,6 +11,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using enum Quantity;
 using test::kMs;
@@ -309,5 +310,6 @@ TEST(ClockDrop, IsNotTheRampUpOrAnotherGpuOrABlip) {
     EXPECT_THAT(runAtClock({2 * kSecond, 2200 * kMs}).ids(), IsEmpty());
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -6,6 +6,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -149,5 +150,6 @@ TEST_F(Costs, NothingFoundNeverStandsAboveACause) {
                 AllOf(HasSubstr("with the host outside CUDA"), Not(HasSubstr("Nothing found"))));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

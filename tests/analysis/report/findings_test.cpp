@@ -5,6 +5,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -119,5 +120,6 @@ TEST(Frames, ANameThatMatchesNothingIsAnError) {
                 testing::ThrowsMessage<Error>(HasSubstr("'typo'")));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

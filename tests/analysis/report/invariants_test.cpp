@@ -14,6 +14,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 /// Events that no GPU would produce: any lengths, any overlaps, launches after their kernels.
 Trace drawNonsense(std::mt19937& random) {
@@ -112,5 +113,6 @@ TEST(Invariants, HoldForAnyEvents) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -6,6 +6,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 TEST(WideCharacters, FillTwoColumns) {
     EXPECT_EQ(charactersIn(""), 0);
@@ -27,5 +28,6 @@ TEST(ShortKernelNames, DropACompilersTags) {
     EXPECT_EQ(shortKernelName("app::load[abi:cxx11](int)"), "load");
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

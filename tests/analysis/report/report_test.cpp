@@ -13,6 +13,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::Scene;
@@ -294,5 +295,6 @@ TEST(Registry, EveryUsualTableIsOnThePageAndEveryPlacedOneIsRegistered) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -7,6 +7,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 const Gpu kNano{"", "Nano", true, 5, 3, 1, 64, 32, 65536, 65536};
 const Gpu kXavier{"", "Xavier", true, 7, 2, 8, 64, 32, 65536, 98304};
@@ -69,5 +70,6 @@ TEST(Footprint, IsUnknownWithoutAShapeOrLimits) {
     EXPECT_FALSE(footprintOf({0, 0, {1, 1, 1}, {32, 1, 1}}, Gpu{}).known);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -5,6 +5,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -248,5 +249,6 @@ TEST(Consensus, IsAsCloseToAllObservationsAsAnyLength) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

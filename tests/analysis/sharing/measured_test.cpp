@@ -7,6 +7,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -123,5 +124,6 @@ TEST(Measured, RecordsThatMissTheKernelsAreNotBelieved) {
     EXPECT_EQ(measureUsage(trace, sharing, kAllTime)[0].onGpu, kMs);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -6,6 +6,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -155,5 +156,6 @@ TEST(Outsiders, AProcessThatWasNotBeingRecordedIsTheFirstSuspect) {
     EXPECT_THAT(adviceWithRivalDuring(kAllTime), Not(HasSubstr("app 2")));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -11,6 +11,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -148,5 +149,6 @@ TEST(Concurrency, TakesTheDriversWordOnMps) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

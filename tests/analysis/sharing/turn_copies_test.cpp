@@ -7,6 +7,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -82,5 +83,6 @@ TEST(TurnCopies, OneWaitCountsOnlyInAChannelOfKernels) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

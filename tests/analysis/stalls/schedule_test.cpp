@@ -7,6 +7,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 double loadOf(const stalls::Task& task) {
     return task.engine == Engine::Upload || task.engine == Engine::Download ? 1 : task.share;
@@ -78,5 +79,6 @@ TEST(Schedules, OpposedCopiesSlowEachOtherWhileTheyOverlap) {
     EXPECT_EQ(stalls::play(schedule, {}), 120);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -8,6 +8,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::kMs;
 using test::kUs;
@@ -379,5 +380,6 @@ TEST(Pipelines, TellTheOrderOfIssueTheOverlapAndEachStreamsLatency) {
     EXPECT_THAT(breadth.column("pipelines", "issue_order"), ElementsAre("breadth_first"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -6,6 +6,7 @@
 
 namespace slicescope::agent {
 namespace {
+namespace THIS_FILE {
 
 constexpr Nanos kEpoch = 1'700'000'000 * kSecond;
 
@@ -51,5 +52,6 @@ TEST(DriftingClockConverter, FollowsTheDriftBetweenSamplesAndHoldsBeyondThem) {
     EXPECT_EQ(converter.toMonotonic(kEpoch + 111 * kSecond + 40'000), 111 * kSecond);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::agent

@@ -15,7 +15,7 @@
 
 #include "collector/agent/cupti/translator.h"
 #include "collector/agent/memory/memory_calls.h"
-#include "collector/wire/system_error.h"
+#include "collector/base/system_error.h"
 
 namespace slicescope::fields_read {
 namespace {

@@ -8,6 +8,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 using attach::inject;
 using testing::ElementsAre;
@@ -254,5 +255,6 @@ INSTANTIATE_TEST_SUITE_P(Attach, Confined,
                              return test.param.front() + std::to_string(test.param.size());
                          });
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

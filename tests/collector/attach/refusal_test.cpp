@@ -10,6 +10,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 using testing::AllOf;
 using testing::HasSubstr;
@@ -226,5 +227,6 @@ TEST(ExplainDenial, GivesTheRemedyThatWorks) {
                 AllOf(HasSubstr("security module"), run));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

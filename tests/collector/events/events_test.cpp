@@ -5,6 +5,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 TEST(CallKind, DropsVersionAndStreamSuffixes) {
     EXPECT_EQ(plainFunctionName("cudaMemcpyAsync_ptsz_v7000"), "cudaMemcpyAsync");
@@ -46,5 +47,6 @@ TEST(Catalog, RepeatedProblemsAddUp) {
     EXPECT_EQ(catalog.problems()[0].count, 5);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

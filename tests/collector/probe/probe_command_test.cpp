@@ -13,6 +13,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 namespace fs = std::filesystem;
 using test::Outcome;
@@ -262,5 +263,6 @@ TEST(CoherencyFit, SeparatesTheCostPerByteFromTheFixedOne) {
     EXPECT_EQ(probe::fitCoherencyCost(falling)->perLaunch, 0);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

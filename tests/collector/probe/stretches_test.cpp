@@ -8,6 +8,7 @@
 
 namespace slicescope::probe {
 namespace {
+namespace THIS_FILE {
 
 using stand_in::RoundRobin;
 using testing::ElementsAre;
@@ -157,5 +158,6 @@ INSTANTIATE_TEST_SUITE_P(SlicesAndClocks, ProbedGpus,
                          testing::Combine(testing::Values(420, 2090, 20'000), testing::Values(1, 32),
                                           testing::Bool()));
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::probe

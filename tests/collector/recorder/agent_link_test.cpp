@@ -10,6 +10,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using namespace std::string_view_literals;
 using Edge = wire::Marker::Edge;
@@ -93,5 +94,6 @@ TEST(Decoder, RandomBytesGiveOnlyIdsAndKindsThatExist) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

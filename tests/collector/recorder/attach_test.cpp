@@ -9,6 +9,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 namespace fs = std::filesystem;
 using testing::AllOf;
@@ -424,5 +425,6 @@ TEST_F(Dormant, TopPrintsJsonLinesAndDetachesWhenItsReaderLeaves) {
     EXPECT_EQ(target->readLine(), "finalized");
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

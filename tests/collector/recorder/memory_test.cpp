@@ -8,6 +8,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 using testing::HasSubstr;
 
@@ -335,5 +336,6 @@ TEST_F(Memory, FaultsAreCountedWhereSamplingIsDenied) {
     EXPECT_EQ(health(), "1|");
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

@@ -8,6 +8,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 TEST(RecentEvents, KeepsWhatAPlainFilterWouldAndLittleMore) {
     constexpr Nanos kStretch = 5000;
@@ -96,5 +97,6 @@ TEST(RecentEvents, ASnapshotOutlivesItsSource) {
     EXPECT_EQ(sink.catalog().intern("a name that is too long to be stored inside its string"), 1U);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

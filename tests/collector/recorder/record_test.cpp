@@ -9,6 +9,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 namespace fs = std::filesystem;
 using test::doubles;
@@ -434,5 +435,6 @@ TEST_F(Record, ChoosesAFreshName) {
                 testing::MatchesRegex("(slicescope-[0-9]{8}-[0-9]{6}(-2)?\\.sscope\n){2}"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -5,6 +5,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 using testing::AllOf;
 using testing::ContainsRegex;
@@ -100,5 +101,6 @@ TEST_F(Sampling, TopShowsEveryProcessWithoutAsking) {
     EXPECT_THAT(outcome.out, ContainsRegex("\"sleep\"[^}]*\"kernels\": null.*\"sh\""));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

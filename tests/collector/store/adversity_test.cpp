@@ -15,6 +15,7 @@
 // The store on a disk that fills, and in a folder that another user can change.
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 namespace fs = std::filesystem;
 using testing::AllOf;
@@ -276,5 +277,6 @@ TEST_F(Adversity, RootWritesIntoAStrangersFolderButNotThroughTheirLink) {
     EXPECT_EQ(kernelsKept(), 0U);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

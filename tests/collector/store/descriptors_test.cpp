@@ -11,6 +11,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 constexpr int kRowsOfEachTable = 3;
 
@@ -101,5 +102,6 @@ TEST(Facts, KeepTheirTextAndReadNonsenseAsAbsent) {
     EXPECT_EQ(catalog.fact(facts::kKeepLast), std::nullopt);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -14,6 +14,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using testing::HasSubstr;
 using testing::ThrowsMessage;
@@ -271,5 +272,6 @@ TEST(IntegerScan, ReadsALargeTableInPartsAsOneStatementDoes) {
         Cancelled);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -11,6 +11,7 @@
 // The checks of `slicescope doctor`, on trees that imitate each board.
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::FakeMachine;
 using testing::AllOf;
@@ -178,5 +179,6 @@ TEST(ChildProcess, CanBeEndedByItsAlarmThoughItsParentBlocksSignals) {
     EXPECT_THAT(valuesFromChild([](const Tell& /*tell*/) { raise(SIGALRM); }).crash, StartsWith("crashed"));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

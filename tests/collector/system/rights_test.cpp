@@ -9,6 +9,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 using test::FakeMachine;
 using testing::AllOf;
@@ -176,5 +177,6 @@ TEST_F(RootsTrust, FollowsEveryLinkOnTheWay) {
     EXPECT_NE(whyUntrusted(theirs / "loop"), std::nullopt);
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -19,6 +19,7 @@
 
 namespace slicescope::test {
 namespace {
+namespace THIS_FILE {
 
 using namespace std::chrono_literals;
 using enum Quantity;
@@ -353,5 +354,6 @@ TEST(CtxswRecords, NameAnUntracedRivalUnlessTheyAreInDoubt) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::test

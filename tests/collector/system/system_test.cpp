@@ -7,6 +7,7 @@
 
 namespace slicescope {
 namespace {
+namespace THIS_FILE {
 
 namespace fs = std::filesystem;
 
@@ -82,5 +83,6 @@ TEST(GpuLoad, OnlyAReadingBelowFullRulesOutAnEndlessKernel) {
     }
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -11,6 +11,7 @@
 
 namespace slicescope::wire {
 namespace {
+namespace THIS_FILE {
 
 using testing::HasSubstr;
 using testing::ThrowsMessage;
@@ -91,5 +92,6 @@ TEST_F(Ring, RefusesAFileThatCouldShrink) {
     EXPECT_THAT([&] { RingReader{file}; }, ThrowsMessage<Error>(HasSubstr("sealed")));
 }
 
+}  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope::wire
