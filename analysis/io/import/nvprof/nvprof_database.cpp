@@ -92,7 +92,7 @@ public:
     }
 
     void readMarkers() {
-        enum Flag { Instant = 1, Start = 2, End = 4 };
+        enum Flag { Instant = 1, Opens = 2, Closes = 4 };
         // Threads deliver their records apart, so a range's end may come before its start.
         std::map<std::int64_t, Range> starts;
         std::map<std::int64_t, Nanos> ends;
@@ -109,9 +109,9 @@ public:
                                          (flags & Instant) != 0};
                        if (range.isMark) {
                            sink_.add(range);
-                       } else if ((flags & Start) != 0) {
+                       } else if ((flags & Opens) != 0) {
                            starts[row.integer(2)] = range;
-                       } else if ((flags & End) != 0) {
+                       } else if ((flags & Closes) != 0) {
                            ends[row.integer(2)] = time;
                        }
                    });
