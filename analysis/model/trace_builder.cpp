@@ -173,12 +173,14 @@ void TraceBuilder::correctEstimatedStarts() {
     const auto isEstimated = [&](const GpuProcess& one) {
         return catalog().fact(one.process(), facts::kTracer) == TracerKind::Hooks;
     };
+    const bool hasUnrecordedRival = !catalog().fact(facts::kOtherGpuUsers).empty();
+    std::int64_t guessed = 0;
     std::map<GpuId, std::vector<GpuProcess*>> byGpu;
     for (GpuProcess& gpuProcess : trace_.gpuProcesses_) {
         byGpu[gpuProcess.gpu()].push_back(&gpuProcess);
     }
     for (const auto& [gpu, sharers] : byGpu) {
-        if (sharers.size() < 2 ||
+        if ((sharers.size() < 2 && !hasUnrecordedRival) ||
             std::ranges::none_of(sharers, [&](const GpuProcess* one) { return isEstimated(*one); })) {
             continue;
         }
@@ -191,14 +193,22 @@ void TraceBuilder::correctEstimatedStarts() {
         for (std::size_t index = 0; index < sharers.size(); ++index) {
             if (GpuProcess& own = *sharers[index]; isEstimated(own)) {
                 const std::span<Kernel> kernels = own.array<Kernel>().edit();
-                removeWaitsAfterCopies(kernels, own.transfers(), [&](Span wait) {
+                const auto wasRivalBusy = [&](Span wait) {
                     return std::ranges::any_of(busy, [&](const SpanSet& other) {
                         return &other != &busy[index] && !touching(other.spans(), wait).empty();
                     });
-                });
+                };
+                guessed += removeWaitsAfterCopies(kernels, own.transfers(), wasRivalBusy, hasUnrecordedRival);
                 sortByStart(kernels);
             }
         }
+    }
+    if (guessed > 0) {
+        catalog().addProblem(
+            {"uncertain_starts", guessed,
+             "Kernels behind a copy ended far later than usual. Hooks cannot tell whether they "
+             "ran or waited; unrecorded processes use the GPU, so they are taken to have "
+             "waited. Record those too, or use --tracer cupti."});
     }
 }
 
