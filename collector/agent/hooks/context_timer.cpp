@@ -86,29 +86,44 @@ void ContextTimer::enqueue(std::uint32_t stream, const PendingWork& work) {
     const std::lock_guard lock(mutex_);
     latestAt_ = work.returned;
     if (!isClosed_) {
-        pending_[stream].push_back(work);
+        issued_.emplace_back(stream, work);
     }
 }
 
 void ContextTimer::noteWait(std::uint32_t stream, Nanos start, Nanos end) {
     const std::lock_guard lock(mutex_);
-    for (auto& [number, queue] : pending_) {
-        if ((stream == kNone || stream == number) && !queue.empty() && queue.back().enqueued < start &&
-            queue.back().endedBy == 0) {
-            queue.back().endedBy = end;
+    if (!isClosed_) {
+        waits_.push_back({stream, start, end});
+    }
+}
+
+void ContextTimer::takeOver() {
+    std::unique_lock lock(mutex_);
+    issued_.swap(taken_);
+    const std::vector<Wait> waits = std::exchange(waits_, {});
+    lock.unlock();
+    for (const auto& [stream, work] : taken_) {
+        pending_[stream].push_back(work);
+    }
+    taken_.clear();
+    for (const Wait& wait : waits) {
+        for (auto& [stream, queue] : pending_) {
+            if (wait.stream != kNone && wait.stream != stream) {
+                continue;
+            }
+            const auto last = std::find_if(queue.rbegin(), queue.rend(), [&](const PendingWork& work) {
+                return work.enqueued < wait.start;
+            });
+            if (last != queue.rend() && last->endedBy == 0) {
+                last->endedBy = wait.end;
+            }
         }
     }
 }
 
 Nanos ContextTimer::collect() {
-    std::map<std::uint32_t, std::vector<PendingWork>> streams;
-    {
-        const std::lock_guard lock(mutex_);
-        for (const auto& [stream, queue] : pending_) {
-            streams[stream].assign(queue.begin(), queue.end());
-        }
-    }
-    if (streams.empty()) {
+    takeOver();
+    if (pending_.empty()) {
         return 0;
     }
     const InContext inside(cuda_, handle_);
@@ -117,21 +132,15 @@ Nanos ContextTimer::collect() {
     const Nanos now = readClock(CLOCK_MONOTONIC);
     Nanos oldest = 0;
     std::size_t busyStreams = 0;
-    for (auto& [stream, pending] : streams) {
-        const std::size_t count = readStream(stream, pending, now + kLongestWatch);
-        const std::lock_guard lock(mutex_);
-        std::deque<PendingWork>& queue = pending_[stream];
+    for (auto& [stream, queue] : pending_) {
+        const std::size_t count = readStream(stream, queue, now + kLongestWatch);
         queue.erase(queue.begin(), queue.begin() + static_cast<std::ptrdiff_t>(count));
-        if (queue.empty()) {
-            pending_.erase(stream);
-            continue;
-        }
-        oldest = oldest == 0 ? queue.front().called : std::min(oldest, queue.front().called);
-        if (count < pending.size()) {
+        if (!queue.empty()) {
+            oldest = oldest == 0 ? queue.front().called : std::min(oldest, queue.front().called);
             mostBusyStreams_ = std::max(mostBusyStreams_, ++busyStreams);
-            queue.front().runningAt = pending[count].runningAt;
         }
     }
+    std::erase_if(pending_, [](const auto& entry) { return entry.second.empty(); });
     if (holdUntil_ == 0 && !ended_.empty()) {
         holdUntil_ = now + kLongestHold;
     }
@@ -141,14 +150,13 @@ Nanos ContextTimer::collect() {
     for (const Ended& held : ended_) {
         oldest = std::min(oldest, held.called);
     }
-    std::erase(used_, nullptr);
+    std::erase_if(used_, [this](CUevent event) { return event == nullptr || event == anchor_; });
     const std::lock_guard lock(mutex_);
-    std::ranges::copy_if(std::exchange(used_, {}), std::back_inserter(spare_),
-                         [this](CUevent event) { return event != anchor_; });
-    return oldest;
+    spare_.insert(spare_.end(), used_.begin(), used_.end());
+    return oldest == 0 && !issued_.empty() ? issued_.front().second.called : oldest;
 }
 
-std::size_t ContextTimer::readStream(std::uint32_t stream, std::vector<PendingWork>& pending,
+std::size_t ContextTimer::readStream(std::uint32_t stream, std::deque<PendingWork>& pending,
                                      Nanos watchUntil) {
     std::size_t count = 0;
     for (Nanos asked = readClock(CLOCK_MONOTONIC); count < pending.size(); ++count) {
@@ -261,8 +269,9 @@ void ContextTimer::close(bool isContextAlive) {
     std::unique_lock lock(mutex_);
     isClosed_ = true;
     std::vector<CUevent> events = std::exchange(spare_, {});
-    const auto pending = std::exchange(pending_, {});
     lock.unlock();
+    takeOver();
+    const auto pending = std::exchange(pending_, {});
     events.push_back(std::exchange(anchor_, nullptr));
     for (const auto& [stream, queue] : pending) {
         for (const PendingWork& work : queue) {

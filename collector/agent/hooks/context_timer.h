@@ -74,8 +74,16 @@ private:
         Nanos called = 0;
     };
 
+    struct Wait {
+        std::uint32_t stream = kNone;
+        Nanos start = 0;
+        Nanos end = 0;
+    };
+
+    /// Moves what the program's threads have left into `pending_`.
+    void takeOver();
     /// Returns how many of them have ended.
-    std::size_t readStream(std::uint32_t stream, std::vector<PendingWork>& pending, Nanos watchUntil);
+    std::size_t readStream(std::uint32_t stream, std::deque<PendingWork>& pending, Nanos watchUntil);
     /// On the clock of the context's events.
     CUresult readEvent(CUevent event, Nanos& stamp);
     void sendEnded();
@@ -91,7 +99,9 @@ private:
     std::mutex mutex_;
     std::vector<CUevent> spare_;
     std::size_t made_ = 0;
-    std::map<std::uint32_t, std::deque<PendingWork>> pending_;
+    /// Each with its stream. A collect() takes these two by a swap, and so never holds a launch up.
+    std::vector<std::pair<std::uint32_t, PendingWork>> issued_;
+    std::vector<Wait> waits_;
     std::uint64_t lent_ = 0;
     /// The latest work's stream, thread and epoch, and when it was issued.
     std::tuple<std::uint32_t, std::uint32_t, std::uint64_t> latest_;
@@ -100,6 +110,9 @@ private:
     Nanos exactUntil_ = 0;
     bool isClosed_ = false;
 
+    std::map<std::uint32_t, std::deque<PendingWork>> pending_;
+    /// Empty, and kept for its memory.
+    decltype(issued_) taken_;
     /// Times count from this event, which has fired.
     CUevent anchor_ = nullptr;
     Nanos anchorStamp_ = 0;
