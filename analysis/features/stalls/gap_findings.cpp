@@ -91,7 +91,7 @@ public:
             finding->advice = adviseOnLaunching();
             finding->advice += isFromTorch() ? "The PyTorch profiler slows each operator, most of all with "
                                                "shapes or stacks, so the gain may be much less."
-                                             : "Recording slows each launch by a microsecond or two, so the "
+                                             : "Recording slows each launch by a few microseconds, so the "
                                                "gain may be somewhat less.";
         }
         return finding;
