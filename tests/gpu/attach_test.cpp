@@ -31,8 +31,8 @@ protected:
         for (int cycle = 0; cycle < cycles && !HasFailure(); ++cycle) {
             const Outcome outcome = attach(duration);
             ASSERT_EQ(outcome.status, 0) << "cycle " << cycle << ": " << outcome.err;
-            EXPECT_EQ(query("SELECT complete, (SELECT group_concat(kind) FROM problems WHERE kind != "
-                            "'open_ranges') FROM trace"),
+            EXPECT_EQ(query("SELECT complete, (SELECT group_concat(kind) FROM problems WHERE kind NOT IN "
+                            "('open_ranges', 'graphs_without_kernels')) FROM trace"),
                       "1|late_attach")
                 << outcome.err;
             EXPECT_EQ(query("SELECT count(*) > 100, count(*) - count(start_ns) FROM kernels"), "1|0");

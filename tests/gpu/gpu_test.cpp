@@ -260,7 +260,6 @@ TEST_F(Gpu, SamplesAgreeWithNvidiaSmi) {
 using GpuSelfTest = test::OnGpu;
 
 TEST_F(GpuSelfTest, Passes) {
-    const char* const cupti = std::getenv("SLICESCOPE_TEST_CUPTI");
     const test::Outcome outcome =
         test::runShell(slicescope + " self-test -o " + shellWord(folder / "report.tar.gz") +
                        (cupti != nullptr ? " --cupti " + shellWord(cupti) : ""));

@@ -18,7 +18,11 @@ double lastNumberIn(const std::string& line) { return std::stod(line.substr(line
 
 class GpuHooks : public OnGpu {
 protected:
-    void SetUp() override { tracer = "hooks"; }
+    void SetUp() override {
+        tracer = "hooks";
+        // The release under test may refuse an attach, so hooks are compared with the programs' own.
+        cupti = nullptr;
+    }
 
     static bool hasPackages(const std::string& names) {
         return runShell("for name in " + names + "; do python3 -m pip show $name || exit; done").status == 0;

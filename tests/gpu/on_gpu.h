@@ -16,9 +16,9 @@ protected:
     static std::string workload(const std::string& name) { return buildPath("tests/workloads/" + name); }
 
     std::string captureCommand(const std::string& verb, const std::string& arguments) const {
-        const char* const cupti = tracer == "cupti" ? std::getenv("SLICESCOPE_TEST_CUPTI") : nullptr;
         return slicescope + " " + verb + " --force -o " + shellWord(trace) + " --tracer " + tracer +
-               (cupti != nullptr ? " --cupti " + shellWord(cupti) : "") + " " + arguments;
+               (tracer == "cupti" && cupti != nullptr ? " --cupti " + shellWord(cupti) : "") + " " +
+               arguments;
     }
     /// Runs `record` or `attach`, which replaces the trace. Where an attach refuses this release of CUPTI, it
     /// takes the advice and goes on with hooks.
@@ -40,6 +40,7 @@ protected:
     /// As a shell takes it.
     const std::string slicescope = shellWord(buildPath("bin/slicescope"));
     std::string tracer = "cupti";
+    const char* cupti = std::getenv("SLICESCOPE_TEST_CUPTI");
     TempDir folder;
     const std::filesystem::path trace = folder / "trace.sscope";
 };

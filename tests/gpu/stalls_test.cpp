@@ -38,6 +38,11 @@ protected:
     void expectTheFinding() const {
         const StallScene& scene = GetParam();
         const rapidjson::Document findings = table("findings");
+        if (tracer == "hooks" && scene.finding == "queue_blocking") {
+            EXPECT_EQ(query("SELECT count(*) FROM problems WHERE kind = 'shared_queues'"), "1");
+            EXPECT_EQ(findings.Size(), 0U);
+            return;
+        }
         std::string ids;
         for (const auto& finding : findings.GetArray()) {
             const std::string id = finding["id"].GetString();
@@ -80,12 +85,7 @@ TEST_P(GpuStalls, ARecordingFindsTheCauseAndForeseesTheCure) {
 TEST_P(GpuStalls, HooksFindTheSameOrSayWhatTheyCannotTell) {
     tracer = "hooks";
     ASSERT_NO_FATAL_FAILURE(attachToScene(""));
-    if (GetParam().finding == "queue_blocking") {
-        EXPECT_EQ(query("SELECT count(*) FROM problems WHERE kind = 'shared_queues'"), "1");
-        EXPECT_EQ(table("findings").Size(), 0U);
-    } else {
-        expectTheFinding();
-    }
+    expectTheFinding();
 }
 
 TEST_P(GpuStalls, AnAttachFindsTheSameWithoutNvtx) {
