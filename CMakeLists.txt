@@ -24,8 +24,9 @@ find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/writer.h REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 
-include_directories(SYSTEM ${RAPIDJSON_INCLUDE_DIR})
+include_directories(SYSTEM ${RAPIDJSON_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 add_compile_definitions(SLICESCOPE_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(collector)

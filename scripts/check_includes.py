@@ -42,6 +42,7 @@ MAY_USE: dict[str, tuple[str, ...]] = {
     "analysis/io/import/": (*EVENTS, "collector/sqlite/"),
     "analysis/io/load/": (*MODEL, "analysis/io/import/", "collector/sqlite/", "collector/store/"),
     "analysis/io/export/": ("analysis/", *PLATFORM, "collector/sqlite/", "collector/store/"),
+    "analysis/io/query/": ("analysis/", *EVENTS, "collector/sqlite/", "collector/store/"),
     "ui/": (*EVENTS, "analysis/"),
     "app/": ("collector/", "analysis/", "ui/"),
 }

@@ -32,18 +32,12 @@ public:
     std::span<const EventRecord> eventRecords() const { return events<EventRecord>(); }
     std::span<const Overhead> overheads() const { return events<Overhead>(); }
     std::span<const MemoryEvent> memoryEvents() const { return events<MemoryEvent>(); }
-    /// The innermost range of the same thread that holds an element of ranges(); null if none does.
-    const Range* parentOf(const Range& range) const {
-        const std::uint32_t parent = rangeParents_[&range - ranges().data()];
-        return parent == kNone ? nullptr : &ranges()[parent];
-    }
     const MissingWork& missingWork() const { return missingWork_; }
     /// When the program had turned the recording off.
     const SpanSet& paused() const { return paused_; }
 
 private:
     friend class TraceBuilder;
-    std::vector<std::uint32_t> rangeParents_;
     MissingWork missingWork_;
     SpanSet paused_;
 };
@@ -120,10 +114,7 @@ public:
     /// The catalog's problems, and the launches that lack their work. A trace file stores only the former.
     std::vector<Problem> problems() const;
     bool complete() const;
-    /// Hooks recorded it, so the times of its work on the GPU are estimates, and its hardware queues unknown.
-    bool hasEstimatedTimes(ProcessId process) const {
-        return catalog_.fact(process, facts::kTracer) == TracerKind::Hooks;
-    }
+    bool hasEstimatedTimes(ProcessId process) const { return catalog_.hasEstimatedTimes(process); }
 
     CallKind kindOf(FunctionId function) const { return callKinds_[function]; }
     CallKind kindOf(const Call& call) const { return kindOf(call.function); }

@@ -44,24 +44,6 @@ Home& grownTo(std::vector<Home>& homes, std::size_t index) {
     return homes[index];
 }
 
-/// Start-and-end ranges may overlap without nesting, so the last that is open need not hold the next.
-std::vector<std::uint32_t> findParents(std::span<const Range> ranges) {
-    std::vector<std::uint32_t> parents(ranges.size());
-    std::unordered_map<ThreadId, std::vector<std::uint32_t>> open;
-    for (std::uint32_t index = 0; index < ranges.size(); ++index) {
-        const Range& range = ranges[index];
-        std::vector<std::uint32_t>& stack = open[range.thread];
-        // Whatever later range one of these holds, this one holds too, and more closely.
-        while (!stack.empty() &&
-               (ranges[stack.back()].end < range.end || ranges[stack.back()].end <= range.start)) {
-            stack.pop_back();
-        }
-        parents[index] = stack.empty() ? kNone : stack.back();
-        stack.push_back(index);
-    }
-    return parents;
-}
-
 /// HIP's functions are named after CUDA's, but for some of its launches.
 std::string asCudaName(const std::string& name) {
     if (!name.starts_with("hip")) {
@@ -171,7 +153,7 @@ void TraceBuilder::sortEvents() {
 
 void TraceBuilder::correctEstimatedStarts() {
     const auto isEstimated = [&](const GpuProcess& one) {
-        return catalog().fact(one.process(), facts::kTracer) == TracerKind::Hooks;
+        return catalog().hasEstimatedTimes(one.process());
     };
     const bool hasUnrecordedRival = !catalog().fact(facts::kOtherGpuUsers).empty();
     std::int64_t guessed = 0;
@@ -244,7 +226,6 @@ void TraceBuilder::describeHosts() {
                 host.paused_.append(spanOf(overhead));
             }
         }
-        host.rangeParents_ = findParents(host.ranges());
         host.missingWork_ = findMissingWork(trace_, ProcessId(process));
     });
 }

@@ -197,7 +197,8 @@ std::string textOf(const Report& report) {
     text += wrapped(describeContents(report) + (report.complete ? "" : " It is incomplete."));
     text += warningsOf(report);
     for (const Table& table : report.tables) {
-        if (!table.rows.empty() || (table.layout == Layout::Findings && report.counts.kernels > 0)) {
+        if ((!table.rows.empty() && table.summaryRows > 0) ||
+            (table.layout == Layout::Findings && report.counts.kernels > 0)) {
             text += '\n' + sectionOf(table, table.summaryRows, report.traceSpan.start);
         }
     }

@@ -156,7 +156,19 @@ struct Feature {
 };
 
 /// The registry. Each has a folder in analysis/features that defines its featureOf().
-enum class FeatureId { Findings, Sharing, Frames, Stalls, Kernels, Memory, Chip, Count };
+enum class FeatureId {
+    Findings,
+    Sharing,
+    Frames,
+    Stalls,
+    Kernels,
+    Ranges,
+    Memory,
+    DeviceMemory,
+    Chip,
+    Imports,
+    Count
+};
 
 template <FeatureId>
 Feature featureOf();

@@ -31,6 +31,8 @@ struct Finding {
     bool awaitsCost = false;
     /// Such as "If it was working", where the cost rests on something that the trace does not show.
     std::string_view premise;
+    /// Otherwise it is a danger to come, and has no cost.
+    bool costsTime = true;
 };
 
 }  // namespace slicescope

@@ -96,7 +96,7 @@ struct Table {
     ShownCell shownCell = nullptr;
     /// Having no rows is a result, and not only a lack of data.
     bool isNewsWhenEmpty = false;
-    /// How many rows a terminal shows beside other tables. None, if the summary has said what it holds.
+    /// How many rows a terminal shows beside other tables. None, if they say what it holds.
     std::size_t summaryRows = 10;
 
     /// The column must exist.

@@ -192,11 +192,17 @@ void addTop(CLI::App& app, TopArguments& arguments, Invocation& invocation) {
     });
 }
 
-void addTraceOptions(CLI::App& command, TraceArguments& arguments) {
-    addInputOptions(command, arguments.files, arguments.offsets)->required();
+/// Returns the option of the files.
+CLI::Option* addFileOptions(CLI::App& command, TraceArguments& arguments) {
+    CLI::Option* const files = addInputOptions(command, arguments.files, arguments.offsets)->required();
     addInterval(command, arguments.interval);
     command.add_option("-o,--output", arguments.output, "Write to this file")->type_name("FILE");
     command.add_flag("--force", arguments.force, "Overwrite the output file");
+    return files;
+}
+
+void addTraceOptions(CLI::App& command, TraceArguments& arguments) {
+    addFileOptions(command, arguments);
     addRangeOptions(command, arguments.from, arguments.to);
     command.add_option("--pid", arguments.pids, "Only this process; may be repeated")
         ->allow_extra_args(false)
@@ -219,9 +225,9 @@ void addExport(CLI::App& app, ExportArguments& arguments, int& status) {
     command.get_option("--output")->required();
     command
         .add_option("--format", arguments.format,
-                    "Perfetto's JSON, a Slicescope trace, or a row for each event")
+                    "Perfetto's JSON or its protobuf, a Slicescope trace, or a row for each event")
         ->required()
-        ->check(CLI::IsMember({"perfetto", "sscope", "csv"}));
+        ->check(CLI::IsMember({"perfetto", "perfetto-proto", "sscope", "csv"}));
     command.callback([&] {
         checkTraceArguments(arguments);
         const ProgressLine progress;
@@ -262,6 +268,27 @@ void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
     });
 }
 
+void addQuery(CLI::App& app, QueryArguments& arguments, int& status) {
+    CLI::App& command =
+        *app.add_subcommand("query", "Run SQL on a trace's events and on the tables of its report");
+    addFileOptions(command, arguments)
+        ->description("Traces or logs, as for report, and then one SELECT statement in quotes");
+    addFormat(command, arguments.format, {"text", "json", "csv"});
+    addAnalysisOptions(command, arguments.analysis);
+    command.callback([&] {
+        if (arguments.files.size() < 2) {
+            throw CLI::ValidationError(
+                "give a file and then the SQL, such as: slicescope query run.sscope "
+                "'SELECT count(*) FROM kernels'");
+        }
+        arguments.sql = arguments.files.back();
+        arguments.files.pop_back();
+        checkTraceArguments(arguments);
+        const ProgressLine progress;
+        status = runQuery(arguments);
+    });
+}
+
 void addCompare(CLI::App& app, CompareArguments& arguments, int& status) {
     CLI::App& command = *app.add_subcommand("compare", "Set runs side by side, and say what really changed");
     command.add_option("base", arguments.base, "The run to compare with: any file that report reads")
@@ -296,7 +323,8 @@ void addCompare(CLI::App& app, CompareArguments& arguments, int& status) {
     command
         .add_option("--table", arguments.table,
                     "Print this table alone, with all its rows (CSV's default: frames)")
-        ->check(CLI::IsMember({"frames", "chip", "kernels", "layers", "runs", "problems", "gate"}));
+        ->check(CLI::IsMember(
+            {"frames", "chip", "kernels", "layers", "ranges", "calls", "runs", "problems", "gate"}));
     command.add_option("-o,--output", arguments.output, "Write to this file")->type_name("FILE");
     command.add_flag("--force", arguments.force, "Overwrite the output file");
     command.callback([&] {
@@ -433,6 +461,8 @@ int runCommandLine(int argc, char** argv) {
     addTop(app, top, invocation);
     ReportArguments report;
     addReport(app, report, status);
+    QueryArguments querying;
+    addQuery(app, querying, status);
     ExportArguments exporting;
     addExport(app, exporting, status);
     CompareArguments comparing;

@@ -87,8 +87,16 @@ struct DoctorArguments {
 
 int runDoctor(const DoctorArguments& arguments);
 
+struct QueryArguments : TraceArguments {
+    std::string sql;
+    AnalysisOptions analysis;
+    std::string format = "text";
+};
+
+int runQuery(const QueryArguments& arguments);
+
 struct ExportArguments : TraceArguments {
-    /// `perfetto`, `sscope` or `csv`.
+    /// `perfetto`, `perfetto-proto`, `sscope` or `csv`.
     std::string format;
 };
 

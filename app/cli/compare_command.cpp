@@ -22,7 +22,7 @@ compare::RunSummary summariseFile(const std::string& file, const std::string& na
                                   const CompareArguments& arguments) {
     Trace trace = loadTrace(sourcesOf({file}, {}, arguments.interval));
     try {
-        return summariseRun(name, analyse(std::move(trace), {.frames = arguments.frames}));
+        return compare::summarise(name, analyse(std::move(trace), {.frames = arguments.frames}));
     } catch (const Error& error) {
         throw Error("in " + file + ", " + error.what());
     }

@@ -1,7 +1,7 @@
 #include "analysis/features/registry.h"
-#include "analysis/features/sharing/sharing.h"
 #include "analysis/io/export/exporters.h"
 #include "analysis/io/export/output.h"
+#include "analysis/io/query/query.h"
 #include "analysis/render/html/html_report.h"
 #include "analysis/render/writers.h"
 #include "analysis/table/format.h"
@@ -53,21 +53,35 @@ std::string summaryOf(const std::filesystem::path& file) {
     return textOf(buildReport(analyse(loadTrace(file))));
 }
 
+int runQuery(const QueryArguments& arguments) {
+    const Output output(arguments.destination());
+    checkQuery(arguments.sql);
+    const Analysis analysis = analyse(loadTrace(arguments.sources), arguments.analysis);
+    const RowFormat format = arguments.format == "json"  ? RowFormat::Json
+                             : arguments.format == "csv" ? RowFormat::Csv
+                                                         : RowFormat::Text;
+    output.stream([&](const WriteBytes& write) { answerQuery(analysis, arguments.sql, format, write); });
+    warnOfProblems(analysis.trace.complete(), analysis.trace.problems());
+    return 0;
+}
+
 int runExport(const ExportArguments& arguments) {
     const Output output(arguments.destination());
     if (arguments.format == "sscope") {
         // Refuses a pipe before any work is done.
         output.file();
     }
-    const Trace trace = loadTrace(arguments.sources);
+    const Analysis analysis = analyse(loadTrace(arguments.sources));
+    const Trace& trace = analysis.trace;
     const Cut cut(trace, arguments.rangeIn(trace), arguments.processesIn(trace));
     if (arguments.format == "sscope") {
         saveTrace(cut, output);
     } else if (arguments.format == "csv") {
         output.stream([&](const WriteBytes& write) { writeEventsCsv(cut, write); });
     } else {
-        const Sharing sharing = analyseSharing(trace);
-        output.stream([&](const WriteBytes& write) { writePerfetto(cut, sharing, write); });
+        const PerfettoFormat format =
+            arguments.format == "perfetto" ? PerfettoFormat::Json : PerfettoFormat::Protobuf;
+        output.stream([&](const WriteBytes& write) { writePerfetto(cut, analysis, format, write); });
     }
     warnOfProblems(trace.complete(), trace.problems());
     return 0;

@@ -267,6 +267,10 @@ public:
     auto fact(ProcessId process, ProcessFact<Value> fact) const {
         return facts::fromText<Value>(factText(process, fact.key));
     }
+    /// Hooks recorded it, so the times of its work on the GPU are estimates, and its hardware queues unknown.
+    bool hasEstimatedTimes(ProcessId process) const {
+        return fact(process, facts::kTracer) == TracerKind::Hooks;
+    }
     /// Empty if the fact was not recorded.
     std::string factText(ProcessId process, std::string_view key) const;
 

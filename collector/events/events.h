@@ -186,6 +186,110 @@ struct Descriptor<Range> {
                                        EventField{"kind", &Range::kind, Role::Value, 3}};
 };
 
+/// What a framework did on the CPU, as its own profiler saw it.
+struct Operator {
+    enum class Kind : std::uint8_t { Operator = 0, PythonFunction = 1 };
+
+    Nanos start = 0;
+    Nanos end = 0;
+    ThreadId thread = 0;
+    StringId name = 0;
+    /// Of its inputs, such as `[[32, 3], []]`; empty if they were not recorded.
+    StringId shapes = 0;
+    Kind kind = Kind::Operator;
+};
+
+template <>
+inline constexpr std::array kNames<Operator::Kind>{"operator", "function"};
+
+template <>
+struct Descriptor<Operator> {
+    static constexpr EventTraits traits{"operator_events", "Reading operators", 3,
+                                        Home::Host,        /*isWork=*/true,     /*boundsTrace=*/false};
+    static constexpr auto owner = &Operator::thread;
+    static constexpr std::tuple fields{EventField{"start", &Operator::start, Role::Start},
+                                       EventField{"duration", &Operator::end, Role::End},
+                                       EventField{"thread", &Operator::thread},
+                                       EventField{"name", &Operator::name},
+                                       EventField{"shapes", &Operator::shapes},
+                                       EventField{"kind", &Operator::kind}};
+};
+
+/// A thread made a node of a graph, by capturing a launch or by copying another node. Work names the copy
+/// that instantiation made.
+struct GraphNode {
+    Nanos time = 0;
+    std::int64_t node = 0;
+    /// 0 unless it is a copy.
+    std::int64_t original = 0;
+    ThreadId thread = 0;
+};
+
+template <>
+struct Descriptor<GraphNode> {
+    static constexpr EventTraits traits{"node_events",    "Reading graphs",     3, Home::Host,
+                                        /*isWork=*/false, /*boundsTrace=*/false};
+    static constexpr auto owner = &GraphNode::thread;
+    static constexpr std::tuple fields{
+        EventField{"time", &GraphNode::time, Role::Start}, EventField{"thread", &GraphNode::thread},
+        EventField{"node", &GraphNode::node}, EventField{"original", &GraphNode::original}};
+};
+
+/// A change in what a process holds of a GPU's memory.
+struct DeviceMemory {
+    enum class Kind : std::uint8_t {
+        Unknown = 0,
+        Allocation = 1,
+        /// One that is older than the recording. With no address, `bytes` is all that is live of its type.
+        EarlierAllocation = 2,
+        Release = 3,
+        /// The pool at `address` now holds `bytes`, used or not.
+        PoolSize = 4,
+    };
+    /// Pooled memory is a part of a pool: CUDA's stream-ordered one, or a framework's cache.
+    enum class Type : std::uint8_t { Plain = 0, Pooled = 1, Managed = 2, Array = 3 };
+
+    Nanos time = 0;
+    /// 0 if unknown. An array has its handle here.
+    std::uint64_t address = 0;
+    std::int64_t bytes = 0;
+    ProcessId process = 0;
+    GpuId gpu = kNone;
+    ThreadId thread = kNone;
+    std::uint32_t correlation = 0;
+    /// The function that asked CUDA for it, and the file that holds that function.
+    StringId site = 0;
+    StringId library = 0;
+    Kind kind = Kind::Unknown;
+    Type type = Type::Plain;
+};
+
+template <>
+inline constexpr std::array kNames<DeviceMemory::Kind>{"unknown", "allocation", "earlier_allocation",
+                                                       "release", "pool_size"};
+template <>
+inline constexpr std::array kNames<DeviceMemory::Type>{"plain", "pooled", "managed", "array"};
+
+template <>
+struct Descriptor<DeviceMemory> {
+    static constexpr EventTraits traits{"device_memory_events", "Reading allocations", 3, Home::Host,
+                                        /*isWork=*/false,
+                                        /*boundsTrace=*/false,
+                                        /*keepsOrder=*/true};
+    static constexpr auto owner = &DeviceMemory::process;
+    static constexpr std::tuple fields{EventField{"time", &DeviceMemory::time, Role::Start},
+                                       EventField{"process", &DeviceMemory::process},
+                                       EventField{"gpu", &DeviceMemory::gpu, Role::Optional},
+                                       EventField{"thread", &DeviceMemory::thread, Role::Optional},
+                                       EventField{"kind", &DeviceMemory::kind},
+                                       EventField{"type", &DeviceMemory::type},
+                                       EventField{"address", &DeviceMemory::address},
+                                       EventField{"bytes", &DeviceMemory::bytes, Role::Amount},
+                                       EventField{"correlation", &DeviceMemory::correlation},
+                                       EventField{"site", &DeviceMemory::site},
+                                       EventField{"library", &DeviceMemory::library}};
+};
+
 /// A wait for an event, a stream or a context. The correlated call tells which: CUPTI's own type
 /// field is unreliable in exports.
 struct Sync {
@@ -484,7 +588,7 @@ struct Descriptor<Job> {
 };
 
 using EventKinds = KindList<Kernel, Transfer, ContextSwitch, Call, Range, Sync, EventRecord, Overhead,
-                            MemoryEvent, Sample, Job>;
+                            MemoryEvent, Sample, Job, Operator, GraphNode, DeviceMemory>;
 
 template <class Event>
 concept EventKind = EventKinds::kHas<Event>;

@@ -17,6 +17,8 @@ enum class Merging : std::uint8_t {
     OfAnchor,
     /// It holds only if all files with GPU work have it.
     IfAllAgree,
+    /// It is a list of lines, and has those of all files.
+    Joined,
     Dropped,
 };
 
@@ -89,9 +91,11 @@ inline constexpr TraceFact<std::string> kBootId{{"boot_id", Merging::OfAnchor}};
 inline constexpr TraceFact<SwitchSource> kSwitchSource{{"switch_source", Merging::IfAllAgree}};
 /// Stretches that are read together may make the whole again.
 inline constexpr TraceFact<bool> kCutInTime{{"cut_in_time", Merging::Dropped}};
+/// What an imported file holds and we do not read: a line for each kind, with a count and a name.
+inline constexpr TraceFact<std::string> kUnread{{"unread", Merging::Joined}};
 /// Every fact whose rule is not Merging::First.
-inline constexpr std::array<TraceFactKey, 5> kWithOwnMerging{kClock, kWallClockOffset, kBootId, kSwitchSource,
-                                                             kCutInTime};
+inline constexpr std::array<TraceFactKey, 6> kWithOwnMerging{kClock,        kWallClockOffset, kBootId,
+                                                             kSwitchSource, kCutInTime,       kUnread};
 
 inline constexpr TraceFact<std::string> kHost{{"host"}};
 inline constexpr TraceFact<std::string> kVersion{{"slicescope_version"}};

@@ -42,6 +42,8 @@ bool Decoder::decode(const wire::Message& message) {
         case Type::Overhead: return decodeAs<wire::Overhead>(message.bytes);
         case Type::Switch: return decodeAs<wire::Switch>(message.bytes);
         case Type::Memory: return decodeAs<wire::Memory>(message.bytes);
+        case Type::DeviceMemory: return decodeAs<wire::DeviceMemory>(message.bytes);
+        case Type::GraphNode: return decodeAs<wire::GraphNode>(message.bytes);
     }
     return false;
 }
@@ -232,7 +234,7 @@ bool Decoder::add(const wire::Memory& body, std::string_view text) {
                             body.tid != kNone ? threadOf(body.tid) : kNone,
                             body.stream != kNone ? streamOf(body.context, body.stream) : kNone,
                             body.correlation,
-                            text.empty() ? StringId() : catalog_.intern(demangle(std::string(text))),
+                            siteOf(text),
                             knownUpTo(Kind::OpaqueLaunch, body.kind),
                             known<MemoryEvent::Detail>(body.detail)};
     if (event.kind == Kind::Allocation || event.kind == Kind::EarlierAllocation ||
@@ -240,6 +242,30 @@ bool Decoder::add(const wire::Memory& body, std::string_view text) {
         allocationChanges_.push_back(event);
     }
     sink_.add(event);
+    return true;
+}
+
+bool Decoder::add(const wire::DeviceMemory& body, std::string_view text) {
+    const auto [site, library] = splitAtNul(text);
+    const auto gpu = gpus_.find(body.device);
+    sink_.add(DeviceMemory{body.time, body.address, body.bytes, process_,
+                           gpu != gpus_.end() ? gpu->second : kNone,
+                           body.tid != kNone ? threadOf(body.tid) : kNone, body.correlation, siteOf(site),
+                           catalog_.intern(library), known<DeviceMemory::Kind>(body.kind),
+                           known<DeviceMemory::Type>(body.type)});
+    return true;
+}
+
+StringId Decoder::siteOf(std::string_view mangled) {
+    auto known = sites_.find(mangled);
+    if (known == sites_.end()) {
+        known = sites_.emplace(mangled, catalog_.intern(demangle(std::string(mangled)))).first;
+    }
+    return known->second;
+}
+
+bool Decoder::add(const wire::GraphNode& body) {
+    sink_.add(GraphNode{body.time, body.node, body.original, threadOf(body.tid)});
     return true;
 }
 

@@ -55,6 +55,7 @@ private:
     bool add(const wire::Marker& body, std::string_view text);
     bool add(const wire::Overhead& body, std::string_view text);
     bool add(const wire::Memory& body, std::string_view text);
+    bool add(const wire::DeviceMemory& body, std::string_view text);
     bool add(const wire::Context& body);
     bool add(const wire::ContextFlags& body);
     bool add(const wire::Stream& body);
@@ -64,7 +65,9 @@ private:
     bool add(const wire::Sync& body);
     bool add(const wire::EventRecord& body);
     bool add(const wire::Switch& body);
+    bool add(const wire::GraphNode& body);
 
+    StringId siteOf(std::string_view mangled);
     ContextId contextOf(std::uint32_t number) { return catalog_.contextOf(process_, number); }
     StreamId streamOf(std::uint32_t context, std::uint32_t number) {
         return catalog_.streamOf(contextOf(context), number);
@@ -77,6 +80,8 @@ private:
     /// With only the names filled in.
     std::unordered_map<std::uint32_t, Launch> kernelNames_;
     std::unordered_map<std::uint32_t, FunctionId> functions_;
+    /// By the mangled name.
+    std::map<std::string, StringId, std::less<>> sites_;
     std::map<std::uint32_t, GpuId> gpus_;
     std::set<std::uint32_t> threadsNamedByNvtx_;
     std::unordered_map<std::uint32_t, HalfRange> halfRanges_;

@@ -61,17 +61,18 @@ void RecentEvents::flush() {
         for (const MemoryEvent& event : std::get<std::vector<MemoryEvent>>(closed_.front()->events)) {
             forgotten_.follow(event);
         }
+        for (const DeviceMemory& event : std::get<std::vector<DeviceMemory>>(closed_.front()->events)) {
+            forgottenOnDevice_.follow(event);
+        }
         closed_.pop_front();
     }
 }
 
 RecentEvents::Snapshot RecentEvents::snapshot() {
     flush();
-    return {catalog().copy(),
-            {closed_.begin(), closed_.end()},
-            newest_ - stretch_,
-            newest_ + kAfterWork,
-            forgotten_};
+    return {catalog().copy(),   {closed_.begin(), closed_.end()},
+            newest_ - stretch_, newest_ + kAfterWork,
+            forgotten_,         forgottenOnDevice_};
 }
 
 void RecentEvents::Snapshot::moveInto(EventSink& sink) {
@@ -82,6 +83,14 @@ void RecentEvents::Snapshot::moveInto(EventSink& sink) {
                 allocations.follow(event);
             }
         }
+        for (const DeviceMemory& event : std::get<std::vector<DeviceMemory>>(batch->events)) {
+            if (event.time < from) {
+                onDevice.follow(event);
+            }
+        }
+    }
+    for (const DeviceMemory& event : onDevice.asOf(from)) {
+        sink.add(event);
     }
     for (MemoryEvent event : allocations.asOf(from)) {
         // Its call is forgotten.

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <vector>
 
+#include "collector/events/device_ledger.h"
 #include "collector/events/event_sink.h"
 #include "collector/events/live_allocations.h"
 
@@ -35,6 +36,7 @@ public:
         Nanos to = 0;
         /// As they were before the first batch.
         MemoryState allocations;
+        DeviceMemoryState onDevice;
 
         /// Replaces the sink's catalog, so the sink must be fresh.
         void moveInto(EventSink& sink);
@@ -61,6 +63,7 @@ private:
     EndsWith end_;
     Nanos newest_ = 0;
     MemoryState forgotten_;
+    DeviceMemoryState forgottenOnDevice_;
     Batch open_;
     std::deque<std::shared_ptr<const Batch>> closed_;
 };

@@ -37,6 +37,7 @@ public:
     void bind(int index, std::int64_t value) { sqlite3_bind_int64(handle_.get(), index + 1, value); }
     void bind(int index, std::nullopt_t) { sqlite3_bind_null(handle_.get(), index + 1); }
     void bind(int index, std::string_view text);
+    void bindReal(int index, double value) { sqlite3_bind_double(handle_.get(), index + 1, value); }
     template <class Value>
     void bind(int index, const std::optional<Value>& value) {
         value ? bind(index, *value) : bind(index, std::nullopt);
@@ -89,6 +90,8 @@ public:
     std::set<std::string> columns(const std::string& table) const;
     /// In a file that is read, those that exist of `table` and its later layouts, such as `table_V2`.
     std::vector<std::string> versionsOf(const std::string& table) const;
+    /// In a file that is read, all ordinary tables.
+    const ReadGuard::Tables& tables() const { return guard_.tables(); }
     bool hasTable(const std::string& table) const { return !versionsOf(table).empty(); }
     /// Whether its writing or copying never ended, so that rows may be missing from any table.
     bool isCut() const { return isCut_; }

@@ -33,6 +33,7 @@ CREATE TABLE counters (id INTEGER PRIMARY KEY, quantity INTEGER, name TEXT, sour
     why_unavailable TEXT, gpu INTEGER, process INTEGER);
 CREATE TABLE layers (process INTEGER, name TEXT, runs INTEGER, total_ns INTEGER, median_ns INTEGER,
     on_dla INTEGER);
+CREATE TABLE column_types (i INTEGER, r REAL, t TEXT);
 )sql";
 
 constexpr const char* kViews = R"sql(
@@ -44,60 +45,89 @@ CREATE VIEW thread_owners AS
 SELECT t.id, t.process, p.pid, t.tid FROM threads t JOIN processes p ON p.id = t.process;
 
 CREATE VIEW kernels AS
-SELECT origin_ns + start AS start_ns, origin_ns + start + duration AS end_ns, duration AS duration_ns,
-    process, pid, gpu, context, o.stream, n.text AS name, m.text AS symbol,
+SELECT i{origin_ns + start} AS start_ns, i{origin_ns + start + duration} AS end_ns,
+    duration AS duration_ns, process, pid, gpu, context, o.stream, n.text AS name, m.text AS symbol,
     grid_x, grid_y, grid_z, block_x, block_y, block_z, registers_per_thread, static_shared_bytes,
-    dynamic_shared_bytes, correlation, channel, nullif(graph_node, 0) AS graph_node
+    dynamic_shared_bytes, correlation, channel, i{nullif(graph_node, 0)} AS graph_node
 FROM trace, kernel_events e JOIN stream_owners o ON o.id = e.stream JOIN launches l ON l.id = e.launch
 JOIN strings n ON n.id = l.name JOIN strings m ON m.id = l.symbol;
 
 CREATE VIEW copies AS
-SELECT origin_ns + start AS start_ns, origin_ns + start + duration AS end_ns, duration AS duration_ns,
-    process, pid, gpu, context, o.stream, k.name AS direction, bytes, f.name AS from_memory,
-    t.name AS to_memory, correlation, channel, nullif(graph_node, 0) AS graph_node
+SELECT i{origin_ns + start} AS start_ns, i{origin_ns + start + duration} AS end_ns,
+    duration AS duration_ns, process, pid, gpu, context, o.stream, t{k.name} AS direction, bytes, t{f.name} AS from_memory,
+    t{t.name} AS to_memory, correlation, channel, i{nullif(graph_node, 0)} AS graph_node
 FROM trace, transfer_events e JOIN stream_owners o ON o.id = e.stream JOIN copy_kinds k ON k.id = e.kind
 JOIN memory_kinds f ON f.id = e.from_memory JOIN memory_kinds t ON t.id = e.to_memory;
 
 CREATE VIEW memsets AS
-SELECT origin_ns + start AS start_ns, origin_ns + start + duration AS end_ns, duration AS duration_ns,
-    process, pid, gpu, context, o.stream, bytes, correlation, channel, nullif(graph_node, 0) AS graph_node
+SELECT i{origin_ns + start} AS start_ns, i{origin_ns + start + duration} AS end_ns,
+    duration AS duration_ns, process, pid, gpu, context, o.stream, bytes, correlation, channel, i{nullif(graph_node, 0)} AS graph_node
 FROM trace, transfer_events e JOIN stream_owners o ON o.id = e.stream WHERE kind = 14;
 
 CREATE VIEW calls AS
-SELECT origin_ns + start AS start_ns, origin_ns + start + duration AS end_ns, duration AS duration_ns,
-    process, pid, tid, n.text AS name, correlation, result
+SELECT i{origin_ns + start} AS start_ns, i{origin_ns + start + duration} AS end_ns,
+    duration AS duration_ns, process, pid, tid, n.text AS name, correlation, result
 FROM trace, call_events e JOIN thread_owners o ON o.id = e.thread JOIN functions f ON f.id = e.function
 JOIN strings n ON n.id = f.name;
 
 CREATE VIEW ranges AS
-SELECT origin_ns + start AS start_ns, origin_ns + start + duration AS end_ns, duration AS duration_ns,
-    process, pid, tid, n.text AS name, d.text AS domain, is_mark, k.name AS kind
+SELECT i{origin_ns + start} AS start_ns, i{origin_ns + start + duration} AS end_ns,
+    duration AS duration_ns, process, pid, tid, n.text AS name, d.text AS domain, is_mark, t{k.name} AS kind
 FROM trace, range_events e JOIN thread_owners o ON o.id = e.thread JOIN strings n ON n.id = e.name
 JOIN strings d ON d.id = e.domain JOIN range_kinds k ON k.id = e.kind;
 
 CREATE VIEW switches AS
-SELECT origin_ns + time AS time_ns, c.process, pid, gpu, c.number AS context, entered
+SELECT i{origin_ns + time} AS time_ns, c.process, pid, gpu, c.number AS context, entered
 FROM trace, switch_events e JOIN contexts c ON c.id = e.context JOIN processes p ON p.id = c.process;
 
 CREATE VIEW unified_memory AS
-SELECT origin_ns + start AS start_ns, origin_ns + start + duration AS end_ns, duration AS duration_ns,
-    e.process, p.pid, e.gpu, t.tid, s.number AS stream, k.name AS kind, d.name AS detail, address, amount,
-    correlation, nullif(n.text, '') AS site
+SELECT i{origin_ns + start} AS start_ns, i{origin_ns + start + duration} AS end_ns,
+    duration AS duration_ns, e.process, p.pid, e.gpu, t.tid, s.number AS stream, t{k.name} AS kind, t{d.name} AS detail, address, amount,
+    correlation, t{nullif(n.text, '')} AS site
 FROM trace, memory_events e JOIN processes p ON p.id = e.process JOIN memory_event_kinds k ON k.id = e.kind
 JOIN memory_event_details d ON d.id = e.detail JOIN strings n ON n.id = e.site
 LEFT JOIN threads t ON t.id = e.thread LEFT JOIN streams s ON s.id = e.stream;
 
 CREATE VIEW samples AS
-SELECT origin_ns + time AS time_ns, q.name AS quantity, c.name, value / scale AS value, unit, source,
+SELECT i{origin_ns + time} AS time_ns, t{q.name} AS quantity, c.name, r{value / scale} AS value, t{unit} AS unit, source,
     c.gpu, c.process
 FROM trace, sample_events e JOIN counters c ON c.id = e.counter JOIN quantities q ON q.id = c.quantity;
 
 CREATE VIEW jobs AS
-SELECT origin_ns + start AS start_ns, origin_ns + start + duration AS end_ns, duration AS duration_ns,
-    process, pid, origin_ns + submitted AS submitted_ns, k.name AS kind, n.text AS engine, sequence
+SELECT i{origin_ns + start} AS start_ns, i{origin_ns + start + duration} AS end_ns,
+    duration AS duration_ns, process, pid, i{origin_ns + submitted} AS submitted_ns, t{k.name} AS kind, n.text AS engine, sequence
 FROM trace, job_events e JOIN job_kinds k ON k.id = e.kind JOIN strings n ON n.id = e.engine
 LEFT JOIN processes p ON p.id = e.process;
+
+CREATE VIEW operators AS
+SELECT i{origin_ns + start} AS start_ns, i{origin_ns + start + duration} AS end_ns,
+    duration AS duration_ns, process, pid, tid, n.text AS name, t{nullif(s.text, '')} AS shapes,
+    t{k.name} AS kind
+FROM trace, operator_events e JOIN thread_owners o ON o.id = e.thread JOIN strings n ON n.id = e.name
+JOIN strings s ON s.id = e.shapes JOIN operator_kinds k ON k.id = e.kind;
+
+CREATE VIEW graph_nodes AS
+SELECT i{origin_ns + time} AS time_ns, process, pid, tid, node, i{nullif(original, 0)} AS original
+FROM trace, node_events e JOIN thread_owners o ON o.id = e.thread;
+
+CREATE VIEW device_memory AS
+SELECT i{origin_ns + time} AS time_ns, e.process, p.pid, e.gpu, t.tid, t{k.name} AS kind, t{y.name} AS type,
+    address, bytes, correlation, t{nullif(s.text, '')} AS site, t{nullif(l.text, '')} AS library
+FROM trace, device_memory_events e JOIN processes p ON p.id = e.process
+JOIN device_memory_kinds k ON k.id = e.kind JOIN device_memory_types y ON y.id = e.type
+JOIN strings s ON s.id = e.site JOIN strings l ON l.id = e.library LEFT JOIN threads t ON t.id = e.thread;
 )sql";
+
+/// Spells out `i{...}`, `r{...}` and `t{...}`. A computed column has no declared type, not even with a CAST,
+/// and clients such as DuckDB then take it for a BLOB. A subquery has the type of its last arm.
+std::string withTypes(std::string sql) {
+    for (std::size_t open = sql.find('{'); open != std::string::npos; open = sql.find('{', open)) {
+        const char type = sql[open - 1];
+        sql.replace(sql.find('}', open), 1, std::string(" UNION ALL SELECT ") + type + " FROM column_types)");
+        sql.replace(open - 1, 2, "(SELECT ");
+    }
+    return sql;
+}
 
 /// A view with a row for each value up to `last`.
 template <NamedEnum Enum>
@@ -136,7 +166,9 @@ std::string definition() {
            viewOfNames("copy_kinds", TransferKind::PeerToPeer) + viewOfNames<Range::Kind>("range_kinds") +
            viewOfNames<MemoryEvent::Kind>("memory_event_kinds") +
            viewOfNames<MemoryEvent::Detail>("memory_event_details") + viewOfNames<Quantity>("quantities") +
-           viewOfNames<Job::Kind>("job_kinds") + kViews;
+           viewOfNames<Job::Kind>("job_kinds") + viewOfNames<Operator::Kind>("operator_kinds") +
+           viewOfNames<DeviceMemory::Kind>("device_memory_kinds") +
+           viewOfNames<DeviceMemory::Type>("device_memory_types") + withTypes(kViews);
 }
 
 }  // namespace slicescope::schema

@@ -10,7 +10,7 @@
 namespace slicescope::wire {
 
 /// Raise it with any change to this file or to the ring's layout.
-inline constexpr std::uint32_t kProtocolVersion = 4;
+inline constexpr std::uint32_t kProtocolVersion = 5;
 
 using Uuid = std::array<std::uint8_t, 16>;
 
@@ -36,6 +36,8 @@ enum class Type : std::uint32_t {
     Overhead,
     Switch,
     Memory,
+    DeviceMemory,
+    GraphNode,
 };
 
 constexpr bool isEvent(Type type) { return type >= Type::Kernel; }
@@ -236,6 +238,27 @@ struct Memory {
     std::uint32_t correlation = 0;
     MemoryEvent::Kind kind = MemoryEvent::Kind::Unknown;
     MemoryEvent::Detail detail = MemoryEvent::Detail::Unknown;
+};
+
+/// Text: the call site of an allocation, mangled, a NUL, and its library.
+struct DeviceMemory {
+    static constexpr Type kType = Type::DeviceMemory;
+    Nanos time = 0;
+    std::uint64_t address = 0;
+    std::int64_t bytes = 0;
+    std::uint32_t device = kNone;
+    std::uint32_t tid = kNone;
+    std::uint32_t correlation = 0;
+    slicescope::DeviceMemory::Kind kind{};
+    slicescope::DeviceMemory::Type type{};
+};
+
+struct GraphNode {
+    static constexpr Type kType = Type::GraphNode;
+    Nanos time = 0;
+    std::int64_t node = 0;
+    std::int64_t original = 0;
+    std::uint32_t tid = 0;
 };
 
 }  // namespace slicescope::wire

@@ -78,8 +78,8 @@ build_libraries() {
     )
     cp "$sources"/sqlite3/sqlite3.h "$sources"/zlib/{zlib,zconf}.h "$prefix/include"
     install_with_cmake "$architecture" "$sources/fmtlib" -DFMT_DOC=OFF -DFMT_TEST=OFF
-    # These two are headers only. /usr/include itself must stay out of the cross compiler's sight.
-    cp -r /usr/include/{CLI,rapidjson} "$prefix/include"
+    # These are headers only. /usr/include itself must stay out of the cross compiler's sight.
+    cp -r /usr/include/{CLI,rapidjson,protozero} "$prefix/include"
     cp -r /usr/share/cmake/CLI11 "$prefix/share/cmake"
     touch "$prefix/built"
 }

@@ -29,6 +29,13 @@ slicescope_test(programs
     report/advice_test.cpp
     report/costs_test.cpp LABEL analysis)
 
+slicescope_test(ranges
+    ranges/device_memory_test.cpp
+    ranges/imports_test.cpp
+    ranges/protobuf_test.cpp
+    ranges/query_test.cpp
+    ranges/ranges_test.cpp LABEL analysis)
+
 slicescope_test(kineto import/kineto_test.cpp LABEL analysis)
 
 slicescope_test(files

@@ -7,7 +7,7 @@
 
 #include "analysis/features/registry.h"
 #include "analysis/io/export/exporters.h"
-#include "analysis/io/export/perfetto_tracks.h"
+#include "analysis/io/export/perfetto/track.h"
 #include "analysis/io/load/load_trace.h"
 #include "analysis/render/writers.h"
 #include "collector/store/store_writer.h"

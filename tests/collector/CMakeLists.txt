@@ -5,7 +5,8 @@ add_subdirectory(../doubles ${PROJECT_BINARY_DIR}/tests/doubles)
 slicescope_test(collector
     agent/agent_test.cpp agent/estimates_test.cpp recorder/hooks_test.cpp
     recorder/agent_link_test.cpp recorder/attach_test.cpp recorder/recent_events_test.cpp
-    recorder/record_test.cpp recorder/memory_test.cpp system/system_test.cpp wire/ring_test.cpp)
+    recorder/record_test.cpp recorder/memory_test.cpp recorder/device_memory_test.cpp
+    system/system_test.cpp wire/ring_test.cpp)
 add_dependencies(collector_tests slicescope stand_in_program hostile_program)
 
 slicescope_test(job recorder/job_test.cpp recorder/output_file_test.cpp recorder/strays_test.cpp system/secrets_test.cpp

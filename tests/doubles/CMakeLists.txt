@@ -12,7 +12,8 @@ function(stand_in_library target folder name version source)
         OUTPUT_NAME ${name} SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY ${doubles}/${folder})
 endfunction()
 
-add_library(stand_in_driver OBJECT cuda.cpp draining.cpp execution.cpp kernel_driver.cpp memory.cpp streams.cpp)
+add_library(stand_in_driver OBJECT cuda.cpp device_memory.cpp draining.cpp execution.cpp kernel_driver.cpp memory.cpp
+    streams.cpp)
 slicescope_warnings(stand_in_driver)
 target_link_libraries(stand_in_driver PRIVATE cuda_headers)
 set_target_properties(stand_in_driver PROPERTIES POSITION_INDEPENDENT_CODE ON)

@@ -247,6 +247,12 @@ CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc f
 
 #ifndef STAND_IN_CUDA_10
 
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, std::uint64_t* nodeId) {
+    const auto lock = enter();
+    *nodeId = reinterpret_cast<std::uint64_t>(node);
+    return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
     const CUptiResult result = cuptiActivityEnable(kind);
     const auto lock = enter();

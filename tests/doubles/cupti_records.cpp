@@ -89,7 +89,8 @@ void emitCounter(CUpti_ActivityUnifiedMemoryCounter3 record) {
 
 void emitEffect(const Operation& operation) {
     switch (operation.effect) {
-        case Effect::None: return;
+        case Effect::None:
+        case Effect::MakeNodes: return;
         case Effect::CreateContext:
             emitContext(operation.device);
             emit(CUpti_ActivityOverhead3{
@@ -147,6 +148,30 @@ void notify(const Operation& operation, CUpti_ApiCallbackSite site, std::uint32_
     isInExitCallback = false;
 }
 
+/// A node's handle is its id.
+void notifyOfNode(CUpti_CallbackId id, std::uint64_t node, std::uint64_t original = 0) {
+    std::unique_lock lock(state.mutex);
+    if (state.callbacks.contains({CUPTI_CB_DOMAIN_RESOURCE, id})) {
+        lock.unlock();
+        CUpti_GraphData graph{.node = reinterpret_cast<CUgraphNode>(node),
+                              .originalNode = reinterpret_cast<CUgraphNode>(original)};
+        const CUpti_ResourceData data{.resourceDescriptor = &graph};
+        state.subscriber(state.subscriberData, CUPTI_CB_DOMAIN_RESOURCE, id, &data);
+    }
+}
+
+/// As the real one does, instantiation reports each node as made, and then as a copy.
+void makeNodes(const Operation& operation) {
+    constexpr std::uint64_t kCapturedGraph = std::uint64_t{1} << 32;
+    if (operation.graphNodes == 0) {
+        notifyOfNode(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, kCapturedGraph + operation.bytes);
+    }
+    for (int node = 1; node <= operation.graphNodes; ++node) {
+        notifyOfNode(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, node);
+        notifyOfNode(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, node, kCapturedGraph + node);
+    }
+}
+
 }  // namespace
 
 std::size_t sizeOf(CUpti_ActivityKind kind) {
@@ -179,6 +204,9 @@ void observe(const Operation& operation) {
     static std::atomic<std::uint32_t> calls = 0;
     const std::uint32_t correlation = ++calls;
     notify(operation, CUPTI_API_ENTER, correlation);
+    if (operation.effect == Effect::MakeNodes) {
+        makeNodes(operation);
+    }
     {
         std::unique_lock lock(state.mutex);
         state.correlation = correlation;

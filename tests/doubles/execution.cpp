@@ -25,7 +25,6 @@ namespace {
 int seat = 0;
 bool hasLaunched = false;
 std::string ptx;
-std::deque<std::vector<std::byte>> allocations;
 
 Nanos now() { return static_cast<Nanos>(gpuTime()); }
 
@@ -88,11 +87,6 @@ CUresult cuFuncGetAttribute(int* pi, CUfunction_attribute attrib, CUfunction hfu
     }
     *pi = 24;
     return attrib == CU_FUNC_ATTRIBUTE_NUM_REGS ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
-}
-
-CUresult cuMemAlloc(CUdeviceptr* dptr, std::size_t bytesize) {
-    *dptr = reinterpret_cast<CUdeviceptr>(allocations.emplace_back(bytesize, std::byte{0xEE}).data());
-    return CUDA_SUCCESS;
 }
 
 CUresult cuMemcpyHtoD(CUdeviceptr dstDevice, const void* srcHost, std::size_t ByteCount) {

@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 
+#include "tests/doubles/device_memory.h"
 #include "tests/doubles/operation.h"
 #include "tests/doubles/settings.h"
 
@@ -161,12 +162,13 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr* pdptr, void* p, unsigned /*Flags
 
 CUresult cuMemFree(CUdeviceptr dptr) {
     tell(CUPTI_DRIVER_TRACE_CBID_cuMemFree_v2, cuMemFree_v2_params{dptr});
-    return release(dptr);
+    return freeOnDevice(dptr) ? CUDA_SUCCESS : release(dptr);
 }
 
 CUresult cuDevicePrimaryCtxReset(CUdevice dev) {
     std::unique_lock lock(mutex);
     blocks.clear();
+    freePlainOnDevice();
     standInDestroyEvents();
     lock.unlock();
     return tell(CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxReset_v2, cuDevicePrimaryCtxReset_v2_params{dev});
@@ -193,6 +195,9 @@ CUresult cuMemAdvise(CUdeviceptr devPtr, std::size_t count, CUmem_advise advice,
 
 CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute* attributes, void** data,
                                 CUdeviceptr ptr) {
+    if (describeOnDevice(ptr, {attributes, numAttributes}, data)) {
+        return CUDA_SUCCESS;
+    }
     const std::lock_guard lock(mutex);
     const auto found = blockAt(ptr);
     for (unsigned index = 0; found != blocks.end() && index < numAttributes; ++index) {

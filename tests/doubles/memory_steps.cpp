@@ -98,6 +98,36 @@ void registerMemory(Words words) {
     cuMemHostRegister(memory, pages(words[2]), CU_MEMHOSTREGISTER_DEVICEMAP);
 }
 
+std::size_t mebibytes(const std::string& count) { return std::stoul(count) << 20; }
+
+[[gnu::noinline]] void allocateOnDevice(Words words) {
+    CUdeviceptr& address = buffers[words[1]];
+    if ((words[0] == "pooled" ? cuMemAllocAsync(&address, mebibytes(words[2]), nullptr)
+                              : cuMemAlloc(&address, mebibytes(words[2]))) != CUDA_SUCCESS) {
+        std::abort();
+    }
+}
+
+/// Two pieces of that size. Addresses are reserved as on a desktop.
+void mapOnDevice(Words words) {
+    const std::size_t bytes = mebibytes(words[2]);
+    const auto reserved = reinterpret_cast<CUdeviceptr>(
+        mmap(nullptr, 4 * bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    const CUdeviceptr start = buffers[words[1]] = (reserved + bytes) / bytes * bytes;
+    const CUmemAllocationProp place{.location = {CU_MEM_LOCATION_TYPE_DEVICE, {0}}};
+    std::array<CUmemGenericAllocationHandle, 2> handles{};
+    for (std::size_t piece = 0; piece < handles.size(); ++piece) {
+        cuMemCreate(&handles[piece], bytes, &place, 0);
+        cuMemMap(start + piece * bytes, bytes, 0, handles[piece], 0);
+    }
+}
+
+void createArray(Words words) {
+    const CUDA_ARRAY_DESCRIPTOR described{1024, 128 * std::stoul(words[1]), CU_AD_FORMAT_HALF, 4};
+    CUarray array = nullptr;
+    cuArrayCreate(&array, &described);
+}
+
 void attach(Words words) {
     cuStreamAttachMemAsync(nullptr, buffers.at(words[1]), 0,
                            words[2] == "host" ? CU_MEM_ATTACH_HOST : CU_MEM_ATTACH_SINGLE);
@@ -116,6 +146,12 @@ void performMemoryStep(const std::string& step) {
         {"pinned", allocatePinned},
         {"register", registerMemory},
         {"free", [](Words words) { cuMemFree(buffers.at(words[1])); }},
+        {"device", allocateOnDevice},
+        {"pooled", allocateOnDevice},
+        {"free-pooled", [](Words words) { cuMemFreeAsync(buffers.at(words[1]), nullptr); }},
+        {"map", mapOnDevice},
+        {"unmap", [](Words words) { cuMemUnmap(buffers.at(words[1]), mebibytes(words[2])); }},
+        {"array", createArray},
         {"reset", [](Words) { cuDevicePrimaryCtxReset(0); }},
         {"attach", attach},
         {"prefetch",

@@ -34,7 +34,9 @@ struct Operation {
         PeerCopy,
         Memset,
         Sync,
-        CountMemory
+        CountMemory,
+        /// Captures the node `bytes`, or with `graphNodes`, copies that many to the ones that a launch runs.
+        MakeNodes
     };
 
     CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_RUNTIME_API;

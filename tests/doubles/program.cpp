@@ -173,7 +173,12 @@ void perform(Text step) {
         {"sync-device",
          [](Text) { call(CUPTI_RUNTIME_TRACE_CBID_cudaDeviceSynchronize_v3020, Effect::Sync); }},
         {"instantiate",
-         [](Text) { call(CUPTI_RUNTIME_TRACE_CBID_cudaGraphInstantiate_v12000, Effect::None); }},
+         [](Text nodes) {
+             standInPerform({.function = CUPTI_RUNTIME_TRACE_CBID_cudaGraphInstantiate_v12000,
+                             .effect = nodes.empty() ? Effect::None : Effect::MakeNodes,
+                             .graphNodes = std::atoi(nodes.c_str())});
+         }},
+        {"capture-node", [](Text node) { call(0, Effect::MakeNodes, std::stoull(node)); }},
         {"blocking", [](Text) { cuCtxSetFlags(CU_CTX_SCHED_BLOCKING_SYNC); }},
         {"push", [](Text name) { nvtxRangePushA(name.c_str()); }},
         {"pop", [](Text) { nvtxRangePop(); }},

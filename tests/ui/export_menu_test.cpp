@@ -52,7 +52,8 @@ TEST_F(Exporting, SavesEveryFormat) {
                 testing::AllOf(HasSubstr("<svg"), HasSubstr("trace.sscope")));
     EXPECT_THAT(readFile(save("JSON", "a.json")), HasSubstr("format_version"));
     EXPECT_THAT(readFile(save("Events", "a.csv")), HasSubstr("\nkernel,102000000,107000000,"));
-    EXPECT_THAT(readFile(save("Perfetto", "b.json")), HasSubstr(R"("name":"gemm")"));
+    EXPECT_THAT(readFile(save("Perfetto", "b.pftrace")), HasSubstr("\x04gemm"));
+    EXPECT_THAT(readFile(save("hrome", "b.json")), HasSubstr(R"("name":"gemm")"));
     EXPECT_EQ(loadTrace(save(".sscope", "a.sscope")).gpuProcess(0).kernels().size(), 2);
     EXPECT_EQ(QImage(qt(save("PNG", "a.png"))).size(), timeline().size());
     EXPECT_TRUE(window.failure().isEmpty());

@@ -83,9 +83,14 @@ void ExportMenu::addFormats() {
             writeEventsCsv(Cut(analysis.trace, range), write);
         });
     });
-    addFormat("Trace for &Perfetto…", "-perfetto.json", [this] {
+    addFormat("Trace for &Perfetto…", ".pftrace", [this] {
         return bytesOf([](const Analysis& analysis, Span range, const WriteBytes& write) {
-            writePerfetto(Cut(analysis.trace, range), sharingOf(analysis), write);
+            writePerfetto(Cut(analysis.trace, range), analysis, PerfettoFormat::Protobuf, write);
+        });
+    });
+    addFormat("Trace as C&hrome's JSON…", "-perfetto.json", [this] {
+        return bytesOf([](const Analysis& analysis, Span range, const WriteBytes& write) {
+            writePerfetto(Cut(analysis.trace, range), analysis, PerfettoFormat::Json, write);
         });
     });
     addFormat("Trace as .&sscope…", "-export.sscope", [this] {

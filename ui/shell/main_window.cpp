@@ -123,10 +123,10 @@ void MainWindow::compareWith(const Files& runs) {
 
     loadJob_.start(
         [loader = loader_, base = document_, name = nameOf(files_).toStdString(), runs] {
-            const std::vector baselines{summariseRun(name, base->analysis)};
+            const std::vector baselines{compare::summarise(name, base->analysis)};
             std::vector<compare::RunSummary> others;
             for (const std::filesystem::path& run : runs) {
-                others.push_back(summariseRun(run.filename().string(), loader({run})));
+                others.push_back(compare::summarise(run.filename().string(), loader({run})));
             }
             return buildComparison(baselines, others).report;
         },

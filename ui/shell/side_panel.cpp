@@ -87,8 +87,7 @@ QWidget* SidePanel::findingCard(const Table& findings, const Row& row) {
     card->setObjectName("finding");
     card->setAccessibleName(qt(text("message")));
     QVBoxLayout* layout = &card->column();
-    layout->addWidget(
-        headingLabel(qt(findingTitle(text("id")) + " cost " + text("cost_ns", Unit::Duration))));
+    layout->addWidget(headingLabel(qt(findingHeadline(findings, row))));
     // The names of CUDA's flags stay whole.
     constexpr qsizetype kLongestRun = 32;
     layout->addWidget(plainLabel(breakable(text("message"), kLongestRun)));

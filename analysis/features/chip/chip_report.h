@@ -6,7 +6,6 @@
 namespace slicescope {
 
 extern const TableSpec kInferencesTable;
-extern const TableSpec kLayersTable;
 extern const TableSpec kDlaJobsTable;
 extern const TableSpec kEnergyTable;
 extern const TableSpec kCountersTable;

@@ -9,6 +9,7 @@
 #include "analysis/features/chip/inferences.h"
 #include "analysis/features/chip/quantities.h"
 #include "analysis/features/chip/readings.h"
+#include "analysis/features/ranges/layers.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
@@ -47,7 +48,7 @@ Sentences describeLayers(const Scope& scope) {
         bool costliestWaits = false;
     };
     std::map<ProcessId, Profile> profiles;
-    for (const Layer& layer : scope.trace.catalog().layers()) {
+    for (const Layer& layer : layersOf(scope)) {
         if (!scope.shows(layer.process)) {
             continue;
         }

@@ -114,8 +114,7 @@ void fillEnergy(const Scope& scope, Table& table) {
 }
 
 bool isOnlyALog(const Trace& trace) {
-    return trace.gpuSpan().empty() && (!trace.jobs().empty() || !trace.catalog().counters().empty() ||
-                                       !trace.catalog().layers().empty());
+    return trace.gpuSpan().empty() && (!trace.jobs().empty() || !trace.catalog().counters().empty());
 }
 
 }  // namespace
@@ -202,8 +201,7 @@ std::optional<double> joulesPerFrame(const Trace& trace, std::span<const Frame> 
 
 template <>
 Feature featureOf<FeatureId::Chip>() {
-    const std::vector tables{&kInferencesTable, &kLayersTable, &kDlaJobsTable, &kEnergyTable,
-                             &kCountersTable};
+    const std::vector tables{&kInferencesTable, &kDlaJobsTable, &kEnergyTable, &kCountersTable};
     return {.tables = tables,
             .finders = {{30,
                          {"dla_queueing", "clock_drop", "dla_contention", "bandwidth_contention"},
@@ -213,7 +211,6 @@ Feature featureOf<FeatureId::Chip>() {
             .tabs = {{.rank = 90,
                       .title = "Ch&ip",
                       .panes = {{&kInferencesTable, "Inferences"},
-                                {&kLayersTable, "Layers"},
                                 {&kCountersTable, "Counters"},
                                 {&kEnergyTable, "Energy"},
                                 {&kDlaJobsTable, "DLA jobs"}},

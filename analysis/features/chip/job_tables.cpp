@@ -32,33 +32,6 @@ void fillInferences(const Scope& scope, Table& table) {
     }
 }
 
-void fillLayers(const Scope& scope, Table& table) {
-    std::vector<Layer> layers = scope.trace.catalog().layers();
-    std::ranges::stable_sort(layers, std::greater(), &Layer::total);
-    std::map<ProcessId, Nanos> totals;
-    for (const Layer& layer : layers) {
-        totals[layer.process] += layer.total;
-    }
-    table.column("run").shown = totals.size() > 1 ? Always : JsonOnly;
-    table.whyEmpty = "The trace holds no layer. They come from trtexec --exportProfile.";
-    if (std::ranges::any_of(layers, [](const Layer& layer) { return layer.onDla == true; })) {
-        table.note =
-            "A DLA layer's time is only its submission. The layer that reads its output waits for it. ";
-    }
-    if (std::ranges::any_of(layers, [](const Layer& layer) { return !layer.onDla; })) {
-        table.note += "A layer in braces may run on a DLA or on the GPU, and not every profile shows which.";
-    }
-    for (const Layer& layer : layers) {
-        const bool counted = layer.runs > 0;
-        table.rows.push_back(
-            runRow(scope, layer.process,
-                   {printable(layer.name), layer.onDla ? Cell(*layer.onDla ? "DLA" : "GPU") : Cell(),
-                    counted ? Cell(layer.runs) : Cell(), layer.total,
-                    counted ? Cell(layer.total / layer.runs) : Cell(), cellOf(layer.median),
-                    fractionOf(layer.total, totals[layer.process])}));
-    }
-}
-
 void fillDlaJobs(const Scope& scope, Table& table) {
     table.whyEmpty = "No DLA job starts in this range.";
     const Catalog& catalog = scope.trace.catalog();
@@ -90,20 +63,6 @@ const TableSpec kInferencesTable{
                 {{"compute_p50_ns", "Compute", Duration}, "The median computation"},
                 {{"download_p50_ns", "Download", Duration}, "The median download"}},
     .fill = fillInferences};
-
-const TableSpec kLayersTable{
-    .name = "layers",
-    .title = "Layers",
-    .meaning = "The layers of each TensorRT profile.",
-    .columns = {{{"run", "Run", Text}, "The run's name"},
-                {{"name", "Layer"}, "The full name"},
-                {{"device", "On"}, "DLA or GPU"},
-                {{"runs", "Runs", Count, WhereThereIsRoom}, "How often it ran"},
-                {{"total_ns", "Total", Duration, WhereThereIsRoom}, "The time of all its runs"},
-                {{"mean_ns", "Mean", Duration}, "The mean"},
-                {{"p50_ns", "Median", Duration, WhereThereIsRoom}, "The median"},
-                {{"share", "Share", Fraction}, "Its fraction of the time of all layers in its profile"}},
-    .fill = fillLayers};
 
 const TableSpec kDlaJobsTable{
     .name = "dla_jobs",

@@ -23,6 +23,13 @@ void addDoubts(const RunSummary& base, const RunSummary& run, std::vector<Doubt>
                                          condition, shown(wanted), base.name, shown(value), run.name)});
         }
     }
+    if (base.layersAreFromProfile && run.layersAreFromProfile &&
+        base.layersAreFromProfile != run.layersAreFromProfile) {
+        doubts.push_back(
+            {"mismatch", fmt::format("The layers of {} are timed by trtexec, whose figures include the gaps "
+                                     "between kernels, and the other run's by their kernels alone.",
+                                     *run.layersAreFromProfile ? run.name : base.name)});
+    }
     if (run.droppedRecords > 0) {
         doubts.push_back(
             {"dropped_records", fmt::format("{} has {}. Record it again, with --light.", run.name,

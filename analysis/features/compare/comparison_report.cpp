@@ -6,8 +6,6 @@
 #include <set>
 
 #include "analysis/features/compare/comparison_summary.h"
-#include "analysis/features/frames/frame_report.h"
-#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {
@@ -35,7 +33,11 @@ constexpr std::array kTopicTables{
     TopicTable{Topic::Kernels, "kernels", "Kernels, per launch, the greatest change first", "Kernel",
                "No process with kernels is in both runs."},
     TopicTable{Topic::Layers, "layers", "Layers, per inference, the greatest change first", "Layer",
-               "No TensorRT profile is in both runs."},
+               "No TensorRT layers are in both runs."},
+    TopicTable{Topic::Ranges, "ranges", "Ranges, per frame, the greatest change first", "Range",
+               "No process with ranges is in both runs."},
+    TopicTable{Topic::Calls, "calls", "CUDA calls, per frame, the greatest change first", "Call",
+               "No process with calls is in both runs."},
 };
 
 const char* unitOf(Metric metric) {
@@ -57,17 +59,17 @@ struct Entry {
     const Difference* difference;
 };
 
-/// Kernels and layers come by weight, with a kernel's two rows together.
+/// All but frames and the chip's figures come by weight, with a kernel's two rows together.
 std::vector<Entry> entriesOf(Topic topic, std::span<const Comparison> comparisons) {
     std::vector<std::pair<double, Entry>> weighed;
     for (std::int64_t run = 1; const Comparison& comparison : comparisons) {
         double weight = 0;
         for (const Difference& difference : comparison.differences) {
-            if (difference.metric == Metric::KernelWall || difference.metric == Metric::LayerTime) {
+            if (difference.metric != Metric::KernelOnGpu) {
                 weight = difference.item.empty() ? 2 : weightOf(difference);
             }
             if (traitsOf(difference.metric).topic == topic) {
-                const bool isRanked = topic == Topic::Kernels || topic == Topic::Layers;
+                const bool isRanked = topic != Topic::Frames && topic != Topic::Chip;
                 weighed.push_back({isRanked ? weight : 0, {run, &difference}});
             }
         }
@@ -126,7 +128,8 @@ Table topicTable(const TopicTable& described, std::span<const Comparison> compar
                      .holds =
                          described.topic == compare::Topic::Kernels ? Holds::KernelName : Holds::Anything},
                     {"metric", "", Unit::Text, JsonOnly},
-                    {"figure", "Figure", Unit::Text, described.topic == Topic::Layers ? JsonOnly : Always},
+                    {"figure", "Figure", Unit::Text,
+                     described.topic == Topic::Layers || described.topic == Topic::Calls ? JsonOnly : Always},
                     {"unit", "", Unit::Text, JsonOnly},
                     {"base", "Base", Unit::Duration, asNumber},
                     {"other", "Other", Unit::Duration, asNumber},
@@ -140,7 +143,9 @@ Table topicTable(const TopicTable& described, std::span<const Comparison> compar
                     {"other_count", "Other count", Unit::Count, WhereThereIsRoom},
                     {"source", "Source", Unit::Text, WhereThereIsRoom}},
         .whyEmpty = described.whyEmpty,
-        .summaryRows = isChip || described.topic == Topic::Frames ? 40U : 10U};
+        .summaryRows = isChip || described.topic == Topic::Frames ? 40U
+                       : described.topic == Topic::Calls          ? 5U
+                                                                  : 10U};
     std::ranges::transform(entries, std::back_inserter(table.rows), rowOf);
     return table;
 }
@@ -190,10 +195,6 @@ Table gateTable(const Gate& gate, const GateVerdict& verdict) {
 }
 
 }  // namespace
-
-RunSummary summariseRun(std::string_view name, const Analysis& analysis) {
-    return summarise(name, analysis.trace, sharingOf(analysis), framesOf(analysis));
-}
 
 ComparisonReport buildComparison(std::span<const RunSummary> baselines, std::span<const RunSummary> others,
                                  std::optional<Metric> judged, std::optional<double> limit) {

@@ -6,12 +6,9 @@
 
 namespace slicescope {
 
-/// `name` is what the user calls the run, such as its file. The result does not refer to the analysis.
-compare::RunSummary summariseRun(std::string_view name, const Analysis& analysis);
-
 struct ComparisonReport {
-    /// Only `summary` and `tables` are set. The tables are `frames`, `chip`, `kernels`, `layers`, `runs` and
-    /// `problems`, and with a gate also `gate`. No row has a process or evidence.
+    /// Only `summary` and `tables` are set. The tables are `frames`, `chip`, `kernels`, `layers`, `ranges`,
+    /// `calls`, `runs` and `problems`, and with a gate also `gate`. No row has a process or evidence.
     Report report;
     /// Passed if there is no gate.
     GateResult result = GateResult::Passed;

@@ -39,6 +39,11 @@ std::string subjectOf(const Difference& difference) {
     if (traits.topic == Topic::Layers) {
         return "the time of " + (difference.item.empty() ? item : "layer " + item);
     }
+    if (traits.topic == Topic::Ranges || traits.topic == Topic::Calls) {
+        return fmt::format("the {}{} in {} of {}", traits.phrase,
+                           difference.item.ends_with(kOfWholeRun) ? "" : " per frame",
+                           traits.topic == Topic::Ranges ? '"' + item + '"' : item, difference.process);
+    }
     if (traits.topic == Topic::Kernels && difference.item.empty()) {
         return fmt::format("the {} time per frame of all kernels in {}",
                            difference.metric == Metric::KernelWall ? "wall" : "GPU", difference.process);
@@ -146,6 +151,42 @@ std::string describeLayers(const Comparison& comparison) {
     return sentencesOf(layers, 1);
 }
 
+/// The narrowest range or call that holds most of the greatest change: those around it only repeat it.
+std::string describeCause(const Comparison& comparison, Metric metric) {
+    constexpr double kLeastWeight = 0.02;
+    Differences changed;
+    double greatest = 0;
+    for (const Difference& one : comparison.differences) {
+        // A wait only shows that something else has changed.
+        const bool isWait =
+            metric == Metric::CallTime && classifyCall(one.item) == CallKind::Sync && one.isInBoth();
+        if (one.metric == metric && !isWait && (one.exceedsNoise() || !one.isInBoth()) &&
+            weightOf(one) >= kLeastWeight) {
+            changed.push_back(&one);
+            greatest = std::max(greatest, weightOf(one));
+        }
+    }
+    std::erase_if(changed, [&](const Difference* one) { return weightOf(*one) < 0.6 * greatest; });
+    if (changed.empty()) {
+        return "";
+    }
+    const Difference& cause = **std::ranges::min_element(changed, {}, &Difference::share);
+    if (cause.isInBoth()) {
+        return sentencesOf({&cause}, 1);
+    }
+    return fmt::format(" T{} is {}: {}.", subjectOf(cause).substr(1), cause.other ? "new" : "gone",
+                       formatFigure(metric, cause.other.value_or(cause.base.value_or(0))));
+}
+
+std::string describeCauses(const Comparison& comparison) {
+    // A run with frames and one without have no figure in common, and would seem to have changed throughout.
+    if (inBothRuns(comparison, {Metric::CallTime, Metric::RangeOnHost}).empty()) {
+        return "";
+    }
+    return describeCause(comparison, Metric::RangeOnGpu) + describeCause(comparison, Metric::RangeOnHost) +
+           describeCause(comparison, Metric::CallTime);
+}
+
 std::string describeChip(const Comparison& comparison) {
     using enum Metric;
     Differences chip = inBothRuns(
@@ -241,7 +282,7 @@ std::vector<std::string> describeComparison(const std::string& base, const std::
                                         describeUnmatched(comparison.onlyInOther, other)};
     for (const std::string& text :
          {describeKernels(comparison) + describeNewAndGoneKernels(comparison) + describeLayers(comparison),
-          describeChip(comparison)}) {
+          describeCauses(comparison), describeChip(comparison)}) {
         if (!text.empty()) {
             paragraphs.push_back(text.substr(1));
         }

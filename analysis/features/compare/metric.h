@@ -18,6 +18,9 @@ enum class Metric {
     KernelWall,
     KernelOnGpu,
     LayerTime,
+    RangeOnHost,
+    RangeOnGpu,
+    CallTime,
     GpuLoad,
     EmcLoad,
     GpuClock,
@@ -29,7 +32,7 @@ enum class Metric {
     EnergyPerFrame,
 };
 
-enum class Topic { Frames, Kernels, Layers, Chip };
+enum class Topic { Frames, Kernels, Layers, Ranges, Calls, Chip };
 enum class Worse { Higher, Lower, Neither };
 
 struct MetricTraits {
@@ -47,7 +50,7 @@ struct MetricTraits {
 };
 
 /// By Metric.
-inline constexpr std::array<MetricTraits, 17> kMetrics{{
+inline constexpr std::array<MetricTraits, 20> kMetrics{{
     {"frame_p50", "latency", "median latency"},
     {"frame_p99", "p99", "p99 latency"},
     {"frame_period", "period", "period"},
@@ -56,6 +59,9 @@ inline constexpr std::array<MetricTraits, 17> kMetrics{{
     {"kernel_wall", "wall", "wall time per launch", Topic::Kernels},
     {"kernel_on_gpu", "on GPU", "GPU time per launch", Topic::Kernels},
     {"layer_time", "mean", "layer time", Topic::Layers},
+    {"range_host", "host", "host time", Topic::Ranges},
+    {"range_gpu", "GPU", "kernel time", Topic::Ranges},
+    {"call_time", "total", "time", Topic::Calls},
     {"gpu_load", "GPU load", "GPU load", Topic::Chip, Worse::Neither, Quantity::GpuLoad},
     {"emc_load", "EMC load", "EMC load", Topic::Chip, Worse::Higher, Quantity::EmcLoad},
     {"gpu_clock", "GPU clock", "GPU clock", Topic::Chip, Worse::Lower, Quantity::GpuClock},

@@ -4,6 +4,9 @@
 #include <set>
 
 #include "analysis/features/chip/inferences.h"
+#include "analysis/features/frames/frame_report.h"
+#include "analysis/features/ranges/layers.h"
+#include "analysis/features/sharing/sharing_report.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 
@@ -154,17 +157,29 @@ bool isOnGpuWithheld(const Trace& trace, const Sharing& sharing, ProcessId proce
     return false;
 }
 
-void addLayers(const Catalog& catalog, ProcessId process, std::vector<Figure>& figures) {
+/// Layers slow down together, so their errors add up.
+void addTo(Figure& sum, const Estimate& part, std::int64_t runs) {
+    Estimate& whole = sum.estimate;
+    whole.error = sum.count == 0              ? part.error
+                  : whole.error && part.error ? std::optional(*whole.error + *part.error)
+                                              : std::nullopt;
+    whole.blocks = sum.count == 0 ? part.blocks : std::min(whole.blocks, part.blocks);
+    whole.value += part.value;
+    sum.count = std::max(sum.count, runs);
+}
+
+void addLayers(std::span<const LayerTimes> layers, ProcessId process, std::vector<Figure>& figures) {
     std::map<std::string, Figure> byName;
     Figure sum{Metric::LayerTime};
-    for (const Layer& layer : catalog.layers()) {
-        if (layer.process == process && layer.runs > 0) {
-            Figure& named = byName.try_emplace(layer.name, Figure{Metric::LayerTime, printable(layer.name)})
-                                .first->second;
-            for (Figure* const figure : {&named, &sum}) {
-                figure->estimate.value += fractionOf(layer.total, layer.runs);
-                figure->count = std::max(figure->count, layer.runs);
-            }
+    for (const LayerTimes& layer : layers) {
+        if (layer.process == process && layer.runs > 0 && (layer.isFromProfile || !layer.eachRun.empty())) {
+            const std::vector<double> times(layer.eachRun.begin(), layer.eachRun.end());
+            const Estimate mean =
+                times.empty() ? Estimate{fractionOf(layer.total, layer.runs)} : estimateMean(times);
+            addTo(byName.try_emplace(layer.name, Figure{Metric::LayerTime, printable(layer.name)})
+                      .first->second,
+                  mean, layer.runs);
+            addTo(sum, mean, layer.runs);
         }
     }
     if (!byName.empty()) {
@@ -183,9 +198,9 @@ std::map<std::string, std::string> conditionsOf(const Catalog& catalog) {
     for (const auto& [condition, fact] : kConditionFacts) {
         conditions[condition] = printable(catalog.fact(fact));
     }
-    const bool isHooked = std::ranges::any_of(
-        allIds<ProcessId>(catalog.processes().size()),
-        [&](ProcessId process) { return catalog.fact(process, facts::kTracer) == TracerKind::Hooks; });
+    const bool isHooked =
+        std::ranges::any_of(allIds<ProcessId>(catalog.processes().size()),
+                            [&](ProcessId process) { return catalog.hasEstimatedTimes(process); });
     // Other tools take their kernel times from CUPTI too.
     conditions["tracer"] = isHooked ? "hooks" : "CUPTI";
     std::set<std::string> models;
@@ -201,8 +216,11 @@ std::map<std::string, std::string> conditionsOf(const Catalog& catalog) {
 
 }  // namespace
 
-RunSummary summarise(std::string_view name, const Trace& trace, const Sharing& sharing,
-                     std::span<const FrameSeries> frames) {
+RunSummary summarise(std::string_view name, const Analysis& analysis) {
+    const Trace& trace = analysis.trace;
+    const Sharing& sharing = sharingOf(analysis);
+    const std::span<const FrameSeries> frames = framesOf(analysis);
+    const std::vector<LayerTimes> layers = findLayers(analysis, kAllTime);
     const Catalog& catalog = trace.catalog();
     RunSummary run{
         .name = printable(name), .conditions = conditionsOf(catalog), .complete = trace.complete()};
@@ -232,7 +250,8 @@ RunSummary summarise(std::string_view name, const Trace& trace, const Sharing& s
             logged != inferences.end()) {
             add(iterationsOf(*logged));
         }
-        if (const auto main = std::ranges::find(frames, id, &FrameSeries::process); main != frames.end()) {
+        const auto main = std::ranges::find(frames, id, &FrameSeries::process);
+        if (main != frames.end()) {
             addKernelTotals(trace, sharing, *main, process.figures);
         }
         addKernels(trace, sharing, id, steady.value_or(kAllTime), process.figures);
@@ -241,12 +260,19 @@ RunSummary summarise(std::string_view name, const Trace& trace, const Sharing& s
                 return figure.metric == Metric::FrameOnGpu || figure.metric == Metric::KernelOnGpu;
             });
         }
-        addLayers(catalog, id, process.figures);
+        addLayers(layers, id, process.figures);
         if (!process.figures.empty()) {
+            std::ranges::move(
+                rangeAndCallFigures(analysis, id,
+                                    main != frames.end() ? main->steady() : std::span<const Frame>()),
+                std::back_inserter(process.figures));
             run.processes.push_back(std::move(process));
         }
     }
     std::ranges::stable_sort(run.processes, {}, &ProcessSummary::pid);
+    if (!layers.empty()) {
+        run.layersAreFromProfile = layers.front().isFromProfile;
+    }
     run.chip = chipFigures(trace, anySteady.value_or(kAllTime));
     for (const Problem& problem : catalog.problems()) {
         run.droppedRecords += problem.kind == "dropped_records" ? problem.count : 0;

@@ -5,6 +5,7 @@
 #include "analysis/features/compare/metric.h"
 #include "analysis/features/compare/noise.h"
 #include "analysis/features/frames/frames.h"
+#include "analysis/table/analysis.h"
 
 namespace slicescope::compare {
 
@@ -25,7 +26,8 @@ struct Figure {
     Estimate estimate;
     /// The frames, launches, runs or samples behind it.
     std::int64_t count = 0;
-    /// A kernel's or a layer's part of its process's time in all of them.
+    /// A kernel's or a layer's part of its process's time in all of them. A range's or a call's part of a
+    /// frame.
     double share = 1;
     bool isInferred = false;
     LoopTraits loop;
@@ -56,12 +58,20 @@ struct RunSummary {
     std::vector<Figure> chip;
     /// Such as `power mode`, with its value, which is empty if it was not recorded. Safe to print.
     std::map<std::string, std::string> conditions;
+    /// Unset without layers.
+    std::optional<bool> layersAreFromProfile;
     bool complete = false;
     std::int64_t droppedRecords = 0;
 };
 
-RunSummary summarise(std::string_view name, const Trace& trace, const Sharing& sharing,
-                     std::span<const FrameSeries> frames);
+/// `name` is what the user calls the run, such as its file. The result does not refer to the analysis.
+RunSummary summarise(std::string_view name, const Analysis& analysis);
+
+/// The time of each range and of each call in one of those frames. With none, in the whole run.
+std::vector<Figure> rangeAndCallFigures(const Analysis& analysis, ProcessId process,
+                                        std::span<const Frame> frames);
+/// Ends the name of a figure of the whole run.
+inline constexpr std::string_view kOfWholeRun = " (whole run)";
 
 /// Loads, clocks, power and energy within the range.
 std::vector<Figure> chipFigures(const Trace& trace, Span range);

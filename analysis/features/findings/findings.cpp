@@ -47,7 +47,8 @@ void chargeNoTimeTwice(const Scope& scope, std::vector<Finding>& findings) {
         }
     }
     std::erase_if(findings, [&](const Finding& finding) {
-        return finding.awaitsCost ? !matters(scope, finding.gpuProcess, finding.cost) : finding.cost == 0;
+        return finding.awaitsCost ? !matters(scope, finding.gpuProcess, finding.cost)
+                                  : finding.costsTime && finding.cost == 0;
     });
 }
 
@@ -60,7 +61,7 @@ std::vector<Finding> findAll(const Scope& scope) {
     chargeNoTimeTwice(scope, findings);
     for (Finding& finding : findings) {
         const auto series = std::ranges::find(framesOf(scope), finding.process, &FrameSeries::process);
-        if (!finding.frames && series != framesOf(scope).end()) {
+        if (finding.costsTime && !finding.frames && series != framesOf(scope).end()) {
             finding.frames = estimateFrames(
                 scope, finding.gpuProcess != kNone ? finding.gpuProcess : series->gpuProcess, finding.cost);
         }
@@ -91,7 +92,9 @@ void fillFindings(const Scope& scope, Table& table) {
 static const TableSpec kFindingsTable{
     .name = "findings",
     .title = "Findings",
-    .meaning = "What cost a process at least 2% of its steady part, the costliest first.",
+    .meaning =
+        "What cost a process at least 2% of its steady part, the costliest first, and then what costs no "
+        "time yet.",
     .columns = ofProcess(
         {{{"id", "Finding"}, "The kind of finding, such as time_slicing", NeverNull},
          {{"cost_ns", "Cost", Duration},
@@ -107,6 +110,12 @@ static const TableSpec kFindingsTable{
          {{"frame_measure", "", Text, JsonOnly}, "What frame_ns is: period, or latency for a paced series"}}),
     .fill = fillFindings,
     .layout = Layout::Findings};
+
+std::string findingHeadline(const Table& findings, const Row& row) {
+    const Nanos cost = std::get<Nanos>(findings.cell(row, "cost_ns"));
+    return findingTitle(std::get<std::string>(findings.cell(row, "id"))) +
+           (cost > 0 ? " cost " + formatDuration(cost) : "");
+}
 
 std::string findingTitle(std::string id) {
     std::ranges::replace(id, '_', ' ');

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "analysis/features/frames/launch_sequence.h"
+#include "analysis/features/ranges/counted_names.h"
 #include "analysis/model/statistics.h"
 #include "collector/base/progress.h"
 
@@ -60,12 +61,6 @@ struct RangeFrames::Repeat {
     bool isProgramsOwn() const { return !isLibrarys && isOnOwnThread; }
     bool holdsTheLoop() const { return share >= 0.5 && usualShare >= kNearlyAll; }
 };
-
-std::string_view withoutCounter(std::string_view name) {
-    const std::string_view bare = name.substr(0, name.find_last_not_of("0123456789") + 1);
-    const std::string_view trimmed = bare.substr(0, bare.find_last_not_of(" #:=_-") + 1);
-    return bare.size() == name.size() || trimmed.empty() ? name : trimmed;
-}
 
 RangeFrames::RangeFrames(const WorkList& list, const Lane& lane, const std::vector<bool>& strangers)
     : list_(list), lane_(lane) {

@@ -42,7 +42,4 @@ private:
 /// The name, less its counter, that PyTorch's profiler gives each step that the program has told it of.
 inline constexpr const char* kTorchStep = "ProfilerStep";
 
-/// `ProfilerStep#12` and `frame 12` are `ProfilerStep` and `frame`.
-std::string_view withoutCounter(std::string_view name);
-
 }  // namespace slicescope::frames

@@ -3,7 +3,7 @@
 #include "analysis/features/chip/energy.h"
 #include "analysis/features/findings/costs.h"
 #include "analysis/features/findings/platform.h"
-#include "analysis/features/frames/range_frames.h"
+#include "analysis/features/ranges/counted_names.h"
 #include "analysis/features/stalls/stall_names.h"
 #include "analysis/features/stalls/stall_report.h"
 #include "analysis/model/machine_times.h"
@@ -142,7 +142,7 @@ private:
         std::map<std::string_view, Nanos> lateIn;
         for (const auto& [id, late] : totals_.lateIn) {
             const std::string_view name = scope_.trace.catalog().text(id);
-            lateIn[countsFrames(name) ? frames::withoutCounter(name) : name] += late;
+            lateIn[countsFrames(name) ? withoutCounter(name) : name] += late;
         }
         lateIn.erase("");
         std::vector<std::pair<std::string_view, Nanos>> ranked(lateIn.begin(), lateIn.end());
@@ -166,7 +166,7 @@ private:
 
     /// Such as `ProfilerStep#12`, where each frame has a name of its own.
     bool countsFrames(std::string_view range) const {
-        return std::ranges::count(framesOf(scope_), frames::withoutCounter(range), &FrameSeries::name) > 0;
+        return std::ranges::count(framesOf(scope_), withoutCounter(range), &FrameSeries::name) > 0;
     }
 
     /// That of the context whose work came after the latest wake-up.

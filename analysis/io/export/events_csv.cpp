@@ -73,6 +73,25 @@ public:
         row(range.isMark ? "mark" : "range", spanOf(range),
             {.thread = range.thread, .name = text(range.name), .detail = text(range.domain)});
     }
+    void operator()(const Operator& event) {
+        row(nameOf(event.kind), spanOf(event),
+            {.thread = event.thread, .name = text(event.name), .detail = text(event.shapes)});
+    }
+    void operator()(const GraphNode& node) {
+        const std::string original = node.original == 0 ? "" : "copy of " + std::to_string(node.original);
+        row("graph_node", spanOf(node), {.thread = node.thread, .detail = original, .amount = node.node});
+    }
+    void operator()(const DeviceMemory& event) {
+        row("device_memory", spanOf(event),
+            {.process = event.process,
+             .thread = event.thread,
+             .gpu = event.gpu,
+             .correlation = event.correlation,
+             .name = nameOf(event.kind),
+             .detail = nameOf(event.type),
+             .amount = event.bytes,
+             .address = event.address});
+    }
     void operator()(const Sync& sync) {
         row("sync", spanOf(sync),
             {.context = sync.context, .stream = sync.stream, .correlation = sync.correlation});

@@ -2,6 +2,7 @@
 #include "analysis/io/load/remap.h"
 #include "analysis/model/left_out.h"
 #include "collector/base/files.h"
+#include "collector/events/device_ledger.h"
 #include "collector/events/live_allocations.h"
 #include "collector/store/store_writer.h"
 
@@ -20,6 +21,15 @@ void copyCut(const Cut& cut, EventSink& sink) {
                 state.follow(event);
             }
             for (const MemoryEvent& event : state.asOf(cut.range().start)) {
+                remapper.add(event);
+            }
+            DeviceMemoryState onDevice;
+            for (const DeviceMemory& event : trace.host(process).events<DeviceMemory>()) {
+                if (event.time < cut.range().start) {
+                    onDevice.follow(event);
+                }
+            }
+            for (const DeviceMemory& event : onDevice.asOf(cut.range().start)) {
                 remapper.add(event);
             }
         }

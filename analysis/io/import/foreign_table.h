@@ -38,6 +38,10 @@ void forEachIntegerRow(const sqlite::Database& database, const char* stage, cons
     }
 }
 
+/// Notes the tables that have rows, and whose names begin with none of these.
+void noteUnreadTables(const sqlite::Database& database, std::initializer_list<std::string_view> readPrefixes,
+                      Catalog& catalog);
+
 /// For an enumeration that the file numbers its own way: the file's 1 is the first of those listed.
 template <class Value>
 Value listedAt(const sqlite::Statement& row, int column, std::initializer_list<Value> values) {

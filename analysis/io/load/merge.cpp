@@ -21,7 +21,9 @@ void mergeFacts(const std::vector<Part>& parts, const std::vector<Placement>& pl
             const bool holds = rule == Merging::First ||
                                (rule == Merging::OfAnchor && placements[index].isAnchor) ||
                                (rule == Merging::IfAllAgree && std::ranges::all_of(parts, agrees));
-            if (entry.first.first == kNone && holds && whole.factText(kNone, key).empty()) {
+            if (entry.first.first == kNone && rule == Merging::Joined) {
+                whole.setFactText(kNone, key, whole.factText(kNone, key) + entry.second);
+            } else if (entry.first.first == kNone && holds && whole.factText(kNone, key).empty()) {
                 whole.setFactText(kNone, key, entry.second);
             }
         }

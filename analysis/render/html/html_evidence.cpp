@@ -46,6 +46,9 @@ std::string figuresOf(const Table& table, const Row& row) {
     const auto figure = [&](std::string_view key) {
         return formatCell(table.cell(row, key), Unit::Duration, 0);
     };
+    if (table.cell(row, "cost_ns") == Cell(Nanos{0})) {
+        return "";
+    }
     std::string markup = fmt::format("<div><dt>Cost</dt><dd>{}</dd></div>", figure("cost_ns"));
     if (std::holds_alternative<std::int64_t>(table.cell(row, "frame_ns"))) {
         markup += fmt::format("<div><dt>The {}, now and without it (estimated)</dt><dd>{} → {}</dd></div>",
@@ -129,10 +132,9 @@ std::string Evidence::headlines() const {
     for (int rank = 1; const Row& row : rows.first(std::min(rows.size(), kMost))) {
         const Table& table = *report_.findings();
         markup += fmt::format(R"(<a href="#finding-{0}" style="--c:{1}"><span class="rank">{0}</span>)"
-                              "<span><b>{2} cost {3}</b><small>{4}</small></span></a>",
+                              "<span><b>{2}</b><small>{3}</small></span></a>",
                               rank++, cssColour(processRgb(timeline_.colourOf(row.process))),
-                              escaped(findingTitle(std::get<std::string>(table.cell(row, "id")))),
-                              formatCell(table.cell(row, "cost_ns"), Unit::Duration, 0),
+                              escaped(findingHeadline(table, row)),
                               escaped(runLabel(timeline_.analysis().trace, row.process), 40));
     }
     return markup.empty() ? "" : "<div class=\"headlines\">" + markup + "</div>\n";

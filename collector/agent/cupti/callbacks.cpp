@@ -59,6 +59,14 @@ void onEvent(void* subscription, CUpti_CallbackDomain domain, CUpti_CallbackId i
     if (domain == CUPTI_CB_DOMAIN_STATE) {
         const char* const cause = static_cast<const CUpti_StateData*>(data)->notification.message;
         withTracer([cause](CuptiTracer& tracer) { tracer.onFatalError(cause); });
+    } else if (cuptiState != nullptr && domain == CUPTI_CB_DOMAIN_RESOURCE) {
+        const void* const graph = static_cast<const CUpti_ResourceData*>(data)->resourceDescriptor;
+        static_cast<Subscription*>(subscription)->onCall(Trigger::None, CUPTI_API_ENTER, [&] {
+            withTracer([&](CuptiTracer& tracer) {
+                tracer.onGraphNode(*static_cast<const CUpti_GraphData*>(graph),
+                                   id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
+            });
+        });
     } else if (cuptiState != nullptr) {
         Subscription& held = *static_cast<Subscription*>(subscription);
         const auto& call = *static_cast<const CUpti_CallbackData*>(data);

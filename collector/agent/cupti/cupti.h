@@ -63,6 +63,7 @@ public:
         Symbol(library_, "cuptiActivityEnableRuntimeApi");
     decltype(&cuptiActivityEnableDriverApi) enableDriverCall =
         Symbol(library_, "cuptiActivityEnableDriverApi");
+    decltype(&cuptiGetGraphNodeId) getGraphNodeId = Symbol(library_, "cuptiGetGraphNodeId");
     decltype(&cuptiGetStreamIdEx) getStreamId = Symbol(library_, "cuptiGetStreamIdEx");
     decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configureMemoryCounters =
         Symbol(library_, "cuptiActivityConfigureUnifiedMemoryCounter");

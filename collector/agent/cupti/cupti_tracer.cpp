@@ -22,7 +22,7 @@ constexpr int kSilentPeriodsOfADisplacement = 3;
 CuptiTracer::CuptiTracer(TracerSetting setting, Subscription& subscription, BufferQueue& buffers)
     : setting_(std::move(setting)), subscription_(subscription), buffers_(buffers) {
     outbox().sendFact("cupti_path", cupti().path());
-    outbox().sendFact("cupti_version", std::to_string(cupti().version()));
+    outbox().sendFact(facts::kCuptiVersion, cupti().version());
     // Left over from an earlier recording.
     buffers_.takeAll();
 }
@@ -34,6 +34,7 @@ void CuptiTracer::prepare(CUpti_BuffersCallbackRequestFunc onBufferWanted,
         translator_.emplace(cupti(), subscription_.calls(), describer_, outbox(),
                             activity_.usesMonotonicClock());
         memory_.prepare();
+        deviceMemory_.prepare();
     } catch (const std::exception&) {
         memory_.stop();
         activity_.stop();
@@ -44,12 +45,14 @@ void CuptiTracer::prepare(CUpti_BuffersCallbackRequestFunc onBufferWanted,
 // Memory comes first and goes last, so that each recorded launch has its uses.
 void CuptiTracer::resume() {
     memory_.resume();
+    deviceMemory_.resume();
     activity_.resume(instructions().isLate || nextFlush_ != 0);
 }
 
 void CuptiTracer::pause() {
     activity_.pause();
     memory_.pause();
+    deviceMemory_.pause();
 }
 
 Nanos CuptiTracer::forward() {
@@ -75,6 +78,7 @@ void CuptiTracer::detach(const std::atomic<bool>& isExiting) {
     outbox().sendFact("detach", "stopping");
     activity_.stop();
     memory_.stop();
+    deviceMemory_.stop();
     outbox().sendFact("detach", "flushing");
     const bool gpuIsDone = flushForTheLastTime();
     outbox().sendFact("detach", "stopping_switches");
@@ -96,6 +100,7 @@ void CuptiTracer::detach(const std::atomic<bool>& isExiting) {
 void CuptiTracer::leaveRunning() {
     subscription_.keepOpen();
     memory_.stop();
+    deviceMemory_.stop();
     // Never forced, as more work is always under way.
     awaitLaunchedWork();
     stopHearingCupti();
@@ -177,7 +182,9 @@ std::optional<CallSource::Place> CuptiTracer::placeOf(CUcontext context, std::op
 
 void CuptiTracer::onTrigger(Trigger trigger, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                             const CUpti_CallbackData& call) {
-    memory_.onCall(memoryCallbackOf(domain, id), call);
+    const MemoryCallback callback = memoryCallbackOf(domain, id);
+    memory_.onCall(callback, call);
+    deviceMemory_.onCall(callback, call);
     if (domain == CUPTI_CB_DOMAIN_DRIVER_API && activity_.recordsCalls()) {
         noteOrder(id, call);
     }
@@ -210,6 +217,16 @@ void CuptiTracer::noteOrder(CUpti_CallbackId id, const CUpti_CallbackData& call)
                entered.first == call.correlationId && entered.second >= createdAt_) {
         sendOrder(*order, {entered.second, now, call.context, call.correlationId}, *this, describer_,
                   outbox());
+    }
+}
+
+void CuptiTracer::onGraphNode(const CUpti_GraphData& graph, bool isCopy) const {
+    std::uint64_t node = 0;
+    std::uint64_t original = 0;
+    if (activity_.recordsCalls() && cupti().getGraphNodeId(graph.node, &node) == CUPTI_SUCCESS &&
+        (!isCopy || cupti().getGraphNodeId(graph.originalNode, &original) == CUPTI_SUCCESS)) {
+        outbox().send(wire::GraphNode{readClock(CLOCK_MONOTONIC), static_cast<std::int64_t>(node),
+                                      static_cast<std::int64_t>(original), threadId()});
     }
 }
 

@@ -4,6 +4,7 @@
 #include "collector/agent/cupti/buffer_queue.h"
 #include "collector/agent/cupti/subscription.h"
 #include "collector/agent/cupti/translator.h"
+#include "collector/agent/memory/device_allocations.h"
 #include "collector/agent/memory/unified_memory.h"
 #include "collector/agent/tracer.h"
 
@@ -31,6 +32,7 @@ public:
     // CUPTI's callbacks, on any thread.
     void onTrigger(Trigger trigger, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                    const CUpti_CallbackData& call);
+    void onGraphNode(const CUpti_GraphData& graph, bool isCopy) const;
     void onFatalError(const char* cause) const;
     void onBufferWithoutRoom(const Buffer& buffer) const;
     void onForeignBuffer() { hasDisplacedAnother_ = true; }
@@ -69,6 +71,7 @@ private:
     Activity activity_{cupti(), subscription_.calls(), outbox(), instructions()};
     Describer describer_{setting_.driver, outbox()};
     UnifiedMemory memory_{*this, setting_, describer_};
+    DeviceAllocations deviceMemory_{*this, setting_, describer_};
     std::optional<Translator> translator_;
     std::atomic<Nanos> nextFlush_ = 0;
     bool reportedError_ = false;

@@ -29,6 +29,11 @@ void Subscription::open(CUpti_CallbackFunc callback) {
     for (const ApiFunction& function : calls_->triggers()) {
         cupti_.enableCallback(1, subscriber_, function.domain, function.callback);
     }
+    if (cupti_.getGraphNodeId != nullptr && cupti_.version() >= kCuptiWithGraphNodes) {
+        for (const auto id : {CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
+            cupti_.enableCallback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
+        }
+    }
     // Older releases lack this domain, and say so.
     cupti_.enableCallback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
 }

@@ -21,7 +21,8 @@ public:
     /// Calls off a pending finalisation, or waits for one that has begun. Returns whether CUPTI is still
     /// initialised.
     bool reclaim();
-    /// Has `callback` called for the triggers and for fatal errors, with this object. Throws Failure.
+    /// Has `callback` called for the triggers, new nodes of graphs and fatal errors, with this object. Throws
+    /// Failure.
     void open(CUpti_CallbackFunc callback);
     /// For a function of the driver. The triggers are heard in any case.
     void hearDriverCall(CUpti_CallbackId id, bool on);

@@ -214,13 +214,20 @@ private:
         MEMORY(addInStream, cuMemPrefetchBatchAsync, 13000, 7);
         MEMORY(add, cuMemAdvise, 8000);
         MEMORY(add, cuMemAdvise_v2, 12020);
-        add("cuMemAlloc_v2", 3020);
-        add("cuMemAllocPitch_v2", 3020);
-        add("cuMemCreate", 10020);
+        MEMORY(add, cuMemAlloc_v2, 3020);
+        MEMORY(add, cuMemAllocPitch_v2, 3020);
+        MEMORY(addInStream, cuMemAllocAsync, 11020, 2);
+        MEMORY(addInStream, cuMemAllocFromPoolAsync, 11020, 3);
+        MEMORY(addInStream, cuMemFreeAsync, 11020, 1);
+        MEMORY(add, cuMemPoolTrimTo, 11020);
+        MEMORY(add, cuMemPoolDestroy, 11020);
+        MEMORY(add, cuMemCreate, 10020);
+        MEMORY(add, cuMemMap, 10020);
+        MEMORY(add, cuMemUnmap, 10020);
         add("cuMemRelease", 10020);
-        addInStream("cuMemAllocAsync", 11020, 2);
-        addInStream("cuMemAllocFromPoolAsync", 11020, 3);
-        addInStream("cuMemFreeAsync", 11020, 1);
+        MEMORY(add, cuArrayCreate_v2, 3020);
+        MEMORY(add, cuArray3DCreate_v2, 3020);
+        MEMORY(add, cuArrayDestroy, 2000);
     }
 
     void addLifetimes() {
@@ -263,13 +270,7 @@ private:
                                                                 {"cuGraphExecUpdate", 10020},
                                                                 {"cuGraphExecUpdate_v2", 12000},
                                                                 {"cuGraphExecDestroy", 10000},
-                                                                {"cuMemMap", 10020},
-                                                                {"cuMemUnmap", 10020},
                                                                 {"cuMemSetAccess", 10020},
-                                                                {"cuMemPoolTrimTo", 11020},
-                                                                {"cuArrayCreate_v2", 3020},
-                                                                {"cuArray3DCreate_v2", 3020},
-                                                                {"cuArrayDestroy", 2000},
                                                                 {"cuGraphicsEGLRegisterImage", 7000},
                                                                 {"cuGraphicsUnregisterResource", 3000},
                                                                 {"cuEGLStreamConsumerAcquireFrame", 7000}}) {

@@ -103,7 +103,7 @@ struct EntryPoint {
     /// For cuLaunchKernelEx, whose stream lies in a struct.
     bool hasConfiguration = false;
 
-    /// If it bears on unified memory: its id, and how to lay its arguments out as CUPTI does.
+    /// If it bears on memory: its id, and how to lay its arguments out as CUPTI does.
     CUpti_CallbackId callback = 0;
     void (*layOut)(const Arguments&, ParameterBlock&) = nullptr;
 

@@ -76,6 +76,7 @@ HookTracer::HookTracer(TracerSetting setting)
 void HookTracer::resume() {
     const hooks::OwnCalls own;
     memory_.resume();
+    deviceMemory_.resume();
     hooks::StreamTimer::interrupt();
     isRecording_ = true;
 }
@@ -84,6 +85,7 @@ void HookTracer::pause() {
     const hooks::OwnCalls own;
     isRecording_ = false;
     memory_.pause();
+    deviceMemory_.pause();
 }
 
 Nanos HookTracer::forward() {
@@ -115,6 +117,7 @@ void HookTracer::tellOfTiming() {
 void HookTracer::finish() {
     isRecording_ = false;
     memory_.stop();
+    deviceMemory_.stop();
     awaitFor(kSettleTime, [this] { return timer_.collect() == 0; });
     timer_.close();
     tellOfTiming();
@@ -249,8 +252,11 @@ void HookTracer::noteLifetimes(const Call& call) {
 
 void HookTracer::tellMemory(Call& call, CUpti_ApiCallbackSite site) {
     if (call.entry.callback != 0 && (!isWork(call.entry.action) || memory_.hearsLaunches())) {
-        call.describeForMemory(site, currentContext(), nullptr,
-                               std::bind_front(&UnifiedMemory::onCall, &memory_));
+        call.describeForMemory(site, currentContext(),
+                               [this](const MemoryCallback& callback, const CUpti_CallbackData& data) {
+                                   memory_.onCall(callback, data);
+                                   deviceMemory_.onCall(callback, data);
+                               });
     }
 }
 

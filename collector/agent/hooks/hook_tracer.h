@@ -2,6 +2,7 @@
 
 #include "collector/agent/hooks/work_describer.h"
 #include "collector/agent/hooks/wrappers.h"
+#include "collector/agent/memory/device_allocations.h"
 #include "collector/agent/memory/unified_memory.h"
 #include "collector/agent/tracer.h"
 
@@ -57,6 +58,7 @@ private:
     hooks::WorkDescriber work_{setting_.driver, outbox()};
     hooks::StreamTimer timer_{cuda_, describer_, work_, outbox(), setting_.renewExitHandler};
     UnifiedMemory memory_{*this, setting_, describer_};
+    DeviceAllocations deviceMemory_{*this, setting_, describer_};
 
     Nanos toldCost_ = 0;
     std::size_t toldStreams_ = 0;

@@ -62,7 +62,7 @@ void tellJournal(AllocationJournal& journal, HookedCall& call, CUpti_ApiCallback
     } else if (call.entry.callback != 0 && call.entry.action == Action::Other) {
         CUcontext context = nullptr;
         getCurrentContext(&context);
-        call.describeForMemory(site, context, nullptr, std::bind_front(&AllocationJournal::onCall, &journal));
+        call.describeForMemory(site, context, std::bind_front(&AllocationJournal::onCall, &journal));
     }
 }
 

@@ -27,9 +27,9 @@ struct HookedCall {
 
     CUstream stream() const { return entry.streamOf(arguments, isPerThread); }
 
-    /// Passes it on in the form in which CUPTI would, if it bears on unified memory.
+    /// Passes it on in the form in which CUPTI would, if it bears on memory.
     template <class Hear>
-    void describeForMemory(CUpti_ApiCallbackSite site, CUcontext context, const char* kernelName, Hear hear) {
+    void describeForMemory(CUpti_ApiCallbackSite site, CUcontext context, Hear hear) {
         ParameterBlock parameters{};
         entry.layOut(arguments, parameters);
         MemoryCallback callback = memoryCallbackOf(CUPTI_CB_DOMAIN_DRIVER_API, entry.callback);
@@ -37,7 +37,6 @@ struct HookedCall {
         hear(callback, CUpti_CallbackData{.callbackSite = site,
                                           .functionParams = parameters.data(),
                                           .functionReturnValue = &result,
-                                          .symbolName = kernelName,
                                           .context = context,
                                           .correlationId = correlation});
     }

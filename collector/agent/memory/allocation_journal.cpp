@@ -9,7 +9,7 @@ void AllocationJournal::onCall(const MemoryCallback& callback, const CUpti_Callb
         return;
     }
     for (const MemoryCall& change : readMemoryCall(callback.id, call.functionParams)) {
-        std::string site = callback.role == MemoryRole::Allocation ? sites_.here() : "";
+        std::string site = callback.role == MemoryRole::Allocation ? sites_.here().function : "";
         const std::lock_guard lock(mutex_);
         if (callback.role == MemoryRole::Allocation) {
             entries_[change.address] = {change, std::move(site)};

@@ -74,7 +74,7 @@ bool isOfRuntime(std::string_view function) {
                                     "__cudart", "libcudart"});
 }
 
-std::string lookUp(std::uintptr_t address, const void* cuptiModule) {
+CallSites::Site lookUp(std::uintptr_t address, const void* cuptiModule) {
     Dl_info found{};
     Dl_info own{};
     link_map* module = nullptr;
@@ -82,12 +82,12 @@ std::string lookUp(std::uintptr_t address, const void* cuptiModule) {
                 RTLD_DL_LINKMAP) == 0 ||
         dladdr(reinterpret_cast<void*>(&isOfRuntime), &own) == 0 || found.dli_fbase == own.dli_fbase ||
         module == cuptiModule) {
-        return "";
+        return {};
     }
     const std::string_view path = found.dli_fname;
     const std::string_view name = path.substr(path.rfind('/') + 1);
     if (startsWithAny(name, {"libcuda.", "libcudart"})) {
-        return "";
+        return {};
     }
     const std::uintptr_t offset = address - module->l_addr;
     const std::string function =
@@ -95,11 +95,25 @@ std::string lookUp(std::uintptr_t address, const void* cuptiModule) {
             ? found.dli_sname
             : functionInFile(module->l_name[0] != '\0' ? module->l_name : "/proc/self/exe", offset);
     if (!function.empty()) {
-        return isOfRuntime(function) ? "" : function;
+        return isOfRuntime(function) ? CallSites::Site{} : CallSites::Site{function, std::string(name)};
     }
     std::array<char, 24> suffix{};
     std::snprintf(suffix.data(), suffix.size(), "+0x%zx", offset);
-    return std::string(name) + suffix.data();
+    return {std::string(name) + suffix.data(), std::string(name)};
+}
+
+/// Passes the address of each frame, from the innermost on, for as long as `visit` returns true.
+template <class Visit>
+void walkStack(Visit visit) {
+    std::pair<Visit&, std::size_t> walk(visit, 0);
+    _Unwind_Backtrace(
+        [](_Unwind_Context* context, void* state) {
+            auto& [onFrame, frames] = *static_cast<decltype(walk)*>(state);
+            // The return address may already belong to the next function.
+            return onFrame(_Unwind_GetIP(context) - 1) && ++frames < kMaxFrames ? _URC_NO_REASON
+                                                                                : _URC_END_OF_STACK;
+        },
+        &walk);
 }
 
 }  // namespace
@@ -113,33 +127,37 @@ CallSites::CallSites(void* cupti) {
 std::vector<std::uintptr_t> CallSites::callers() {
     std::vector<std::uintptr_t> frames;
     frames.reserve(kMaxFrames);
-    _Unwind_Backtrace(
-        [](_Unwind_Context* context, void* list) {
-            auto& found = *static_cast<std::vector<std::uintptr_t>*>(list);
-            // The return address may already belong to the next function.
-            found.push_back(_Unwind_GetIP(context) - 1);
-            return found.size() < kMaxFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
-        },
-        &frames);
+    walkStack([&](std::uintptr_t address) {
+        frames.push_back(address);
+        return true;
+    });
     return frames;
+}
+
+const CallSites::Site& CallSites::here() {
+    const Site* site = &siteAt(0);
+    walkStack([&](std::uintptr_t address) { return (site = &siteAt(address))->function.empty(); });
+    return *site;
 }
 
 std::string CallSites::nameOf(const std::vector<std::uintptr_t>& callers) {
     for (const std::uintptr_t address : callers) {
-        if (std::string name = nameOf(address); !name.empty()) {
-            return name;
+        if (const Site& site = siteAt(address); !site.function.empty()) {
+            return site.function;
         }
     }
     return "";
 }
 
-std::string CallSites::nameOf(std::uintptr_t address) {
-    if (const std::lock_guard lock(mutex_); names_.contains(address)) {
-        return names_[address];
+const CallSites::Site& CallSites::siteAt(std::uintptr_t address) {
+    std::unique_lock lock(mutex_);
+    if (const auto known = sites_.find(address); known != sites_.end()) {
+        return known->second;
     }
-    std::string name = lookUp(address, cuptiModule_);
-    const std::lock_guard lock(mutex_);
-    return names_[address] = std::move(name);
+    lock.unlock();
+    Site site = lookUp(address, cuptiModule_);
+    lock.lock();
+    return sites_.try_emplace(address, std::move(site)).first->second;
 }
 
 }  // namespace slicescope::agent

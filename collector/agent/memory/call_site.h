@@ -14,20 +14,26 @@ public:
     /// Takes CUPTI's handle, since a copy that was passed into a container has no name to know it by.
     explicit CallSites(void* cupti = nullptr);
 
-    /// A mangled function, or `module+0x1f0`; empty if the stack cannot be read. It takes the dynamic
-    /// loader's lock, so the caller must hold none.
-    std::string here() { return nameOf(callers()); }
-    /// The same in two steps, of which the second is the slow one, and any thread can take it.
+    struct Site {
+        /// Mangled, or `module+0x1f0`; empty if the stack cannot be read.
+        std::string function;
+        /// The name of the file that holds it.
+        std::string library;
+    };
+
+    /// It takes the dynamic loader's lock, so the caller must hold none. The result lives as long as this.
+    const Site& here();
+    /// The function in two steps, of which the second is the slow one, and any thread can take it.
     static std::vector<std::uintptr_t> callers();
     std::string nameOf(const std::vector<std::uintptr_t>& callers);
 
 private:
     /// Empty for a frame of CUDA, CUPTI or the agent.
-    std::string nameOf(std::uintptr_t address);
+    const Site& siteAt(std::uintptr_t address);
 
     const void* cuptiModule_ = nullptr;
     std::mutex mutex_;
-    std::unordered_map<std::uintptr_t, std::string> names_;
+    std::unordered_map<std::uintptr_t, Site> sites_;
 };
 
 }  // namespace slicescope::agent

@@ -50,6 +50,22 @@ constexpr auto kCallbacks = std::to_array<MemoryCallback>({
     {ID(cuDevicePrimaryCtxReset_v2), Role::Unloading},
     {ID(cuDevicePrimaryCtxRelease), Role::Unloading},
     {ID(cuDevicePrimaryCtxRelease_v2), Role::Unloading},
+    {ID(cuMemAlloc_v2), Role::OnDevice},
+    {ID(cuMemAllocPitch_v2), Role::OnDevice},
+    {ID(cuMemAllocAsync), Role::OnDevice},
+    {ID(cuMemAllocAsync_ptsz), Role::OnDevice, true},
+    {ID(cuMemAllocFromPoolAsync), Role::OnDevice},
+    {ID(cuMemAllocFromPoolAsync_ptsz), Role::OnDevice, true},
+    {ID(cuMemFreeAsync), Role::OnDevice},
+    {ID(cuMemFreeAsync_ptsz), Role::OnDevice, true},
+    {ID(cuMemPoolTrimTo), Role::OnDevice},
+    {ID(cuMemPoolDestroy), Role::OnDevice},
+    {ID(cuMemCreate), Role::OnDevice},
+    {ID(cuMemMap), Role::OnDevice},
+    {ID(cuMemUnmap), Role::OnDevice},
+    {ID(cuArrayCreate_v2), Role::OnDevice},
+    {ID(cuArray3DCreate_v2), Role::OnDevice},
+    {ID(cuArrayDestroy), Role::OnDevice},
 });
 
 std::uint64_t numberOf(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }

@@ -6,7 +6,7 @@
 #include "collector/agent/cupti/cupti.h"
 #include "collector/wire/messages.h"
 
-// The driver's calls that bear on managed and mapped memory. The runtime's calls lead to them.
+// The driver's calls that bear on memory. The runtime's calls lead to them.
 namespace slicescope::agent {
 
 /// What one call did to one range.
@@ -32,7 +32,18 @@ struct LaunchCall {
     void** extra = nullptr;
 };
 
-enum class MemoryRole { None, ContextCreation, Allocation, Release, Hint, Unloading, Launch, GraphLaunch };
+/// OnDevice is for the calls that bear on device memory alone.
+enum class MemoryRole {
+    None,
+    ContextCreation,
+    Allocation,
+    Release,
+    Hint,
+    Unloading,
+    Launch,
+    GraphLaunch,
+    OnDevice
+};
 
 struct MemoryCallback {
     CUpti_CallbackId id = 0;

@@ -143,7 +143,6 @@ void UnifiedMemory::onRefusal(CUptiResult result) {
     }
     outbox_.send(wire::Notice{},
                  "unified memory is not recorded: " + refusalOf(result) + ". Use --um fallback.");
-    hear(false, false);
     settle(Mode::Off, refusalOf(result));
 }
 
@@ -184,6 +183,7 @@ void UnifiedMemory::onCall(const MemoryCallback& callback, const CUpti_CallbackD
     }
     switch (callback.role) {
         case MemoryRole::None:
+        case MemoryRole::OnDevice:
         case MemoryRole::ContextCreation: return;
         case MemoryRole::Launch:
         case MemoryRole::GraphLaunch: return onLaunch(callback, call);
@@ -199,7 +199,7 @@ void UnifiedMemory::onAllocation(const MemoryCallback& callback, const CUpti_Cal
     for (const MemoryCall& allocation : readMemoryCall(callback.id, call.functionParams)) {
         // Only a launch could show that such memory is shared.
         if (!allocation.isOnlyPinned || mode_ != Mode::Native) {
-            std::string site = sites_.here();
+            std::string site = sites_.here().function;
             const Lock lock(mutex_);
             tracker_.allocate(allocation, describe(call), std::move(site));
             adjust();

@@ -35,7 +35,7 @@ TEST_F(OtherFormats, OurPerfettoExportIsNamed) {
     test::Scene scene;
     const Analysis analysis = analyse(scene.kernel(1, test::kMs, 2 * test::kMs).finish());
     std::string exported;
-    writePerfetto(Cut(analysis.trace), sharingOf(analysis),
+    writePerfetto(Cut(analysis.trace), analysis, PerfettoFormat::Json,
                   [&](std::string_view bytes) { exported += bytes; });
     EXPECT_THAT(refusalOf(exported), names("Perfetto", "--format sscope"));
 }

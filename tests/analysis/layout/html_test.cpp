@@ -97,7 +97,7 @@ Analysis takingTurns(int processes, Nanos kernel = 700 * kUs, const std::string&
 TEST(Html, FindingsComeFirstEachWithItsPicture) {
     const std::string page = pageOf(takingTurns(3));
     EXPECT_THAT(sectionsOf(page), ElementsAre("findings", "timeline", "slices", "waits", "gaps", "streams",
-                                              "kernels", "frames", "trace"));
+                                              "kernels", "ranges", "calls", "frames", "trace"));
     const std::vector<std::string> cards = allBetween(page, "<article", "</article>");
     ASSERT_EQ(cards.size(), 3);
     for (const std::string& card : cards) {
@@ -264,14 +264,14 @@ TEST(Html, ACrowdedTraceStaysUnderTwoMegabytesAndSaysWhatIsLeftOut) {
 }
 
 TEST(Html, AComparisonLeadsWithItsGateAndItsChanges) {
-    const std::vector base{summariseRun("before", takingTurns(1, 500 * kUs, kAwkward))};
-    const std::vector other{summariseRun(kAwkward, takingTurns(1, 750 * kUs, kAwkward))};
+    const std::vector base{compare::summarise("before", takingTurns(1, 500 * kUs, kAwkward))};
+    const std::vector other{compare::summarise(kAwkward, takingTurns(1, 750 * kUs, kAwkward))};
     const std::string page = htmlOfComparison(buildComparison(base, other, std::nullopt, 0.05).report);
     expectSound(page);
     EXPECT_THAT(page, HasSubstr("class=\"gate\" data-is=\"regressed\""));
     EXPECT_THAT(between(page, "<figure class=\"change\"", "</figure>"),
                 testing::AllOf(HasSubstr("worse"), HasSubstr("+50%")));
-    EXPECT_THAT(sectionsOf(page), ElementsAre("frames", "kernels", "runs", "problems"));
+    EXPECT_THAT(sectionsOf(page), ElementsAre("frames", "kernels", "ranges", "runs", "problems"));
 }
 
 /// What is drawn of every row, leaving out those that show nothing.

@@ -128,28 +128,6 @@ TEST(Names, PrintableKeepsTextAndReplacesTheRest) {
     EXPECT_EQ(printable("\xED\xA0\x80\xE2"), "\uFFFD\uFFFD\uFFFD\uFFFD");
 }
 
-TEST(Trace, ARangesParentIsTheLatestOfItsThreadThatHoldsIt) {
-    std::mt19937 random(3);
-    TraceBuilder builder;
-    const ProcessId process = builder.catalog().addProcess({1});
-    for (int count = 0; count < 500; ++count) {
-        const auto start = static_cast<Nanos>(1 + random() % 1000);
-        const auto length = static_cast<Nanos>(random() % 60);
-        builder.add(Range{start, start + length, builder.catalog().threadOf(process, count % 3)});
-    }
-    const Trace trace = builder.finish();
-    const HostProcess& host = trace.host(process);
-    for (const Range& range : host.ranges()) {
-        const Range* parent = nullptr;
-        for (const Range& other : std::span(host.ranges().data(), &range)) {
-            const bool holds =
-                other.thread == range.thread && range.start < other.end && range.end <= other.end;
-            parent = holds ? &other : parent;
-        }
-        EXPECT_EQ(host.parentOf(range), parent);
-    }
-}
-
 }  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

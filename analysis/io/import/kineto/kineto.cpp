@@ -8,6 +8,7 @@
 #include "analysis/io/import/kineto/kineto_reader.h"
 #include "analysis/io/import/text_lines.h"
 #include "analysis/io/import/tool_warnings.h"
+#include "analysis/io/import/unread.h"
 #include "collector/events/facts.h"
 #include "collector/events/limits.h"
 
@@ -44,6 +45,7 @@ public:
             latest_ = std::max(latest_, process.latest());
         }
         describeClock();
+        unread_.noteIn(catalog_);
         return damage;
     }
 
@@ -53,13 +55,25 @@ public:
 
 private:
     void addEvent(Record event, const std::filesystem::path& path) {
-        if (event[Field::Phase] != "X" && event[Field::Phase] != "M") {
-            return;
+        const bool isMemory = event[Field::Name] == "[memory]";
+        if (event[Field::Phase] != "X" && event[Field::Phase] != "M" && !isMemory) {
+            return noteUnread(event);
         }
         const std::string rank(kineto::takeRankLabel(event));
         kineto::ProcessImporter& process = processes_.try_emplace(rank, sink_, rank).first->second;
-        process.addEvent(event);
+        if (!process.addEvent(event)) {
+            isMemory ? unread_.add("[memory] of the host") : noteUnread(event);
+        }
         process.ids().checkLimits(path);
+    }
+
+    void noteUnread(const Record& event) {
+        // These only repeat, for a viewer, what the correlation ids and the annotations say.
+        constexpr std::array<std::string_view, 5> kRedundant{"ac2g", "async", "gpu_user_annotation", "Trace",
+                                                             ""};
+        if (std::ranges::find(kRedundant, event[Field::Category]) == kRedundant.end()) {
+            unread_.add(event[Field::Category]);
+        }
     }
 
     void addMember(std::string_view key, const Record& value) {
@@ -106,6 +120,7 @@ private:
     EventSink& sink_;
     Catalog& catalog_;
     ToolWarnings warnings_;
+    Unread unread_;
     kineto::Devices devices_;
     /// By the rank's label, which is empty unless the file was merged from several.
     std::map<std::string, kineto::ProcessImporter> processes_;

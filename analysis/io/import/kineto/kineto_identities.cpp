@@ -159,15 +159,14 @@ void Identities::finish(const Devices& devices) {
     for (const ThreadId id : threads_) {
         catalog_.editThread(id).name = threadNames_[{pid, catalog_.threads()[id].tid}];
     }
-    std::map<std::int64_t, GpuId> gpus;
     for (const auto& [key, context] : contexts_) {
-        if (!gpus.contains(key.first)) {
+        if (!gpus_.contains(key.first)) {
             Gpu gpu = devices.numbered(key.first);
             // A merged file does not say which rank's device a description is of.
             gpu.uuid = rank_.empty() ? gpu.uuid : "";
-            gpus[key.first] = catalog_.addGpu(gpu);
+            gpus_[key.first] = catalog_.addGpu(gpu);
         }
-        catalog_.editContext(context).gpu = gpus[key.first];
+        catalog_.editContext(context).gpu = gpus_[key.first];
     }
     if (hasSeveralCallers_) {
         catalog_.addProblem({"mixed_processes", 1,

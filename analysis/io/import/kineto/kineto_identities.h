@@ -47,6 +47,8 @@ public:
     void checkLimits(const std::filesystem::path& file) const;
     /// Descriptions may follow what they describe, so they reach the catalog only now.
     void finish(const Devices& devices);
+    /// After that; kNone for a device that did no work.
+    GpuId gpuOf(std::int64_t device) const { return gpus_.contains(device) ? gpus_.at(device) : kNone; }
 
 private:
     std::int64_t tidOf(const Record& event);
@@ -61,6 +63,7 @@ private:
     /// By device and CUPTI's number.
     std::map<std::pair<std::int64_t, std::int64_t>, ContextId> contexts_;
     std::set<std::int64_t> devices_;
+    std::map<std::int64_t, GpuId> gpus_;
     std::set<ThreadId> threads_;
     std::map<std::int64_t, std::string> processNames_;
     std::map<std::pair<std::int64_t, std::int64_t>, std::string> threadNames_;

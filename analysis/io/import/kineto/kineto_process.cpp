@@ -53,12 +53,13 @@ bool isAnnotation(std::string_view category, std::string_view name) {
 
 }  // namespace
 
-void ProcessImporter::addEvent(const Record& event) {
+bool ProcessImporter::addEvent(const Record& event) {
     if (event[Field::Phase] == "M") {
         ids_.takeMetadata(event);
+        return true;
     }
     if (event[Field::Phase] != "X") {
-        return;
+        return tensors_.add(event, ids_);
     }
     const std::string_view category = event[Field::Category];
     if (category == "cuda_runtime" || category == "cuda_driver" || category == "Runtime") {
@@ -75,7 +76,14 @@ void ProcessImporter::addEvent(const Record& event) {
         addOverhead(event);
     } else if (isAnnotation(category, event[Field::Name])) {
         addRange(event);
+    } else if (category == "cpu_op" || category == "Operator") {
+        addOperator(event, Operator::Kind::Operator);
+    } else if (category == "python_function") {
+        addOperator(event, Operator::Kind::PythonFunction);
+    } else {
+        return false;
     }
+    return true;
 }
 
 void ProcessImporter::finish(const Devices& devices) {
@@ -87,6 +95,7 @@ void ProcessImporter::finish(const Devices& devices) {
         emitOverheads(0, std::numeric_limits<Nanos>::max(), catalog_.threadOf(ids_.process(), 0));
     }
     ids_.finish(devices);
+    tensors_.finish(ids_, sink_);
 }
 
 void ProcessImporter::addCall(const Record& event) {
@@ -181,6 +190,20 @@ void ProcessImporter::addRange(const Record& event) {
     range.thread = ids_.threadOfRange(event);
     range.name = catalog_.intern(event[Field::Name]);
     emit(range);
+}
+
+void ProcessImporter::addOperator(const Record& event, Operator::Kind kind) {
+    // A list of a thousand tensors tells no more than its beginning.
+    constexpr std::size_t kLongestShapes = 1000;
+    auto added = timed<Operator>(event);
+    added.kind = kind;
+    added.thread = ids_.threadOfRange(event);
+    added.name = catalog_.intern(event[Field::Name]);
+    if (const std::string_view shapes = event[Field::Shapes];
+        shapes.find_first_not_of("[], ") != std::string_view::npos) {
+        added.shapes = catalog_.intern(shapes.substr(0, kLongestShapes));
+    }
+    sink_.add(added);
 }
 
 }  // namespace slicescope::kineto

@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "analysis/io/import/kineto/kineto_identities.h"
-#include "collector/events/event_sink.h"
+#include "analysis/io/import/kineto/kineto_tensors.h"
 
 namespace slicescope::kineto {
 
@@ -14,7 +14,8 @@ public:
     ProcessImporter(EventSink& sink, std::string rank)
         : sink_(sink), catalog_(sink.catalog()), ids_(catalog_, std::move(rank)) {}
 
-    void addEvent(const Record& event);
+    /// Returns false for an event that is not read.
+    bool addEvent(const Record& event);
     /// Adds what had to wait for the end of the file.
     void finish(const Devices& devices);
 
@@ -38,6 +39,7 @@ private:
     void addOverhead(const Record& event);
     void emitOverheads(Nanos from, Nanos to, ThreadId thread);
     void addRange(const Record& event);
+    void addOperator(const Record& event, Operator::Kind kind);
 
     EventSink& sink_;
     Catalog& catalog_;
@@ -45,6 +47,7 @@ private:
     std::optional<Nanos> latest_;
     bool hasWork_ = false;
     std::multimap<Nanos, Overhead> overheads_;
+    Tensors tensors_;
     std::vector<Transfer> unsized_;
     std::unordered_map<std::uint32_t, std::int64_t> sizes_;
     std::unordered_set<std::uint32_t> recordings_;

@@ -54,12 +54,15 @@ constexpr KeyTable kArgumentKeys{
     {"inContext", InContext}, {"stream", Stream}, {"correlation", Correlation}, {"bytes", Bytes},
     {"size", Size}, {"registers per thread", Registers}, {"shared memory", SharedMemory}, {"grid", GridX},
     {"block", BlockX}, {"graph node id", GraphNode}, {"channel", Channel}, {"wait_on_stream", AwaitedStream},
-    {"wait_on_cuda_event_record_corr_id", AwaitedCall}};
+    {"wait_on_cuda_event_record_corr_id", AwaitedCall}, {"Input Dims", Shapes}, {"Input dims", Shapes},
+    {"Device Type", DeviceType}, {"Device Id", DeviceId}, {"Bytes", Bytes}, {"Addr", Address},
+    {"Total Allocated", TotalAllocated}, {"Total Reserved", TotalReserved}};
 // clang-format on
 
 // NOLINTBEGIN(readability-identifier-naming): RapidJSON calls these by name.
 struct Handler : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
-    Handler(Record& filled, std::vector<std::string_view>& listed) : record(filled), items(listed) {}
+    Handler(Record& filled, std::vector<std::string_view>& listed, std::string& written)
+        : record(filled), items(listed), shapes(written) {}
 
     bool StartObject() {
         inArguments = depth == 1 ? next == Arguments : inArguments;
@@ -68,6 +71,8 @@ struct Handler : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
     }
     bool StartArray() {
         isList = isList || depth == 0;
+        inShapes = inShapes || next == Shapes;
+        addToShapes("[");
         next = next == GridX || next == BlockX ? next : Ignored;
         return ++depth <= kDeepestNesting;
     }
@@ -76,7 +81,19 @@ struct Handler : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
         --depth;
         return true;
     }
-    bool EndArray(rapidjson::SizeType elements) { return EndObject(elements); }
+    bool EndArray(rapidjson::SizeType elements) {
+        if (inShapes) {
+            shapes += ']';
+            inShapes = depth > 3;
+        }
+        return EndObject(elements);
+    }
+
+    void addToShapes(std::string_view text) {
+        if (inShapes) {
+            shapes.append(shapes.empty() || shapes.back() == '[' ? "" : ", ").append(text);
+        }
+    }
 
     bool Key(const char* text, rapidjson::SizeType length, bool /*copy*/) {
         if (depth == 1) {
@@ -90,6 +107,7 @@ struct Handler : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
         if (isList && depth == 1) {
             items.emplace_back(text, length);
         }
+        addToShapes({text, length});
         const auto index = static_cast<std::size_t>(next);
         record.fields[index] = {text, length};
         const bool inShape = next >= GridX && next < BlockZ && next != GridZ;
@@ -99,9 +117,11 @@ struct Handler : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
 
     Record& record;
     std::vector<std::string_view>& items;
+    std::string& shapes;
     Field next = Value;
     int depth = 0;
     bool inArguments = false;
+    bool inShapes = false;
     bool isList = false;
 };
 // NOLINTEND(readability-identifier-naming)
@@ -157,12 +177,14 @@ RecordParser::~RecordParser() = default;
 [[gnu::flatten]] RecordParser::Result RecordParser::parse(char* text, Record& record) {
     record = {};
     items_.clear();
-    Handler handler(record, items_);
+    shapes_.clear();
+    Handler handler(record, items_, shapes_);
     rapidjson::InsituStringStream stream(text);
     constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseStopWhenDoneFlag |
                                 rapidjson::kParseNumbersAsStringsFlag;
     const bool isValid = !reader_->Parse<kFlags>(stream, handler).IsError();
     record.items = items_;
+    record.fields[static_cast<std::size_t>(Shapes)] = shapes_;
     return {isValid, handler.depth > kDeepestNesting, stream.Tell()};
 }
 

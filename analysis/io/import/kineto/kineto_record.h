@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -23,6 +24,7 @@ enum class Field : std::uint8_t {
     Phase, Category, Name, Pid, Tid, Start, Duration, Arguments,
     Label, Device, InDevice, Context, InContext, Stream, Correlation, Bytes, Size, Registers, SharedMemory,
     GridX, GridY, GridZ, BlockX, BlockY, BlockZ, GraphNode, Channel, AwaitedStream, AwaitedCall,
+    Shapes, DeviceType, DeviceId, Address, TotalAllocated, TotalReserved,
     Id, Uuid, Memory, Major, Minor, Sms, WarpSize, ThreadsPerSm, RegistersPerSm, SharedPerSm, Rank,
     Count,
     // clang-format on
@@ -67,6 +69,7 @@ private:
     struct Reader;
     std::unique_ptr<Reader> reader_;
     std::vector<std::string_view> items_;
+    std::string shapes_;
 };
 
 }  // namespace slicescope::kineto

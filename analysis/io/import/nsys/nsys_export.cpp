@@ -86,6 +86,53 @@ public:
             [&](IntegerRow row) { addTransfer(row, TransferKind::Memset, MemoryKind::Unknown); });
     }
 
+    /// Only with --cuda-memory-usage=true.
+    void readDeviceMemory() {
+        using enum DeviceMemory::Kind;
+        using Type = DeviceMemory::Type;
+        const auto eventOf = [&](IntegerRow row, std::uint64_t address, std::int64_t bytes,
+                                 DeviceMemory::Kind kind, Type type) {
+            return DeviceMemory{.time = row.integer(0),
+                                .address = address,
+                                .bytes = bytes,
+                                .process = ids_.process(row.integer(1)),
+                                .gpu = ids_.gpuOf(row.integer(1), row.integer(2)),
+                                .correlation = row.as<uint32_t>(3),
+                                .kind = kind,
+                                .type = type};
+        };
+        forEachIntegerRow(
+            database_, "Reading allocations", "CUDA_GPU_MEMORY_USAGE_EVENTS",
+            {"start", "globalPid", "deviceId", "correlationId", "address", "bytes", "memKind",
+             "memoryOperationType", "localMemoryPoolAddress", "localMemoryPoolSize"},
+            [&](IntegerRow row) {
+                const MemoryKind memory = memoryKindAt(row, 6);
+                if (memory < MemoryKind::Device) {
+                    return;
+                }
+                const bool isPooled = row.integer(8) != 0;
+                const bool isManaged = memory == MemoryKind::Managed || memory == MemoryKind::ManagedStatic;
+                const Type type = isPooled                      ? Type::Pooled
+                                  : isManaged                   ? Type::Managed
+                                  : memory == MemoryKind::Array ? Type::Array
+                                                                : Type::Plain;
+                if (isPooled) {
+                    sink_.add(eventOf(row, row.as<std::uint64_t>(8), row.integer(9), PoolSize, type));
+                }
+                sink_.add(eventOf(row, row.as<std::uint64_t>(4), row.integer(5),
+                                  row.integer(7) == 0 ? Allocation : Release, type));
+            });
+        constexpr std::int64_t kDestroyed = 2;
+        forEachIntegerRow(
+            database_, "Reading allocations", "CUDA_GPU_MEMORY_POOL_EVENTS",
+            {"start", "globalPid", "deviceId", "correlationId", "address", "localMemoryPoolSize",
+             "operationType"},
+            [&](IntegerRow row) {
+                sink_.add(eventOf(row, row.as<std::uint64_t>(4),
+                                  row.integer(6) == kDestroyed ? 0 : row.integer(5), PoolSize, Type::Pooled));
+            });
+    }
+
     void readPageFaults() {
         using Detail = MemoryEvent::Detail;
         forEachRow(database_, "CUDA_UM_CPU_PAGE_FAULT_EVENTS", {"start", "globalPid", "address"},
@@ -182,6 +229,17 @@ public:
         if (unfinished > 0) {
             catalog_.addProblem({"unfinished_ranges", unfinished, kUnfinishedRanges});
         }
+    }
+
+    /// Only with --cuda-graph-trace=node.
+    void readGraphNodes() {
+        forEachIntegerRow(database_, "Reading graphs", "CUDA_GRAPH_NODE_EVENTS",
+                          {"start", "graphNodeId", "originalGraphNodeId", "globalTid"}, [&](IntegerRow row) {
+                              if (!row.isNull(3)) {
+                                  sink_.add(GraphNode{row.integer(0), row.integer(1), row.integer(2),
+                                                      ids_.thread(row.integer(3))});
+                              }
+                          });
     }
 
     void readSwitches() {
@@ -292,9 +350,22 @@ void importNsysExport(const sqlite::Database& database, EventSink& sink) {
     importer.readCalls();
     importer.readSynchronisation();
     importer.readNvtx();
+    importer.readGraphNodes();
+    importer.readDeviceMemory();
     importer.readSwitches();
     importer.readCircumstances();
     importer.readWarnings();
+    noteUnreadTables(
+        database,
+        {"CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_GRAPH_TRACE", "CUPTI_ACTIVITY_KIND_MEMCPY",
+         "CUPTI_ACTIVITY_KIND_MEMSET", "CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_OVERHEAD",
+         "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", "CUPTI_ACTIVITY_KIND_CUDA_EVENT", "CUDA_UM_",
+         "CUDA_GPU_MEMORY_", "CUDA_GRAPH_NODE_EVENTS", "NVTX_EVENTS", "GPU_CONTEXT_SWITCH_EVENTS",
+         "PROFILER_OVERHEAD", "DIAGNOSTIC_EVENT",
+         // These only describe the recording and its events.
+         "StringIds", "ThreadNames", "PROCESSES", "TARGET_INFO_", "ENUM_", "ANALYSIS_", "META_DATA_",
+         "EXPORT_META_DATA", "UnwindMethodType", "sqlite_"},
+        sink.catalog());
 }
 
 }  // namespace slicescope

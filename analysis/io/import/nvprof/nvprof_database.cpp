@@ -260,6 +260,18 @@ void importNvprofDatabase(const sqlite::Database& database, EventSink& sink) {
     importer.readMarkers();
     importer.readUnifiedMemory();
     importer.readCircumstances();
+    noteUnreadTables(
+        database,
+        {"CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL", "CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_MEMCPY",
+         "CUPTI_ACTIVITY_KIND_MEMSET", "CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_DRIVER",
+         "CUPTI_ACTIVITY_KIND_OVERHEAD", "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION",
+         "CUPTI_ACTIVITY_KIND_CUDA_EVENT", "CUPTI_ACTIVITY_KIND_MARKER",
+         "CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER",
+         // These only describe the recording and its events.
+         "CUPTI_ACTIVITY_KIND_CONTEXT", "CUPTI_ACTIVITY_KIND_DEVICE", "CUPTI_ACTIVITY_KIND_NAME",
+         "CUPTI_ACTIVITY_KIND_STREAM", "CUPTI_ACTIVITY_KIND_PCIE", "CUPTI_ACTIVITY_KIND_NVLINK",
+         "StringTable", "Version", "sqlite_"},
+        sink.catalog());
 }
 
 }  // namespace slicescope

@@ -1,0 +1,27 @@
+#include "analysis/features/ranges/layers.h"
+#include "analysis/features/ranges/range_report.h"
+
+namespace slicescope {
+
+template <>
+Feature featureOf<FeatureId::Ranges>() {
+    return {.tables = {&kLayersTable, &kRangesTable, &kRangeTreeTable, &kOperatorsTable, &kCallsTable},
+            .sections = {{52,
+                          "ranges",
+                          "Layers and ranges",
+                          {&kLayersTable, &kRangesTable, &kRangeTreeTable, &kOperatorsTable}},
+                         {54, "calls", "Calls", {&kCallsTable}}},
+            .tabs = {{.rank = 15,
+                      .title = "&Layers",
+                      .panes = {{&kLayersTable, "TensorRT's layers"},
+                                {&kRangesTable, "Ranges and operators"},
+                                {&kRangeTreeTable, "As a tree"},
+                                {&kOperatorsTable, "By input shapes"}},
+                      .opensFirst =
+                          [](const Trace& trace) {
+                              return !trace.catalog().layers().empty() && trace.span().empty();
+                          }},
+                     {55, "C&UDA calls", {{&kCallsTable}}}}};
+}
+
+}  // namespace slicescope
