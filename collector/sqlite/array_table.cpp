@@ -99,8 +99,10 @@ int choosePlan(sqlite3_vtab* base, sqlite3_index_info* asked) {
     const auto& table = *static_cast<VirtualTable*>(base);
     const double rows = static_cast<double>(table.table.size) + 10;
     Plan best{.rows = rows};
-    const auto consider = [&](Plan plan) {
-        best = plan.rows < best.rows ? std::move(plan) : std::move(best);
+    const auto consider = [&](const Plan& plan) {
+        if (plan.rows < best.rows) {
+            best = plan;
+        }
     };
     consider(planByTime(table, *asked, rows));
     for (int index = 0; index < asked->nConstraint; ++index) {

@@ -71,6 +71,24 @@ TEST(Query, IndexesGiveWhatAPlainScanOfTheFileGives) {
     }
 }
 
+TEST(Query, AJoinByTimeOrCorrelationScansOnlyOneTable) {
+    Scene scene;
+    for (Nanos time = 10; time < 5000; time += 10) {
+        scene.range(1, time, time + 9, "step").kernel(1, time + 5, time + 6, {.launchedAt = time + 2});
+    }
+    const Analysis analysis = analyse(scene.finish());
+    const auto planOf = [&](const std::string& from) {
+        return ask(analysis, "EXPLAIN QUERY PLAN SELECT 1 FROM " + from);
+    };
+    EXPECT_THAT(planOf("ranges r CROSS JOIN calls c ON c.tid = r.tid AND c.start_ns >= r.start_ns AND "
+                       "c.start_ns < r.end_ns"),
+                testing::ContainsRegex("INDEX 0:(sm|ms)"));
+    EXPECT_THAT(planOf("calls c LEFT JOIN ranges r ON c.start_ns >= r.start_ns AND c.start_ns < r.end_ns AND "
+                       "c.tid = r.tid"),
+                testing::ContainsRegex("INDEX 0:(em|me)"));
+    EXPECT_THAT(planOf("kernels CROSS JOIN calls USING (correlation, process)"), HasSubstr("INDEX 7:="));
+}
+
 TEST(Query, AMistakeNamesTheNearestTableOrColumn) {
     for (const auto& [given, message] : std::initializer_list<std::pair<std::string, std::string>>{
              {"SELECT * FROM kernel", "no such table: kernel. The nearest is kernels;"},
