@@ -25,6 +25,10 @@ STRING_COLUMNS = (
     ("overhead_events", "name"),
     ("memory_events", "site"),
     ("job_events", "engine"),
+    ("operator_events", "name"),
+    ("operator_events", "shapes"),
+    ("device_memory_events", "site"),
+    ("device_memory_events", "library"),
 )
 # The last stay ends a little after the last step does.
 MARGIN_NS = 5_000_000

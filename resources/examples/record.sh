@@ -26,7 +26,7 @@ record() {
     example=$1
     shift
     slicescope record --force -o "$whole" --cupti "$cupti" "$@"
-    python3 cut.py "$whole" "$example.sscope"
+    python3 "$here/cut.py" "$whole" "$here/$example.sscope"
 }
 record train-beside-infer --run 'python3 train.py' --run 'python3 infer.py'
 record late-wake-ups -- stalls sync-blocking --frames 12
@@ -35,3 +35,5 @@ record mapped-memory --um fallback -- shared --rounds 60
 record tiny-copies --um fallback -- channels pieces
 record one-copy --um fallback -- channels whole
 record no-copy --um fallback -- channels mapped
+cd "$here/../../tests/workloads"
+record modules -- python3 modules.py graph 12 64

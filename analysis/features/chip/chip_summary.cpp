@@ -46,10 +46,12 @@ Sentences describeLayers(const Scope& scope) {
         Nanos perRun = 0;
         Nanos costliest = 0;
         bool costliestWaits = false;
+        /// Set for layers of NVTX, which may be of several engines and so of no one inference.
+        std::optional<std::string> costliestName;
     };
     std::map<ProcessId, Profile> profiles;
-    for (const Layer& layer : layersOf(scope)) {
-        if (!scope.shows(layer.process)) {
+    for (const LayerTimes& layer : layersOf(scope)) {
+        if (!scope.shows(layer.process) || (!layer.isFromProfile && layer.total == 0)) {
             continue;
         }
         Profile& profile = profiles[layer.process];
@@ -59,6 +61,7 @@ Sentences describeLayers(const Scope& scope) {
         profile.perRun += layer.runs > 0 ? layer.total / layer.runs : 0;
         if (layer.total > profile.costliest) {
             profile.costliest = layer.total;
+            profile.costliestName = layer.isFromProfile ? std::nullopt : std::optional(layer.name);
             // TensorRT writes both "Reformatting" and "reformatter".
             const bool converts =
                 layer.name.find("eformat") != std::string::npos || layer.name.ends_with(" from nvm");
@@ -67,6 +70,14 @@ Sentences describeLayers(const Scope& scope) {
     }
     Sentences sentences;
     for (const auto& [process, profile] : profiles) {
+        if (profile.costliestName) {
+            sentences.push_back(
+                fmt::format("{} ran {}. The costliest, \"{}\", takes {} of their kernels' time.",
+                            runLabel(scope.trace, process), counted(profile.layers, "TensorRT layer"),
+                            elided(printable(*profile.costliestName), 60),
+                            formatPercent(fractionOf(profile.costliest, profile.total))));
+            continue;
+        }
         sentences.push_back(fmt::format(
             "{} has {}{}. The costliest takes {} of {}{}.", runLabel(scope.trace, process),
             counted(profile.layers, "layer"),

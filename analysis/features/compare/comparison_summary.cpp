@@ -151,17 +151,28 @@ std::string describeLayers(const Comparison& comparison) {
     return sentencesOf(layers, 1);
 }
 
+/// Takes the changes of frames that a user would feel. A wait only shows that something else has changed, the
+/// range of a frame only repeats its change, and what went the other way does not explain it.
+bool mayExplain(const Difference& one, const Differences& felt) {
+    constexpr double kLeastWeight = 0.02;
+    const bool isWait =
+        one.metric == Metric::CallTime && classifyCall(one.item) == CallKind::Sync && one.isInBoth();
+    if (isWait || (one.isInBoth() && !one.exceedsNoise()) || weightOf(one) < kLeastWeight) {
+        return false;
+    }
+    const auto frames = std::ranges::find(felt, one.process, &Difference::process);
+    return frames == felt.end() ||
+           ((*frames)->item != one.item && ((*frames)->other > (*frames)->base) == (one.other > one.base));
+}
+
 /// The narrowest range or call that holds most of the greatest change: those around it only repeat it.
 std::string describeCause(const Comparison& comparison, Metric metric) {
-    constexpr double kLeastWeight = 0.02;
+    Differences felt = inBothRuns(comparison, {Metric::FramePeriod, Metric::FrameMedian});
+    std::erase_if(felt, [](const Difference* one) { return !one->isFelt || !one->exceedsNoise(); });
     Differences changed;
     double greatest = 0;
     for (const Difference& one : comparison.differences) {
-        // A wait only shows that something else has changed.
-        const bool isWait =
-            metric == Metric::CallTime && classifyCall(one.item) == CallKind::Sync && one.isInBoth();
-        if (one.metric == metric && !isWait && (one.exceedsNoise() || !one.isInBoth()) &&
-            weightOf(one) >= kLeastWeight) {
+        if (one.metric == metric && mayExplain(one, felt)) {
             changed.push_back(&one);
             greatest = std::max(greatest, weightOf(one));
         }

@@ -37,13 +37,24 @@ void showGpuIfSeveral(const Scope& scope, Table& table) {
     }
 }
 
+std::string noteOnSource(const Scope& scope) {
+    const std::optional<ImportSource> source = scope.trace.catalog().fact(facts::kImportedFrom);
+    const bool knowsEarlier =
+        std::ranges::any_of(deviceUsesOf(scope), [](const DeviceUse& use) { return use.opening > 0; });
+    return std::string(
+               source == ImportSource::Torch
+                   ? "This is PyTorch's cache, in which the tensors are used and the rest is reserved."
+                   : "This is what was asked of CUDA, so a framework's whole cache counts as used. The "
+                     "context "
+                     "and its code take more.") +
+           (source && !knowsEarlier
+                ? " The file lacks whatever was allocated before its start, and never freed."
+                : "");
+}
+
 void fillPeaks(const Scope& scope, Table& table) {
     showGpuIfSeveral(scope, table);
-    table.note =
-        scope.trace.catalog().fact(facts::kImportedFrom) == ImportSource::Torch
-            ? "This is PyTorch's cache, in which the tensors are used and the rest is reserved."
-            : "This is what was asked of CUDA, so a framework's whole cache counts as used. The context and "
-              "its code take more.";
+    table.note = noteOnSource(scope);
     for (const DeviceUse& use : deviceUsesOf(scope)) {
         const auto levels = use.levelsIn(scope.range);
         const Level& peak = peakOf(levels);
@@ -85,7 +96,7 @@ void fillSites(const Scope& scope, Table& table) {
 
 /// Of each of so many equal stretches of time, the highest level and the last.
 std::vector<Level> thinned(const Trace& trace, const DeviceUse& use, Span range) {
-    constexpr Nanos kStretches = 500;
+    constexpr Nanos kStretches = 250;
     const Span within = range.clippedTo(trace.span());
     const Nanos length = within.length() / kStretches + 1;
     std::vector<Level> kept;
@@ -125,7 +136,8 @@ const TableSpec kPeaksTable{
          {{"peak_used_bytes", "Most used", Bytes}, "The most in live allocations, at any time", NeverNull},
          {{"start_bytes", "At first", Bytes}, "What it held at the start", NeverNull},
          {{"live_bytes", "At last", Bytes}, "What it held at the end", NeverNull}}),
-    .fill = fillPeaks};
+    .fill = fillPeaks,
+    .htmlBytes = 5'000};
 
 const TableSpec kSitesTable{
     .name = "device_memory",
@@ -142,13 +154,14 @@ const TableSpec kSitesTable{
          {{"allocations", "Count", Count}, "How many allocations it made", NeverNull},
          {{"allocated_bytes", "Allocated", Bytes, WhereThereIsRoom}, "Their sum, freed or not", NeverNull},
          {{"function", "Full name", Text, WhereThereIsRoom, "-"}, "The site's full name"}}),
-    .fill = fillSites};
+    .fill = fillSites,
+    .htmlBytes = 12'000};
 
 const TableSpec kLevelsTable{
     .name = "device_memory_use",
     .title = "Device memory over time",
     .meaning =
-        "What each process held from a time on. Each 500th of the range keeps its highest level and its "
+        "What each process held from a time on. Each 250th of the range keeps its highest level and its "
         "last.",
     .columns = ofGpuProcess({{{"time_ns", "From", Time}, "When it came to this level", NeverNull},
                              {{"used_bytes", "Used", Bytes}, "In live allocations", NeverNull},
@@ -210,7 +223,7 @@ Feature featureOf<FeatureId::DeviceMemory>() {
                       "Device memory",
                       {&kPeaksTable, &kSitesTable},
                       {.charts = useCharts},
-                      100'000}},
+                      30'000}},
         .tabs = {{.rank = 75,
                   .title = "&Device memory",
                   .panes = {{&kSitesTable, "By site"}, {&kPeaksTable, "Peaks"}, {&kLevelsTable, "Over time"}},

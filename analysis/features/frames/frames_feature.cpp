@@ -52,7 +52,7 @@ Feature featureOf<FeatureId::Frames>() {
                           {&kFramesTable, &kDeadlineMissesTable},
                           {.charts = latenciesOfPage},
                           50'000}},
-            .tabs = {{80, "F&rames", {{&kFramesTable}}, {.charts = latenciesOfTab}, "latencies"}},
+            .tabs = {{18, "F&rames", {{&kFramesTable}}, {.charts = latenciesOfTab}, "latencies"}},
             .checkOptions = checkDeadlinesAndMarkers};
 }
 

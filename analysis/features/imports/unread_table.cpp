@@ -25,7 +25,8 @@ const TableSpec kUnreadTable{
     .meaning = "What another tool's file holds and Slicescope does not read. It covers the whole file.",
     .columns = {{{"name", "Name"}, "The file's table, or category of events", JsonValues::NeverNull},
                 {{"count", "Records", Unit::Count}, "How many records it has", JsonValues::NeverNull}},
-    .fill = fillUnread};
+    .fill = fillUnread,
+    .htmlBytes = 5'000};
 
 }  // namespace
 

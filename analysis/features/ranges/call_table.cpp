@@ -104,6 +104,7 @@ const TableSpec kCallsTable{
                           {{"total_ns", "Total", Duration}, "The host's time within them", NeverNull},
                           {{"p50_ns", "Median", Duration}, "The median", NeverNull},
                           {{"max_ns", "Max", Duration}, "The longest", NeverNull}}),
-    .fill = fillCalls};
+    .fill = fillCalls,
+    .htmlBytes = 10'000};
 
 }  // namespace slicescope

@@ -223,6 +223,10 @@ void fillRangeTree(const Scope& scope, Table& table) {
             },
             [&](NodeId /*node*/) { path.pop_back(); });
     }
+    if (std::ranges::all_of(table.rows,
+                            [&](const Row& row) { return table.cell(row, "shapes") == Cell(); })) {
+        table.column("shapes").shown = JsonOnly;
+    }
     table.note = noteOnRanges(scope, nodes);
 }
 
@@ -327,7 +331,8 @@ const TableSpec kRangeTreeTable{
          kRangeName,
          {{"shapes", "Inputs", Text, WhereThereIsRoom, "-"}, "The shapes of an operator's inputs"}})),
     .fill = fillRangeTree,
-    .shownCell = indentedCell};
+    .shownCell = indentedCell,
+    .htmlBytes = 20'000};
 
 const TableSpec kOperatorsTable{
     .name = "operators",
@@ -337,6 +342,7 @@ const TableSpec kOperatorsTable{
         ofProcess({{{"name", "Operator"}, "Its name", NeverNull},
                    {{"shapes", "Inputs"}, "The shapes of its inputs, as PyTorch writes them", NeverNull}})),
     .fill = fillOperators,
-    .shownCell = briefCell};
+    .shownCell = briefCell,
+    .htmlBytes = 12'000};
 
 }  // namespace slicescope
