@@ -90,7 +90,7 @@ TEST_P(DeviceMemoryOf, AnAttachStartsFromWhatTheDriverReports) {
 }
 
 TEST_P(DeviceMemoryOf, ALightRecordingHasNone) {
-    record(tracer + " --light", "um=device:a:3 um=launch-graph");
+    record(tracer + " --light", "um=device:a:3 cuda=launch:work:1000 cuda=sync");
     EXPECT_EQ(changes(), "");
 }
 
