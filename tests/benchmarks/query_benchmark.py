@@ -46,10 +46,18 @@ def make_ranges(path, slicescope, count, depth, name_of):
         for index in range(count):
             start, length = 10_000 * index + 1, 10_000 * (depth - index % depth) - 2 * (index % depth) - 9
             name = names.setdefault(name_of(index), first + len(names))
-            trace.execute("INSERT INTO range_events VALUES (?, ?, ?, ?, 0, 0, 0)", (start, length - 1000, thread, name))
-            trace.execute("INSERT INTO call_events VALUES (?, 3000, ?, ?, ?, 0)", (start + 9, thread, launch, index + 1))
-            trace.execute("INSERT INTO kernel_events VALUES (?, 4000, ?, 0, ?, 1)", (start + 5000, stream, index + 1))
-        trace.executemany("INSERT INTO strings VALUES (?, ?)", [(number, text) for text, number in names.items()])
+            trace.execute(
+                "INSERT INTO range_events VALUES (?, ?, ?, ?, 0, 0, 0)", (start, length - 1000, thread, name)
+            )
+            trace.execute(
+                "INSERT INTO call_events VALUES (?, 3000, ?, ?, ?, 0)", (start + 9, thread, launch, index + 1)
+            )
+            trace.execute(
+                "INSERT INTO kernel_events VALUES (?, 4000, ?, 0, ?, 1)", (start + 5000, stream, index + 1)
+            )
+        trace.executemany(
+            "INSERT INTO strings VALUES (?, ?)", [(number, text) for text, number in names.items()]
+        )
     trace.close()
 
 
