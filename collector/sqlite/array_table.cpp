@@ -123,7 +123,7 @@ int choosePlan(sqlite3_vtab* base, sqlite3_index_info* asked) {
     }
     std::string bounds;
     for (const auto& [bound, index] : best.bounds) {
-        bounds += bound;
+        bounds += static_cast<char>(bound);
         asked->aConstraintUsage[index].argvIndex = static_cast<int>(bounds.size());
     }
     asked->idxNum = best.column;

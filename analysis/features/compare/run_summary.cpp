@@ -214,6 +214,18 @@ std::map<std::string, std::string> conditionsOf(const Catalog& catalog) {
     return conditions;
 }
 
+bool isTimeOnGpu(const Figure& figure) {
+    return figure.metric == Metric::FrameOnGpu || figure.metric == Metric::KernelOnGpu;
+}
+
+std::int64_t droppedRecordsOf(const Catalog& catalog) {
+    std::int64_t dropped = 0;
+    for (const Problem& problem : catalog.problems()) {
+        dropped += problem.kind == "dropped_records" ? problem.count : 0;
+    }
+    return dropped;
+}
+
 }  // namespace
 
 RunSummary summarise(std::string_view name, const Analysis& analysis) {
@@ -256,9 +268,7 @@ RunSummary summarise(std::string_view name, const Analysis& analysis) {
         }
         addKernels(trace, sharing, id, steady.value_or(kAllTime), process.figures);
         if (isOnGpuWithheld(trace, sharing, id)) {
-            std::erase_if(process.figures, [](const Figure& figure) {
-                return figure.metric == Metric::FrameOnGpu || figure.metric == Metric::KernelOnGpu;
-            });
+            std::erase_if(process.figures, isTimeOnGpu);
         }
         addLayers(layers, id, process.figures);
         if (!process.figures.empty()) {
@@ -274,9 +284,7 @@ RunSummary summarise(std::string_view name, const Analysis& analysis) {
         run.layersAreFromProfile = layers.front().isFromProfile;
     }
     run.chip = chipFigures(trace, anySteady.value_or(kAllTime));
-    for (const Problem& problem : catalog.problems()) {
-        run.droppedRecords += problem.kind == "dropped_records" ? problem.count : 0;
-    }
+    run.droppedRecords = droppedRecordsOf(catalog);
     return run;
 }
 

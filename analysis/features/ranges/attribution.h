@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ranges>
+
 #include "analysis/features/ranges/range_tree.h"
 #include "analysis/table/analysis.h"
 
@@ -53,8 +55,8 @@ template <class Enter, class Leave>
 void walkTree(const RangeTree& tree, std::span<const NodeId> order, Enter enter, Leave leave) {
     std::vector<NodeId> firstChild(tree.nodes.size(), kRootNode);
     std::vector<NodeId> nextSibling(tree.nodes.size(), kRootNode);
-    for (auto node = order.rbegin(); node != order.rend(); ++node) {
-        nextSibling[*node] = std::exchange(firstChild[tree.nodes[*node].parent], *node);
+    for (const NodeId node : std::views::reverse(order)) {
+        nextSibling[node] = std::exchange(firstChild[tree.nodes[node].parent], node);
     }
     for (NodeId parent = kRootNode, node = firstChild[kRootNode]; node != kRootNode || parent != kRootNode;) {
         if (node == kRootNode) {

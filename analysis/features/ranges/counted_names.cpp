@@ -23,20 +23,23 @@ std::vector<std::string_view> numbersIn(std::string_view name) {
     return numbers;
 }
 
+std::size_t offsetIn(std::string_view name, std::string_view number) { return number.begin() - name.begin(); }
+
 /// Replaces the numbers that are chosen by their place.
 template <class IsChosen>
 std::string withMarks(std::string_view name, std::span<const std::string_view> numbers, char mark,
                       IsChosen isChosen) {
     std::string text;
-    const char* from = name.data();
+    std::size_t from = 0;
     for (std::size_t place = 0; place < numbers.size(); ++place) {
         if (isChosen(place)) {
-            text.append(from, numbers[place].data());
+            const std::size_t offset = offsetIn(name, numbers[place]);
+            text += name.substr(from, offset - from);
             text += text.ends_with(mark) ? "" : std::string(1, mark);
-            from = numbers[place].data() + numbers[place].size();
+            from = offset + numbers[place].size();
         }
     }
-    return text.append(from, name.data() + name.size());
+    return text.append(name.substr(from));
 }
 
 bool endsInAny(std::string_view text, std::initializer_list<std::string_view> words) {
@@ -106,7 +109,8 @@ std::vector<std::string> foldCountedNames(std::span<const std::string_view> name
         family = family != nullptr && family->members > 1 ? family : nullptr;
         for (std::size_t place = 0; family != nullptr && place < numbers[index].size(); ++place) {
             family->places.resize(std::max(family->places.size(), place + 1));
-            family->places[place].before = {names[index].data(), numbers[index][place].data()};
+            family->places[place].before =
+                names[index].substr(0, offsetIn(names[index], numbers[index][place]));
             family->places[place].values.insert(numbers[index][place]);
         }
     }

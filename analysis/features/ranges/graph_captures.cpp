@@ -1,5 +1,6 @@
 #include "analysis/features/ranges/graph_captures.h"
 
+#include <ranges>
 #include <unordered_set>
 
 namespace slicescope {
@@ -85,8 +86,8 @@ NodeId GraphCaptures::graft(NodeId launched, NodeId captured) {
             labels.push_back(tree_.nodes[node].label);
         }
     }
-    for (auto label = labels.rbegin(); label != labels.rend(); ++label) {
-        entry->second = tree_.childOf(entry->second, *label);
+    for (const auto label : std::views::reverse(labels)) {
+        entry->second = tree_.childOf(entry->second, label);
     }
     return entry->second;
 }

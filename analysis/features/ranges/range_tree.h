@@ -31,8 +31,10 @@ public:
             return next <= times_.size() && (next == 0 || times_[next - 1] <= time) &&
                    (next == times_.size() || time < times_[next]);
         };
-        if (!fits(hint) && !fits(++hint)) {
-            hint = std::ranges::upper_bound(times_, time) - times_.begin();
+        if (!fits(hint)) {
+            hint = fits(hint + 1)
+                       ? hint + 1
+                       : static_cast<std::size_t>(std::ranges::upper_bound(times_, time) - times_.begin());
         }
         return {hint == 0 ? atFirst : values_[hint - 1], hint == times_.size() ? kAllTime.end : times_[hint]};
     }

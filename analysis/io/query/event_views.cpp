@@ -130,7 +130,7 @@ public:
 
     /// Takes a member or a function. An id of a string gives the string, and an enumerator its name.
     template <class Read>
-    View& with(const std::string& name, Read read, std::optional<ColumnType> type = std::nullopt) {
+    View& with(const std::string& name, const Read& read, std::optional<ColumnType> type = std::nullopt) {
         using Result = std::remove_cvref_t<std::invoke_result_t<Read, const Event&>>;
         constexpr bool kIsText = std::is_same_v<Result, StringId> || std::is_enum_v<Result> ||
                                  std::is_same_v<Result, std::string_view>;

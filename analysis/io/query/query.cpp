@@ -1,5 +1,7 @@
 #include "analysis/io/query/query.h"
 
+#include <fmt/format.h>
+
 #include "analysis/features/registry.h"
 #include "analysis/io/query/event_views.h"
 #include "analysis/io/query/row_writers.h"
@@ -56,12 +58,12 @@ void addReportTables(const sqlite::Database& database, const Analysis& analysis,
             columns += (columns.empty() ? "" : ",") + declarationOf(column);
             places += places.empty() ? "?" : ",?";
         }
-        database.execute("CREATE TABLE " + name + " (" + columns + ")");
+        database.execute(fmt::format("CREATE TABLE {} ({})", name, columns));
         if (!sqlite::mentions(sql, name)) {
             continue;
         }
         reportProgress("Summing up");
-        sqlite::Statement insert(database, "INSERT INTO " + name + " VALUES (" + places + ")");
+        sqlite::Statement insert(database, fmt::format("INSERT INTO {} VALUES ({})", name, places));
         std::vector<std::string> lists(spec->columns.size());
         for (const Row& row : buildTable(scope, *spec).rows) {
             for (std::size_t index = 0; index < row.cells.size(); ++index) {

@@ -1,5 +1,7 @@
 #include "tests/support/query.h"
 
+#include <fmt/format.h>
+
 #include <random>
 
 #include "analysis/io/load/load_trace.h"
@@ -29,7 +31,7 @@ TEST(Query, HasTheSameTablesAndViewsAsTheFile) {
         const std::string row = query(
             sample, "SELECT group_concat('quote(' || name || ')', ' || '' '' || ') FROM pragma_table_info('" +
                         view + "')");
-        const std::string all = "SELECT hex(" + row + ") FROM " + view + " ORDER BY 1";
+        const std::string all = fmt::format("SELECT hex({}) FROM {} ORDER BY 1", row, view);
         EXPECT_EQ(ask(analysis, all), query(sample, all)) << view;
         EXPECT_NE(query(sample, all), "") << view;
         // DuckDB takes a column without a type for a BLOB.
@@ -64,8 +66,8 @@ TEST(Query, IndexesGiveWhatAPlainScanOfTheFileGives) {
           "kernels k JOIN ranges c ON k.name = c.name",
           "ranges c CROSS JOIN kernels k ON k.name = c.name COLLATE NOCASE",
           "kernels k, ranges c WHERE c.name = 7 AND k.end_ns BETWEEN 100.5 AND '900' AND k.start_ns > 1e2",
-          "kernels k, ranges c WHERE (k.correlation IN (3, 5.0, '9', NULL) OR k.start_ns < 50) AND c.end_ns "
-          "> 2900"}) {
+          "kernels k, ranges c WHERE (k.correlation IN (3,5.0,'9',NULL) OR k.start_ns<50) AND "
+          "c.end_ns>2900"}) {
         const std::string sql = "SELECT count(*), sum(k.start_ns * c.end_ns) FROM " + from;
         EXPECT_EQ(ask(analysis, sql), query(folder / "trace", sql)) << from;
     }
