@@ -2,37 +2,11 @@
 
 #include "collector/agent/threads.h"
 
-#define CALL(function) CUPTI_DRIVER_TRACE_CBID_##function
-
 namespace slicescope::agent {
 namespace {
 
 using Change = DeviceMemory::Kind;
 using MemoryType = DeviceMemory::Type;
-
-template <class Parameters>
-const Parameters& given(const CUpti_CallbackData& call) {
-    return *static_cast<const Parameters*>(call.functionParams);
-}
-
-/// Without the padding, which the driver does not tell.
-template <class Description>
-DeviceBlock arrayOf(CUarray handle, const Description& array, std::size_t depth) {
-    std::uint64_t channelBytes = 1;
-    switch (array.Format) {
-        case CU_AD_FORMAT_UNSIGNED_INT16:
-        case CU_AD_FORMAT_SIGNED_INT16:
-        case CU_AD_FORMAT_HALF: channelBytes = 2; break;
-        case CU_AD_FORMAT_UNSIGNED_INT32:
-        case CU_AD_FORMAT_SIGNED_INT32:
-        case CU_AD_FORMAT_FLOAT: channelBytes = 4; break;
-        default: break;
-    }
-    return {reinterpret_cast<std::uintptr_t>(handle),
-            channelBytes * array.NumChannels * array.Width * std::max<std::size_t>(array.Height, 1) *
-                std::max<std::size_t>(depth, 1),
-            MemoryType::Array};
-}
 
 }  // namespace
 
@@ -89,98 +63,52 @@ void DeviceAllocations::onCall(const MemoryCallback& callback, const CUpti_Callb
         return;
     }
     if (call.callbackSite == CUPTI_API_ENTER) {
-        onEntry(callback, call);
+        follow(readDeviceRelease(callback.id, call.functionParams), callback, call);
     } else if (*static_cast<const CUresult*>(call.functionReturnValue) == CUDA_SUCCESS) {
-        onSuccess(callback, call);
+        follow(readDeviceCall(callback.id, call.functionParams), callback, call);
     }
 }
 
-void DeviceAllocations::onEntry(const MemoryCallback& callback, const CUpti_CallbackData& call) {
-    switch (callback.id) {
-        case CALL(cuMemFree_v2): return release(given<cuMemFree_v2_params>(call).dptr, 1, call);
-        case CALL(cuMemFreeAsync):
-        case CALL(cuMemFreeAsync_ptsz): {
-            const auto& free = given<cuMemFreeAsync_params>(call);
-            return driver_.isCaptured(streamMeant(free.hStream, callback)) ? void()
-                                                                           : release(free.dptr, 1, call);
-        }
-        case CALL(cuMemUnmap):
-            return release(given<cuMemUnmap_params>(call).ptr, given<cuMemUnmap_params>(call).size, call);
-        case CALL(cuArrayDestroy):
-            return release(reinterpret_cast<std::uintptr_t>(given<cuArrayDestroy_params>(call).hArray), 1,
-                           call);
-        case CALL(cuMemPoolDestroy): {
+void DeviceAllocations::follow(const DeviceCall& asked, const MemoryCallback& callback,
+                               const CUpti_CallbackData& call) {
+    using enum DeviceCall::Kind;
+    const DeviceBlock& block = asked.block;
+    switch (asked.kind) {
+        case Other: return;
+        case Allocate: return allocate(block, call);
+        case AllocateInStream:
+            return allocateInStream(block.address, block.bytes, streamMeant(asked.stream, callback), call);
+        case CreatePhysical: {
             const std::lock_guard lock(mutex_);
-            if (auto gone = pools_.extract(given<cuMemPoolDestroy_params>(call).pool)) {
+            unmapped_.erase(asked.physical);
+            if (block.device != kNone) {
+                unmapped_[asked.physical] = block.device;
+            }
+            return;
+        }
+        case MapPhysical: return map(asked, call);
+        case Release: return release(block.address, block.bytes, call);
+        case ReleaseInStream:
+            return driver_.isCaptured(streamMeant(asked.stream, callback))
+                       ? void()
+                       : release(block.address, block.bytes, call);
+        case TrimPool: {
+            const std::lock_guard lock(mutex_);
+            return measurePools();
+        }
+        case DestroyPool: {
+            const std::lock_guard lock(mutex_);
+            if (auto gone = pools_.extract(block.pool)) {
                 sendPool(gone.key(), gone.mapped(), 0);
             }
             return;
         }
-        default: return;
-    }
-}
-
-void DeviceAllocations::onSuccess(const MemoryCallback& callback, const CUpti_CallbackData& call) {
-    switch (callback.id) {
-        case CALL(cuMemAlloc_v2): {
-            const auto& asked = given<cuMemAlloc_v2_params>(call);
-            return allocate({*asked.dptr, asked.bytesize}, call);
-        }
-        case CALL(cuMemAllocPitch_v2): {
-            const auto& asked = given<cuMemAllocPitch_v2_params>(call);
-            return allocate({*asked.dptr, *asked.pPitch * asked.Height}, call);
-        }
-        case CALL(cuMemAllocManaged): {
-            const auto& asked = given<cuMemAllocManaged_params>(call);
-            return allocate({*asked.dptr, asked.bytesize, MemoryType::Managed}, call);
-        }
-        case CALL(cuMemAllocAsync):
-        case CALL(cuMemAllocAsync_ptsz): {
-            const auto& asked = given<cuMemAllocAsync_params>(call);
-            return allocateInStream(*asked.dptr, asked.bytesize, streamMeant(asked.hStream, callback), call);
-        }
-        case CALL(cuMemAllocFromPoolAsync):
-        case CALL(cuMemAllocFromPoolAsync_ptsz): {
-            const auto& asked = given<cuMemAllocFromPoolAsync_params>(call);
-            return allocateInStream(*asked.dptr, asked.bytesize, streamMeant(asked.hStream, callback), call);
-        }
-        case CALL(cuArrayCreate_v2): {
-            const auto& asked = given<cuArrayCreate_v2_params>(call);
-            return allocate(arrayOf(*asked.pHandle, *asked.pAllocateArray, 1), call);
-        }
-        case CALL(cuArray3DCreate_v2): {
-            const auto& asked = given<cuArray3DCreate_v2_params>(call);
-            const CUDA_ARRAY3D_DESCRIPTOR& array = *asked.pAllocateArray;
-            const bool hasMemory = (array.Flags & (CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING)) == 0;
-            return hasMemory ? allocate(arrayOf(*asked.pHandle, array, array.Depth), call) : void();
-        }
-        case CALL(cuMemCreate): {
-            const auto& asked = given<cuMemCreate_params>(call);
-            const std::lock_guard lock(mutex_);
-            unmapped_.erase(*asked.handle);
-            if (asked.prop->location.type == CU_MEM_LOCATION_TYPE_DEVICE) {
-                unmapped_[*asked.handle] = static_cast<std::uint32_t>(asked.prop->location.id);
-            }
-            return;
-        }
-        case CALL(cuMemMap): return map(given<cuMemMap_params>(call), call);
-        case CALL(cuMemPoolTrimTo): {
-            const std::lock_guard lock(mutex_);
-            return measurePools();
-        }
-        case CALL(cuCtxDestroy_v2): return releaseVanished(kNone);
-        case CALL(cuDevicePrimaryCtxReset):
-        case CALL(cuDevicePrimaryCtxReset_v2):
-        case CALL(cuDevicePrimaryCtxRelease):
-        case CALL(cuDevicePrimaryCtxRelease_v2): {
-            const CUdevice device = given<cuDevicePrimaryCtxReset_v2_params>(call).dev;
-            const bool isReset = callback.id == CALL(cuDevicePrimaryCtxReset) ||
-                                 callback.id == CALL(cuDevicePrimaryCtxReset_v2);
-            return isReset || !driver_.isPrimaryActive(device)
-                       ? releaseVanished(static_cast<std::uint32_t>(device))
-                       : void();
-        }
-        default: return;
+        case DestroyContext: return releaseVanished(kNone);
+        case ResetDevice: return releaseVanished(block.device);
+        case ReleaseDevice:
+            return driver_.isPrimaryActive(static_cast<CUdevice>(block.device))
+                       ? void()
+                       : releaseVanished(block.device);
     }
 }
 
@@ -213,11 +141,11 @@ void DeviceAllocations::allocateInStream(CUdeviceptr address, std::uint64_t byte
 
 /// Physical memory counts while it is mapped: many programs release its handle as soon as it is. A second
 /// mapping of it, or one of another process's, does not count.
-void DeviceAllocations::map(const cuMemMap_params& mapping, const CUpti_CallbackData& call) {
+void DeviceAllocations::map(const DeviceCall& mapping, const CUpti_CallbackData& call) {
     std::unique_lock lock(mutex_);
-    if (const auto piece = unmapped_.extract(mapping.handle)) {
+    if (const auto piece = unmapped_.extract(mapping.physical)) {
         lock.unlock();
-        allocate({mapping.ptr, mapping.size, MemoryType::Plain, piece.mapped()}, call);
+        allocate({mapping.block.address, mapping.block.bytes, MemoryType::Plain, piece.mapped()}, call);
     }
 }
 
@@ -289,5 +217,3 @@ void DeviceAllocations::sendPool(CUmemoryPool handle, Pool& pool, std::uint64_t 
 }
 
 }  // namespace slicescope::agent
-
-#undef CALL

@@ -4,8 +4,7 @@
 
 #include "collector/agent/call_source.h"
 #include "collector/agent/memory/call_site.h"
-#include "collector/agent/memory/device_questions.h"
-#include "collector/agent/memory/memory_calls.h"
+#include "collector/agent/memory/device_calls.h"
 #include "collector/agent/tracer.h"
 
 namespace slicescope::agent {
@@ -41,13 +40,11 @@ private:
     };
     using Allocations = std::map<std::uint64_t, Allocation>;
 
-    /// Releases count as they begin, since another thread may be given the address before they return.
-    void onEntry(const MemoryCallback& callback, const CUpti_CallbackData& call);
-    void onSuccess(const MemoryCallback& callback, const CUpti_CallbackData& call);
+    void follow(const DeviceCall& asked, const MemoryCallback& callback, const CUpti_CallbackData& call);
     void allocate(DeviceBlock block, const CUpti_CallbackData& call);
     void allocateInStream(CUdeviceptr address, std::uint64_t bytes, CUstream stream,
                           const CUpti_CallbackData& call);
-    void map(const cuMemMap_params& mapping, const CUpti_CallbackData& call);
+    void map(const DeviceCall& mapping, const CUpti_CallbackData& call);
     void release(std::uint64_t address, std::uint64_t bytes, const CUpti_CallbackData& call);
     void releaseVanished(std::uint32_t device);
 

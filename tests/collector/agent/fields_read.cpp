@@ -15,7 +15,7 @@
 
 #include "collector/agent/cupti/order_calls.h"
 #include "collector/agent/cupti/translator.h"
-#include "collector/agent/memory/memory_calls.h"
+#include "collector/agent/memory/device_calls.h"
 #include "collector/base/system_error.h"
 
 namespace slicescope::fields_read {
@@ -169,6 +169,11 @@ std::string decodeCall(const std::uint8_t* parameters, std::uint32_t id) {
         return bytesOf(agent::readLaunchCall(id, parameters));
     }
     std::string read;
+    for (const agent::DeviceCall& call :
+         {agent::readDeviceRelease(id, parameters), agent::readDeviceCall(id, parameters)}) {
+        read += bytesOf(call.kind, call.block.address, call.block.bytes, call.block.device, call.block.pool,
+                        call.stream, call.physical);
+    }
     for (const agent::MemoryCall& call : agent::readMemoryCall(id, parameters)) {
         read += bytesOf(call.kind, call.detail, call.address, call.bytes, call.device, call.stream,
                         call.attachment, call.isOnlyPinned);
