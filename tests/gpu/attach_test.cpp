@@ -77,7 +77,8 @@ TEST_F(GpuAttach, AResidentKernelIsRefusedAndItsProgramRunsOn) {
     ASSERT_NO_FATAL_FAILURE(start({workload("launcher"), "--graphs", "0", "--resident", "1"}));
     // The GPU's load is an average over up to a second.
     std::this_thread::sleep_for(std::chrono::seconds(2));
-    EXPECT_THAT(attach("50ms").err, HasSubstr("has not ended"));
+    const Outcome outcome = attach("50ms");
+    EXPECT_THAT(outcome.err, HasSubstr(tracer == "cupti" ? "has not ended" : "wrote"));
     EXPECT_EQ(target->finish(), 0);
 }
 

@@ -113,14 +113,10 @@ Subscription& subscribe(CuptiState& state, const TracerSetting& setting) {
         throw Error("its CUPTI has hung since the end of an earlier recording. Use --tracer hooks.");
     }
     // Two copies of CUPTI cannot be initialised at once, so one that had to stay is used again.
-    if (held == nullptr || !held->reclaim()) {
+    const bool mustStart = held == nullptr || !held->reclaim();
+    if (mustStart) {
         const LoadedCupti loaded = loadCupti(instructions, setting.driver.version());
         setting.renewExitHandler();
-        if (instructions.isGpuSaturated && !gpuWorkEndsWithin(setting.driver, kDrainTimeout)) {
-            throw Error(
-                "work on its GPU has not ended in five seconds, and CUPTI would hold up the program "
-                "until it has. Use --tracer hooks.");
-        }
         state.subscription = held = &state.subscriptions.try_emplace(loaded.handle, loaded).first->second;
     }
     if (const std::optional<std::string> defect = whyCuptiIsUnsafe(held->cupti().version());
@@ -132,6 +128,12 @@ Subscription& subscribe(CuptiState& state, const TracerSetting& setting) {
             Failure::Kind::Cupti,
             "CUPTI 13.0 before Update 1 can crash a program that it joins late. Use --tracer hooks, or "
             "name a newer libcupti with --cupti.");
+    }
+    // Last, since it can spoil a graph capture: no program may pay that for a refusal.
+    if (mustStart && instructions.isGpuSaturated && !gpuWorkEndsWithin(setting.driver, kDrainTimeout)) {
+        throw Error(
+            "work on its GPU has not ended in five seconds, and CUPTI would hold up the program "
+            "until it has. Use --tracer hooks.");
     }
     held->open(onEvent);
     return *held;

@@ -209,7 +209,8 @@ TEST_F(Dormant, ACuptiThatHangsInTheDetachCostsNeitherTheTraceNorTheProgram) {
 
 TEST_F(Dormant, TheCuptiOfThorNeverJoinsARunningProgram) {
     variables = "STAND_IN_CUPTI_VERSION=130000";
-    const auto target = run(kBusy);
+    // The wait for the GPU's work, which can spoil a capture, would fail beside this kernel if it came first.
+    const auto target = run(std::string("init resident ") + kBusy);
     for (int cycle = 0; cycle < 2; ++cycle) {
         EXPECT_THAT(attachBriefly(*target).err, AllOf(HasSubstr("joins late"), HasSubstr("--tracer hooks")));
     }
