@@ -84,8 +84,9 @@ void Run::fail(const std::string& what) const {
 
 Words Bench::slicescope(const Words& arguments) const {
     Words all{ownExecutable(), arguments.front()};
+    // `top` is tried as users run it, and naming a libcupti would make it take CUPTI.
     if (!cupti.empty() && std::ranges::count(arguments, "hooks") == 0 && arguments.front() != "probe" &&
-        arguments.front() != "workload") {
+        arguments.front() != "workload" && arguments.front() != "top") {
         all.insert(all.end(), {"--cupti", cupti});
     }
     all.insert(all.end(), arguments.begin() + 1, arguments.end());

@@ -10,6 +10,7 @@
 #include "analysis/io/load/load_trace.h"
 #include "analysis/table/format.h"
 #include "collector/base/command_text.h"
+#include "collector/platform/cupti_defects.h"
 
 namespace slicescope::self_test {
 namespace {
@@ -78,14 +79,7 @@ TimeSlice sliceOf(const Bench& bench, const std::string& name) {
     return slice;
 }
 
-/// Why `record` did without CUPTI, if it did.
-std::optional<std::string> whyNoCupti(const Bench& bench) {
-    const Analysis analysis = analysisOf(bench, "record");
-    const ProcessId process = analysis.trace.processOf(GpuProcessId(0));
-    return analysis.trace.hasEstimatedTimes(process)
-               ? std::optional(analysis.trace.catalog().fact(process, facts::kTracerReason))
-               : std::nullopt;
-}
+bool usedHooks(const Trace& trace) { return trace.hasEstimatedTimes(trace.processOf(GpuProcessId(0))); }
 
 std::string doctor(const Bench& bench) {
     bench.run("doctor", {"doctor"});
@@ -103,7 +97,7 @@ std::string record(const Bench& bench) {
     const Report report = recordWorkloads(bench, "record", "copied", 2);
     require(report.counts.copies > 0 && report.counts.calls > 0, "The trace lacks the copies or the calls.");
     return "The trace has all " + counted(report.counts.kernels, "kernel") + " of two programs, through " +
-           (whyNoCupti(bench) ? "hooks." : "CUPTI.");
+           (usedHooks(analysisOf(bench, "record").trace) ? "hooks." : "CUPTI.");
 }
 
 std::string compareTurns(const Bench& bench, const std::string& name) {
@@ -133,9 +127,8 @@ std::string hooks(const Bench& bench) {
 std::string samplers(const Bench& bench) { return checkSamples(analysisOf(bench, "record").trace); }
 
 std::string attach(const Bench& bench, TracerKind kind) {
-    if (const std::optional<std::string> cause =
-            kind == TracerKind::Cupti ? whyNoCupti(bench) : std::nullopt) {
-        throw Skipped{"CUPTI is not used here, because " + *cause + "."};
+    if (kind == TracerKind::Cupti) {
+        skipUnlessCuptiCanAttach(analysisOf(bench, "record").trace);
     }
     const std::string tracer(nameOf(kind));
     std::int64_t kernels = 0;
@@ -213,6 +206,19 @@ std::vector<Trial> allTrials(bool usesManagedMemory) {
             {"Managed memory", usesManagedMemory ? managedMemory : +notAsked},
             {"Memory probe", [=](const Bench& bench) { return memoryProbe(bench, usesManagedMemory); }},
             {"tegrastats", tegrastats}};
+}
+
+void skipUnlessCuptiCanAttach(const Trace& recorded) {
+    const auto fact = [&](const auto& key) {
+        return recorded.catalog().fact(recorded.processOf(GpuProcessId(0)), key);
+    };
+    if (usedHooks(recorded)) {
+        throw Skipped{"CUPTI is not used here, because " + fact(facts::kTracerReason) + "."};
+    }
+    if (fact(facts::kCuptiVersion) == kCuptiThatCannotStop) {
+        throw Skipped{
+            "CUPTI 13.0 before Update 1 can crash a program that it joins late, so an attach refuses it."};
+    }
 }
 
 std::string checkSamples(const Trace& trace) {

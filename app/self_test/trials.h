@@ -26,6 +26,9 @@ struct Trial {
 /// In order, since some read the traces that earlier ones leave.
 std::vector<Trial> allTrials(bool usesManagedMemory);
 
+/// Takes the trace of `record`, and throws Skipped if an attach would not use CUPTI there.
+void skipUnlessCuptiCanAttach(const Trace& recorded);
+
 // What a trial's trace must hold. Each check returns what it found if that is right, and throws Error if not.
 
 inline void require(bool holds, const std::string& otherwise) {

@@ -116,6 +116,20 @@ TEST_F(SelfTestChecks, ManagedMemoryPassesByHandOversOnAJetson) {
     EXPECT_THROW(check("um=write:a:0:500 copy=8"), Error);
 }
 
+TEST_F(SelfTestChecks, AnAttachWithCuptiIsTriedOnlyWhereItWouldBeMade) {
+    const auto check = [this](const std::string& options) {
+        EXPECT_EQ(shell("slicescope record --force -o trace.sscope" + options +
+                        "-- program init cuda=launch:k:10 cuda=sync launch=1")
+                      .status,
+                  0);
+        self_test::skipUnlessCuptiCanAttach(loadTrace(folder / "trace.sscope"));
+    };
+    EXPECT_NO_THROW(check(cuptiOption()));
+    EXPECT_THROW(check(" --tracer hooks "), self_test::Skipped);
+    variables = "STAND_IN_CUPTI_VERSION=130000";
+    EXPECT_THROW(check(cuptiOption()), self_test::Skipped);
+}
+
 TEST_F(SelfTestChecks, ManagedMemoryNeedsMigrationsBothWaysElsewhere) {
     const auto check = [](std::initializer_list<MemoryEvent::Kind> kinds) {
         Scene scene;
