@@ -36,7 +36,8 @@ struct Invocation {
             output.file = hasResult ? job->draft() : "";
             status = runHere();
         } else {
-            output.file = hasResult && output.file.empty() ? defaultName() : output.file;
+            output.hasDefaultName = hasResult && output.file.empty();
+            output.file = output.hasDefaultName ? defaultName() : output.file;
             status = runOnHost(remote, output);
         }
     }

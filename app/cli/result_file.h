@@ -14,6 +14,8 @@ struct OutputArguments {
     bool force = false;
     std::optional<Nanos> keepLast;
     bool speaksProtocol = false;
+    /// Then any free name will do.
+    bool hasDefaultName = false;
 };
 
 /// `spike.sscope`, `spike-2.sscope`, and so on, whichever is free first.

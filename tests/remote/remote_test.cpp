@@ -169,6 +169,18 @@ TEST_F(Remote, ForceDoesNotReplaceATraceWithOneThatHasNoWork) {
     EXPECT_EQ(kernels(), "2");
 }
 
+TEST_F(Remote, OfTwoThatAreForcedOntoOneNameOnlyTheFirstSucceeds) {
+    const auto slower = recordUntilReady("--force -o trace.sscope");
+    EXPECT_EQ(
+        client("slicescope record --host board --force -o trace.sscope -- program init launch=2").status, 0);
+    writeFile(board.home() / "stop", "");
+    EXPECT_EQ(slower->wait(), 1);
+    EXPECT_THAT(readFile(folder / "err"),
+                AllOf(HasSubstr("wrote trace-2.sscope"), HasSubstr("trace.sscope is left as it is")));
+    EXPECT_EQ(kernels(), "2");
+    EXPECT_EQ(query("SELECT complete FROM trace", "trace-2.sscope"), "1");
+}
+
 using RemoteDisk = Tracing;
 
 TEST_F(RemoteDisk, WithNoLinkARecordingAndItsLogStopBeforeItIsFullAndTheProgramRunsOn) {

@@ -33,7 +33,7 @@ void FetchedFiles::nameUnlessNamed(const std::string& name) {
     if (output_.file.empty()) {
         // It comes from the board, which must not be able to plant a file that something here would run.
         const bool isResult = name.ends_with(".sscope") || name.ends_with(".tar.gz");
-        output_ = {fs::path(isResult ? name : name + ".sscope").filename()};
+        output_ = {.file = fs::path(isResult ? name : name + ".sscope").filename(), .hasDefaultName = true};
     }
 }
 
@@ -55,11 +55,15 @@ std::string FetchedFiles::save(const remote::IncomingFile& file, const ShowTrans
         Output({latest_ + "-wal"}).stream(source);
         return latest_ + "-wal";
     }
-    const bool isForced = latest_.empty() && output_.force && writtenAt(output_.file) == olderWrittenAt_;
+    const bool isFirst = latest_.empty();
+    const bool isForced = isFirst && output_.force && writtenAt(output_.file) == olderWrittenAt_;
     const MayReplace isWorthIt = [&](const fs::path& fetched) {
         return !isRecording || mayHoldWork(fetched);
     };
     latest_ = saveUnderFreeName(output_.file, source, isForced ? isWorthIt : nullptr);
+    if (isFirst && !output_.hasDefaultName && latest_ != output_.file) {
+        lostName_ = output_.file;
+    }
     // SQLite would apply an older trace's log to this one.
     for (const char* suffix : {"-wal", "-shm"}) {
         std::error_code absent;

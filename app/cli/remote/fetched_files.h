@@ -22,10 +22,13 @@ public:
     std::string save(const remote::IncomingFile& file, const ShowTransfer& show, bool isRecording);
     /// Empty if none has come.
     const std::string& latest() const { return latest_; }
+    /// The name that the user gave, if the first file had to take another.
+    const std::optional<std::string>& lostName() const { return lostName_; }
 
 private:
     OutputArguments output_;
     std::string latest_;
+    std::optional<std::string> lostName_;
     /// Of the file that --force was meant for. Another recorder may have replaced it since.
     std::filesystem::file_time_type olderWrittenAt_;
 };

@@ -44,10 +44,18 @@ public:
     void tell(const std::string& line) override { slicescope::tell(line); }
     bool isToldToStop() override { return false; }
 
-    void summarise() const {
+    /// Takes the status of the command on the board, and returns ours.
+    int conclude(int status) const {
         if (records(request_) && !files_.latest().empty()) {
             Output().write(summaryOf(files_.latest()));
         }
+        if (const std::optional<std::string>& name = files_.lostName()) {
+            slicescope::tell(*name +
+                             " is left as it is, because another program wrote it meanwhile or the GPU was "
+                             "given no work. Use the file named above.");
+            return status != 0 ? status : 1;
+        }
+        return status;
     }
 
 private:
@@ -148,16 +156,14 @@ int runOnHost(const HostArguments& arguments, const OutputArguments& output) {
     const bool readsInput = request.arguments.front() == "record" || request.arguments.front() == "top";
     const int status = remote::startJob(
         {arguments.host, remote::terminalAsker(), readsInput ? STDIN_FILENO : -1}, request, listener);
-    listener.summarise();
-    return status;
+    return listener.conclude(status);
 }
 
 int runFetch(const FetchArguments& arguments) {
     TerminalListener listener(arguments.output);
     const int status = remote::resumeJob({arguments.host, remote::terminalAsker()}, arguments.job,
                                          arguments.stops, listener);
-    listener.summarise();
-    return status;
+    return listener.conclude(status);
 }
 
 }  // namespace slicescope
