@@ -89,14 +89,14 @@ bool mentions(std::string_view sql, std::string_view name) {
 }
 
 UserQuery::UserQuery(const Database& database, const std::string& sql) : database_(database), sql_(sql) {
-    constexpr int kStepsBetweenChecks = 20'000;
+    constexpr int kStepsBetweenReports = 20'000;
     sqlite3* const connection = database.handle();
     database.execute("PRAGMA temp_store = MEMORY; PRAGMA query_only = ON");
     // Or a misspelt "column" would silently be a text.
     sqlite3_db_config(connection, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
     sqlite3_set_authorizer(connection, allowOnlyReading, nullptr);
     sqlite3_progress_handler(
-        connection, kStepsBetweenChecks,
+        connection, kStepsBetweenReports,
         [](void* /*unused*/) {
             return ProgressScope::current() != nullptr && ProgressScope::current()->isCancelled ? 1 : 0;
         },

@@ -93,6 +93,19 @@ ArrayTable::Column commonColumn(std::string_view name, const Catalog& catalog,
     });
 }
 
+template <class Result>
+Value valueOf(const Catalog& catalog, const Result& value) {
+    if constexpr (std::is_same_v<Result, StringId>) {
+        return std::string_view(catalog.text(value));
+    } else if constexpr (std::is_enum_v<Result>) {
+        return nameOf(value);
+    } else if constexpr (std::is_integral_v<Result>) {
+        return static_cast<std::int64_t>(value);
+    } else {
+        return value;
+    }
+}
+
 template <class Event>
 class View {
 public:
@@ -138,16 +151,8 @@ public:
             name == "correlation" || name == "address" || name == "node" || name == "graph_node";
         table_.columns.push_back({name, type.value_or(kIsText ? ColumnType::Text : ColumnType::Integer),
                                   [&catalog = catalog_, read](const void* row) -> Value {
-                                      const Result value = std::invoke(read, *static_cast<const Event*>(row));
-                                      if constexpr (std::is_same_v<Result, StringId>) {
-                                          return std::string_view(catalog.text(value));
-                                      } else if constexpr (std::is_enum_v<Result>) {
-                                          return nameOf(value);
-                                      } else if constexpr (std::is_integral_v<Result>) {
-                                          return static_cast<std::int64_t>(value);
-                                      } else {
-                                          return value;
-                                      }
+                                      return valueOf(catalog,
+                                                     std::invoke(read, *static_cast<const Event*>(row)));
                                   },
                                   isKey ? ColumnUse::NearlyUnique : ColumnUse::Plain});
         return *this;

@@ -66,8 +66,8 @@ TEST(Query, IndexesGiveWhatAPlainScanOfTheFileGives) {
           "kernels k JOIN ranges c ON k.name = c.name",
           "ranges c CROSS JOIN kernels k ON k.name = c.name COLLATE NOCASE",
           "kernels k, ranges c WHERE c.name = 7 AND k.end_ns BETWEEN 100.5 AND '900' AND k.start_ns > 1e2",
-          "kernels k, ranges c WHERE (k.correlation IN (3,5.0,'9',NULL) OR k.start_ns<50) AND "
-          "c.end_ns>2900"}) {
+          "kernels k, ranges c WHERE k.correlation IN (3, 5.0, '9', NULL) AND c.end_ns > 2900",
+          "kernels k, ranges c WHERE (k.correlation IN (3, 5) OR k.start_ns < 50) AND c.end_ns > 2900"}) {
         const std::string sql = "SELECT count(*), sum(k.start_ns * c.end_ns) FROM " + from;
         EXPECT_EQ(ask(analysis, sql), query(folder / "trace", sql)) << from;
     }
