@@ -1,24 +1,16 @@
 #include "analysis/model/names.h"
-#include "analysis/timeline/tracks/host_track.h"
+#include "analysis/timeline/tracks/nested_track.h"
 
 namespace slicescope {
 
 /// A process's PyTorch operators and Python functions, by thread.
-class OperatorTrack final : public HostTrack<Operator> {
+class OperatorTrack final : public NestedTrack<Operator> {
 public:
     static constexpr RowStyle kStyle{
         .noun = "operator row", .room = 2, .roomAlone = 6, .overview = RowStyle::Overview::Never};
-    using HostTrack::HostTrack;
+    using NestedTrack::NestedTrack;
 
     void layOut(RowMaker& rows) override { addThreads(rows, "Operators", {LaneOptions::Nested}); }
-    std::string labelOf(std::uint32_t index) const override {
-        return trace_.printableText(events_[index].name);
-    }
-    Paint paintOf(std::uint32_t) const override { return {Ink::Tint}; }
-    Link linkOf(std::uint32_t) const override { return {}; }
-    EventTest matcher(const SearchText& text) const override {
-        return [this, &text](std::uint32_t index) { return text.isIn[events_[index].name]; };
-    }
 
     void describe(std::uint32_t index, Details& details, bool inFull) const override {
         details.add("Duration", durationOf(events_[index]));
