@@ -24,15 +24,16 @@ MAY_USE: dict[str, tuple[str, ...]] = {
     "collector/sqlite/": EVENTS,
     "collector/store/": (*PLATFORM, "collector/sqlite/"),
     "collector/wire/": EVENTS,
-    "collector/sources/": PLATFORM,
+    "collector/python/": BASE,
+    "collector/sources/": (*PLATFORM, "collector/python/"),
     "collector/doctor/": (*PLATFORM, "collector/sources/"),
     "collector/probe/": PLATFORM,
     "collector/remote/": PLATFORM,
     "collector/attach/": PLATFORM,
-    "collector/agent/": (*PLATFORM, "collector/wire/"),
+    "collector/agent/": (*PLATFORM, "collector/python/", "collector/wire/"),
     "collector/recorder/": (
         *PLATFORM,
-        *(f"collector/{folder}/" for folder in ("attach", "sources", "store", "wire")),
+        *(f"collector/{folder}/" for folder in ("attach", "python", "sources", "store", "wire")),
     ),
     "analysis/model/": EVENTS,
     "analysis/table/": MODEL,
@@ -50,6 +51,7 @@ MAY_USE: dict[str, tuple[str, ...]] = {
 ONLY_IN: dict[str, tuple[str, ...]] = {
     r"Q[A-Z]|Qt|qcustomplot": ("ui/", "app/gui/"),
     r"cuda|cupti|nvtx": ("collector/agent/", "collector/probe/", "collector/doctor/cuda_trial.cpp"),
+    r"elfutils/|libelf|gelf|dwarf": ("collector/sources/stacks/",),
     r"sqlite3": ("collector/sqlite/", "collector/store/"),
 }
 

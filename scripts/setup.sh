@@ -3,7 +3,7 @@
 # shellcheck disable=SC2034  # the package lists are for those scripts
 
 BUILD_PACKAGES=(g++ cmake ninja-build python3 python3-pip ca-certificates libsqlite3-dev libfmt-dev libcli11-dev
-    rapidjson-dev libprotozero-dev zlib1g-dev)
+    rapidjson-dev libprotozero-dev libdw-dev zlib1g-dev)
 WINDOW_PACKAGES=(qt6-base-dev qt6-qpa-plugins libgl-dev fonts-dejavu-core)
 TEST_PACKAGES=(libgtest-dev libgmock-dev libbenchmark-dev binutils locales sqlite3 openssh-client libnss-wrapper
     libwrap0)

@@ -4,6 +4,7 @@
 
 #include "analysis/table/chart.h"
 #include "analysis/table/finding.h"
+#include "analysis/table/flame_graph.h"
 #include "analysis/table/report.h"
 #include "analysis/table/scope.h"
 
@@ -92,6 +93,7 @@ struct Drawings {
     std::vector<Chart> (*charts)(const Analysis& analysis, Span range, const Report& report) = nullptr;
     std::vector<GapBar> (*bars)(const Trace& trace, const Report& report) = nullptr;
     Table (*matrix)(const Trace& trace, const Report& report) = nullptr;
+    FlameGraph (*flames)(const Scope& scope, Weight weight, bool withLibraries) = nullptr;
 };
 
 /// Drops the charts of processes that none of these tables has, as after `--pid`.
@@ -161,6 +163,7 @@ enum class FeatureId {
     Sharing,
     Frames,
     Stalls,
+    Host,
     Kernels,
     Ranges,
     Memory,

@@ -1,8 +1,9 @@
 #include "analysis/timeline/details.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "analysis/features/chip/chip_report.h"
+#include "analysis/features/host/profile.h"
 #include "analysis/features/stalls/stall_names.h"
 #include "analysis/features/stalls/stall_report.h"
 #include "analysis/features/stalls/streams/holds.h"
@@ -65,6 +66,37 @@ Hold holdOf(const Analysis& analysis, WorkRef work) {
     const GpuProcess& gpuProcess = analysis.trace.gpuProcess(work.gpuProcess);
     return holdOf(analysis.trace, gpuProcess, stallsOf(analysis)[work.gpuProcess].holds, work.id,
                   previousInStream(analysis.trace, gpuProcess, work.id));
+}
+
+void describeStack(const Analysis& analysis, host::Origin origin, Details& details) {
+    constexpr std::size_t kMostFrames = 14;
+    const host::StackIndex& index = host::stackIndexOf(analysis);
+    const StackTable& stacks = analysis.trace.catalog().stacks();
+    const std::vector<StackId> frames = host::framesIn(stacks, origin);
+    std::vector<std::string> lines;
+    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+        const Location& at = stacks.leafOf(*frame);
+        // Of a deep stack: its ends, and the program's own frames.
+        if (frames.size() <= kMostFrames || frame - frames.rbegin() < 3 || index.isOwn(*frame) ||
+            *frame == index.calleeFrameOf(origin.stack)) {
+            lines.push_back(
+                elided(host::Site{index.nameOf(at), analysis.trace.printableText(at.file), at.line}.label(),
+                       kLongestTitle));
+        } else if (lines.back() != "…") {
+            lines.emplace_back("…");
+        }
+    }
+    if (!lines.empty()) {
+        lines.resize(std::min(lines.size(), 2 * kMostFrames));
+        details.add("Stack", fmt::format("{}", fmt::join(lines, "\n")));
+    }
+}
+
+void describeCaller(const Analysis& analysis, const Call& call, StringId kernel, Details& details) {
+    const host::CallOrigins& origins = host::callOriginsOf(analysis);
+    if (const std::string site = origins.siteOf(origins.of(call), kernel).label(); !site.empty()) {
+        details.add("Called from", site);
+    }
 }
 
 void describeHold(const Analysis& analysis, WorkRef work, Details& details) {

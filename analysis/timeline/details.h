@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/features/frames/work.h"
+#include "analysis/features/host/call_origins.h"
 #include "analysis/timeline/timeline.h"
 #include "analysis/timeline/track.h"
 
@@ -24,5 +25,10 @@ std::optional<Span> waitOf(const Analysis& analysis, EventRef event);
 
 Hold holdOf(const Analysis& analysis, WorkRef work);
 void describeHold(const Analysis& analysis, WorkRef work, Details& details);
+
+/// The innermost frame first, one to a line. These two add nothing where there is no stack.
+void describeStack(const Analysis& analysis, host::Origin origin, Details& details);
+/// The user's line. Takes the name of the kernel that the call launched, or 0.
+void describeCaller(const Analysis& analysis, const Call& call, StringId kernel, Details& details);
 
 }  // namespace slicescope

@@ -51,6 +51,22 @@ Rgb gapRgb(GapCause cause) {
     return 0xb0b0b0;
 }
 
+Rgb stateRgb(ThreadState state) {
+    switch (state) {
+        case ThreadState::Running: return 0x7cc98b;
+        case ThreadState::Runnable: return 0xf5a65b;
+        case ThreadState::Gil: return 0xd99be8;
+        case ThreadState::Asleep: return 0xdcdfe4;
+        default: return 0xc4c8cf;
+    }
+}
+
+Rgb flameRgb(FlameGraph::Box::Kind kind) {
+    // In the order of the kinds. Only the program's own code is warm.
+    constexpr std::array<Rgb, 5> kColours{0xd3d6da, 0xffb37a, 0xa8d4f0, 0xbcc4d6, 0xb5e0b0};
+    return kColours.at(static_cast<std::size_t>(kind));
+}
+
 Rgb rgbOf(const Shape& shape) {
     switch (shape.ink) {
         case Ink::Call: return 0xa9b1bc;
@@ -59,6 +75,7 @@ Rgb rgbOf(const Shape& shape) {
         case Ink::Tint: return whitened(processRgb(shape.colour), 0.55);
         case Ink::Uncertain: return whitened(processRgb(shape.colour), 0.45);
         case Ink::Gap: return gapRgb(static_cast<GapCause>(shape.colour));
+        case Ink::State: return stateRgb(static_cast<ThreadState>(shape.colour));
         case Ink::Faded: return 0xd3d6da;
         case Ink::Solid: break;
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/features/stalls/stall_types.h"
+#include "analysis/table/flame_graph.h"
 #include "analysis/timeline/row_picture.h"
 
 // The colours of every picture, in the window and on paper. All but those of dots carry dark text.
@@ -13,6 +14,8 @@ using Rgb = std::uint32_t;
 Rgb processRgb(std::uint32_t place);
 /// Warm for what the program can mend, and cool or grey for the rest.
 Rgb gapRgb(GapCause cause);
+Rgb stateRgb(ThreadState state);
+Rgb flameRgb(FlameGraph::Box::Kind kind);
 Rgb rgbOf(const Shape& shape);
 /// Takes a ChartSeries's kind. Darker than any process's colour.
 Rgb dotRgb(std::size_t kind);

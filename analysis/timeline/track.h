@@ -13,11 +13,11 @@ namespace slicescope {
 class RowMaker;
 
 /// How a shape is filled, given its process's colour.
-enum class Ink { Solid, Uncertain, Tint, Call, Wait, Level, Gap, Faded };
+enum class Ink { Solid, Uncertain, Tint, Call, Wait, Level, Gap, State, Faded };
 
 struct Paint {
     Ink ink;
-    /// In place of the process's. For Ink::Gap, the cause.
+    /// In place of the process's. For Ink::Gap, the cause, and for Ink::State, the thread's state.
     std::optional<std::uint32_t> colour;
 };
 

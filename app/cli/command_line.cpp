@@ -79,7 +79,12 @@ void addOutputOptions(CLI::App& command, OutputArguments& output, const std::str
 
 void addTracingOptions(CLI::App& command, CaptureArguments& arguments) {
     addDuration(command, "--duration", arguments.duration, 1, "Stop after this long; the programs run on");
-    command.add_flag("--light", arguments.light, "GPU activity only: no API calls and no NVTX, at less cost");
+    command.add_flag("--light", arguments.light,
+                     "GPU activity only: no API calls, NVTX or threads, at less cost");
+    command
+        .add_option("--cpu", arguments.cpu,
+                    "Whether a trace gets the states and stacks of threads (default: auto)")
+        ->check(CLI::IsMember(std::vector<std::string>(kNames<CpuMode>.begin(), kNames<CpuMode>.end())));
     command
         .add_option("--tracer", arguments.tracer,
                     "cupti measures; hooks estimate, and need no root (default: auto, which takes CUPTI "
@@ -226,10 +231,18 @@ void addExport(CLI::App& app, ExportArguments& arguments, int& status) {
     command.get_option("--output")->required();
     command
         .add_option("--format", arguments.format,
-                    "Perfetto's JSON or its protobuf, a Slicescope trace, or a row for each event")
+                    "Perfetto's JSON or its protobuf, a Slicescope trace, a row for each event, or stacks "
+                    "for pprof or as folded text")
         ->required()
-        ->check(CLI::IsMember({"perfetto", "perfetto-proto", "sscope", "csv"}));
+        ->check(CLI::IsMember({"perfetto", "perfetto-proto", "sscope", "csv", "pprof", "folded"}));
+    command
+        .add_option("--weight", arguments.weight,
+                    "For stacks: CPU time, GPU time launched, or GPU idle time caused (default: cpu)")
+        ->check(CLI::IsMember(std::vector<std::string>(kNames<Weight>.begin(), kNames<Weight>.end())));
     command.callback([&] {
+        if (!arguments.weight.empty() && arguments.format != "pprof" && arguments.format != "folded") {
+            throw CLI::ValidationError("--weight", "only stacks have one. Use --format pprof or folded.");
+        }
         checkTraceArguments(arguments);
         const ProgressLine progress;
         status = runExport(arguments);

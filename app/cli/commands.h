@@ -96,8 +96,10 @@ struct QueryArguments : TraceArguments {
 int runQuery(const QueryArguments& arguments);
 
 struct ExportArguments : TraceArguments {
-    /// `perfetto`, `perfetto-proto`, `sscope` or `csv`.
+    /// `perfetto`, `perfetto-proto`, `sscope`, `csv`, `pprof` or `folded`.
     std::string format;
+    /// The name of a Weight, or empty.
+    std::string weight;
 };
 
 int runExport(const ExportArguments& arguments);

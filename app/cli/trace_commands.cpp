@@ -78,6 +78,13 @@ int runExport(const ExportArguments& arguments) {
         saveTrace(cut, output);
     } else if (arguments.format == "csv") {
         output.stream([&](const WriteBytes& write) { writeEventsCsv(cut, write); });
+    } else if (arguments.format == "pprof" || arguments.format == "folded") {
+        const Scope scope(analysis, cut.range(), arguments.processesIn(trace));
+        const std::optional<Weight> weight = enumNamed<Weight>(arguments.weight);
+        output.stream([&](const WriteBytes& write) {
+            arguments.format == "pprof" ? writePprof(scope, weight, write)
+                                        : writeFolded(scope, weight.value_or(Weight::Cpu), write);
+        });
     } else {
         const PerfettoFormat format =
             arguments.format == "perfetto" ? PerfettoFormat::Json : PerfettoFormat::Protobuf;

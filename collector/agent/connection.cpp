@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 
 #include "collector/agent/describer.h"
@@ -22,6 +23,10 @@ bool isOwnUserOrRoot(uid_t user) { return user == 0 || user == geteuid(); }
 
 Connection::Connection(OpenFile connected, Instructions given)
     : socket(std::move(connected)), instructions(std::move(given)) {
+    // Yama lets only ancestors read a process. This recorder has shown the key, and the leave ends with it.
+    if (instructions.admitsReader) {
+        prctl(PR_SET_PTRACER, wire::peerOf(socket).pid);
+    }
     Describer::describeProcess(outbox);
     wire::sendHello(socket, outbox.file());
 }

@@ -17,6 +17,8 @@ struct Instructions {
     /// Whichever of the two is given, if the recorder attached.
     OpenFile cuptiFile;
     bool isLight = false;
+    bool takesStacks = false;
+    bool admitsReader = false;
     bool awaitsProfilerStart = false;
     Nanos startAt = 0;
     bool isGpuSaturated = false;
@@ -51,6 +53,8 @@ private:
             .namedCupti = valueOf(wire::kCuptiVariable),
             .fallbackCupti = valueOf(wire::kFallbackCuptiVariable),
             .isLight = !valueOf(wire::kLightVariable).empty(),
+            .takesStacks = !valueOf(wire::kStacksVariable).empty(),
+            .admitsReader = !valueOf(wire::kReaderVariable).empty(),
             .awaitsProfilerStart = !valueOf(wire::kProfilerRangeVariable).empty(),
             .startAt = std::atoll(valueOf(wire::kStartVariable).c_str()),
             .isGpuSaturated = !valueOf(wire::kDrainCheckVariable).empty(),

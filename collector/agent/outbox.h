@@ -29,6 +29,7 @@ public:
     void sendCapability(const std::string& key, bool present) { sendFact(key, present ? "yes" : "no"); }
     void countDropped(std::uint64_t records) { ring_.countDropped(records); }
     void setWithheldSince(Nanos time) { ring_.setWithheldSince(time); }
+    void setRecording(bool isOn) { ring_.setRecording(isOn); }
     void finish() { ring_.finish(); }
 
 private:

@@ -48,6 +48,7 @@ void Session::pauseOrResume() {
     if (hasEnded_ || !tracer_ || std::exchange(isRecording_, isWanted) == isWanted) {
         return;
     }
+    connection_->outbox.setRecording(isWanted);
     if (!isWanted) {
         pausedAt_ = readClock(CLOCK_MONOTONIC);
         return tracer_->pause();
@@ -95,6 +96,7 @@ void Session::end(const std::atomic<bool>& isExiting) {
         hasEnded_ = true;
     }
     nvtx::sendTo(nullptr);
+    connection_->outbox.setRecording(false);
     if (tracer_) {
         isExiting ? tracer_->finish() : tracer_->detach(isExiting);
     }

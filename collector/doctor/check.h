@@ -69,6 +69,9 @@ Check checkPtrace(const std::string& root);
 int tryPageFaultSampling();
 Check checkPageFaults(int error, const std::string& root);
 
+struct PerfAccess;
+Check checkThreads(const PerfAccess& perf);
+
 Check checkSamplers(const CallOutcome& nvml, const std::string& root);
 
 }  // namespace slicescope

@@ -14,6 +14,7 @@
 #include "collector/platform/tegra_rights.h"
 #include "collector/sources/chip/jetson_gauges.h"
 #include "collector/sources/chip/kernel_files.h"
+#include "collector/sources/threads/perf_access.h"
 
 namespace slicescope {
 namespace {
@@ -129,6 +130,7 @@ std::vector<Check> examineMachine(const std::filesystem::path& cupti) {
             checkSwitchRecords(found),
             checkMemoryCounters(found),
             checkPageFaults(tryPageFaultSampling(), root),
+            checkThreads(PerfAccess::find()),
             checkSamplers(tryNvml(), root)};
 }
 
@@ -216,6 +218,26 @@ Check checkPageFaults(int error, const std::string& root) {
     }
     return check.with(Unavailable, failure,
                       {"Allow that call in this process's seccomp or security policy."});
+}
+
+Check checkThreads(const PerfAccess& perf) {
+    const Check check{"threads", "Threads"};
+    if (!perf.whyNotThreads.empty()) {
+        return check.withMessage(Limited,
+                                 "States are estimated from /proc, and Python stacks and the stacks of "
+                                 "CUDA's calls are recorded. Exact "
+                                 "states and the native stacks of running threads take perf events, but " +
+                                     perf.whyNotThreads + ".");
+    }
+    if (!perf.seesWholeCpus) {
+        return check.with(Ok,
+                          "The kernel logs their switches and copies their stacks. With `sudo`, it would "
+                          "also tell who took a "
+                          "thread's core, which is now inferred from /proc, and copy the stack of a thread "
+                          "that is in the kernel.");
+    }
+    return check.with(Ok,
+                      "The kernel logs their switches, copies their stacks, and tells who took their cores.");
 }
 
 Check checkSamplers(const CallOutcome& nvml, const std::string& root) {

@@ -52,12 +52,14 @@ std::uint32_t Catalog::indexOf(const Launch& launch) {
     return entry->second;
 }
 
-FunctionId Catalog::internFunction(std::string_view name) {
-    const auto [entry, isNew] = functionIndex_.try_emplace(intern(name), functions_.size());
+FunctionId Catalog::internFunction(std::string_view name, StackId calledFrom) {
+    const StringId text = intern(name);
+    const auto [entry, isNew] = functionIndex_.try_emplace({text, calledFrom}, functions_.size());
     if (isNew) {
-        functions_.push_back(entry->first);
+        functions_.push_back(text);
+        origins_.push_back({calledFrom, namesakes_.try_emplace(text, entry->second).first->second});
     }
-    return entry->second;
+    return FunctionId(entry->second);
 }
 
 GpuId Catalog::addGpu(const Gpu& gpu) {

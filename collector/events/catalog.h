@@ -12,6 +12,7 @@
 
 #include "collector/events/events.h"
 #include "collector/events/facts.h"
+#include "collector/events/stack_table.h"
 
 namespace slicescope {
 
@@ -199,8 +200,11 @@ public:
     /// Id 0 is the empty string.
     StringId intern(std::string_view text);
     LaunchId intern(const Launch& launch) { return LaunchId(indexOf(launch)); }
-    /// The name of an API function, without a version suffix.
-    FunctionId internFunction(std::string_view name);
+    /// Takes the name of an API function, without a version suffix. Calls from one place share an id, which
+    /// is how each has a stack without growing.
+    FunctionId internFunction(std::string_view name, StackId calledFrom = 0);
+    LocationId intern(const Location& location) { return stacks_.intern(location); }
+    StackId intern(Stack stack) { return stacks_.intern(stack); }
 
     /// Returns the earlier GPU if one has the same UUID.
     GpuId addGpu(const Gpu& gpu);
@@ -246,6 +250,7 @@ public:
     const std::deque<std::string>& strings() const { return strings_; }
     const std::vector<Launch>& launches() const { return launches_; }
     const std::vector<StringId>& functions() const { return functions_; }
+    const StackTable& stacks() const { return stacks_; }
     const std::vector<Gpu>& gpus() const { return gpus_; }
     const std::vector<Process>& processes() const { return processes_; }
     const std::vector<Thread>& threads() const { return threads_; }
@@ -259,6 +264,9 @@ public:
 
     const std::string& text(StringId id) const { return strings_[id]; }
     const std::string& functionName(FunctionId id) const { return text(functions_[id]); }
+    StackId stackOf(FunctionId id) const { return origins_[id].stack; }
+    /// The first id with the same name, by which calls from all places are summed.
+    FunctionId namesakeOf(FunctionId id) const { return origins_[id].namesake; }
     template <class Value>
     auto fact(TraceFact<Value> fact) const {
         return facts::fromText<Value>(factText(kNone, fact.key));
@@ -285,7 +293,7 @@ public:
         return processOf(event.*Descriptor<Event>::owner);
     }
 
-    /// Grows with every change to anything but strings, launches and functions, which only grow.
+    /// Grows with every change to anything but strings, launches, functions and stacks, which only grow.
     std::uint64_t revision() const { return revision_; }
 
 private:
@@ -294,6 +302,10 @@ private:
 
     struct LaunchHash {
         std::size_t operator()(const Launch& launch) const;
+    };
+    struct Origin {
+        StackId stack;
+        FunctionId namesake;
     };
     using OwnedNumber = std::pair<std::uint32_t, std::int64_t>;
     struct NumberHash {
@@ -324,6 +336,8 @@ private:
     std::deque<std::string> strings_;
     std::vector<Launch> launches_;
     std::vector<StringId> functions_;
+    std::vector<Origin> origins_;
+    StackTable stacks_;
     std::vector<Gpu> gpus_;
     std::vector<Process> processes_;
     std::vector<Thread> threads_;
@@ -338,7 +352,8 @@ private:
 
     std::unordered_map<std::string_view, StringId> stringIndex_;
     std::unordered_map<Launch, LaunchId, LaunchHash> launchIndex_;
-    std::unordered_map<StringId, FunctionId> functionIndex_;
+    NumberIndex functionIndex_;
+    std::unordered_map<StringId, FunctionId> namesakes_;
     NumberIndex threadIndex_;
     NumberIndex contextIndex_;
     NumberIndex streamIndex_;

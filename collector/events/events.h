@@ -5,13 +5,12 @@
 #include "collector/events/descriptor.h"
 #include "collector/events/enum_names.h"
 #include "collector/events/ids.h"
+#include "collector/events/nanos.h"
+#include "collector/events/thread_events.h"
 
 // Everything that happens at a time. Spans are half-open. Enumerator values are stored in trace
 // files, so they may be added to but never changed.
 namespace slicescope {
-
-using Nanos = std::int64_t;
-inline constexpr Nanos kSecond = 1'000'000'000;
 
 struct Kernel {
     Nanos start = 0;
@@ -587,8 +586,9 @@ struct Descriptor<Job> {
                                        EventField{"sequence", &Job::sequence}};
 };
 
-using EventKinds = KindList<Kernel, Transfer, ContextSwitch, Call, Range, Sync, EventRecord, Overhead,
-                            MemoryEvent, Sample, Job, Operator, GraphNode, DeviceMemory>;
+using EventKinds =
+    KindList<Kernel, Transfer, ContextSwitch, Call, Range, Sync, EventRecord, Overhead, MemoryEvent, Sample,
+             Job, Operator, GraphNode, DeviceMemory, ThreadSpan, StackSample, OsCall>;
 
 template <class Event>
 concept EventKind = EventKinds::kHas<Event>;

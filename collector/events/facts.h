@@ -74,6 +74,16 @@ enum class FaultMethod : std::uint8_t { None, Sampled, Counted };
 template <>
 inline constexpr std::array kNames<FaultMethod>{"none", "sampled", "counted"};
 
+/// Whether a recording takes the states and stacks of threads.
+enum class CpuMode : std::uint8_t { Auto, Off };
+template <>
+inline constexpr std::array kNames<CpuMode>{"auto", "off"};
+
+/// How the states of threads are known: from each switch, or from looking now and then.
+enum class StateSource : std::uint8_t { Switches, Polling };
+template <>
+inline constexpr std::array kNames<StateSource>{"switches", "polling"};
+
 /// Of a process that was first seen from outside: whether it got an agent afterwards.
 enum class Traced : std::uint8_t { No, Later };
 template <>
@@ -141,6 +151,24 @@ inline constexpr ProcessFact<MemoryMode> kMemoryMode{"um_mode"};
 inline constexpr ProcessFact<std::string> kMemoryModeReason{"um_reason"};
 inline constexpr ProcessFact<FaultMethod> kFaults{"um_faults"};
 inline constexpr ProcessFact<std::string> kFaultsReason{"um_faults_reason"};
+inline constexpr ProcessFact<StateSource> kThreadStates{"thread_states"};
+/// The mean time between two samples of a running thread.
+inline constexpr ProcessFact<Nanos> kSamplePeriod{"stack_period_ns"};
+/// Whether running threads were sampled for their native stacks.
+inline constexpr ProcessFact<Availability> kNativeStacks{"native_stacks"};
+/// Absent for a process with no Python interpreter.
+inline constexpr ProcessFact<Availability> kPythonStacks{"python_stacks"};
+inline constexpr ProcessFact<std::string> kPythonVersion{"python_version"};
+/// Counts of samples: those whose Python stack changed while it was read, those whose native stack could not
+/// be followed to its start, and those that were lost, with records of switches.
+inline constexpr ProcessFact<std::int64_t> kTornStacks{"torn_stacks"};
+inline constexpr ProcessFact<std::int64_t> kCutStacks{"cut_stacks"};
+inline constexpr ProcessFact<std::int64_t> kLostSamples{"lost_samples"};
+/// Counts of the files that stacks led through: with exported names only, and deleted or unreadable.
+inline constexpr ProcessFact<std::int64_t> kStrippedFiles{"stripped_files"};
+inline constexpr ProcessFact<std::int64_t> kUnreadFiles{"unread_files"};
+/// The pid of the traced process that it descends from. Only its threads are recorded.
+inline constexpr ProcessFact<std::int64_t> kWorkerOf{"worker_of"};
 /// The slice that a Jetson's driver is set to give it.
 inline constexpr ProcessFact<Nanos> kConfiguredSlice{"configured_slice_ns"};
 inline constexpr ProcessFact<std::string> kSmIds{"sm_ids"};

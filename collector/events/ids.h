@@ -72,12 +72,14 @@ using StreamId = StrongId<struct Stream>;
 using LaunchId = StrongId<struct Launch>;
 using FunctionId = StrongId<struct Function>;
 using CounterId = StrongId<struct Counter>;
+using LocationId = StrongId<struct Location>;
+using StackId = StrongId<struct Stack>;
 // NOLINTEND(bugprone-forward-declaration-namespace)
 
 template <template <class> class Each>
 using ForEachCatalogId =
     std::tuple<Each<StringId>, Each<FunctionId>, Each<LaunchId>, Each<GpuId>, Each<ProcessId>, Each<ThreadId>,
-               Each<ContextId>, Each<StreamId>, Each<CounterId>>;
+               Each<ContextId>, Each<StreamId>, Each<CounterId>, Each<StackId>>;
 
 }  // namespace slicescope
 

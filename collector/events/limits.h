@@ -35,6 +35,7 @@ inline constexpr Limit kRivals{512, "processes on one GPU at a time"};
 inline constexpr Limit kThreads{1 << 20, "threads"};
 inline constexpr Limit kContexts{1 << 20, "contexts"};
 inline constexpr Limit kStreams{1 << 20, "streams"};
+inline constexpr Limit kStackDepth{4096, "frames in one call stack"};
 inline constexpr Limit kCounters{4096, "counters"};
 inline constexpr Limit kProblems{16'384, "different problems"};
 inline constexpr Limit kLogBytes{1 << 30, "bytes of log"};

@@ -20,6 +20,11 @@ struct Mapping {
     bool executable = false;
     bool shared = false;
     std::string path;
+    /// These two are of the file.
+    std::uint64_t offset = 0;
+    std::uint64_t inode = 0;
+
+    bool operator==(const Mapping&) const = default;
 
     /// Without the folder, and without the marks of a deleted file or a memfd.
     std::string_view fileName() const {
@@ -43,8 +48,9 @@ inline std::vector<Mapping> mappingsOf(const std::string& folder) {
         Mapping mapping;
         std::array<char, 5> rights{};
         int pathStart = 0;
-        if (std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %*s %*s %*s %n", &mapping.start,
-                        &mapping.end, rights.data(), &pathStart) == 3) {
+        if (std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
+                        &mapping.start, &mapping.end, rights.data(), &mapping.offset, &mapping.inode,
+                        &pathStart) == 5) {
             mapping.writable = rights[1] == 'w';
             mapping.executable = rights[2] == 'x';
             mapping.shared = rights[3] == 's';

@@ -2,10 +2,12 @@
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
 #include <atomic>
+#include <ctime>
 #include <vector>
 
 #include "collector/base/system_error.h"
@@ -26,6 +28,32 @@ OpenFile openPerfEvent(perf_event_attr settings, pid_t thread, int cpu) {
     settings.size = sizeof settings;
     return OpenFile(
         static_cast<int>(syscall(SYS_perf_event_open, &settings, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
+}
+
+std::size_t descriptorCeiling() {
+    constexpr rlim_t kPlenty = 65'536;
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, kPlenty));
+    setrlimit(RLIMIT_NOFILE, &limit);
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur / 4 * 3;
+}
+
+perf_event_attr softwareEvent(perf_sw_ids which) {
+    perf_event_attr settings{};
+    settings.type = PERF_TYPE_SOFTWARE;
+    settings.config = which;
+    settings.exclude_kernel = 1;
+    settings.exclude_hv = 1;
+    settings.use_clockid = 1;
+    settings.clockid = CLOCK_MONOTONIC;
+    return settings;
+}
+
+bool PerfRing::hasRecords() const {
+    return control_ &&
+           std::atomic_ref(control_->data_head).load(std::memory_order_acquire) != control_->data_tail;
 }
 
 void PerfRing::add(const OpenFile& event, std::size_t mostBytes, const std::string& contents) {
@@ -68,7 +96,7 @@ std::uint64_t PerfRing::read(const Visitor& visit) {
             copyFromRing(data_, tail + sizeof header + sizeof(std::uint64_t), &count, sizeof count);
             lost += count;
         } else {
-            visit(header.type, body);
+            visit(header, body);
         }
     }
     std::atomic_ref(control_->data_tail).store(head, std::memory_order_release);

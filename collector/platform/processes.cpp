@@ -1,11 +1,11 @@
 #include "collector/platform/processes.h"
 
 #include <elf.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cinttypes>
-#include <cstdio>
+#include <array>
 #include <cstring>
 
 #include "collector/base/command_text.h"
@@ -79,17 +79,26 @@ ProcStat::ProcStat(const std::string& folder) {
     constexpr unsigned kKernelThread = 0x200000;
     constexpr unsigned kForkedWithoutExec = 0x40;
     const std::string line = readFile(folder + "/stat");
-    unsigned flags = 0;
-    std::int64_t minor = 0;
-    std::int64_t major = 0;
-    // The name before the bracket may hold anything.
-    exists = std::sscanf(line.c_str() + (line.rfind(')') + 1),
-                         "%*s %d %*s %*s %*s %*s %u %" SCNd64 " %*s %" SCNd64
-                         " %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64,
-                         &parent, &flags, &minor, &major, &virtualBytes) > 0;
-    isKernelThread = (flags & kKernelThread) != 0;
-    isForkWithoutExec = (flags & kForkedWithoutExec) != 0;
-    pageFaults = minor + major;
+    // The name before the bracket may hold anything. The fields count from 1, as in proc(5).
+    const char* rest = line.c_str() + (line.rfind(')') + 1);
+    exists = line.size() > 2 && rest[0] == ' ';
+    if (!exists) {
+        return;
+    }
+    state = rest[1];
+    std::array<std::uint64_t, 40> fields{};
+    char* end = nullptr;
+    rest += state != 0 ? 2 : 1;
+    for (std::size_t index = 4; index < fields.size(); ++index, rest = end) {
+        fields.at(index) = std::strtoull(rest, &end, 10);
+    }
+    parent = static_cast<pid_t>(fields[4]);
+    isKernelThread = (fields[9] & kKernelThread) != 0;
+    isForkWithoutExec = (fields[9] & kForkedWithoutExec) != 0;
+    pageFaults = static_cast<std::int64_t>(fields[10] + fields[12]);
+    cpuTicks = static_cast<std::int64_t>(fields[14] + fields[15]);
+    virtualBytes = fields[23];
+    cpu = static_cast<std::uint32_t>(fields[39]);
 }
 
 std::uint64_t auxiliaryValue(const std::string& folder, std::uint64_t type) {
@@ -109,6 +118,17 @@ std::vector<std::string> argumentsOf(pid_t pid, const fs::path& proc) {
 }
 
 std::string programNameOf(pid_t pid, const fs::path& proc) { return programName(argumentsOf(pid, proc)); }
+
+std::size_t readMemoryOf(pid_t pid, std::uint64_t address, void* to, std::size_t bytes) {
+    const iovec own{to, bytes};
+    const iovec other{reinterpret_cast<void*>(address), bytes};
+    return std::max<ssize_t>(0, process_vm_readv(pid, &own, 1, &other, 1, 0));
+}
+
+bool mayReadMemoryOf(pid_t pid) {
+    char byte = 0;
+    return readMemoryOf(pid, 0, &byte, 1) == 1 || errno == EFAULT;
+}
 
 bool isRecorder(pid_t pid, const fs::path& proc) {
     const std::vector<std::string> arguments = argumentsOf(pid, proc);

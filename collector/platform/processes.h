@@ -47,12 +47,17 @@ struct ProcStat {
     explicit ProcStat(const std::string& folder);
 
     bool exists = false;
+    /// `R` while it runs or waits for a core.
+    char state = 0;
     pid_t parent = 0;
     bool isKernelThread = false;
     bool isForkWithoutExec = false;
     /// Minor and major, since it began.
     std::int64_t pageFaults = 0;
     std::uint64_t virtualBytes = 0;
+    /// Its time on a CPU, in clock ticks, and the CPU that it was last on.
+    std::int64_t cpuTicks = 0;
+    std::uint32_t cpu = 0;
 };
 
 std::uint64_t auxiliaryValue(const std::string& folder, std::uint64_t type);
@@ -65,6 +70,11 @@ bool goesByName(pid_t pid, const std::string& name);
 bool isRecorder(pid_t pid, const std::filesystem::path& proc = "/proc");
 /// False also for a process that has ended.
 bool mayInspect(pid_t pid);
+
+/// Copies as much as is mapped from that address on, and returns how much that is. It takes the right to
+/// trace.
+std::size_t readMemoryOf(pid_t pid, std::uint64_t address, void* to, std::size_t bytes);
+bool mayReadMemoryOf(pid_t pid);
 
 /// The parent, its parent, and so on.
 std::vector<pid_t> ancestorsOf(pid_t pid, const std::filesystem::path& proc = "/proc");

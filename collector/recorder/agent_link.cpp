@@ -60,6 +60,9 @@ bool AgentLink::drain() {
         return false;
     }
     const bool finished = ring_->finished();
+    if (threads_) {
+        threads_->isRecorded = ring_->isRecording();
+    }
     faults_->collect();
     int budget = kMessagesPerDrain;
     for (std::optional<wire::Message> message; budget > 0 && (message = nextMessage()); --budget) {
@@ -101,6 +104,11 @@ void AgentLink::greet() {
             process_ = processForAgent(sink_.catalog(), origin_ == Origin::Attached ? peer_.pid : hello->pid);
             decoder_.emplace(sink_, process_);
             faults_.emplace(sink_, process_, peer_.pid, hello->pid);
+            if (handlers_.threads != nullptr) {
+                const auto [subject, calls] = handlers_.threads->watch(process_, peer_.pid);
+                threads_ = subject;
+                decoder_->sendCallsThrough(calls);
+            }
             if (origin_ == Origin::Attached) {
                 noteLateness(hello->pid);
             }
@@ -191,6 +199,9 @@ void AgentLink::end() {
             "graphs_without_kernels", decoder_->wholeGraphs(),
             "hooks time a CUDA graph as a whole, so each launch counts as one kernel, with any idle time "
             "and copies inside it. --tracer cupti shows its kernels."));
+    }
+    if (threads_) {
+        threads_->hasEnded = true;
     }
     ended_ = true;
     ring_.reset();

@@ -5,6 +5,7 @@
 
 #include "collector/recorder/decoder.h"
 #include "collector/sources/faults/fault_watch.h"
+#include "collector/sources/threads/thread_watch.h"
 #include "collector/wire/socket.h"
 
 namespace slicescope {
@@ -18,6 +19,8 @@ public:
         std::function<void(const Problem&)> onLoss;
         std::function<void(const std::string&)> onNotice;
         std::string whyNoCupti;
+        /// Null unless threads are recorded.
+        ThreadWatch* threads = nullptr;
     };
 
     /// The handlers must outlive it.
@@ -59,6 +62,7 @@ private:
     std::optional<wire::RingReader> ring_;
     std::optional<Decoder> decoder_;
     std::optional<FaultWatch> faults_;
+    std::shared_ptr<Subject> threads_;
     std::uint32_t reportedDrops_ = 0;
     bool ended_ = false;
 };

@@ -90,6 +90,8 @@ private:
                     options_.tracer != TracerKind::Hooks && options_.checksDrain && !everyGpuIdlesAtTimes()
                         ? "1"
                         : "";
+                instructions[wire::kReaderVariable] =
+                    options_.recordsThreads && !mayReadMemoryOf(pid) ? "1" : "";
                 return callAgent(pid, options_.agent, instructions);
             }));
     }

@@ -31,6 +31,8 @@ struct CaptureOptions {
     std::filesystem::path cupti;
     /// GPU activity only.
     bool isLight = false;
+    /// Their states and stacks, and the stacks of CUDA's calls.
+    bool recordsThreads = false;
     MemoryMode memoryMode = MemoryMode::Auto;
     /// Only between the program's cudaProfilerStart and cudaProfilerStop.
     bool awaitsProfilerStart = false;

@@ -33,6 +33,8 @@ bool Decoder::decode(const wire::Message& message) {
         case Type::Context: return decodeAs<wire::Context>(message.bytes);
         case Type::ContextFlags: return decodeAs<wire::ContextFlags>(message.bytes);
         case Type::Stream: return decodeAs<wire::Stream>(message.bytes);
+        case Type::PythonFunction: return decodeAs<wire::PythonFunction>(message.bytes);
+        case Type::Place: return decodeAs<wire::Place>(message.bytes);
         case Type::Kernel: return decodeAs<wire::Kernel>(message.bytes);
         case Type::Transfer: return decodeAs<wire::Transfer>(message.bytes);
         case Type::Call: return decodeAs<wire::Call>(message.bytes);
@@ -179,8 +181,40 @@ bool Decoder::add(const wire::Call& body) {
     if (function == functions_.end()) {
         return false;
     }
-    sink_.add(
-        Call{body.start, body.end, threadOf(body.tid), function->second, body.correlation, body.result});
+    const Call call{body.start,       body.end,         threadOf(body.tid),
+                    function->second, body.correlation, body.result};
+    if (stacks_ && body.place <= stacks_->places()) {
+        stacks_->add(call, body.place, static_cast<pid_t>(body.tid));
+    } else {
+        sink_.add(call);
+    }
+    return true;
+}
+
+bool Decoder::add(const wire::PythonFunction& body, std::string_view text) {
+    const auto [name, file] = splitAtNul(text);
+    pythonFunctions_.push_back(
+        std::make_shared<python::Function>(python::Function{std::string(name), std::string(file)}));
+    return body.id + 1 == pythonFunctions_.size();
+}
+
+bool Decoder::add(const wire::Place& body, std::string_view text) {
+    RawStack stack;
+    if (!stacks_ || body.id != stacks_->places() + 1 ||
+        body.addresses > text.size() / sizeof(std::uint64_t)) {
+        return !stacks_;
+    }
+    stack.addresses.resize(body.addresses);
+    text.remove_prefix(
+        text.copy(reinterpret_cast<char*>(stack.addresses.data()), body.addresses * sizeof(std::uint64_t)));
+    for (wire::Place::PythonFrame frame; text.size() >= sizeof frame;) {
+        text.remove_prefix(text.copy(reinterpret_cast<char*>(&frame), sizeof frame));
+        if (frame.function >= pythonFunctions_.size()) {
+            return false;
+        }
+        stack.python.push_back({pythonFunctions_[frame.function], frame.line});
+    }
+    stacks_->addPlace(std::move(stack), static_cast<pid_t>(body.tid));
     return true;
 }
 

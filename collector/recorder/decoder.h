@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "collector/events/event_sink.h"
+#include "collector/sources/threads/call_stacks.h"
 #include "collector/wire/ring.h"
 
 namespace slicescope {
@@ -20,6 +21,9 @@ struct AgentFailure {
 class Decoder {
 public:
     Decoder(EventSink& sink, ProcessId process) : sink_(sink), catalog_(sink.catalog()), process_(process) {}
+
+    /// Without it, calls have no stacks.
+    void sendCallsThrough(std::shared_ptr<CallStacks> stacks) { stacks_ = std::move(stacks); }
 
     /// Returns false for a message that no agent would send.
     bool decode(const wire::Message& message);
@@ -52,6 +56,8 @@ private:
     bool add(const wire::FunctionName& body, std::string_view text);
     bool add(const wire::ThreadName& body, std::string_view text);
     bool add(const wire::Device& body, std::string_view text);
+    bool add(const wire::PythonFunction& body, std::string_view text);
+    bool add(const wire::Place& body, std::string_view text);
     bool add(const wire::Marker& body, std::string_view text);
     bool add(const wire::Overhead& body, std::string_view text);
     bool add(const wire::Memory& body, std::string_view text);
@@ -80,6 +86,8 @@ private:
     /// With only the names filled in.
     std::unordered_map<std::uint32_t, Launch> kernelNames_;
     std::unordered_map<std::uint32_t, FunctionId> functions_;
+    std::shared_ptr<CallStacks> stacks_;
+    std::vector<std::shared_ptr<const python::Function>> pythonFunctions_;
     /// By the mangled name.
     std::map<std::string, StringId, std::less<>> sites_;
     std::map<std::uint32_t, GpuId> gpus_;

@@ -37,7 +37,8 @@ Recording::Recording(const CaptureOptions& options, EventSink& sink)
     : options_(options),
       sink_(sink),
       cupti_(chooseCupti(options.cupti)),
-      handlers_{[this](const Problem& loss) { noteLoss(loss); }, options.warn, cupti_.whyNoFallback} {
+      handlers_{[this](const Problem& loss) { noteLoss(loss); }, options.warn, cupti_.whyNoFallback,
+                threads_.get()} {
     addHostFacts(sink_.catalog());
     sink_.catalog().setFact(facts::kMode, options_.isLight ? RecordingMode::Light : RecordingMode::Default);
 }
@@ -46,6 +47,7 @@ wire::Variables Recording::instructions() const {
     wire::Variables variables = cupti_.environment;
     variables[wire::kTracerVariable] = nameOf(options_.tracer);
     variables[wire::kLightVariable] = options_.isLight ? "1" : "";
+    variables[wire::kStacksVariable] = options_.recordsThreads ? "1" : "";
     variables[wire::kProfilerRangeVariable] = options_.awaitsProfilerStart ? "1" : "";
     variables[wire::kMemoryVariable] = nameOf(options_.memoryMode);
     return variables;
@@ -93,6 +95,9 @@ bool Recording::drainAndCommit() {
     try {
         for (AgentLink& link : links_) {
             isBehind |= link.drain();
+        }
+        if (threads_) {
+            threads_->collect();
         }
         if (isDue(nextGpuUsers_, kGpuUsersPeriod)) {
             gpuUsers_.sample();
@@ -147,6 +152,9 @@ void Recording::stopAgents(const std::function<bool()>& isHurried) {
 CaptureOutcome Recording::finish(const std::string& whyNoEvents) {
     isFinished_ = true;
     try {
+        if (threads_) {
+            threads_->finish();
+        }
         chip_.finish(recordedSince());
     } catch (const StorageFull& full) {
         storageFailure_ = full.what();

@@ -61,6 +61,9 @@ private:
     EventSink& sink_;
     const CuptiChoice cupti_;
     StopSignals signals_;
+    /// Null unless threads are recorded.
+    const std::unique_ptr<ThreadWatch> threads_ =
+        options_.recordsThreads ? std::make_unique<ThreadWatch>(sink_) : nullptr;
     const AgentLink::Handlers handlers_;
     std::list<AgentLink> links_;
     std::set<std::string> losses_;

@@ -42,6 +42,37 @@ IdMap<LaunchId> readLaunches(const sqlite::Database& database, const IdMap<Strin
                      });
 }
 
+IdMap<StackId> readStacks(const sqlite::Database& database, const IdMap<StringId>& strings,
+                          Catalog& catalog) {
+    IdMap<StackId> stacks(database, "stacks");
+    stacks.append(0, 0);
+    if (database.isCut()) {
+        stacks.ifLost(0);
+    }
+    if (!has(database, 3, "stacks")) {
+        return stacks;
+    }
+    auto locations =
+        readTable(database, "locations", "function, module, file, line, kind", [&](const Statement& row) {
+            return catalog.intern(Location{strings[row.integer(1)], strings[row.integer(2)],
+                                           strings[row.integer(3)], row.as<int>(4),
+                                           known<Location::Kind>(row.integer(5))});
+        });
+    if (database.isCut()) {
+        locations.ifLost(0);
+    }
+    std::vector<std::uint16_t> depths{0};
+    for (Statement row(database, "SELECT id, caller, location FROM stacks WHERE id > 0 ORDER BY id");
+         row.step();) {
+        const auto caller = row.as<std::uint64_t>(1);
+        stacks.append(row.integer(0),
+                      catalog.intern(Stack{stacks[row.integer(1)], locations[row.integer(2)]}));
+        depths.push_back(caller < depths.size() ? depths[caller] + 1 : 1);
+        limits::kStackDepth.check(depths.back(), database.path());
+    }
+    return stacks;
+}
+
 IdMap<GpuId> readGpus(const sqlite::Database& database, Catalog& catalog) {
     return readTable(
         database, "gpus",
@@ -118,8 +149,10 @@ StoredIds readCatalog(const sqlite::Database& database, Catalog& catalog) {
     if (database.isCut()) {
         strings.ifLost(0);
     }
-    auto functions = readTable(database, "functions", "name", [&](const Statement& row) {
-        return catalog.internFunction(catalog.text(strings[row.integer(1)]));
+    auto stacks = readStacks(database, strings, catalog);
+    const char* const columns = has(database, 3, "functions", "stack") ? "name, stack" : "name, 0";
+    auto functions = readTable(database, "functions", columns, [&](const Statement& row) {
+        return catalog.internFunction(catalog.text(strings[row.integer(1)]), stacks[row.integer(2)]);
     });
     auto launches = readLaunches(database, strings, catalog);
     if (database.isCut()) {
@@ -151,9 +184,9 @@ StoredIds readCatalog(const sqlite::Database& database, Catalog& catalog) {
         });
     auto counters = readCountersAndLayers(database, gpus, processes, catalog);
     readCircumstances(database, processes, catalog);
-    return {std::move(strings),  std::move(functions), std::move(launches),
-            std::move(gpus),     std::move(processes), std::move(threads),
-            std::move(contexts), std::move(streams),   std::move(counters)};
+    return {std::move(strings),   std::move(functions), std::move(launches), std::move(gpus),
+            std::move(processes), std::move(threads),   std::move(contexts), std::move(streams),
+            std::move(counters),  std::move(stacks)};
 }
 
 }  // namespace slicescope

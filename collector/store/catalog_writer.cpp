@@ -76,9 +76,20 @@ void CatalogWriter::appendInterned(const sqlite::Database& database, const Catal
     for (; strings_ < catalog.strings().size(); ++strings_) {
         strings.runWith(strings_, catalog.strings()[strings_]);
     }
-    sqlite::Statement functions(database, "INSERT INTO functions VALUES (?,?)");
+    sqlite::Statement locations(database, "INSERT INTO locations VALUES (?,?,?,?,?,?)");
+    for (; locations_ < catalog.stacks().locations().size(); ++locations_) {
+        const Location& at = catalog.stacks().locations()[locations_];
+        locations.runWith(locations_, at.function, at.module, at.file, at.line, static_cast<int>(at.kind));
+    }
+    sqlite::Statement stacks(database, "INSERT INTO stacks VALUES (?,?,?)");
+    for (; stacks_ < catalog.stacks().all().size(); ++stacks_) {
+        const Stack& stack = catalog.stacks().all()[stacks_];
+        stacks.runWith(stacks_, stack.caller, stack.location);
+    }
+    sqlite::Statement functions(database, "INSERT INTO functions VALUES (?,?,?)");
     for (; functions_ < catalog.functions().size(); ++functions_) {
-        functions.runWith(functions_, catalog.functions()[functions_]);
+        functions.runWith(functions_, catalog.functions()[functions_],
+                          catalog.stackOf(FunctionId(functions_)));
     }
     sqlite::Statement launches(database, "INSERT INTO launches VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)");
     for (; launches_ < catalog.launches().size(); ++launches_) {

@@ -14,6 +14,8 @@ private:
     void appendInterned(const sqlite::Database& database, const Catalog& catalog);
 
     std::uint32_t strings_ = 0;
+    std::uint32_t locations_ = 0;
+    std::uint32_t stacks_ = 0;
     std::uint32_t functions_ = 0;
     std::uint32_t launches_ = 0;
     std::uint64_t revision_ = 0;

@@ -14,7 +14,10 @@ CREATE TABLE facts (process INTEGER, key TEXT NOT NULL, value TEXT NOT NULL);
 CREATE TABLE problems (kind TEXT NOT NULL, count INTEGER NOT NULL, message TEXT NOT NULL);
 
 CREATE TABLE strings (id INTEGER PRIMARY KEY, text TEXT NOT NULL);
-CREATE TABLE functions (id INTEGER PRIMARY KEY, name INTEGER);
+CREATE TABLE locations (id INTEGER PRIMARY KEY, function INTEGER, module INTEGER, file INTEGER, line INTEGER,
+    kind INTEGER);
+CREATE TABLE stacks (id INTEGER PRIMARY KEY, caller INTEGER, location INTEGER);
+CREATE TABLE functions (id INTEGER PRIMARY KEY, name INTEGER, stack INTEGER);
 CREATE TABLE launches (id INTEGER PRIMARY KEY, name INTEGER, symbol INTEGER,
     grid_x INTEGER, grid_y INTEGER, grid_z INTEGER, block_x INTEGER, block_y INTEGER, block_z INTEGER,
     registers_per_thread INTEGER, static_shared_bytes INTEGER, dynamic_shared_bytes INTEGER,
@@ -66,7 +69,8 @@ FROM trace, transfer_events e JOIN stream_owners o ON o.id = e.stream WHERE kind
 
 CREATE VIEW calls AS
 SELECT i{origin_ns + start} AS start_ns, i{origin_ns + start + duration} AS end_ns,
-    duration AS duration_ns, process, pid, tid, n.text AS name, correlation, result
+    duration AS duration_ns, process, pid, tid, n.text AS name, correlation, result,
+    i{nullif(f.stack, 0)} AS stack
 FROM trace, call_events e JOIN thread_owners o ON o.id = e.thread JOIN functions f ON f.id = e.function
 JOIN strings n ON n.id = f.name;
 
@@ -116,6 +120,29 @@ SELECT i{origin_ns + time} AS time_ns, e.process, p.pid, e.gpu, t.tid, t{k.name}
 FROM trace, device_memory_events e JOIN processes p ON p.id = e.process
 JOIN device_memory_kinds k ON k.id = e.kind JOIN device_memory_types y ON y.id = e.type
 JOIN strings s ON s.id = e.site JOIN strings l ON l.id = e.library LEFT JOIN threads t ON t.id = e.thread;
+
+CREATE VIEW stack_frames AS
+SELECT s.id, i{nullif(caller, 0)} AS caller, t{nullif(f.text, '')} AS function, t{nullif(m.text, '')} AS module,
+    t{nullif(p.text, '')} AS file, i{nullif(line, 0)} AS line, t{k.name} AS kind
+FROM stacks s JOIN locations l ON l.id = s.location JOIN strings f ON f.id = l.function
+JOIN strings m ON m.id = l.module JOIN strings p ON p.id = l.file JOIN location_kinds k ON k.id = l.kind
+WHERE s.id > 0;
+
+CREATE VIEW thread_states AS
+SELECT i{origin_ns + start} AS start_ns, i{origin_ns + start + duration} AS end_ns,
+    duration AS duration_ns, process, pid, tid, t{k.name} AS state, cpu, i{nullif(rival_pid, 0)} AS rival_pid,
+    i{nullif(rival_tid, 0)} AS rival_tid, t{nullif(n.text, '')} AS rival_name
+FROM trace, thread_events e JOIN thread_owners o ON o.id = e.thread JOIN state_kinds k ON k.id = e.state
+JOIN strings n ON n.id = e.rival_name;
+
+CREATE VIEW stack_samples AS
+SELECT i{origin_ns + time} AS time_ns, process, pid, tid, t{k.name} AS state, i{nullif(stack, 0)} AS stack
+FROM trace, stack_events e JOIN thread_owners o ON o.id = e.thread JOIN state_kinds k ON k.id = e.state;
+
+CREATE VIEW os_calls AS
+SELECT i{origin_ns + start} AS start_ns, i{origin_ns + start + duration} AS end_ns,
+    duration AS duration_ns, process, pid, tid, n.text AS name, i{nullif(stack, 0)} AS stack
+FROM trace, os_call_events e JOIN thread_owners o ON o.id = e.thread JOIN strings n ON n.id = e.name;
 )sql";
 
 /// Spells out `i{...}`, `r{...}` and `t{...}`. A computed column has no declared type, not even with a CAST,
@@ -168,7 +195,9 @@ std::string definition() {
            viewOfNames<MemoryEvent::Detail>("memory_event_details") + viewOfNames<Quantity>("quantities") +
            viewOfNames<Job::Kind>("job_kinds") + viewOfNames<Operator::Kind>("operator_kinds") +
            viewOfNames<DeviceMemory::Kind>("device_memory_kinds") +
-           viewOfNames<DeviceMemory::Type>("device_memory_types") + withTypes(kViews);
+           viewOfNames<DeviceMemory::Type>("device_memory_types") +
+           viewOfNames<Location::Kind>("location_kinds") + viewOfNames<ThreadState>("state_kinds") +
+           withTypes(kViews);
 }
 
 }  // namespace slicescope::schema

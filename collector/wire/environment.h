@@ -25,6 +25,10 @@ inline constexpr const char* kCuptiVariable = "SLICESCOPE_CUPTI";
 inline constexpr const char* kFallbackCuptiVariable = "SLICESCOPE_FALLBACK_CUPTI";
 /// Not empty to record GPU activity only.
 inline constexpr const char* kLightVariable = "SLICESCOPE_LIGHT";
+/// Not empty to note from where CUDA is called.
+inline constexpr const char* kStacksVariable = "SLICESCOPE_STACKS";
+/// Not empty if the recorder needs the agent's leave to read the program's stacks.
+inline constexpr const char* kReaderVariable = "SLICESCOPE_ADMIT_READER";
 /// Not empty to record only between cudaProfilerStart and cudaProfilerStop.
 inline constexpr const char* kProfilerRangeVariable = "SLICESCOPE_PROFILER_RANGE";
 /// The time on the monotonic clock, in nanoseconds, before which nothing is recorded.

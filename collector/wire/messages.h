@@ -10,7 +10,7 @@
 namespace slicescope::wire {
 
 /// Raise it with any change to this file or to the ring's layout.
-inline constexpr std::uint32_t kProtocolVersion = 5;
+inline constexpr std::uint32_t kProtocolVersion = 6;
 
 using Uuid = std::array<std::uint8_t, 16>;
 
@@ -26,6 +26,8 @@ enum class Type : std::uint32_t {
     Context,
     ContextFlags,
     Stream,
+    PythonFunction,
+    Place,
     // Events follow. A nearly full ring drops them first, as many of them depend on one description.
     Kernel,
     Transfer,
@@ -138,6 +140,25 @@ struct Stream {
     std::int32_t priority = 0;
 };
 
+/// Text: the name, a NUL, the file. Ids count up from 0.
+struct PythonFunction {
+    static constexpr Type kType = Type::PythonFunction;
+    std::uint32_t id = 0;
+};
+
+/// A stack from which CUDA is called. Text: the native return addresses, the innermost first, and then the
+/// Python frames, the outermost first. Ids count up from 1.
+struct Place {
+    static constexpr Type kType = Type::Place;
+    struct PythonFrame {
+        std::uint32_t function = 0;
+        std::int32_t line = 0;
+    };
+    std::uint32_t id = 0;
+    std::uint32_t tid = 0;
+    std::uint32_t addresses = 0;
+};
+
 /// What kernels and transfers have in common.
 struct GpuWork {
     Nanos start = 0;
@@ -177,6 +198,8 @@ struct Call {
     std::uint32_t function = 0;
     std::uint32_t correlation = 0;
     std::uint32_t result = 0;
+    /// 0 if unknown.
+    std::uint32_t place = 0;
 };
 
 /// Text: the name, a NUL, the domain.

@@ -23,6 +23,8 @@ struct RingHeader {
     std::atomic<std::uint64_t> finished;
     /// Work that was launched from then on may not have been written yet; 0 if all has.
     std::atomic<Nanos> withheldSince;
+    /// Not 0 while the program is recorded, as opposed to waiting for its start or paused.
+    std::atomic<std::uint64_t> isRecording;
     alignas(64) std::atomic<std::uint64_t> read;
 };
 
@@ -66,6 +68,7 @@ public:
     /// Says that nothing more will come. It is a flag, so that a full ring cannot lose it.
     void finish();
     void setWithheldSince(Nanos time) { mapping_.header().withheldSince = time; }
+    void setRecording(bool isOn) { mapping_.header().isRecording = isOn ? 1 : 0; }
 
 private:
     OpenFile file_;
@@ -87,6 +90,7 @@ public:
     std::optional<Message> next();
     std::uint64_t dropped() const { return mapping_.header().dropped.load(); }
     Nanos withheldSince() const { return mapping_.header().withheldSince.load(); }
+    bool isRecording() const { return mapping_.header().isRecording.load() != 0; }
     bool finished() const { return mapping_.header().finished.load() != 0; }
 
 private:

@@ -99,6 +99,7 @@ class Benchmark:
             "--light": Workload(self.capture("record", "light", *cupti, "--light", "--", *program)),
             "nsys": Workload([*nsys, "-o", self.folder / "nsys", *program]),
             "record": Workload(self.capture("record", "record", *cupti, "--", *program)),
+            "--cpu off": Workload(self.capture("record", "off", *cupti, "--cpu", "off", "--", *program)),
             "record, hooks": Workload(self.capture("record", "hooks", "--tracer", "hooks", "--", *program)),
         }
         for workload in workloads.values():
@@ -155,7 +156,7 @@ class Benchmark:
             low, middle, high = statistics.quantiles(values)
             ratio = statistics.median(own / base for own, base in zip(values, times["no tool"], strict=True))
             print(f"  {name:14}{middle:9.2f} ({low:.2f} to {high:.2f})  {ratio:.3f}")
-        for ours in ["record", "record, hooks", "attach", "attach, CUPTI"]:
+        for ours in ["record", "--cpu off", "record, hooks", "attach", "attach, CUPTI"]:
             rounds = list(zip(times[ours], times["nsys"], times["no tool"], strict=True))
             ratio = statistics.median(own / nsys for own, nsys, _ in rounds)
             share = statistics.median((own - base) / (nsys - base) for own, nsys, base in rounds)

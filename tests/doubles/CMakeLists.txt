@@ -33,6 +33,14 @@ target_link_options(stand_in_program PRIVATE LINKER:-z,now LINKER:-z,relro LINKE
 set_target_properties(stand_in_program PROPERTIES OUTPUT_NAME program RUNTIME_OUTPUT_DIRECTORY ${doubles})
 add_dependencies(stand_in_program stand_in_cuda_10 stand_in_cupti_13 stand_in_cupti_10 stand_in_plugin)
 
+# Its name is the runtime's, so that its frames pass for a framework's.
+stand_in_library(stand_in_frames runtime cudart 13 frame_library.cpp stand_in_cuda)
+add_executable(host_scenes host_scenes.cpp)
+slicescope_warnings(host_scenes)
+target_compile_options(host_scenes PRIVATE -O2 -g -fomit-frame-pointer)
+target_link_libraries(host_scenes PRIVATE stand_in_frames Threads::Threads util)
+set_target_properties(host_scenes PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${doubles})
+
 stand_in_library(stand_in_memory_probe memory-probe cuda 1 memory_probe_driver.cpp)
 
 stand_in_library(stand_in_nvml nvml nvidia-ml 1 nvml.cpp)

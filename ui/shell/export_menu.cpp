@@ -93,6 +93,11 @@ void ExportMenu::addFormats() {
             writePerfetto(Cut(analysis.trace, range), analysis, PerfettoFormat::Json, write);
         });
     });
+    addFormat("Stacks for ppr&of…", ".pb.gz", [this] {
+        return bytesOf([](const Analysis& analysis, Span range, const WriteBytes& write) {
+            writePprof({analysis, range}, std::nullopt, write);
+        });
+    });
     addFormat("Trace as .&sscope…", "-export.sscope", [this] {
         return [saver = saver_, document = document_, within = range()](const Destination& destination) {
             saver.saveTrace(destination, Cut(document->analysis.trace, within));

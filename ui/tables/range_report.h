@@ -15,7 +15,7 @@ struct RangeReport {
 
     RangeReport(const Analysis& analysis, Span range) : report(buildReport(analysis, range)) {
         for (const Tab* tab : allParts(&Feature::tabs)) {
-            const auto& [charts, bars, matrix] = tab->figures;
+            const auto& [charts, bars, matrix, flames] = tab->figures;
             figures.push_back({charts != nullptr ? charts(analysis, range, report) : std::vector<Chart>(),
                                bars != nullptr ? bars(analysis.trace, report) : std::vector<GapBar>(),
                                matrix != nullptr ? matrix(analysis.trace, report) : Table()});

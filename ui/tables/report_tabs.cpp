@@ -7,6 +7,7 @@
 
 #include "analysis/timeline/details.h"
 #include "ui/charts/chart_view.h"
+#include "ui/charts/flame_view.h"
 #include "ui/charts/gap_breakdown.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
@@ -80,10 +81,12 @@ QWidget* ReportTabs::pageOf(const Tab& tab) {
     const FigureViews& views = figures_.emplace_back(FigureViews{
         tab.figures.charts != nullptr ? new ChartView(tab.chartsName, document_, showEvidence_) : nullptr,
         tab.figures.bars != nullptr ? new GapBreakdown(document_, showEvidence_) : nullptr,
-        tab.figures.matrix != nullptr ? new TableView("wait_matrix", document_, showEvidence_) : nullptr});
+        tab.figures.matrix != nullptr ? new TableView("wait_matrix", document_, showEvidence_) : nullptr,
+        tab.figures.flames != nullptr ? new FlameView(document_, tab.figures.flames, showEvidence_)
+                                      : nullptr});
     QWidget* content = tablesOf(tab, views.matrix);
-    if (QWidget* figure = views.charts != nullptr ? static_cast<QWidget*>(views.charts) : views.bars) {
-        content = sideBySide(figure, tab.figureWidth, content);
+    for (QWidget* figure : std::initializer_list<QWidget*>{views.charts, views.bars, views.flames}) {
+        content = figure != nullptr ? sideBySide(figure, tab.figureWidth, content) : content;
     }
     if (!tab.hasCaptionAbove) {
         return content;
@@ -102,6 +105,9 @@ void ReportTabs::focusOnFilter() { focusOn(*filter_); }
 
 bool ReportTabs::busy() const {
     return tableJob_.running() ||
+           std::ranges::any_of(
+               figures_,
+               [](const FigureViews& views) { return views.flames != nullptr && views.flames->busy(); }) ||
            std::ranges::any_of(tables_, [](const auto& entry) { return entry.second->busy(); });
 }
 
@@ -126,7 +132,10 @@ void ReportTabs::showReport(const std::shared_ptr<const RangeReport>& shared, Sp
         }
     }
     for (std::size_t tab = 0; tab < figures_.size(); ++tab) {
-        const auto& [charts, bars, matrix] = figures_[tab];
+        const auto& [charts, bars, matrix, flames] = figures_[tab];
+        if (flames != nullptr) {
+            flames->setRange(range);
+        }
         if (charts != nullptr) {
             charts->setCharts(report.figures[tab].charts);
         }

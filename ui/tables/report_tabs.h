@@ -13,6 +13,7 @@ class QLineEdit;
 namespace slicescope {
 
 class ChartView;
+class FlameView;
 class GapBreakdown;
 class TableView;
 
@@ -33,6 +34,7 @@ private:
         ChartView* charts = nullptr;
         GapBreakdown* bars = nullptr;
         TableView* matrix = nullptr;
+        FlameView* flames = nullptr;
     };
 
     QWidget* pageOf(const Tab& tab);

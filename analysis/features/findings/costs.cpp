@@ -14,12 +14,6 @@ const FrameSeries* mainSeriesOf(const Scope& scope, GpuProcessId gpuProcess) {
     return series == framesOf(scope).end() ? nullptr : &*series;
 }
 
-/// The length of the steady part, less the time that the recording was paused.
-Nanos recordedTimeOf(const Scope& scope, GpuProcessId gpuProcess) {
-    const Span steady = stallTotalsOf(scope)[gpuProcess].steady;
-    return steady.length() - scope.trace.host(scope.trace.processOf(gpuProcess)).paused().coverage(steady);
-}
-
 bool isPaced(const Scope& scope, GpuProcessId gpuProcess) {
     return stallsOf(scope)[gpuProcess].rhythm.pace.isPaced == true;
 }
@@ -34,6 +28,11 @@ bool fallsBehind(const Scope& scope, const FrameSeries& series) {
 }
 
 }  // namespace
+
+Nanos recordedTimeOf(const Scope& scope, GpuProcessId gpuProcess) {
+    const Span steady = stallTotalsOf(scope)[gpuProcess].steady;
+    return steady.length() - scope.trace.host(scope.trace.processOf(gpuProcess)).paused().coverage(steady);
+}
 
 Span steadySpanOf(const Scope& scope, GpuProcessId gpuProcess) {
     return stallTotalsOf(scope)[gpuProcess].steady;

@@ -10,6 +10,9 @@ inline constexpr double kLeastCost = 0.02;
 /// The part of the scope's range that lies in the process's steady part.
 Span steadySpanOf(const Scope& scope, GpuProcessId gpuProcess);
 
+/// The length of the steady part, less the time that the recording was paused.
+Nanos recordedTimeOf(const Scope& scope, GpuProcessId gpuProcess);
+
 /// The time in the steady part for which any frame of the process was under way.
 Nanos timeInFrames(const Scope& scope, GpuProcessId gpuProcess);
 

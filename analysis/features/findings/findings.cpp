@@ -122,8 +122,9 @@ std::string findingTitle(std::string id) {
     if (id.starts_with("um ")) {
         return "Unified-memory" + id.substr(2);
     }
-    if (id.starts_with("dla ")) {
-        return "DLA" + id.substr(3);
+    if (id.starts_with("dla ") || id.starts_with("gil ") || id.starts_with("cpu ")) {
+        std::transform(id.begin(), id.begin() + 3, id.begin(),
+                       [](char letter) { return letter - 'a' + 'A'; });
     }
     return capitalised(std::move(id));
 }

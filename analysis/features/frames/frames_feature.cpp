@@ -1,4 +1,5 @@
 #include "analysis/features/frames/frame_report.h"
+#include "analysis/features/frames/pause_evidence.h"
 #include "analysis/features/frames/process_options.h"
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/sharing/switch_records.h"
@@ -15,6 +16,9 @@ std::vector<FrameSeries> computeFrames(const Analysis& analysis) {
     const std::vector<FrameMarker> markers = frameMarkersOf(trace, analysis.options.frames);
     std::vector<FrameSeries> series = findFrames(trace, sharingOf(analysis), namesByProcess(trace, markers));
     checkMarkersWereFound(trace, markers, series);
+    for (FrameSeries& one : series) {
+        frames::weighPauses(analysis, one);
+    }
     return series;
 }
 

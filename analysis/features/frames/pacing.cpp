@@ -152,7 +152,8 @@ Verdict judge(std::span<const Span> frames) {
         return {};
     }
     constexpr double kWellWithinChance = 0.8;
-    return {{true, std::llround(fit.beat)}, againstEnd > kWellWithinChance};
+    constexpr double kBeyondChance = 0.4;
+    return {{true, std::llround(fit.beat), {}, againstEnd < kBeyondChance}, againstEnd > kWellWithinChance};
 }
 
 }  // namespace
@@ -160,6 +161,7 @@ Verdict judge(std::span<const Span> frames) {
 Pace findPace(std::span<const std::span<const Span>> stretches) {
     std::size_t paced = 0;
     std::size_t narrowly = 0;
+    std::size_t beyondChance = 0;
     std::size_t free = 0;
     std::size_t all = 0;
     std::vector<Nanos> beats;
@@ -173,6 +175,7 @@ Pace findPace(std::span<const std::span<const Span>> stretches) {
             all += count;
             paced += pace.isPaced == true ? count : 0;
             narrowly += isNarrow ? count : 0;
+            beyondChance += pace.isBeyondChance ? count : 0;
             free += pace.isPaced == false ? count : 0;
             if (pace.isPaced == true) {
                 beats.push_back(pace.beat);
@@ -184,7 +187,7 @@ Pace findPace(std::span<const std::span<const Span>> stretches) {
     if (all == 0 || 2 * paced < all || mayBeLuck) {
         return 4 * free > 3 * all ? Pace{false} : Pace{};
     }
-    Pace pace{true, median(beats)};
+    Pace pace{true, median(beats), {}, 2 * beyondChance > all || beats.size() > 2};
     for (const std::span<const Span> frames : stretches) {
         const std::vector<double> ticks = ticksOf(frames, pace.beat);
         for (std::size_t index = 1; index < frames.size(); ++index) {

@@ -15,6 +15,11 @@ struct Pace {
     /// The rest is set only if it is paced: the clock's period, and the ticks on which no frame began.
     Nanos beat = 0;
     std::vector<Nanos> dropped;
+    /// No loop that runs freely keeps so close to a clock by chance.
+    bool isBeyondChance = false;
+    /// Its thread was seen to wait for input, though its starts show no clock. The beat is then the usual
+    /// step.
+    bool followsInput = false;
 };
 
 /// Takes the frames of unbroken stretches of one loop, each stretch in order of their starts.

@@ -15,8 +15,9 @@ using Evidence = HandOver::Evidence;
 /// Takes a process's events, launches and syncs in order of time.
 class Follower {
 public:
-    Follower(ProcessMemory& memory, bool faultsSampled)
-        : memory_(memory),
+    Follower(const Catalog& catalog, ProcessMemory& memory, bool faultsSampled)
+        : catalog_(catalog),
+          memory_(memory),
           attachments_(memory.allocations),
           visits_(memory.allocations.size(), kNone),
           knownOnCpu_(memory.allocations.size()),
@@ -51,11 +52,12 @@ public:
 
     void takeLaunch(const LaunchUse& launch) {
         const Span span = launch.call != nullptr ? spanOf(*launch.call) : Span{launch.time, launch.time};
-        memory_.calls.push_back({.start = span.start,
-                                 .end = span.end,
-                                 .bytes = attachments_.bytesFor(launch.stream),
-                                 .idleBytes = attachments_.globalBytes(),
-                                 .function = launch.call != nullptr ? launch.call->function : kNone});
+        memory_.calls.push_back(
+            {.start = span.start,
+             .end = span.end,
+             .bytes = attachments_.bytesFor(launch.stream),
+             .idleBytes = attachments_.globalBytes(),
+             .function = launch.call != nullptr ? catalog_.namesakeOf(launch.call->function) : kNone});
         CoherencyCall& call = memory_.calls.back();
         for (const AllocationId id : launch.arguments) {
             Allocation& allocation = memory_.allocations[id];
@@ -92,7 +94,7 @@ public:
                                  .end = span.end,
                                  .bytes = std::exchange(bytesSinceSync_, 0),
                                  .idleBytes = std::exchange(idleSinceSync_, {}).value_or(0),
-                                 .function = function,
+                                 .function = catalog_.namesakeOf(function),
                                  .isSync = true});
         for (const std::uint32_t handOver : std::exchange(awaitingSync_, {})) {
             chargeToSync(memory_.handOvers[handOver], index);
@@ -193,6 +195,7 @@ private:
         sync.idleBytes = std::min(sync.idleBytes, sync.bytes - sync.handedBytes);
     }
 
+    const Catalog& catalog_;
     ProcessMemory& memory_;
     Attachments attachments_;
     /// By allocation, the hand-over that gave it to the CPU while the CPU still has it.
@@ -237,7 +240,8 @@ void followHandOvers(const Trace& trace, ProcessId process, std::span<const Allo
     const std::vector<LaunchUse> launches = listLaunchUses(trace, process, ofEvent);
     memory.argumentsRead = has(Kind::Use);
     Follower follower(
-        memory, trace.catalog().fact(process, facts::kFaults) == FaultMethod::Sampled || has(Kind::CpuFault));
+        trace.catalog(), memory,
+        trace.catalog().fact(process, facts::kFaults) == FaultMethod::Sampled || has(Kind::CpuFault));
     for (const auto& [time, type, index, since] : stepsOf(trace, process, launches, memory.allocations)) {
         switch (type) {
             case MemoryStep::Type::Event:

@@ -8,14 +8,16 @@ using namespace columns;
 
 /// By FunctionId. Durations are held in 32 bits, as there may be many millions; a longer median is found
 /// again.
-std::vector<Nanos> medianCalls(std::span<const Call> calls, const std::vector<CallTotal>& totals) {
+std::vector<Nanos> medianCalls(const Catalog& catalog, std::span<const Call> calls,
+                               const std::vector<CallTotal>& totals) {
     constexpr Nanos kCap = std::numeric_limits<std::uint32_t>::max();
     std::vector<std::vector<std::uint32_t>> lengths(totals.size());
     for (const CallTotal& total : totals) {
         lengths[total.function].reserve(total.count);
     }
     for (const Call& call : calls) {
-        lengths[call.function].push_back(static_cast<std::uint32_t>(std::min(call.end - call.start, kCap)));
+        lengths[catalog.namesakeOf(call.function)].push_back(
+            static_cast<std::uint32_t>(std::min(call.end - call.start, kCap)));
     }
     std::vector<Nanos> medians(totals.size());
     std::map<FunctionId, std::vector<Nanos>> capped;
@@ -26,7 +28,7 @@ std::vector<Nanos> medianCalls(std::span<const Call> calls, const std::vector<Ca
         }
     }
     for (const Call& call : capped.empty() ? std::span<const Call>() : calls) {
-        if (const auto found = capped.find(call.function); found != capped.end()) {
+        if (const auto found = capped.find(catalog.namesakeOf(call.function)); found != capped.end()) {
             found->second.push_back(call.end - call.start);
         }
     }
@@ -65,7 +67,7 @@ void fillCalls(const Scope& scope, Table& table) {
             continue;
         }
         const std::vector<CallTotal> totals = totalCalls(scope.trace, process, scope.range);
-        const std::vector<Nanos> medians = medianCalls(calls, totals);
+        const std::vector<Nanos> medians = medianCalls(catalog, calls, totals);
         for (const auto& [function, count, total, longest] : totals) {
             if (count > 0) {
                 table.rows.push_back(scope.processRow(process,
@@ -87,7 +89,7 @@ std::vector<CallTotal> totalCalls(const Trace& trace, ProcessId process, Span sp
         totals.push_back({function});
     }
     for (const Call& call : startingIn(trace.host(process).calls(), span)) {
-        CallTotal& sum = totals[call.function];
+        CallTotal& sum = totals[trace.catalog().namesakeOf(call.function)];
         sum.longest =
             sum.count++ == 0 || call.end - call.start > sum.longest.length() ? spanOf(call) : sum.longest;
         sum.total += call.end - call.start;

@@ -19,7 +19,7 @@ struct CallTotal {
     Span longest;
 };
 
-/// By FunctionId, for the calls that start in the span.
+/// For the calls that start in the span. The first FunctionId of each name has them all.
 std::vector<CallTotal> totalCalls(const Trace& trace, ProcessId process, Span span);
 
 extern const TableSpec kRangesTable;

@@ -186,8 +186,11 @@ void fillProcesses(const Scope& scope, Table& table) {
     table.whyEmpty = "No process used CUDA.";
     table.column("time_slice.source").shown = table.column("time_slice.slice_ns").shown = WhereThereIsRoom;
     for (ProcessId id = 0; id < scope.trace.catalog().processes().size(); ++id) {
+        const Catalog& catalog = scope.trace.catalog();
+        const bool isOnlyWorker =
+            catalog.fact(id, facts::kWorkerOf) && catalog.fact(id, facts::kTraced) == Traced::No;
         // A run in a log is no process that we know anything of.
-        if (scope.trace.catalog().fact(id, facts::kLog).empty()) {
+        if (catalog.fact(id, facts::kLog).empty() && !isOnlyWorker) {
             table.rows.push_back(processesRow(scope, id));
         }
     }

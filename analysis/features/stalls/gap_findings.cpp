@@ -3,6 +3,8 @@
 #include "analysis/features/chip/energy.h"
 #include "analysis/features/findings/costs.h"
 #include "analysis/features/findings/platform.h"
+#include "analysis/features/host/host_gaps.h"
+#include "analysis/features/host/host_report.h"
 #include "analysis/features/ranges/counted_names.h"
 #include "analysis/features/stalls/stall_names.h"
 #include "analysis/features/stalls/stall_report.h"
@@ -29,12 +31,16 @@ public:
             const bool isCoherency =
                 other.id == "global_attach" || (isIntegrated && other.id == "um_ping_pong");
             chargedElsewhere_ += isCoherency && other.process == gpuProcess_.process() ? other.cost : 0;
+            if (other.gpuProcess == id && (other.id == "gil_contention" || other.id == "cpu_contention")) {
+                contended_.push_back(other.id == "gil_contention" ? ThreadState::Gil : ThreadState::Runnable);
+            }
         }
     }
 
     std::optional<Finding> findLateWakeUps() {
         const Tally& gaps = totals_.of(GapCause::SyncWakeup);
-        const Nanos cost = uncharged(gaps.total - gaps.count * machine::kNoticeWhileSpinning);
+        const Nanos cost =
+            uncharged(uncontended(GapCause::SyncWakeup) - gaps.count * machine::kNoticeWhileSpinning);
         auto finding = find(
             GapCause::SyncWakeup, cost,
             fmt::format("{} woke late from {}: on average {} after the GPU had finished, and up to {}.", who_,
@@ -53,7 +59,7 @@ public:
     std::optional<Finding> findLateHost() const {
         const Tally& gaps = totals_.of(GapCause::HostLate);
         auto finding = find(
-            GapCause::HostLate, gaps.total,
+            GapCause::HostLate, uncontended(GapCause::HostLate),
             fmt::format(
                 "The GPU had nothing to do {} while {} was outside CUDA, for {} on average and up to {}.{}",
                 gaps.count == 1 ? "once" : counted(gaps.count, "time"), who_, meanOf(gaps),
@@ -62,29 +68,40 @@ public:
             return finding;
         }
         const std::string rangeKind = isFromTorch() ? "record_function" : "NVTX";
+        const std::optional<LateHostAccount> account = accountForLateHost(scope_, id_, contended_);
+        if (account) {
+            finding->message = account->message + describeRanges();
+            finding->worst = account->worst;
+        }
         const bool isUnmarked = 2 * lateOutsideRanges() > gaps.total;
         const std::optional<bool> isPaced = stallsOf(scope_)[id_].rhythm.pace.isPaced;
-        finding->message += isUnmarked ? fmt::format(" No {} range tells what it was doing.", rangeKind) : "";
+        finding->message +=
+            isUnmarked && !account ? fmt::format(" No {} range tells what it was doing.", rangeKind) : "";
         if (isPaced == true) {
             finding->message +=
                 isUnmarked ? " This is within its frames, and not the wait for its clock." : "";
-        } else if (isUnmarked || (!isPaced && mayLieBetweenFrames(gaps.total))) {
+        } else if ((!account || !account->knowsState) &&
+                   (isUnmarked || (!isPaced && mayLieBetweenFrames(gaps.total)))) {
             finding->message += isPaced ? " Its frames keep to no clock."
                                         : " The trace does not show whether a clock paces it.";
             finding->message += " If it was waiting for input, this is headroom and no fault.";
             finding->premise = "If it was not";
         }
         finding->advice =
-            "Launch the next work before the host does its own, or move the host's work to another thread. "
-            "If it polls and sleeps, wait in cudaStreamSynchronize or on an event instead. Finer " +
-            rangeKind + " ranges show where the time goes.";
+            account && !account->advice.empty()
+                ? account->advice
+                : "Launch the next work before the host does its own, or move the host's work to another "
+                  "thread. "
+                  "If it polls and sleeps, wait in cudaStreamSynchronize or on an event instead. Finer " +
+                      rangeKind + " ranges show where the time goes.";
         return finding;
     }
 
     std::optional<Finding> findSlowLaunches() {
         const Tally& gaps = totals_.of(GapCause::LaunchBound);
         auto finding = find(
-            GapCause::LaunchBound, uncharged(gaps.total - gaps.count * machine::kGapInAGraph),
+            GapCause::LaunchBound,
+            uncharged(uncontended(GapCause::LaunchBound) - gaps.count * machine::kGapInAGraph),
             fmt::format("{} launches more slowly than the GPU works: the GPU waited for {}, {} on average.",
                         who_, counted(gaps.count, "launch", "launches"), meanOf(gaps)));
         if (finding) {
@@ -112,6 +129,15 @@ private:
             "Capture the launches in a CUDA graph and launch that ({}, or trtexec --useCudaGraph), or fuse "
             "small kernels, or use a larger batch. ",
             platform.hasCuda(11000) == false ? "cudaStreamBeginCapture" : "torch.cuda.graph");
+    }
+
+    /// The gaps of that cause, less what a finding on the GIL or on cores has been charged of them.
+    Nanos uncontended(GapCause cause) const {
+        Nanos time = totals_.of(cause).total;
+        for (const ThreadState state : contended_) {
+            time -= host::hostGapsOf(scope_)[id_].of(cause).timeIn(state);
+        }
+        return time;
     }
 
     Nanos uncharged(Nanos cost) {
@@ -229,6 +255,7 @@ private:
     const StallTotals& totals_;
     const std::string who_;
     Nanos chargedElsewhere_ = 0;
+    std::vector<ThreadState> contended_;
 };
 
 }  // namespace

@@ -32,7 +32,7 @@ GapCause causeOfFlaw(HoldCause flaw) {
 }
 
 /// What a thread has been through since it last waited for the GPU on purpose.
-struct ThreadState {
+struct ThreadArrears {
     /// The time for which calls held it while the GPU was busy. Otherwise it would be that far ahead.
     Nanos arrears = 0;
     GapCause cause = GapCause::ImplicitSync;
@@ -109,7 +109,7 @@ private:
 
     void follow(const Call& call) {
         const CallRole role = roles_.of(call);
-        ThreadState& thread = threads_[call.thread];
+        ThreadArrears& thread = threads_[call.thread];
         if (role.waitsOnPurpose) {
             thread = {};
         } else if (const Nanos held = heldBy(call, role); held > 0) {
@@ -201,7 +201,7 @@ private:
         if (onHost.empty()) {
             return false;
         }
-        ThreadState& thread = threads_[launch.thread];
+        ThreadArrears& thread = threads_[launch.thread];
         const Span away = onHost.clippedTo({onHost.start, launch.start});
         const bool isLate = canvas_.unclaimedIn(away) >= machine::kLongestLaunchGap;
         for (const Span& rest :
@@ -291,7 +291,7 @@ private:
     OpenEvents<Overhead> overheads_{host_.overheads()};
     OpenEvents<Range> ranges_{host_.ranges()};
     /// By ThreadId.
-    std::vector<ThreadState> threads_;
+    std::vector<ThreadArrears> threads_;
 
     GapCanvas canvas_;
 };

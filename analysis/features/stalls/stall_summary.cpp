@@ -34,7 +34,9 @@ std::string describeFrames(const Scope& scope, GpuProcessId id) {
     std::string text =
         fmt::format("{} finishes one \"{}\" every {}, with a latency of {}. ", scope.labelOf(id),
                     series->name, formatDuration(*summary->period), formatDuration(summary->p50));
-    if (series->pace.isPaced == true) {
+    if (series->pace.followsInput) {
+        text += "Its thread waits for input between frames, which sets its pace. ";
+    } else if (series->pace.isPaced == true) {
         const auto dropped = std::ranges::count_if(series->pace.dropped,
                                                    [&](Nanos tick) { return scope.range.contains(tick); });
         text += fmt::format("Its starts keep to a clock of {}{}, so it is taken to wait for its input. ",

@@ -77,6 +77,19 @@ public:
         row(nameOf(event.kind), spanOf(event),
             {.thread = event.thread, .name = text(event.name), .detail = text(event.shapes)});
     }
+    void operator()(const ThreadSpan& span) {
+        row("thread_state", spanOf(span),
+            {.thread = span.thread, .name = nameOf(span.state), .detail = text(span.rivalName)});
+    }
+    void operator()(const StackSample& sample) {
+        row("stack_sample", spanOf(sample),
+            {.thread = sample.thread,
+             .name = text(catalog_.stacks().leafOf(sample.stack).function),
+             .detail = nameOf(sample.state)});
+    }
+    void operator()(const OsCall& call) {
+        row("os_call", spanOf(call), {.thread = call.thread, .name = text(call.name)});
+    }
     void operator()(const GraphNode& node) {
         const std::string original = node.original == 0 ? "" : "copy of " + std::to_string(node.original);
         row("graph_node", spanOf(node), {.thread = node.thread, .detail = original, .amount = node.node});

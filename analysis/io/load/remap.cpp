@@ -28,9 +28,37 @@ void Remapper::remap(LaunchId& id) {
     id = copy;
 }
 
+void Remapper::remap(StackId& id) {
+    std::vector<StackId>& copies = newIds<StackId>();
+    for (const StackId level : copies.at(id) == kNone ? from_.stacks().pathTo(id) : std::vector<StackId>()) {
+        if (copies[level] == kNone) {
+            Location location = from_.stacks().leafOf(level);
+            remap(location.function);
+            remap(location.module);
+            remap(location.file);
+            copies[level] = sink_.catalog().intern(
+                Stack{copies[from_.stacks().callerOf(level)], sink_.catalog().intern(location)});
+        }
+    }
+    id = copies[id];
+}
+
+void Remapper::remap(FunctionId& id) {
+    FunctionId& copy = newIds<FunctionId>().at(id);
+    if (copy == kNone) {
+        StackId stack = from_.stackOf(id);
+        remap(stack);
+        copy = sink_.catalog().internFunction(from_.functionName(id), stack);
+    }
+    id = copy;
+}
+
 void Remapper::copyNames(bool areAllUsed) {
     newIds<StringId>().assign(from_.strings().size(), kNone);
     newIds<LaunchId>().assign(from_.launches().size(), kNone);
+    newIds<FunctionId>().assign(from_.functions().size(), kNone);
+    newIds<StackId>().assign(from_.stacks().all().size(), kNone);
+    newIds<StackId>()[0] = 0;
     // In their old order, since ids break ties in a report's tables.
     for (StringId id : allIds<StringId>(areAllUsed ? from_.strings().size() : 0)) {
         remap(id);
@@ -38,8 +66,10 @@ void Remapper::copyNames(bool areAllUsed) {
     for (LaunchId id : allIds<LaunchId>(areAllUsed ? from_.launches().size() : 0)) {
         remap(id);
     }
-    for (const StringId name : from_.functions()) {
-        newIds<FunctionId>().push_back(sink_.catalog().internFunction(from_.text(name)));
+    for (FunctionId id : allIds<FunctionId>(from_.functions().size())) {
+        if (areAllUsed || from_.stackOf(id) == 0) {
+            remap(id);
+        }
     }
 }
 

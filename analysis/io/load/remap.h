@@ -66,9 +66,11 @@ private:
     void remap(Id& id) {
         id = id == kNone ? kNone : newIds<Id>().at(id);
     }
-    /// These two are copied when they are first used, and are kNone until then.
+    /// These are copied when they are first used, and are kNone until then.
     void remap(StringId& id);
     void remap(LaunchId& id);
+    void remap(StackId& id);
+    void remap(FunctionId& id);
 
     void copyNames(bool areAllUsed);
     void copyOwners(const RemapOptions& options, Catalog& to);

@@ -254,6 +254,8 @@ void addHostViews(const sqlite::Database& database, const Trace& trace) {
         .with("name", [&trace](const Call& call) { return trace.catalog().functions()[call.function]; })
         .with("correlation", &Call::correlation)
         .with("result", &Call::result)
+        .with("stack",
+              [&trace](const Call& call) { return numberOrNull(trace.catalog().stackOf(call.function), 0); })
         .add();
     View<Range>(database, trace, "ranges")
         .lasting()
@@ -274,6 +276,29 @@ void addHostViews(const sqlite::Database& database, const Trace& trace) {
         .common({"time_ns", "process", "pid", "tid"})
         .with("node", &GraphNode::node)
         .withOptional("original", &GraphNode::original, 0)
+        .add();
+}
+
+void addThreadViews(const sqlite::Database& database, const Trace& trace) {
+    View<ThreadSpan>(database, trace, "thread_states")
+        .lasting()
+        .common({"tid"})
+        .with("state", &ThreadSpan::state)
+        .withOptional("cpu", &ThreadSpan::cpu, std::uint32_t{kNone})
+        .withOptional("rival_pid", &ThreadSpan::rivalPid, 0)
+        .withOptional("rival_tid", &ThreadSpan::rivalTid, 0)
+        .withOptional("rival_name", &ThreadSpan::rivalName)
+        .add();
+    View<StackSample>(database, trace, "stack_samples")
+        .common({"time_ns", "process", "pid", "tid"})
+        .with("state", &StackSample::state)
+        .withOptional("stack", &StackSample::stack, 0)
+        .add();
+    View<OsCall>(database, trace, "os_calls")
+        .lasting()
+        .common({"tid"})
+        .with("name", &OsCall::name)
+        .withOptional("stack", &OsCall::stack, 0)
         .add();
 }
 
@@ -335,6 +360,7 @@ void addChipViews(const sqlite::Database& database, const Trace& trace) {
 void addEventViews(const sqlite::Database& database, const Trace& trace) {
     addWorkViews(database, trace);
     addHostViews(database, trace);
+    addThreadViews(database, trace);
     addMemoryViews(database, trace);
     addChipViews(database, trace);
     EventKinds::forEach([&]<class Event>() { addStoredTable<Event>(database, trace); });

@@ -53,9 +53,33 @@ std::string tilesOf(const Report& report, Span range) {
     return tiles.empty() ? "" : "<dl class=\"tiles\">" + tiles + "</dl>\n";
 }
 
+std::string flameGraphsOf(const Section& section, const Analysis& analysis, Span range,
+                          const Report& report) {
+    std::set<ProcessId> listed;
+    for (const TableSpec* spec : section.tables) {
+        for (const Row& row : report.table(spec->name) != nullptr ? std::span(report.table(spec->name)->rows)
+                                                                  : std::span<const Row>()) {
+            listed.insert(row.process);
+        }
+    }
+    const Scope scope(analysis, range, std::vector(listed.begin(), listed.end()));
+    std::string markup;
+    for (const Weight weight :
+         listed.empty() ? std::vector<Weight>() : std::vector{Weight::Idle, Weight::Gpu, Weight::Cpu}) {
+        markup += flamesOf(section.figures.flames(scope, weight, false),
+                           kWeightTitles.at(static_cast<std::size_t>(weight)),
+                           section.figureBytes / kWeightTitles.size());
+    }
+    return markup.empty() ? ""
+                          : markup + note(
+                                         "Each box calls those beneath it. The program's own code is orange, "
+                                         "and most frames of libraries are "
+                                         "left out; the window and the export for pprof have all.");
+}
+
 std::string sectionOf(const Section& section, const Timeline& timeline, Span range, const Report& report) {
     const Analysis& analysis = timeline.analysis();
-    const auto& [charts, bars, matrix] = section.figures;
+    const auto& [charts, bars, matrix, flames] = section.figures;
     const auto styleOf = [&](const TableSpec& spec, const char* lists) {
         TableStyle style{.timeline = &timeline, .whereAll = "--table " + spec.name + lists};
         style.mostBytes = spec.htmlBytes.value_or(style.mostBytes);
@@ -69,6 +93,7 @@ std::string sectionOf(const Section& section, const Timeline& timeline, Span ran
     markup +=
         charts != nullptr ? chartsOf(timeline, charts(analysis, range, report), section.figureBytes) : "";
     markup += bars != nullptr ? barsOf(timeline, bars(analysis.trace, report), section.figureBytes) : "";
+    markup += flames != nullptr ? flameGraphsOf(section, analysis, range, report) : "";
     for (const TableSpec* spec : section.tables) {
         if (const Table* table = report.table(spec->name)) {
             TableStyle style = styleOf(*spec, " lists more.");

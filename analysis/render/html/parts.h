@@ -18,6 +18,9 @@ std::string chartsOf(const Timeline& timeline, std::span<const Chart> charts, st
 
 std::string barsOf(const Timeline& timeline, std::span<const GapBar> bars, std::size_t mostBytes);
 
+/// The outermost frames are on top. Nothing for an empty graph.
+std::string flamesOf(const FlameGraph& graph, std::string_view title, std::size_t mostBytes);
+
 // How a trace was taken, and what it lacks.
 
 /// Plain text: its GPUs, its source and its date, as far as they are known.

@@ -1,4 +1,5 @@
 #include "analysis/model/names.h"
+#include "analysis/timeline/details.h"
 #include "analysis/timeline/tracks/host_track.h"
 
 namespace slicescope {
@@ -7,7 +8,8 @@ namespace slicescope {
 class CallTrack final : public HostTrack<Call> {
 public:
     static constexpr RowStyle kStyle{.noun = "call row", .room = 2, .roomAlone = 6};
-    using HostTrack::HostTrack;
+    CallTrack(const Analysis& analysis, ProcessId process)
+        : HostTrack(analysis, process), analysis_(analysis) {}
 
     void layOut(RowMaker& rows) override { addThreads(rows, "CUDA calls"); }
     std::string labelOf(std::uint32_t index) const override {
@@ -29,8 +31,13 @@ public:
         if (inFull) {
             details.add("Result", call.result == 0 ? "success" : "status " + std::to_string(call.result));
             details.add("Thread", threadLabel(call.thread));
+            describeCaller(analysis_, call, 0, details);
+            describeStack(analysis_, host::callOriginsOf(analysis_).of(call), details);
         }
     }
+
+private:
+    const Analysis& analysis_;
 };
 
 template Tracks tracksOf<CallTrack>(const Analysis&);

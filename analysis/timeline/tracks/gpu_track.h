@@ -63,6 +63,9 @@ protected:
         }
         const Nanos start = issued.span.start;
         details.add("Issued by", printable(trace_.catalog().functionName(issued.call->function)));
+        describeCaller(analysis_, *issued.call,
+                       issued.isKernel ? trace_.launchOf(gpuProcess_.kernels()[work]).name : StringId(),
+                       details);
         details.add("Queued", start < issued.call->start  ? "unknown: the clocks put it before its call"
                               : start <= issued.call->end ? "it began before the call returned"
                                                           : formatDuration(start - issued.call->end));

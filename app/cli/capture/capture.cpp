@@ -38,6 +38,7 @@ CaptureOptions optionsFor(const CaptureArguments& arguments) {
         .tracer = tracerOf(arguments),
         .cupti = arguments.cupti,
         .isLight = arguments.light,
+        .recordsThreads = !arguments.light && enumNamed<CpuMode>(arguments.cpu) != CpuMode::Off,
         .memoryMode = memoryModeOf(arguments),
         .awaitsProfilerStart = arguments.profilerRange,
         .checksDrain = !arguments.noDrainCheck,

@@ -13,6 +13,7 @@ namespace slicescope {
 struct CaptureArguments {
     /// Empty for the default.
     std::string tracer;
+    std::string cpu;
     std::string cupti;
     bool light = false;
     /// Empty for the default.

@@ -103,6 +103,8 @@ int runTop(const TopArguments& arguments) {
     std::signal(SIGPIPE, SIG_IGN);
     CaptureOptions options = optionsFor(arguments.capture);
     options.chip.isLive = true;
+    // Its table has nothing of threads.
+    options.recordsThreads = false;
     if (arguments.targets.empty() && !arguments.yes && options.chip.usesCtxsw) {
         if (showSwitches(arguments, options)) {
             return 0;

@@ -1,15 +1,13 @@
 #include "collector/agent/cupti/call_table.h"
 
+#include "collector/agent/stacks/call_places.h"
 #include "collector/events/call_kind.h"
 
 namespace slicescope::agent {
 namespace {
 
-/// CUDA 13.2 has 846 driver functions, and CUPTI rejects the ids that it does not know.
-constexpr CUpti_CallbackId kCallbackLimit = 2048;
-
 std::size_t slotOf(CUpti_CallbackDomain domain, CUpti_CallbackId callback) {
-    return callback + (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? kCallbackLimit : 0);
+    return callback + (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? CallTable::kCallbackLimit : 0);
 }
 
 Trigger classifyTrigger(std::string_view name) {
@@ -44,6 +42,7 @@ CallTable::CallTable(const Cupti& cupti) : slots_(2 * kCallbackLimit) {
             const std::string_view name = plainFunctionName(fullName);
             Slot& slot = slots_[slotOf(domain, callback)];
             slot.trigger = classifyTrigger(name);
+            slot.hasPlace = domain == CUPTI_CB_DOMAIN_DRIVER_API && CallPlaces::isWanted(name);
             if (slot.trigger != Trigger::None) {
                 triggers_.push_back({domain, callback});
             }
@@ -59,6 +58,10 @@ CallTable::CallTable(const Cupti& cupti) : slots_(2 * kCallbackLimit) {
 
 std::uint32_t CallTable::find(CUpti_CallbackDomain domain, CUpti_CallbackId callback) const {
     return callback < kCallbackLimit ? slots_[slotOf(domain, callback)].function : kNone;
+}
+
+bool CallTable::hasPlace(CUpti_CallbackDomain domain, CUpti_CallbackId callback) const {
+    return callback < kCallbackLimit && slots_[slotOf(domain, callback)].hasPlace;
 }
 
 Trigger CallTable::triggerOf(CUpti_CallbackDomain domain, CUpti_CallbackId callback) const {

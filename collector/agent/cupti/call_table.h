@@ -32,11 +32,18 @@ public:
     /// Those that have a trigger, without their names.
     const std::vector<ApiFunction>& triggers() const { return triggers_; }
     Trigger triggerOf(CUpti_CallbackDomain domain, CUpti_CallbackId callback) const;
+    /// Whether it is a function of the driver whose callers are noted. A runtime's call has the same
+    /// correlation as the driver's within it.
+    bool hasPlace(CUpti_CallbackDomain domain, CUpti_CallbackId callback) const;
+
+    /// CUDA 13.2 has 846 driver functions, and CUPTI rejects the ids that it does not know.
+    static constexpr CUpti_CallbackId kCallbackLimit = 2048;
 
 private:
     struct Slot {
         std::uint32_t function = kNone;
         Trigger trigger = Trigger::None;
+        bool hasPlace = false;
     };
 
     std::vector<ApiFunction> functions_;

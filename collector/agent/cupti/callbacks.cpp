@@ -71,6 +71,14 @@ void onEvent(void* subscription, CUpti_CallbackDomain domain, CUpti_CallbackId i
         Subscription& held = *static_cast<Subscription*>(subscription);
         const auto& call = *static_cast<const CUpti_CallbackData*>(data);
         const Trigger trigger = held.calls().triggerOf(domain, id);
+        // Every launch comes here twice.
+        if (domain == CUPTI_CB_DOMAIN_DRIVER_API && held.isHeardOnlyForPlace(id)) {
+            if (call.callbackSite == CUPTI_API_ENTER) {
+                held.onCall(trigger, CUPTI_API_ENTER,
+                            [&] { withTracer([&](CuptiTracer& tracer) { tracer.notePlace(call); }); });
+            }
+            return;
+        }
         held.onCall(trigger, call.callbackSite, [&] {
             withTracer([&](CuptiTracer& tracer) { tracer.onTrigger(trigger, domain, id, call); });
         });

@@ -23,6 +23,9 @@ CuptiTracer::CuptiTracer(TracerSetting setting, Subscription& subscription, Buff
     : setting_(std::move(setting)), subscription_(subscription), buffers_(buffers) {
     outbox().sendFact("cupti_path", cupti().path());
     outbox().sendFact(facts::kCuptiVersion, cupti().version());
+    if (instructions().takesStacks) {
+        places_.emplace(outbox());
+    }
     // Left over from an earlier recording.
     buffers_.takeAll();
 }
@@ -32,7 +35,7 @@ void CuptiTracer::prepare(CUpti_BuffersCallbackRequestFunc onBufferWanted,
     try {
         activity_.prepare(onBufferWanted, onBufferFilled);
         translator_.emplace(cupti(), subscription_.calls(), describer_, outbox(),
-                            activity_.usesMonotonicClock());
+                            activity_.usesMonotonicClock(), places_ ? &*places_ : nullptr);
         memory_.prepare();
         deviceMemory_.prepare();
     } catch (const std::exception&) {
@@ -46,13 +49,32 @@ void CuptiTracer::prepare(CUpti_BuffersCallbackRequestFunc onBufferWanted,
 void CuptiTracer::resume() {
     memory_.resume();
     deviceMemory_.resume();
+    hearPlaces(true);
     activity_.resume(instructions().isLate || nextFlush_ != 0);
 }
 
 void CuptiTracer::pause() {
     activity_.pause();
+    hearPlaces(false);
     memory_.pause();
     deviceMemory_.pause();
+}
+
+void CuptiTracer::hearPlaces(bool on) {
+    if (!places_ || notesPlaces_.exchange(on) == on) {
+        return;
+    }
+    for (const ApiFunction& function : subscription_.calls().functions()) {
+        if (subscription_.calls().hasPlace(function.domain, function.callback)) {
+            subscription_.hearDriverCall(function.callback, Subscription::Place, on);
+        }
+    }
+}
+
+void CuptiTracer::notePlace(const CUpti_CallbackData& call) {
+    if (notesPlaces_) {
+        places_->note(call.correlationId);
+    }
 }
 
 Nanos CuptiTracer::forward() {
@@ -64,6 +86,9 @@ Nanos CuptiTracer::forward() {
         // Never forced: that would deliver a running kernel without its times, and not again.
         flush(0);
         buffers_.adaptSize();
+    }
+    if (places_) {
+        places_->lookForPython();
     }
     return nextFlush_ = readClock(CLOCK_MONOTONIC) + kFlushPeriod;
 }
@@ -77,6 +102,7 @@ void CuptiTracer::detach(const std::atomic<bool>& isExiting) {
     // Should CUPTI never return, the trace tells from which step.
     outbox().sendFact("detach", "stopping");
     activity_.stop();
+    hearPlaces(false);
     memory_.stop();
     deviceMemory_.stop();
     outbox().sendFact("detach", "flushing");
@@ -182,6 +208,9 @@ std::optional<CallSource::Place> CuptiTracer::placeOf(CUcontext context, std::op
 
 void CuptiTracer::onTrigger(Trigger trigger, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                             const CUpti_CallbackData& call) {
+    if (call.callbackSite == CUPTI_API_ENTER && subscription_.calls().hasPlace(domain, id)) {
+        notePlace(call);
+    }
     const MemoryCallback callback = memoryCallbackOf(domain, id);
     memory_.onCall(callback, call);
     deviceMemory_.onCall(callback, call);

@@ -32,6 +32,7 @@ public:
     // CUPTI's callbacks, on any thread.
     void onTrigger(Trigger trigger, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                    const CUpti_CallbackData& call);
+    void notePlace(const CUpti_CallbackData& call);
     void onGraphNode(const CUpti_GraphData& graph, bool isCopy) const;
     void onFatalError(const char* cause) const;
     void onBufferWithoutRoom(const Buffer& buffer) const;
@@ -41,7 +42,10 @@ public:
 
 private:
     const Cupti* counters() const override { return &cupti(); }
-    void hear(CUpti_CallbackId id, bool on) override { subscription_.hearDriverCall(id, on); }
+    void hear(CUpti_CallbackId id, bool on) override {
+        subscription_.hearDriverCall(id, Subscription::Memory, on);
+    }
+    void hearPlaces(bool on);
     std::optional<Place> placeOf(CUcontext context, std::optional<CUstream> stream) override;
 
     const Cupti& cupti() const { return subscription_.cupti(); }
@@ -72,6 +76,8 @@ private:
     Describer describer_{setting_.driver, outbox()};
     UnifiedMemory memory_{*this, setting_, describer_};
     DeviceAllocations deviceMemory_{*this, setting_, describer_};
+    std::optional<NotedPlaces> places_;
+    std::atomic<bool> notesPlaces_ = false;
     std::optional<Translator> translator_;
     std::atomic<Nanos> nextFlush_ = 0;
     bool reportedError_ = false;

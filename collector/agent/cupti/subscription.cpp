@@ -17,6 +17,9 @@ bool Subscription::reclaim() {
 }
 
 void Subscription::open(CUpti_CallbackFunc callback) {
+    for (std::atomic<std::uint8_t>& purposes : purposes_) {
+        purposes = 0;
+    }
     if (isKeptOpen_) {
         return;
     }
@@ -38,8 +41,13 @@ void Subscription::open(CUpti_CallbackFunc callback) {
     cupti_.enableCallback(1, subscriber_, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
 }
 
-void Subscription::hearDriverCall(CUpti_CallbackId id, bool on) {
-    if (calls_->triggerOf(CUPTI_CB_DOMAIN_DRIVER_API, id) == Trigger::None && (on || !isKeptOpen_)) {
+void Subscription::hearDriverCall(CUpti_CallbackId id, Purpose purpose, bool on) {
+    if (id >= purposes_.size() || calls_->triggerOf(CUPTI_CB_DOMAIN_DRIVER_API, id) != Trigger::None) {
+        return;
+    }
+    const std::uint8_t left =
+        on ? purposes_[id] |= purpose : purposes_[id] &= static_cast<std::uint8_t>(~purpose);
+    if (on || (left == 0 && !isKeptOpen_)) {
         cupti_.enableCallback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
     }
 }

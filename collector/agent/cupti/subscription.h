@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <optional>
 
@@ -24,8 +25,12 @@ public:
     /// Has `callback` called for the triggers, new nodes of graphs and fatal errors, with this object. Throws
     /// Failure.
     void open(CUpti_CallbackFunc callback);
-    /// For a function of the driver. The triggers are heard in any case.
-    void hearDriverCall(CUpti_CallbackId id, bool on);
+    enum Purpose : std::uint8_t { Memory = 1, Place = 2 };
+    /// A function of the driver is heard while any purpose needs it. The triggers are heard in any case.
+    void hearDriverCall(CUpti_CallbackId id, Purpose purpose, bool on);
+    bool isHeardOnlyForPlace(CUpti_CallbackId id) const {
+        return id < purposes_.size() && purposes_[id] == Place;
+    }
     /// For good, with every callback that is on: from now on nothing is turned off.
     void keepOpen() { isKeptOpen_ = true; }
     /// Leaves CUPTI initialised, and free for another tool.
@@ -76,6 +81,7 @@ private:
     std::atomic<bool> awaitsDeviceWait_ = false;
     std::atomic<bool> isStoppingSwitches_ = false;
     std::atomic<int> users_ = 0;
+    std::array<std::atomic<std::uint8_t>, CallTable::kCallbackLimit> purposes_{};
 };
 
 }  // namespace slicescope::agent

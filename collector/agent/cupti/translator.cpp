@@ -30,11 +30,12 @@ const char* overheadName(CUpti_ActivityOverheadKind kind) {
 }  // namespace
 
 Translator::Translator(const Cupti& cupti, const CallTable& calls, Describer& describer, Outbox& outbox,
-                       bool timesAreMonotonic)
+                       bool timesAreMonotonic, const NotedPlaces* places)
     : cupti_(cupti),
       calls_(calls),
       describer_(describer),
       outbox_(outbox),
+      places_(places),
       sentFunctions_(calls.functions().size()) {
     if (!timesAreMonotonic) {
         converter_.emplace(ClockSample::take(CLOCK_REALTIME));
@@ -174,7 +175,8 @@ void Translator::translateCall(const CUpti_ActivityAPI& record, CUpti_CallbackDo
     }
     if (sentFunctions_[function]) {
         outbox_.send(wire::Call{timeOf(record.start), timeOf(record.end), mentionThread(record.threadId),
-                                function, record.correlationId, record.returnValue});
+                                function, record.correlationId, record.returnValue,
+                                places_ != nullptr ? places_->placeOf(record.correlationId) : 0});
     }
 }
 

@@ -9,6 +9,7 @@
 #include "collector/agent/cupti/buffer_queue.h"
 #include "collector/agent/cupti/call_table.h"
 #include "collector/agent/cupti/clock_converters.h"
+#include "collector/agent/cupti/noted_places.h"
 #include "collector/agent/cupti/switch_translator.h"
 #include "collector/agent/describer.h"
 
@@ -19,7 +20,7 @@ namespace slicescope::agent {
 class Translator {
 public:
     Translator(const Cupti& cupti, const CallTable& calls, Describer& describer, Outbox& outbox,
-               bool timesAreMonotonic);
+               bool timesAreMonotonic, const NotedPlaces* places);
 
     void translate(const std::vector<Buffer>& buffers);
 
@@ -44,6 +45,8 @@ private:
     const CallTable& calls_;
     Describer& describer_;
     Outbox& outbox_;
+    /// Null unless stacks are taken.
+    const NotedPlaces* places_;
     SwitchTranslator switches_{describer_, outbox_};
     std::optional<WallClockConverter> converter_;
 

@@ -63,10 +63,15 @@ HookTracer::HookTracer(TracerSetting setting)
     if (!cuda_.isWhole()) {
         throw Error("its CUDA driver lacks functions that hooks need. Update it to CUDA 10.2 or newer.");
     }
+    const bool takesStacks = setting_.connection->instructions.takesStacks;
     for (const hooks::EntryPoint& entry : hooks::entryPoints()) {
         const std::string_view name = plainFunctionName(entry.symbol);
         const wire::FunctionName function{static_cast<std::uint32_t>(isRecorded_.size())};
         isRecorded_.push_back(recordsCalls_ && isRecordedCall(name) && outbox().send(function, name));
+        hasPlace_.push_back(takesStacks && CallPlaces::isWanted(name));
+    }
+    if (takesStacks) {
+        places_.emplace(outbox());
     }
     outbox().sendFact(facts::kCallRecords, recordsCalls_);
     outbox().sendFact(facts::kCaptureCalls, recordsCalls_);
@@ -91,6 +96,9 @@ void HookTracer::pause() {
 Nanos HookTracer::forward() {
     outbox().setWithheldSince(timer_.collect());
     tellOfTiming();
+    if (places_) {
+        places_->lookForPython();
+    }
     return readClock(CLOCK_MONOTONIC) + kCollectPeriod;
 }
 
@@ -266,7 +274,8 @@ void HookTracer::sendCall(const Call& call, Nanos end) {
         Describer::describeThread(outbox(), threadId());
     }
     outbox().send(wire::Call{call.start, end, threadId(), call.function, call.correlation,
-                             static_cast<std::uint32_t>(call.result)});
+                             static_cast<std::uint32_t>(call.result),
+                             hasPlace_[call.function] ? places_->here() : 0});
 }
 
 void HookTracer::onError(const std::exception& error) { outbox().send(wire::Failure{}, error.what()); }

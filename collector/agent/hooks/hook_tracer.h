@@ -4,6 +4,7 @@
 #include "collector/agent/hooks/wrappers.h"
 #include "collector/agent/memory/device_allocations.h"
 #include "collector/agent/memory/unified_memory.h"
+#include "collector/agent/stacks/call_places.h"
 #include "collector/agent/tracer.h"
 
 namespace slicescope::agent {
@@ -59,6 +60,7 @@ private:
     hooks::StreamTimer timer_{cuda_, describer_, work_, outbox(), setting_.renewExitHandler};
     UnifiedMemory memory_{*this, setting_, describer_};
     DeviceAllocations deviceMemory_{*this, setting_, describer_};
+    std::optional<CallPlaces> places_;
 
     Nanos toldCost_ = 0;
     std::size_t toldStreams_ = 0;
@@ -68,6 +70,7 @@ private:
     std::atomic<std::uint32_t> correlation_ = 0;
     /// By entry point; false for those that are not recorded.
     std::vector<bool> isRecorded_;
+    std::vector<bool> hasPlace_;
 };
 
 }  // namespace slicescope::agent

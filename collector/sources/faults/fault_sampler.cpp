@@ -1,12 +1,10 @@
 #include "collector/sources/faults/fault_sampler.h"
 
 #include <linux/perf_event.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <ctime>
 #include <set>
 
 #include "collector/base/error.h"
@@ -26,29 +24,12 @@ constexpr std::size_t kAllLogsBytes = std::size_t{16} << 20;
 /// A program that keeps starting threads would be listed for ever.
 constexpr int kMaxListings = 4;
 
-/// Descriptors with higher numbers are left to the trace and to other agents. Commands have been started
-/// by now, so none inherits the raised limit.
-std::size_t descriptorCeiling() {
-    rlimit limit{};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 16 * kMaxEvents));
-    setrlimit(RLIMIT_NOFILE, &limit);
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_cur / 4 * 3;
-}
-
 /// An inherited event can be mapped only if it is bound to one CPU.
 OpenFile openEvent(pid_t thread, std::size_t cpu) {
-    perf_event_attr settings{};
-    settings.type = PERF_TYPE_SOFTWARE;
-    settings.config = PERF_COUNT_SW_PAGE_FAULTS;
+    perf_event_attr settings = softwareEvent(PERF_COUNT_SW_PAGE_FAULTS);
     settings.sample_period = 1;
     settings.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID;
     settings.inherit = 1;
-    settings.exclude_kernel = 1;
-    settings.exclude_hv = 1;
-    settings.use_clockid = 1;
-    settings.clockid = CLOCK_MONOTONIC;
     return openPerfEvent(settings, thread, static_cast<int>(cpu));
 }
 
@@ -100,9 +81,9 @@ void FaultSampler::watch(pid_t thread) {
 std::uint64_t FaultSampler::read(std::vector<PageFault>& faults) {
     std::uint64_t lost = 0;
     for (Log& log : logs_) {
-        lost += log.ring.read([&](std::uint32_t type, std::span<const char> body) {
+        lost += log.ring.read([&](const perf_event_header& header, std::span<const char> body) {
             Record record{};
-            if (type != PERF_RECORD_SAMPLE || body.size() < sizeof record) {
+            if (header.type != PERF_RECORD_SAMPLE || body.size() < sizeof record) {
                 return;
             }
             std::memcpy(&record, body.data(), sizeof record);

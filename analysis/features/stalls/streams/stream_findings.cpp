@@ -2,6 +2,7 @@
 
 #include "analysis/features/findings/costs.h"
 #include "analysis/features/findings/platform.h"
+#include "analysis/features/host/call_origins.h"
 #include "analysis/features/stalls/call_roles.h"
 #include "analysis/features/stalls/savings/copy_speeds.h"
 #include "analysis/features/stalls/savings/savings.h"
@@ -19,6 +20,7 @@ namespace {
 struct FlawedCalls {
     Tally tally;
     std::map<FunctionId, Nanos> byFunction;
+    std::map<host::Origin, Nanos> byOrigin;
 };
 
 struct Wording {
@@ -43,7 +45,8 @@ public:
             if (const HoldCause flaw = inside.empty() ? HoldCause::None : roles.of(call).flaw;
                 flaw != HoldCause::None) {
                 calls_[flaw].tally.add(inside, kNone);
-                calls_[flaw].byFunction[call.function] += inside.length();
+                calls_[flaw].byFunction[scope_.trace.catalog().namesakeOf(call.function)] += inside.length();
+                calls_[flaw].byOrigin[host::callOriginsOf(scope).of(call)] += inside.length();
             }
         }
     }
@@ -100,6 +103,21 @@ private:
         return listed(names);
     }
 
+    /// Such as ` That is in upload (infer.py:12).` Empty if the calls have no stacks.
+    std::string describeCallers(HoldCause cause) const {
+        const FlawedCalls& calls = calls_.at(cause);
+        std::map<host::Site, Nanos> sites;
+        for (const auto& [origin, time] : calls.byOrigin) {
+            sites[host::callOriginsOf(scope_).siteOf(origin)] += time;
+        }
+        const auto& [site, time] =
+            *std::ranges::max_element(sites, {}, [](const auto& entry) { return entry.second; });
+        const double share = fractionOf(time, calls.tally.total);
+        return site.function.empty() ? ""
+               : share >= 0.9        ? fmt::format(" That is in {}.", site.label())
+                              : fmt::format(" {} of that is in {}.", formatPercent(share), site.label());
+    }
+
     std::string describeWorst(HoldCause cause) const {
         const Tally& tally = totals_.of(cause);
         const Hold& worst = *listedHoldOf(holds_, tally.work);
@@ -125,7 +143,8 @@ private:
         return {fmt::format("{} made {} of pageable memory, so {} held its thread for {} and could not "
                             "overlap with other work.",
                             who_, counted(calls.count, "copy", "copies"),
-                            functionsOf(HoldCause::PageableCopy), formatDuration(calls.total)),
+                            functionsOf(HoldCause::PageableCopy), formatDuration(calls.total)) +
+                    describeCallers(HoldCause::PageableCopy),
                 adviseOnPinning() + describePinnedSpeed()};
     }
 
@@ -167,7 +186,8 @@ private:
         const CallKind kind = scope_.trace.kindOf(worst);
         return {fmt::format("{} held {} for {} in {}, and it launched nothing meanwhile.",
                             functionsOf(HoldCause::ImplicitSync), who_, formatDuration(calls.tally.total),
-                            counted(calls.tally.count, "call")),
+                            counted(calls.tally.count, "call")) +
+                    describeCallers(HoldCause::ImplicitSync),
                 kind == CallKind::Copy ? "Use cudaMemcpyAsync in the stream that needs the data."
                 : kind != CallKind::Allocate && kind != CallKind::Free
                     ? "Make that call once before the loop, and keep what it gives."

@@ -24,6 +24,8 @@ enum class TrackKind {
     Operators,
     Functions,
     Overheads,
+    States,
+    OsCalls,
     Memory,
     Jobs,
     Stays
@@ -135,6 +137,13 @@ public:
             spanOf(event), nameOf(event.kind), event.name, {{"shapes", Text(event.shapes)}},
             event.shapes == 0 ? 1 : 0);
     }
+    void operator()(const ThreadSpan& span) {
+        add(threadTrack(TrackKind::States, span.thread, "state"), spanOf(span), "thread_state",
+            nameOf(span.state), {{"rival", Text(span.rivalName)}}, span.rivalName == 0 ? 1 : 0);
+    }
+    void operator()(const OsCall& call) {
+        add(threadTrack(TrackKind::OsCalls, call.thread, "OS calls"), spanOf(call), "os_call", call.name, {});
+    }
     void operator()(const Overhead& overhead) {
         add(threadTrack(TrackKind::Overheads, overhead.thread, "overhead"), spanOf(overhead), "overhead",
             overhead.name, {});
@@ -173,6 +182,7 @@ public:
     void operator()(const Sync& /*sync*/) {}
     void operator()(const EventRecord& /*record*/) {}
     void operator()(const GraphNode& /*node*/) {}
+    void operator()(const StackSample& /*sample*/) {}
     void operator()(const ContextSwitch& /*record*/) {}
     void operator()(const DeviceMemory& /*event*/) {}
 

@@ -1,6 +1,7 @@
 #include "analysis/io/import/foreign_table.h"
 #include "analysis/io/import/importers.h"
 #include "analysis/io/import/nsys/nsys_identities.h"
+#include "analysis/io/import/nsys/nsys_threads.h"
 #include "analysis/io/import/tool_warnings.h"
 #include "collector/events/enum_names.h"
 
@@ -163,11 +164,18 @@ public:
     void readCalls() {
         // From here on, records that are no work name contexts too.
         hasWork_ = !catalog_.contexts().empty();
+        const NsysCallChains chains(database_, "CUDA_CALLCHAINS", catalog_, ids_);
         forEachIntegerRow(
             database_, "Reading calls", "CUPTI_ACTIVITY_KIND_RUNTIME",
-            {"start", "end", "globalTid", "nameId", "correlationId", "returnValue"}, [&](IntegerRow row) {
-                sink_.add(Call{row.integer(0), row.integer(1), ids_.thread(row.integer(2)),
-                               ids_.function(row.integer(3)), row.as<uint32_t>(4), row.as<uint32_t>(5)});
+            {"start", "end", "globalTid", "nameId", "correlationId", "returnValue", "callchainId"},
+            [&](IntegerRow row) {
+                FunctionId function = ids_.function(row.integer(3));
+                if (!row.isNull(6)) {
+                    function =
+                        catalog_.internFunction(catalog_.functionName(function), chains[row.integer(6)]);
+                }
+                sink_.add(Call{row.integer(0), row.integer(1), ids_.thread(row.integer(2)), function,
+                               row.as<uint32_t>(4), row.as<uint32_t>(5)});
             });
         for (const char* table : {"PROFILER_OVERHEAD", "CUPTI_ACTIVITY_KIND_OVERHEAD"}) {
             forEachRow(database_, table, {"start", "end", "globalTid", "nameId"}, [&](const Statement& row) {
@@ -255,6 +263,8 @@ public:
             });
     }
 
+    std::int64_t readThreads() { return readNsysThreads(database_, sink_, ids_); }
+
     void noteVersion(std::string_view name, const std::string& value) {
         if (name == "L4TVersion" && !value.empty()) {
             catalog_.setFact(facts::kJetpack, "L4T " + value);
@@ -283,7 +293,7 @@ public:
         catalog_.setComplete(true);
     }
 
-    /// Most of Nsight's warnings are about what we do not read, such as CPU samples or OpenGL.
+    /// Most of Nsight's warnings are about other things than the GPU, such as CPU samples or OpenGL.
     void readWarnings() {
         enum Severity { Warning = 2, Failure = 3 };
         ToolWarnings warnings("Nsight Systems", catalog_);
@@ -353,6 +363,7 @@ void importNsysExport(const sqlite::Database& database, EventSink& sink) {
     importer.readGraphNodes();
     importer.readDeviceMemory();
     importer.readSwitches();
+    const std::int64_t ofOthers = importer.readThreads();
     importer.readCircumstances();
     importer.readWarnings();
     noteUnreadTables(
@@ -361,11 +372,17 @@ void importNsysExport(const sqlite::Database& database, EventSink& sink) {
          "CUPTI_ACTIVITY_KIND_MEMSET", "CUPTI_ACTIVITY_KIND_RUNTIME", "CUPTI_ACTIVITY_KIND_OVERHEAD",
          "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", "CUPTI_ACTIVITY_KIND_CUDA_EVENT", "CUDA_UM_",
          "CUDA_GPU_MEMORY_", "CUDA_GRAPH_NODE_EVENTS", "NVTX_EVENTS", "GPU_CONTEXT_SWITCH_EVENTS",
-         "PROFILER_OVERHEAD", "DIAGNOSTIC_EVENT",
+         "PROFILER_OVERHEAD", "DIAGNOSTIC_EVENT", "SCHED_EVENTS", "COMPOSITE_EVENTS", "SAMPLING_CALLCHAINS",
+         "OSRT_API", "OSRT_CALLCHAINS", "CUDA_CALLCHAINS",
          // These only describe the recording and its events.
          "StringIds", "ThreadNames", "PROCESSES", "TARGET_INFO_", "ENUM_", "ANALYSIS_", "META_DATA_",
          "EXPORT_META_DATA", "UnwindMethodType", "sqlite_"},
         sink.catalog());
+    if (ofOthers > 0) {
+        sink.catalog().setFact(facts::kUnread, sink.catalog().fact(facts::kUnread) +
+                                                   std::to_string(ofOthers) +
+                                                   " records of threads in processes without CUDA\n");
+    }
 }
 
 }  // namespace slicescope

@@ -14,6 +14,8 @@ class NsysIdentities {
 public:
     NsysIdentities(const sqlite::Database& database, Catalog& catalog);
 
+    /// Empty for an id that the export lacks.
+    const std::string& text(std::int64_t id) const;
     StringId string(std::int64_t id);
     FunctionId function(std::int64_t nameId);
     /// Takes a globalPid or a globalTid.
@@ -31,7 +33,6 @@ private:
     using Pair = std::pair<std::int64_t, std::int64_t>;
 
     void readGpus(const sqlite::Database& database);
-    const std::string& text(std::int64_t id) const;
     GpuId gpu(std::int64_t gpuId);
     std::int64_t machineGpu(ProcessId process, std::int64_t device) const;
     std::int64_t pidOf(ProcessId process) const { return catalog_.processes()[process].pid; }

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "analysis/features/host/stack_index.h"
+#include "analysis/features/host/thread_history.h"
+
+namespace slicescope::host {
+
+/// A thread, of a process or of its descendants, that was at work while another waited.
+struct Worker {
+    ThreadId thread = 0;
+    /// The part of that time for which it ran.
+    double busy = 0;
+};
+
+/// The busiest first. Those that hardly ran are left out.
+std::vector<Worker> workersDuring(const Trace& trace, const std::vector<ThreadHistory>& histories,
+                                  ThreadId waiter, const SpanSet& time);
+
+/// The function of the user's in which the threads ran most, with its commonest line and what it was in.
+struct MainWork {
+    Site site;
+    /// As StackIndex::calleeOf(), if that was most of its time.
+    std::string callee;
+
+    /// Such as `decode (data.py:12), mostly in PIL's Image.resize`. Empty if nothing was sampled.
+    std::string label() const;
+};
+
+/// Sums time by the user's functions, to tell where most of it went.
+class SiteTally {
+public:
+    explicit SiteTally(const StackIndex& index) : index_(index) {}
+
+    void add(StackId stack, Nanos time);
+    /// With their times, the longest first.
+    std::vector<std::pair<MainWork, Nanos>> ranked() const;
+
+private:
+    const StackIndex& index_;
+    std::map<StackId, Nanos> stacks_;
+};
+
+MainWork mainWorkOf(const Analysis& analysis, std::span<const ThreadId> threads, Span range);
+
+}  // namespace slicescope::host

@@ -1,0 +1,115 @@
+#include "collector/agent/stacks/call_places.h"
+
+#include "collector/agent/clock.h"
+#include "collector/agent/pointers/modules.h"
+#include "collector/agent/threads.h"
+#include "collector/events/call_kind.h"
+
+namespace slicescope::agent {
+namespace {
+
+/// These bound the memory, and the search among the places of one depth.
+constexpr std::uint32_t kMostPlaces = 32'768;
+constexpr std::size_t kMostAlike = 512;
+/// A program whose stacks never repeat spends a hundredth of its time on them, after a first quarter second.
+constexpr Nanos kTimeForEachSpent = 100;
+constexpr Nanos kCredit = kTimeForEachSpent * kSecond / 4;
+
+template <class Item>
+void appendBytes(std::string& text, const Item& item) {
+    text.append(reinterpret_cast<const char*>(&item), sizeof item);
+}
+
+/// Our reading of files must not be where a cancelled thread ends, nor change its errno.
+class Unnoticed {
+public:
+    Unnoticed() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation_); }
+    Unnoticed(const Unnoticed&) = delete;
+    Unnoticed& operator=(const Unnoticed&) = delete;
+    ~Unnoticed() {
+        pthread_setcancelstate(cancellation_, nullptr);
+        errno = error_;
+    }
+
+private:
+    int error_ = errno;
+    int cancellation_ = 0;
+};
+
+}  // namespace
+
+bool CallPlaces::isWanted(std::string_view function) {
+    const CallKind kind = classifyCall(function);
+    return isRecordedCall(function) && kind != CallKind::Query && kind != CallKind::EventRecord &&
+           kind != CallKind::StreamWait;
+}
+
+void CallPlaces::lookForPython() {
+    if (const std::uint64_t loads = ownedPython_ ? seenLoads_ : moduleLoads();
+        std::exchange(seenLoads_, loads) != loads) {
+        ownedPython_ = OwnPython::find();
+        python_ = ownedPython_.get();
+    }
+}
+
+std::uint32_t CallPlaces::here() {
+    const auto depth = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+    OwnPython* const python = python_;
+    std::optional<std::uint64_t> fingerprint = python != nullptr ? python->fingerprint() : 0;
+    std::unique_lock lock(mutex_);
+    if (const auto alike = fingerprint ? known_.find({depth, *fingerprint}) : known_.end();
+        alike != known_.end()) {
+        for (const Known& known : alike->second) {
+            if (known.chain.isCurrent()) {
+                return known.id;
+            }
+        }
+        if (alike->second.size() == kMostAlike) {
+            return 0;
+        }
+    }
+    if (!mayLearn()) {
+        return 0;
+    }
+    const Unnoticed unnoticed;
+    const Nanos start = readClock(CLOCK_THREAD_CPUTIME_ID);
+    const std::vector<python::Frame> frames =
+        python != nullptr ? python->frames() : std::vector<python::Frame>();
+    fingerprint = fingerprint ? fingerprint : python->fingerprint();
+    // Unwinding takes the dynamic loader's lock, under which a library's constructor may be calling CUDA.
+    lock.unlock();
+    ReturnChain chain = ReturnChain::take(depth, frames.empty() ? 0 : python->evaluator());
+    lock.lock();
+    const std::uint32_t id = send(chain, frames);
+    if (id != 0 && fingerprint) {
+        known_[{depth, *fingerprint}].push_back({std::move(chain), id});
+    }
+    paidAt_ += kTimeForEachSpent * (readClock(CLOCK_THREAD_CPUTIME_ID) - start);
+    return id;
+}
+
+bool CallPlaces::mayLearn() {
+    const Nanos now = readClock(CLOCK_MONOTONIC);
+    paidAt_ = std::max(paidAt_, now);
+    return places_ < kMostPlaces && paidAt_ - now < kCredit;
+}
+
+std::uint32_t CallPlaces::send(const ReturnChain& chain, const std::vector<python::Frame>& frames) {
+    std::string text;
+    for (const std::uint64_t address : chain.addresses()) {
+        appendBytes(text, address);
+    }
+    for (const auto& [function, line] : frames) {
+        const auto next = static_cast<std::uint32_t>(functions_.size());
+        if (!functions_.contains(function) &&
+            !outbox_.send(wire::PythonFunction{next}, function->name + '\0' + function->file)) {
+            return 0;
+        }
+        appendBytes(text,
+                    wire::Place::PythonFrame{functions_.try_emplace(function, next).first->second, line});
+    }
+    const wire::Place place{places_ + 1, threadId(), static_cast<std::uint32_t>(chain.addresses().size())};
+    return outbox_.send(place, text) ? ++places_ : 0;
+}
+
+}  // namespace slicescope::agent

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+#include "collector/agent/outbox.h"
+#include "collector/agent/stacks/own_python.h"
+#include "collector/agent/stacks/return_chain.h"
+
+namespace slicescope::agent {
+
+/// Tells from where the program calls CUDA. The stack of each place is taken and sent once, and afterwards
+/// only recognised.
+class CallPlaces {
+public:
+    explicit CallPlaces(Outbox& outbox) : outbox_(outbox) { lookForPython(); }
+
+    /// Whether the calls of that function are worth it. Polls and events are many, and lead to no work.
+    static bool isWanted(std::string_view function);
+
+    /// The id of a wire::Place, or 0.
+    [[gnu::noinline]] std::uint32_t here();
+    /// For an interpreter that is loaded late. On one thread at a time.
+    void lookForPython();
+
+private:
+    struct Known {
+        ReturnChain chain;
+        std::uint32_t id;
+    };
+
+    bool mayLearn();
+    std::uint32_t send(const ReturnChain& chain, const std::vector<python::Frame>& frames);
+
+    Outbox& outbox_;
+    std::unique_ptr<OwnPython> ownedPython_;
+    std::atomic<OwnPython*> python_ = nullptr;
+    std::uint64_t seenLoads_ = 0;
+
+    std::mutex mutex_;
+    /// By the depth of the stack, and the fingerprint of its Python frames.
+    std::map<std::pair<std::uintptr_t, std::uint64_t>, std::vector<Known>> known_;
+    std::unordered_map<std::shared_ptr<const python::Function>, std::uint32_t> functions_;
+    std::uint32_t places_ = 0;
+    /// When the time spent on new places will have been earned.
+    Nanos paidAt_ = 0;
+};
+
+}  // namespace slicescope::agent
