@@ -63,6 +63,22 @@ fetch_sshd() {
     )
 }
 
+# The tests read the stacks of each Python that Slicescope knows, and of one that it does not.
+fetch_pythons() {
+    local version folder
+    if ! command -v micromamba >/dev/null; then
+        say "skipping the tests of other Pythons than this machine's, which take micromamba to fetch"
+        return
+    fi
+    for version in 3.{6..15}; do
+        folder=$PWD/build/tools/python/$version
+        if [[ ! -x $folder/bin/python ]]; then
+            micromamba create --quiet --yes --no-pyc --prefix "$folder" --override-channels --channel conda-forge \
+                "python=$version" >&2
+        fi
+    done
+}
+
 # build PRESET [-DOPTION=VALUE...] configures if the options changed, and builds. It writes only to
 # stderr, so that a report on stdout stays clean.
 build() {

@@ -1,9 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# Optimising the tests themselves would take longer than running them. So would UBSan's checks of each pointer
-# in their own code; the libraries keep those.
-set(test_flags -O0 $<$<BOOL:${SLICESCOPE_SANITIZE}>:-fno-sanitize=null,vptr,alignment,pointer-overflow>)
+# Optimising or sanitizing the tests' own code would take longer than running it.
+set(test_flags -O0 $<$<BOOL:${SLICESCOPE_SANITIZE}>:-fno-sanitize=all> -g0)
 slicescope_header_carrier(slicescope_test_headers <gmock/gmock.h> <random> <thread>)
 target_link_libraries(slicescope_test_headers PRIVATE GTest::gmock)
 target_compile_options(slicescope_test_headers PRIVATE ${test_flags})
@@ -19,6 +18,11 @@ function(slicescope_test name)
     set_target_properties(${name}_tests PROPERTIES UNITY_BUILD ${SLICESCOPE_UNITY} UNITY_BUILD_UNIQUE_ID THIS_FILE)
     set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
     target_link_libraries(${name}_tests PRIVATE ${ARG_USES} slicescope_test_support GTest::gmock GTest::gtest)
+    if(SLICESCOPE_SANITIZE)
+        # The linker keeps the first copy of an inline function, which must be the product's sanitized one.
+        target_link_options(${name}_tests PRIVATE
+            LINKER:--whole-archive,$<TARGET_FILE:slicescope_analysis>,$<TARGET_FILE:slicescope_collector>,--no-whole-archive)
+    endif()
     if(NOT ARG_LABEL)
         set(ARG_LABEL ${name})
     endif()

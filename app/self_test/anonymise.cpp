@@ -30,6 +30,7 @@ DELETE FROM facts WHERE key = 'host';
 CREATE TEMP TABLE others AS SELECT process FROM facts WHERE key = 'traced' AND value = 'no';
 UPDATE processes SET name = 'OTHER', command = '' WHERE id IN others;
 UPDATE threads SET name = '' WHERE process IN others;
+UPDATE strings SET text = 'OTHER' WHERE id > 0 AND text != 'slicescope' AND id IN (SELECT rival_name FROM thread_events);
 )sql";
 
 bool isWordLetter(char letter) {
@@ -89,8 +90,12 @@ public:
         }
     }
 
-    void learnOthersFrom(const Catalog& catalog) {
+    void learnOthersFrom(const Trace& trace) {
+        const Catalog& catalog = trace.catalog();
         for (ProcessId process = 0; process < catalog.processes().size(); ++process) {
+            for (const ThreadSpan& span : trace.host(process).events<ThreadSpan>()) {
+                addName(catalog.text(span.rivalName), kOtherProgram);
+            }
             if (catalog.fact(process, facts::kTraced) == Traced::No) {
                 addName(catalog.processes()[process].name, kOtherProgram);
             }
@@ -180,7 +185,7 @@ void anonymise(const fs::path& folder, const std::string& cupti) {
     for (const fs::path& file : files) {
         try {
             if (file.extension() == ".sscope") {
-                anonymiser.learnOthersFrom(loadTrace(file).catalog());
+                anonymiser.learnOthersFrom(loadTrace(file));
             }
         } catch (const Error&) {
             // What cannot be read cannot be vouched for.

@@ -8,29 +8,35 @@
 namespace slicescope::python {
 namespace {
 
-/// Keeps the block that it last read. Since 3.11 a thread's frames lie side by side, so one read has several,
+/// Reads each page once. Since 3.11 a thread's frames lie side by side, so a few reads have them all, nearly
 /// as they were at one moment.
-class Blocks {
+class Pages {
 public:
-    explicit Blocks(const ReadMemory& read) : read_(read) {}
+    explicit Pages(const ReadMemory& read) : read_(read) {}
 
     template <class Value>
     bool read(Address address, Value& value) {
         const Address start = address / kBytes * kBytes;
-        if (address % sizeof value != 0 || (start != start_ && !read_(start, block_.data(), kBytes))) {
+        auto* const known = std::ranges::find(starts_, start);
+        const std::size_t slot = known != starts_.end() ? known - starts_.begin() : reads_++ % kPages;
+        if (start == 0 || address % sizeof value != 0 ||
+            (known == starts_.end() && !read_(start, pages_.at(slot).data(), kBytes))) {
             return false;
         }
-        start_ = start;
-        std::memcpy(&value, &block_.at(address - start), sizeof value);
+        starts_.at(slot) = start;
+        std::memcpy(&value, &pages_.at(slot).at(address - start), sizeof value);
         return true;
     }
 
 private:
     static constexpr Address kBytes = 4096;
+    static constexpr std::size_t kPages = 8;
 
     const ReadMemory& read_;
-    Address start_ = 1;
-    std::array<char, kBytes> block_{};
+    std::size_t reads_ = 0;
+    std::array<Address, kPages> starts_{};
+    /// On the heap, since the agent runs on the program's stacks.
+    std::vector<std::array<char, kBytes>> pages_{kPages};
 };
 
 template <class Value>
@@ -87,7 +93,7 @@ std::vector<ThreadEntry> StackReader::threads() {
 }
 
 std::optional<std::vector<Position>> StackReader::positionsOf(Address threadState) {
-    Blocks memory(read_);
+    Pages memory(read_);
     std::vector<Position> positions;
     if (!walkFrames(interpreter_.layout, threadState, memory,
                     [&](const Position& position) { positions.push_back(position); })) {

@@ -45,7 +45,7 @@ fetch_sources() {
         options=(-qq -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts="$PWD/parts"
             -o Dir::State::lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)")
         apt-get "${options[@]}" update
-        for name in sqlite3 zlib fmtlib; do
+        for name in sqlite3 zlib fmtlib elfutils; do
             # A mirror may list an update before it has the files.
             for version in $(apt-cache "${options[@]}" showsrc "$name" | sed -n 's/^Version: //p' | sort -urV); do
                 apt-get "${options[@]}" source "$name=$version" && break
@@ -53,6 +53,7 @@ fetch_sources() {
             done
             mv "$name"-*/ "$name"
         done
+        (cd elfutils && autoreconf --force --install)
         cd sqlite3 || exit
         ./configure --quiet --disable-tcl
         make --silent sqlite3.c
@@ -60,10 +61,29 @@ fetch_sources() {
     ) >&2
 }
 
+# Only libelf and libdw, with no means to fetch debugging information or to unpack whole files.
+build_elfutils() {
+    local prefix=$PORTABLE/$1/libraries source=$PORTABLE/sources/elfutils folder
+    mkdir -p "$prefix/objects/elfutils" "$prefix/include/elfutils"
+    (
+        cd "$prefix/objects/elfutils" || exit
+        "$source/configure" --quiet --host="$1-conda-linux-gnu" --disable-{debuginfod,libdebuginfod,nls,largefile,demangler} \
+            --without-{bzlib,lzma,zstd} CC="$(tool "$1" gcc)" AR="$(tool "$1" ar)" RANLIB="$(tool "$1" ranlib)" \
+            READELF="$(tool "$1" readelf)" CPPFLAGS="-I$prefix/include" LDFLAGS="-L$prefix/lib" \
+            CFLAGS='-O2 -fPIC -ffunction-sections -fdata-sections -w'
+        for folder in lib:eu libelf:elf libcpu:cpu backends:ebl_backends libebl:ebl libdwelf:dwelf libdwfl:dwfl libdw:dw; do
+            make --silent --jobs "$(nproc)" --directory "${folder%:*}" "lib${folder#*:}.a"
+        done
+        cp libelf/libelf.a libdw/libdw.a "$prefix/lib"
+        cp "$source"/libelf/{libelf,gelf}.h "$source/libdw/dwarf.h" "$prefix/include"
+        cp "$source/libdw/libdw.h" "$source/libdwfl/libdwfl.h" "$prefix/include/elfutils"
+    ) >&2
+}
+
 build_libraries() {
     local architecture=$1 sources=$PORTABLE/sources prefix=$PORTABLE/$1/libraries
     [[ ! -e $prefix/built ]] || return 0
-    say "building SQLite, zlib and fmt for $architecture"
+    say "building SQLite, zlib, elfutils and fmt for $architecture"
     mkdir -p "$prefix"/{include,lib,objects,share/cmake}
     local compile=("$(tool "$architecture" gcc)" -O2 -fPIC -ffunction-sections -fdata-sections -c)
     (
@@ -77,6 +97,7 @@ build_libraries() {
         "$(tool "$architecture" ar)" rcs ../lib/libz.a ./*.o
     )
     cp "$sources"/sqlite3/sqlite3.h "$sources"/zlib/{zlib,zconf}.h "$prefix/include"
+    build_elfutils "$architecture"
     install_with_cmake "$architecture" "$sources/fmtlib" -DFMT_DOC=OFF -DFMT_TEST=OFF
     # These are headers only. /usr/include itself must stay out of the cross compiler's sight.
     cp -r /usr/include/{CLI,rapidjson,protozero} "$prefix/include"
@@ -101,7 +122,7 @@ install_with_cmake() {
 }
 
 prepare_portable() {
-    install_missing "${BUILD_PACKAGES[@]}" dpkg-dev make tcl
+    install_missing "${BUILD_PACKAGES[@]}" dpkg-dev make tcl autoconf automake autopoint bison flex gawk m4 pkg-config
     fetch_compilers
     fetch_sources
     build_libraries "$1"

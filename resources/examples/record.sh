@@ -35,5 +35,6 @@ record mapped-memory --um fallback -- shared --rounds 60
 record tiny-copies --um fallback -- channels pieces
 record one-copy --um fallback -- channels whole
 record no-copy --um fallback -- channels mapped
+record slow-loader --profiler-range -- python3 loader.py
 cd "$here/../../tests/workloads"
 record modules -- python3 modules.py graph 12 64

@@ -35,6 +35,7 @@ run_on() {
 #!/bin/sh
 export PATH=/usr/sbin:/usr/bin GTEST_COLOR=no GTEST_FILTER="${GTEST_FILTER:--*InAFrenchLocale}"
 mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev; chmod 1777 /tmp
+mkdir -p /dev/pts; mount -t devpts pts /dev/pts
 ln -s /proc/self/fd /dev/fd
 uname -a
 (set -e; cd /build/tests/bin; $2)
@@ -56,9 +57,11 @@ test_under_qemu_system() {
     # The stand-ins find one another by the path where they were built.
     ln -sfn /build "$WORK/root$BUILT"
     tar --create --directory "$BUILT" --exclude=CMakeFiles bin lib tests/{attach,doubles} \
-        tests/bin/{attach,cli,collector,machine}_tests | tar --extract --directory "$WORK/root/build"
+        tests/bin/{attach,cli,collector,machine,threads}_tests | tar --extract --directory "$WORK/root/build"
+    # The machine has no Python.
+    local threads='./threads_tests --gtest_filter=Unwinding.*:*Threads.Cpp*:*Threads.AReadOf*'
     # An Orin's cores are the next of this line; Thor's have SVE and pointer authentication.
     run_on cortex-a76 './cli_tests --gtest_filter=*RefusesBadFilesInOneLine; ./machine_tests
-        ./collector_tests; ./attach_tests'
-    run_on max,sve512=on,pauth-impdef=on './attach_tests'
+        ./collector_tests; ./attach_tests; '"$threads"
+    run_on max,sve512=on,pauth-impdef=on "./attach_tests; $threads"
 }

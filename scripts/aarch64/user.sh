@@ -7,7 +7,7 @@ NEEDS_KERNEL=(
     'AttachByPtrace[.]' 'Dormant[.]' 'Hooks(ByPtrace)?[.]' 'Inject[.]' 'CheckTarget[.]' '^(Attach|Programs)/'
     Record.SaysWhyThereIsNothing Memory.NativeCountersSurviveAttachAndDetach Memory.ADormantAgentThatTracks
     Memory.FaultsAreCountedWhereSamplingIsDenied ReportCommand.RefusesBadFilesInOneLine Remote.AttachesAndShowsTop
-    Remote.ExplainsWhatKeepsItFromStarting '^(Strays|Job|Terminal)[.]'
+    Remote.ExplainsWhatKeepsItFromStarting '^(Strays|Job|Terminal|HostScenes)[.]' '^(Perf|CPython)/'
 )
 
 # The tests start programs, so the kernel must know the emulator, and the loader must be where programs look

@@ -30,6 +30,7 @@ slicescope_test(programs
     report/costs_test.cpp LABEL analysis)
 
 slicescope_test(ranges
+    host/host_test.cpp
     ranges/device_memory_test.cpp
     ranges/imports_test.cpp
     ranges/protobuf_test.cpp

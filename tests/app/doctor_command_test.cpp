@@ -66,12 +66,12 @@ TEST_F(Doctor, SaysWhetherTheDriverLoadsTheAgent) {
 
 TEST_F(Doctor, TriesTheDriverAndCupti) {
     EXPECT_EQ(examine(driver, namingNewCupti), 0);
-    EXPECT_THAT(
-        rows, testing::ElementsAre(
-                  testing::Key("agent"), testing::Key("cupti"), testing::Key("driver"), testing::Key("gpus"),
-                  testing::Key("injection"), testing::Key("page_faults"), testing::Key("platform"),
-                  testing::Key("privileges"), testing::Key("ptrace"), testing::Key("samplers"),
-                  testing::Key("switch_records"), testing::Key("tracer"), testing::Key("unified_memory")));
+    EXPECT_THAT(rows, testing::ElementsAre(
+                          testing::Key("agent"), testing::Key("cupti"), testing::Key("driver"),
+                          testing::Key("gpus"), testing::Key("injection"), testing::Key("page_faults"),
+                          testing::Key("platform"), testing::Key("privileges"), testing::Key("ptrace"),
+                          testing::Key("samplers"), testing::Key("switch_records"), testing::Key("threads"),
+                          testing::Key("tracer"), testing::Key("unified_memory")));
     EXPECT_THAT(rows["driver"], AllOf(StartsWith("ok"), HasSubstr("CUDA 13.0")));
     EXPECT_THAT(rows["gpus"], AllOf(StartsWith("ok"), HasSubstr("(GPU 0)")));
     EXPECT_THAT(rows["cupti"], StartsWith("ok: Release 13.2"));

@@ -19,6 +19,13 @@ add_dependencies(samplers_tests slicescope stand_in_program stand_in_nvgpu stand
 slicescope_test(probe probe/probe_command_test.cpp probe/stretches_test.cpp LABEL collector)
 add_dependencies(probe_tests slicescope stand_in_cuda stand_in_memory_probe)
 
+add_library(nested_calls STATIC threads/nested_calls.cpp)
+slicescope_warnings(nested_calls)
+target_compile_options(nested_calls PRIVATE -O2 -g -fomit-frame-pointer)
+slicescope_test(threads threads/interpreters_test.cpp threads/scenes_test.cpp threads/stacks_test.cpp
+    USES nested_calls LABEL collector)
+add_dependencies(threads_tests slicescope stand_in_program host_scenes)
+
 add_subdirectory(attach)
 
 option(SLICESCOPE_GPU_TESTS "Build the tests that need a GPU, and their workloads, which need nvcc" OFF)

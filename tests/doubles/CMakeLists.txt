@@ -41,6 +41,11 @@ target_compile_options(host_scenes PRIVATE -O2 -g -fomit-frame-pointer)
 target_link_libraries(host_scenes PRIVATE stand_in_frames Threads::Threads util)
 set_target_properties(host_scenes PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${doubles})
 
+target_link_options(host_scenes PRIVATE LINKER:--enable-new-dtags)
+foreach(source host_scenes.cpp host_scenes.py)
+    configure_file(${source} ${doubles}/${source} COPYONLY)
+endforeach()
+
 stand_in_library(stand_in_memory_probe memory-probe cuda 1 memory_probe_driver.cpp)
 
 stand_in_library(stand_in_nvml nvml nvidia-ml 1 nvml.cpp)

@@ -7,6 +7,7 @@
 
 #include "collector/agent/cupti/switch_record.h"
 #include "tests/doubles/cupti_state.h"
+#include "tests/doubles/settings.h"
 
 namespace slicescope::stand_in {
 namespace {
@@ -129,7 +130,7 @@ void notify(const Operation& operation, CUpti_ApiCallbackSite site, std::uint32_
         return;
     }
     const bool isPlainLaunch = operation.effect == Effect::Kernels && operation.graphNodes == 0;
-    if (isPlainLaunch && operation.parameters == nullptr &&
+    if (isPlainLaunch && operation.parameters == nullptr && hasFault("heard-launch") &&
         state.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL)) {
         std::abort();  // a callback would slow down a program that shares no memory
     }

@@ -45,7 +45,7 @@ def main(library, scene, seconds):
     queue = multiprocessing.Queue(2) if scene == "starved" else None
     if queue:
         multiprocessing.Process(target=produce, args=(queue,), daemon=True).start()
-    if scene == "gil":
+    if scene in ("gil", "all"):
         threading.Thread(target=tracker, daemon=True).start()
     cuda = ctypes.CDLL(library)
     cuda.frameInit()

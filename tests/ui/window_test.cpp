@@ -3,6 +3,7 @@
 #include <QAbstractButton>
 #include <QAbstractItemModelTester>
 #include <QClipboard>
+#include <QComboBox>
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QMenu>
@@ -13,6 +14,7 @@
 #include <QTextDocumentFragment>
 #include <QToolTip>
 #include <future>
+#include <numeric>
 
 #include "analysis/features/memory/memory_report.h"
 #include "analysis/features/registry.h"
@@ -20,6 +22,7 @@
 #include "tests/support/matchers.h"
 #include "tests/support/simulator.h"
 #include "tests/support/stream_program.h"
+#include "ui/charts/flame_canvas.h"
 #include "ui/common/colours.h"
 #include "ui/common/qt_text.h"
 #include "ui/tables/table_view.h"
@@ -565,6 +568,32 @@ TEST_F(Window, TheThemeAndTheLayoutAreRemembered) {
     window.waitUntilSettled();
     EXPECT_NEAR(timeline().width(), before - 100, 3);
     QSettings().clear();
+}
+
+TEST_F(Window, TheCodeTabLeadsFromAFlameToTheGapAndItsStack) {
+    window.open({test::sourcePath("resources/examples/slow-loader.sscope")});
+    window.waitUntilSettled();
+    showTab("Code");
+    auto* const canvas = static_cast<FlameCanvas*>(window.findChild<QWidget*>("flames"));
+    const auto widest = [&](const std::string& name) {
+        return *std::ranges::find_if(canvas->graph().boxes,
+                                     [&](const FlameGraph::Box& box) { return box.name.starts_with(name); });
+    };
+    const FlameGraph::Box loading = widest("load_batch (loader.py:");
+    EXPECT_GT(loading.time, canvas->graph().total / 2);
+    click(canvas, canvas->placeOf(loading).center());
+    EXPECT_EQ(canvas->placeOf(loading).width(), canvas->width());
+    QTest::mouseDClick(canvas, Qt::LeftButton, {}, canvas->placeOf(loading).center());
+    window.waitUntilSettled();
+    EXPECT_TRUE(view().contains(loading.evidence.start));
+    EXPECT_LT(view().length(), 5 * loading.evidence.length());
+
+    click(&timeline(), pointAt(std::midpoint(loading.evidence.start, loading.evidence.end), "thread row"));
+    EXPECT_EQ(state().selected.value().event.label(), "running");
+
+    window.findChild<QComboBox*>("flame_weight")->setCurrentIndex(static_cast<int>(Weight::Gpu));
+    window.waitUntilSettled();
+    EXPECT_GT(widest("train_step (loader.py:").time, canvas->graph().total / 3);
 }
 
 }  // namespace THIS_FILE

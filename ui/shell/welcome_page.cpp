@@ -28,6 +28,8 @@ constexpr std::array kExamples{
             "A thread sleeps through the end of each kernel, on an H200"},
     Example{"default-stream.sscope", "Why do my streams not overlap?",
             "One small kernel makes eight streams take turns, on an H200"},
+    Example{"slow-loader.sscope", "Which line of my code keeps the GPU waiting?",
+            "A training loop that prepares its own batches, on an H200"},
     Example{"modules.sscope", "Which layer is slow?",
             "ResNet-18 as a CUDA graph, with a range for each module, on an H200"},
     Example{"tiny-copies.sscope", "What do my copies cost?",

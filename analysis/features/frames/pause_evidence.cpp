@@ -57,6 +57,7 @@ void weighPauses(const Analysis& analysis, FrameSeries& series) {
     // A loop that sleeps for less of its period has nothing to spare, and so runs at its own pace.
     constexpr double kLeastWait = 0.05;
     constexpr std::size_t kLeastPauses = 3;
+    constexpr std::size_t kPausesThatShowAFreeLoop = 10;
     if (analysis.trace.host(series.process).events<ThreadSpan>().empty()) {
         return;
     }
@@ -75,11 +76,13 @@ void weighPauses(const Analysis& analysis, FrameSeries& series) {
     // show.
     const bool followsInput =
         pauses.of({Activity::Device}) >= kLeastWait ||
-        (!pace.isPaced && waiting - pauses.of({Activity::Timer}) >= std::max(kLeastWait, pauses.whole / 2));
+        (!pace.isPaced && pauses.steps.size() >= kPausesThatShowAFreeLoop &&
+         waiting - pauses.of({Activity::Timer}) >= std::max(kLeastWait, pauses.whole / 2));
     if (followsInput && pace.isPaced != true) {
         pace = {.isPaced = true, .beat = median(pauses.steps), .followsInput = true};
         series.waitsWithin = series.origin == FrameSeries::Origin::Nvtx;
-    } else if (waiting < kLeastWait / 5 && !pace.isBeyondChance) {
+    } else if (waiting < kLeastWait / 5 && (!pace.isBeyondChance || forOthers >= kLeastWait)) {
+        // Only a thread that spins until its tick keeps to a clock without waiting.
         pace = {false};
         series.waitsWithin = false;
     }

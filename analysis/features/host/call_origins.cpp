@@ -29,20 +29,18 @@ CallOrigins::CallOrigins(const Analysis& analysis)
     }
 }
 
-Origin CallOrigins::of(const Call& call) const {
-    const StackId stack = catalog_.stackOf(call.function);
-    const auto& seen = backwards_[catalog_.processOf(call)];
+Origin CallOrigins::at(ThreadId thread, Nanos time, StackId stack) const {
+    const auto& seen = backwards_[catalog_.processOf(thread)];
     if (seen.empty() || index_.ownFrameOf(stack) != 0 ||
-        !catalog_.threads()[call.thread].name.starts_with("pt_autograd")) {
+        !catalog_.threads()[thread].name.starts_with("pt_autograd")) {
         return {0, stack};
     }
-    const auto later =
-        std::ranges::upper_bound(seen, call.start, {}, [](const auto& one) { return one.first; });
+    const auto later = std::ranges::upper_bound(seen, time, {}, [](const auto& one) { return one.first; });
     return {(later == seen.begin() ? later : later - 1)->second, stack};
 }
 
 Site CallOrigins::siteOf(Origin origin, StringId kernel) const {
-    StackId stack = origin.asker != 0 ? origin.asker : origin.stack;
+    StackId stack = origin.main();
     const StackTable& stacks = catalog_.stacks();
     if (const StackId own = index_.ownFrameOf(stack);
         kernel != 0 && own != 0 && stacks.leafOf(own).kind == Location::Kind::Native &&

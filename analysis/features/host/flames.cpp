@@ -19,7 +19,7 @@ public:
         if (charge.thread != kNone) {
             node = enter(node, {threadLabel(trace_.catalog(), charge.thread)}, charge);
         }
-        const StackId main = charge.origin.asker != 0 ? charge.origin.asker : charge.origin.stack;
+        const StackId main = charge.origin.main();
         const StackId callee = index_.calleeFrameOf(main);
         // With nothing of the user's in it, a stack is all that there is to show.
         const bool keepsAll = withLibraries_ || index_.ownFrameOf(main) == 0;

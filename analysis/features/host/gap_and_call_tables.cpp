@@ -41,13 +41,12 @@ void addGapRows(const Scope& scope, GpuProcessId id, GapCause cause, Table& tabl
     const StackIndex& index = stackIndexOf(scope);
     std::map<std::tuple<ThreadState, Site, bool>, Sum> sums;
     for (const Share& share : hostGapsOf(scope)[id].of(cause).shares) {
-        Sum& sum = sums[{share.state, index.siteOf(share.stack), share.isNextCall}];
+        const StackId stack = originOf(scope, share).main();
+        Sum& sum = sums[{share.state, index.siteOf(stack), share.isNextCall}];
         sum.time += share.time;
         sum.gaps.insert(share.spans.begin(), share.spans.end());
         const std::string object = isSleeping(share.state) ? index.objectOf(share.stack) : "";
-        sum.within[share.isNextCall ? ""
-                   : object.empty() ? index.calleeOf(share.stack)
-                                    : object] += share.time;
+        sum.within[share.isNextCall ? "" : object.empty() ? index.calleeOf(stack) : object] += share.time;
         sum.longest = share.longest.length() > sum.longest.length() ? share.longest : sum.longest;
     }
     const auto add = [&](ThreadState state, const Site& site, bool isNextCall, const std::string& within,
@@ -97,8 +96,6 @@ void fillHostGaps(const Scope& scope, Table& table) {
     table.note =
         knowsNothing
             ? "The trace has no states or stacks of threads. A recording has them, unless --cpu is off."
-        : has("seen_by", "next_call") > 0
-            ? "Where no sample shows the thread, the function is the one in which it next called CUDA."
             : "";
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/features/host/call_origins.h"
 #include "analysis/features/host/time_splitter.h"
 #include "analysis/features/stalls/stall_types.h"
 #include "analysis/table/scope.h"
@@ -18,6 +19,10 @@ struct HostGaps {
     /// Of all causes but headroom.
     Nanos timeIn(ThreadState state) const;
 };
+
+inline Origin originOf(const Analysis& analysis, const Share& share) {
+    return callOriginsOf(analysis).at(share.thread, share.longest.start, share.stack);
+}
 
 /// By GpuProcessId.
 const std::vector<HostGaps>& hostGapsOf(const Scope& scope);

@@ -3,6 +3,7 @@
 #include "analysis/features/findings/costs.h"
 #include "analysis/features/host/host_gaps.h"
 #include "analysis/features/host/host_report.h"
+#include "analysis/features/host/launch_totals.h"
 #include "analysis/features/host/workers.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
@@ -24,8 +25,9 @@ struct Doing {
 };
 
 /// The longest first.
-std::vector<Doing> doingsIn(const StackIndex& index, const Split& split,
+std::vector<Doing> doingsIn(const Analysis& analysis, const Split& split,
                             std::span<const ThreadState> leftOut) {
+    const StackIndex& index = stackIndexOf(analysis);
     struct Group {
         SiteTally sites;
         const Share* largest;
@@ -39,7 +41,7 @@ std::vector<Doing> doingsIn(const StackIndex& index, const Split& split,
                                              isSleeping(share.state) ? index.objectOf(seen) : ""},
                                             Group{SiteTally(index), &share})
                                .first->second;
-            group.sites.add(share.stack, share.time);
+            group.sites.add(originOf(analysis, share).main(), share.time);
             group.largest = share.time > group.largest->time ? &share : group.largest;
         }
     }
@@ -99,6 +101,18 @@ std::string describeWorkers(const Scope& scope, GpuProcessId id, const std::vect
                        work.empty() ? "" : ", above all in " + work);
 }
 
+/// Whether the line's time goes into libraries, through which it launches many kernels.
+bool isFrameworksOverhead(const Scope& scope, const Doing& doing) {
+    constexpr std::int64_t kManyKernels = 100;
+    std::int64_t kernels = 0;
+    for (const Launched& work : launchedOf(scope)) {
+        kernels +=
+            work.kernel != 0 && callOriginsOf(scope).siteOf(work.origin) == doing.work.site ? work.count : 0;
+    }
+    return doing.activity == Activity::Working && !doing.isNextCall && doing.work.isInLibraries &&
+           kernels >= kManyKernels;
+}
+
 std::string adviseOn(const Doing& doing, bool isPython, bool isStarved) {
     const std::string what =
         doing.isNextCall || doing.work.site.function.empty() ? "that work" : doing.work.site.function;
@@ -154,7 +168,7 @@ std::optional<LateHostAccount> accountForLateHost(const Scope& scope, GpuProcess
                                                   std::span<const ThreadState> charged) {
     constexpr std::size_t kMostDoings = 3;
     const HostGaps& gaps = hostGapsOf(scope)[gpuProcess];
-    const std::vector<Doing> doings = doingsIn(stackIndexOf(scope), gaps.of(GapCause::HostLate), charged);
+    const std::vector<Doing> doings = doingsIn(scope, gaps.of(GapCause::HostLate), charged);
     if (doings.empty() || (doings[0].activity == Activity::Unknown && doings[0].work.site.function.empty())) {
         return std::nullopt;
     }
@@ -193,6 +207,12 @@ std::optional<LateHostAccount> accountForLateHost(const Scope& scope, GpuProcess
     account.advice = adviseOn(
         main, scope.trace.catalog().fact(scope.trace.processOf(gpuProcess), facts::kPythonStacks).has_value(),
         !workers.empty());
+    if (isFrameworksOverhead(scope, main)) {
+        account.advice =
+            "That line launches kernels too, so this is likely a framework's own work between them. A CUDA "
+            "graph, a "
+            "compiler such as torch.compile, or a larger batch leaves less of it.";
+    }
     return account;
 }
 
@@ -203,8 +223,7 @@ std::vector<std::string> describeHosts(const Scope& scope) {
         if (!scope.shows(id)) {
             continue;
         }
-        const std::vector<Doing> doings =
-            doingsIn(stackIndexOf(scope), hostGapsOf(scope)[id].of(GapCause::Headroom), {});
+        const std::vector<Doing> doings = doingsIn(scope, hostGapsOf(scope)[id].of(GapCause::Headroom), {});
         if (!doings.empty() && doings[0].activity != Activity::Unknown) {
             paragraphs.push_back(fmt::format("Between the frames of {}, the GPU rests {} {}.",
                                              scope.labelOf(id), perFrame(scope, id, doings[0].time),

@@ -54,14 +54,11 @@ void chargeIdleTime(const Scope& scope, std::vector<Charge>& charges) {
                  cause != GapCause::Headroom ? std::span(split.shares) : std::span<const Share>()) {
                 const bool isPlain =
                     share.state == ThreadState::Running && !share.isNextCall && share.stack != 0;
-                charges.push_back({scope.trace.processOf(id),
-                                   kNone,
-                                   {0, share.stack},
+                charges.push_back({scope.trace.processOf(id), kNone, originOf(scope, share),
                                    isPlain ? ""
                                            : fmt::format("[{}{}]", nameOf(share.state),
                                                          share.isNextCall ? " before this call" : ""),
-                                   share.time,
-                                   share.longest});
+                                   share.time, share.longest});
             }
         }
     }

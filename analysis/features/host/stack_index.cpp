@@ -98,9 +98,12 @@ std::string StackIndex::calleeOf(StackId stack) const {
                              ? fileNameOf(catalog_.text(location.module))
                              : package);
     }
-    return package.empty() || package == "lib-dynload"
-               ? nameOf(location)
-               : fmt::format("{}'s {}", printable(package), nameOf(location));
+    // PyTorch's bindings all start so, and end in the name that Python knows.
+    constexpr std::string_view kBinding = "torch::autograd::THPVariable_";
+    const std::string name =
+        nameOf(location).substr(nameOf(location).starts_with(kBinding) ? kBinding.size() : 0);
+    return package.empty() || package == "lib-dynload" ? name
+                                                       : fmt::format("{}'s {}", printable(package), name);
 }
 
 std::string StackIndex::objectOf(StackId stack) const {

@@ -1,6 +1,8 @@
 #include "analysis/features/host/workers.h"
 
+#include "analysis/features/host/call_origins.h"
 #include "analysis/model/statistics.h"
+#include "analysis/table/format.h"
 
 namespace slicescope::host {
 namespace {
@@ -8,6 +10,27 @@ namespace {
 template <class Key>
 std::pair<Key, Nanos> largestOf(const std::map<Key, Nanos>& times) {
     return *std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; });
+}
+
+/// Takes times by StackIndex::calleeOf().
+std::string describeLibraries(const std::map<std::string, Nanos>& callees, Nanos total) {
+    std::map<std::string, Nanos> packages;
+    for (const auto& [callee, time] : callees) {
+        packages[callee.substr(0, callee.find("'s "))] += time;
+    }
+    for (const auto& [name, time] : {largestOf(callees), largestOf(packages)}) {
+        if (2 * time > total) {
+            return name.empty() ? "" : "mostly in " + name;
+        }
+    }
+    packages.erase("");
+    std::vector<std::string> parts;
+    for (; !packages.empty() && 5 * largestOf(packages).second >= total;
+         packages.erase(largestOf(packages).first)) {
+        parts.push_back(largestOf(packages).first + " (" +
+                        formatPercent(fractionOf(largestOf(packages).second, total)) + ")");
+    }
+    return parts.empty() ? "" : "in " + listed(parts);
 }
 
 }  // namespace
@@ -33,10 +56,12 @@ std::vector<Worker> workersDuring(const Trace& trace, const std::vector<ThreadHi
         }
     }
     std::ranges::stable_sort(workers, std::greater(), &Worker::busy);
+    const double most = workers.empty() ? 0 : workers[0].busy;
+    std::erase_if(workers, [most](const Worker& worker) { return worker.busy < most / 3; });
     return workers;
 }
 
-std::string MainWork::label() const { return site.label() + (callee.empty() ? "" : ", mostly in " + callee); }
+std::string MainWork::label() const { return site.label() + (libraries.empty() ? "" : ", " + libraries); }
 
 void SiteTally::add(StackId stack, Nanos time) { stacks_[stack] += time; }
 
@@ -56,18 +81,11 @@ std::vector<std::pair<MainWork, Nanos>> SiteTally::ranked() const {
     }
     std::vector<std::pair<MainWork, Nanos>> all;
     for (const auto& [name, function] : functions) {
-        auto [callee, time] = largestOf(function.callees);
-        if (2 * time <= function.time) {
-            // No one function of a package may have most of it.
-            std::map<std::string, Nanos> packages;
-            for (const auto& [other, part] : function.callees) {
-                packages[other.substr(0, other.find("'s "))] += part;
-            }
-            std::tie(callee, time) = largestOf(packages);
-        }
-        all.push_back({{{name.first, name.second, largestOf(function.lines).first},
-                        2 * time > function.time ? callee : ""},
-                       function.time});
+        const Nanos ownTime = function.callees.contains("") ? function.callees.at("") : 0;
+        all.emplace_back(MainWork{{name.first, name.second, largestOf(function.lines).first},
+                                  describeLibraries(function.callees, function.time),
+                                  2 * ownTime < function.time},
+                         function.time);
     }
     std::ranges::stable_sort(all, std::greater(), [](const auto& entry) { return entry.second; });
     return all;
@@ -75,15 +93,22 @@ std::vector<std::pair<MainWork, Nanos>> SiteTally::ranked() const {
 
 MainWork mainWorkOf(const Analysis& analysis, std::span<const ThreadId> threads, Span range) {
     SiteTally tally(stackIndexOf(analysis));
+    Nanos samples = 0;
+    bool hasOwnCode = false;
     for (const ThreadId thread : threads) {
         for (const StackSample& sample : historiesOf(analysis)[thread].samplesIn(range)) {
             if (!isSleeping(sample.state) && sample.stack != 0) {
-                tally.add(sample.stack, 1);
+                const StackId stack = callOriginsOf(analysis).at(thread, sample.time, sample.stack).main();
+                tally.add(stack, 1);
+                ++samples;
+                hasOwnCode |= stackIndexOf(analysis).ownFrameOf(stack) != 0;
             }
         }
     }
     const auto ranked = tally.ranked();
-    return ranked.empty() ? MainWork{} : ranked.front().first;
+    // A library's thread is all over the place, and its commonest function says nothing of it.
+    return ranked.empty() || (!hasOwnCode && 2 * ranked.front().second < samples) ? MainWork{}
+                                                                                  : ranked.front().first;
 }
 
 }  // namespace slicescope::host

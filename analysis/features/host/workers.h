@@ -12,15 +12,18 @@ struct Worker {
     double busy = 0;
 };
 
-/// The busiest first. Those that hardly ran are left out.
+/// The busiest first. Those that ran little, or far less than the first, are left out.
 std::vector<Worker> workersDuring(const Trace& trace, const std::vector<ThreadHistory>& histories,
                                   ThreadId waiter, const SpanSet& time);
 
 /// The function of the user's in which the threads ran most, with its commonest line and what it was in.
 struct MainWork {
     Site site;
-    /// As StackIndex::calleeOf(), if that was most of its time.
-    std::string callee;
+    /// Such as `mostly in PIL's Image.resize`, or `in torch (45%) and PIL (30%)`. Empty if none had much of
+    /// its time.
+    std::string libraries;
+    /// Most of its time was in some library.
+    bool isInLibraries = false;
 
     /// Such as `decode (data.py:12), mostly in PIL's Image.resize`. Empty if nothing was sampled.
     std::string label() const;

@@ -35,7 +35,7 @@ std::string describeFrames(const Scope& scope, GpuProcessId id) {
         fmt::format("{} finishes one \"{}\" every {}, with a latency of {}. ", scope.labelOf(id),
                     series->name, formatDuration(*summary->period), formatDuration(summary->p50));
     if (series->pace.followsInput) {
-        text += "Its thread waits for input between frames, which sets its pace. ";
+        text += "Its thread is idle between frames, so it is taken to wait for its input. ";
     } else if (series->pace.isPaced == true) {
         const auto dropped = std::ranges::count_if(series->pace.dropped,
                                                    [&](Nanos tick) { return scope.range.contains(tick); });

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <unordered_map>
 
@@ -25,6 +24,11 @@ public:
     void lookForPython();
 
 private:
+    /// The depth of the stack, and the fingerprint of its Python frames.
+    using Key = std::pair<std::uintptr_t, std::uint64_t>;
+    struct KeyHash {
+        std::size_t operator()(const Key& key) const noexcept { return key.first ^ key.second; }
+    };
     struct Known {
         ReturnChain chain;
         std::uint32_t id;
@@ -39,8 +43,7 @@ private:
     std::uint64_t seenLoads_ = 0;
 
     std::mutex mutex_;
-    /// By the depth of the stack, and the fingerprint of its Python frames.
-    std::map<std::pair<std::uintptr_t, std::uint64_t>, std::vector<Known>> known_;
+    std::unordered_map<Key, std::vector<Known>, KeyHash> known_;
     std::unordered_map<std::shared_ptr<const python::Function>, std::uint32_t> functions_;
     std::uint32_t places_ = 0;
     /// When the time spent on new places will have been earned.

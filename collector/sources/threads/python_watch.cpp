@@ -111,7 +111,13 @@ python::Address PythonWatch::stateOf(pid_t thread) {
 
 PythonWatch::Positions PythonWatch::positionsOf(pid_t thread) {
     const python::Address state = reader_ ? stateOf(thread) : 0;
-    return state != 0 ? reader_->positionsOf(state) : std::vector<python::Position>();
+    Positions positions = std::vector<python::Position>();
+    // A call that returns meanwhile leaves a dangling pointer, or from 3.11 on may leave one that leads to
+    // nothing.
+    for (int attempt = 0; state != 0 && attempt < 3 && (!positions || positions->empty()); ++attempt) {
+        positions = reader_->positionsOf(state);
+    }
+    return positions;
 }
 
 bool PythonWatch::fill(RawStack& stack, const Positions& before, const Positions& after) {

@@ -77,7 +77,7 @@ CREATE TEMP TABLE lane AS SELECT pid, gpu, stream FROM kernel UNION SELECT pid, 
 CREATE TEMP TABLE shape AS SELECT DISTINCT name, node FROM kernel;
 INSERT INTO trace VALUES (0, 1);
 INSERT INTO strings SELECT * FROM name;
-INSERT INTO functions SELECT id, id FROM name;
+INSERT INTO functions SELECT id, id, 0 FROM name;
 INSERT INTO launches SELECT rowid - 1, name, 0, 8, 1, 1, 64, 1, 1, 32, 0, 512, node FROM shape;
 INSERT INTO gpus (id) SELECT DISTINCT gpu FROM lane;
 INSERT INTO processes (id, pid) SELECT DISTINCT pid - 1, pid FROM lane;

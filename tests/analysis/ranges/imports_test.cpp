@@ -66,13 +66,13 @@ TEST(NsightImport, HasAllocationsPoolsAndCapturesAndListsWhatItDoesNotRead) {
             (120, 83886080, 0, 48, 10, 2, 1, 0, 99, 64);
         CREATE TABLE CUDA_GPU_MEMORY_POOL_EVENTS (start, globalPid, deviceId, address, operationType, localMemoryPoolSize);
         INSERT INTO CUDA_GPU_MEMORY_POOL_EVENTS VALUES (130, 83886080, 0, 99, 2, 64);
-        CREATE TABLE OSRT_API AS VALUES (1), (2);
+        CREATE TABLE OPENGL_API AS VALUES (1), (2);
         CREATE TABLE GPU_METRICS (value);)sql");
     const Analysis analysis = analyse(loadTrace(folder / "export"));
     EXPECT_EQ(ask(analysis, "SELECT name, gpu_ns FROM report_ranges"), "conv|400");
     EXPECT_EQ(ask(analysis, "SELECT range, peak_bytes, live_bytes FROM report_device_memory"),
               "conv|1000|1000\n|54|0\n|10|0");
-    EXPECT_EQ(ask(analysis, "SELECT * FROM report_unread"), "OSRT_API|2");
+    EXPECT_EQ(ask(analysis, "SELECT * FROM report_unread"), "OPENGL_API|2");
 }
 
 }  // namespace THIS_FILE

@@ -164,7 +164,8 @@ TEST_F(Memory, AnOldDriverShowsOnlyArgumentsThatComeInABuffer) {
 
 TEST_F(Memory, LaunchesAreHeardOnlyWhileThereIsSomethingToMatch) {
     // The stand-in aborts if these launches have a callback.
-    record("",
+    variables += " STAND_IN_FAULT=heard-launch";
+    record("--cpu off",
            "um=pinned:p:1 launch-named=unheard um=managed:a:1 um=launch:a um=free:a launch-named=unheard");
     EXPECT_EQ(kernelNames(), "unheard,plain,unheard");
     EXPECT_EQ(uses(), "plain|1");

@@ -18,7 +18,8 @@ constexpr int kRowsOfEachTable = 3;
 void fillCatalog(Catalog& catalog) {
     for (int row = 0; row < kRowsOfEachTable; ++row) {
         const std::string name = std::to_string(row);
-        catalog.internFunction(name);
+        catalog.internFunction(name,
+                               catalog.intern(Stack{0, catalog.intern(Location{catalog.intern(name)})}));
         catalog.intern(Launch{catalog.intern(name)});
         catalog.addGpu({name});
         const ProcessId process = catalog.addProcess({row});

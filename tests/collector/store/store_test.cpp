@@ -155,7 +155,8 @@ TEST_F(Store, TheSampleOfFormatThreeOpensWhole) {
     converted.finish();
     EXPECT_EQ(test::query(sample, "PRAGMA user_version"), "3");
     for (const char* view : {"kernels", "copies", "calls", "ranges", "switches", "facts", "unified_memory",
-                             "samples", "jobs", "operators", "graph_nodes", "device_memory"}) {
+                             "samples", "jobs", "operators", "graph_nodes", "device_memory", "stack_frames",
+                             "thread_states", "stack_samples", "os_calls"}) {
         const std::string all = std::string("SELECT * FROM ") + view;
         EXPECT_EQ(select(all), test::query(sample, all)) << view;
     }
