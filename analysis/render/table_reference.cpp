@@ -85,11 +85,14 @@ private:
         text(key);
         text(value);
     }
-    void list(const char* key, const std::vector<std::string_view>& values) {
+    void list(const char* key, const std::vector<std::string_view>& values, bool withNull = false) {
         text(key);
         json_.StartArray();
         for (const std::string_view value : values) {
             text(value);
+        }
+        if (withNull) {
+            json_.Null();
         }
         json_.EndArray();
     }
@@ -101,7 +104,7 @@ private:
     void writeValue(const ColumnSpec& spec) {
         member("description", spec.meaning);
         if (!spec.choices.empty()) {
-            list("enum", spec.choices);
+            list("enum", spec.choices, spec.values == JsonValues::MayBeNull);
         } else if (spec.values == JsonValues::NeverNull || spec.values == JsonValues::List) {
             member("type", jsonTypeOf(spec));
         } else {

@@ -38,7 +38,7 @@ stand_in_library(stand_in_frames runtime cudart 13 frame_library.cpp stand_in_cu
 add_executable(host_scenes host_scenes.cpp)
 slicescope_warnings(host_scenes)
 target_compile_options(host_scenes PRIVATE -O2 -g -fomit-frame-pointer)
-target_link_libraries(host_scenes PRIVATE stand_in_frames Threads::Threads util)
+target_link_libraries(host_scenes PRIVATE stand_in_frames Threads::Threads util ${CMAKE_DL_LIBS})
 set_target_properties(host_scenes PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${doubles})
 
 target_link_options(host_scenes PRIVATE LINKER:--enable-new-dtags)

@@ -16,7 +16,7 @@ Feature featureOf<FeatureId::Host>() {
                           {.flames = host::flameGraphOf},
                           75'000}},
             .tabs = {{.rank = 42,
-                      .title = "Cod&e",
+                      .title = "Code",
                       .panes = {{&kHostGapsTable, "In the gaps"},
                                 {&kCallSitesTable, "Who called CUDA"},
                                 {&kThreadsTable, "Threads"},

@@ -37,9 +37,9 @@ void addStacksOfSleeps(ThreadHistory& history) {
             for (const StackSample& sample : history.samplesIn(spanOf(stretch))) {
                 stretch.stack = isSleeping(sample.state) && sample.stack != 0 ? sample.stack : stretch.stack;
             }
-            // A long sleep is stored in parts.
+            // A long sleep is stored in parts of a second.
             if (stretch.stack == 0 && before != nullptr && before->end == stretch.start &&
-                before->state == stretch.state) {
+                spanOf(*before).length() >= kSecond && before->state == stretch.state) {
                 stretch.stack = before->stack;
             }
         }

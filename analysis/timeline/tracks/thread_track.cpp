@@ -80,11 +80,13 @@ public:
         }
         events_ = boxes_;
         for (std::size_t place = 0; place < threads.size(); ++place) {
+            const Thread& thread = trace_.catalog().threads()[threads[place]];
             for (std::size_t row = 0; const char* label : {"State", "Stack", "OS calls"}) {
                 std::vector<std::uint32_t> indexes(starts[place].at(row + 1) - starts[place].at(row));
                 std::iota(indexes.begin(), indexes.end(), starts[place].at(row++));
                 if (!indexes.empty()) {
-                    rows.addEmpty(label, host::threadLabel(trace_.catalog(), threads[place]));
+                    rows.addEmpty(label, (thread.name.empty() ? "thread" : printable(thread.name)) + ' ' +
+                                             std::to_string(thread.tid));
                     rows.overlay(Lane(SpanArray(events_), std::move(indexes)));
                 }
             }
@@ -208,7 +210,10 @@ private:
                 continue;
             }
             const StackId own = index_.ownFrameOf(sample.stack);
-            if (span.start == open.end && sample.state == open.state &&
+            // A short break in its running parts nothing.
+            const Span between{open.end, span.start};
+            if (history.running.coverage(between) >= between.length() - between.length() / 5 &&
+                sample.state == open.state &&
                 (sample.stack == open.stack || (own != 0 && own == index_.ownFrameOf(open.stack)))) {
                 open.stack = sample.stack == open.stack ? open.stack : commonCaller(sample.stack, open.stack);
                 open.end = span.end;

@@ -59,13 +59,9 @@ std::uint32_t CallPlaces::here() {
     std::unique_lock lock(mutex_);
     if (const auto alike = fingerprint ? known_.find({depth, *fingerprint}) : known_.end();
         alike != known_.end()) {
-        for (const Known& known : alike->second) {
-            if (known.chain.isCurrent()) {
-                return known.id;
-            }
-        }
-        if (alike->second.size() == kMostAlike) {
-            return 0;
+        if (const std::uint32_t id = recognise(alike->second, python);
+            id != 0 || alike->second.size() >= kMostAlike) {
+            return id;
         }
     }
     if (!mayLearn()) {
@@ -82,10 +78,30 @@ std::uint32_t CallPlaces::here() {
     lock.lock();
     const std::uint32_t id = send(chain, frames);
     if (id != 0 && fingerprint) {
-        known_[{depth, *fingerprint}].push_back({std::move(chain), id});
+        known_[{depth, *fingerprint}].push_back({std::move(chain), id,
+                                                 python != nullptr ? python->codeIdentity() : 0,
+                                                 readClock(CLOCK_MONOTONIC_COARSE)});
     }
     paidAt_ += kTimeForEachSpent * (readClock(CLOCK_THREAD_CPUTIME_ID) - start);
     return id;
+}
+
+std::uint32_t CallPlaces::recognise(std::vector<Known>& alike, const OwnPython* python) {
+    // A notebook's cell, when it is edited and run again, can get the addresses that it had.
+    constexpr Nanos kTrustedFor = kSecond / 10;
+    const auto known = std::ranges::find_if(alike, [](const Known& one) { return one.chain.isCurrent(); });
+    if (known == alike.end()) {
+        return 0;
+    }
+    if (const Nanos now = python != nullptr ? readClock(CLOCK_MONOTONIC_COARSE) : 0;
+        now > known->checkedAt + kTrustedFor) {
+        known->checkedAt = now;
+        if (python->codeIdentity() != known->codeIdentity) {
+            alike.erase(known);
+            return 0;
+        }
+    }
+    return known->id;
 }
 
 bool CallPlaces::mayLearn() {

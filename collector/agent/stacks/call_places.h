@@ -32,8 +32,12 @@ private:
     struct Known {
         ReturnChain chain;
         std::uint32_t id;
+        std::uint64_t codeIdentity;
+        Nanos checkedAt;
     };
 
+    /// Forgets one whose code has been replaced. 0 if none is left.
+    static std::uint32_t recognise(std::vector<Known>& alike, const OwnPython* python);
     bool mayLearn();
     std::uint32_t send(const ReturnChain& chain, const std::vector<python::Frame>& frames);
 

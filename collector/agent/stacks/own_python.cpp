@@ -87,25 +87,37 @@ python::Address OwnPython::ownState() const {
     return isInitialized_() != 0 ? reinterpret_cast<python::Address>(stateOfThread_()) : 0;
 }
 
+template <class HashOf>
+std::uint64_t OwnPython::hashFrames(python::Address state, HashOf hashOf) const {
+    const python::Layout& layout = reader_->interpreter().layout;
+    const LiveMemory memory{state + layout.frame, isInitialized_};
+    std::uint64_t hash = 0;
+    python::walkFrames(layout, state, memory, [&](const python::Position& position) {
+        hash = (hash ^ hash >> 29U ^ hashOf(position)) * 0x9E3779B97F4A7C15U;
+    });
+    return hash;
+}
+
 std::optional<std::uint64_t> OwnPython::fingerprint() const {
     const python::Address state = ownState();
     if (state == 0 || !isProven_) {
         return state == 0 ? std::optional<std::uint64_t>(0) : std::nullopt;
     }
+    return hashFrames(state, [](const python::Position& position) {
+        return position.code ^ static_cast<std::uint64_t>(position.offset) << 44U;
+    });
+}
+
+std::uint64_t OwnPython::codeIdentity() const {
+    const python::Address state = isProven_ ? ownState() : 0;
     const python::Layout& layout = reader_->interpreter().layout;
-    const LiveMemory memory{state + layout.frame, isInitialized_};
-    std::uint64_t hash = 0;
-    python::walkFrames(layout, state, memory, [&](const python::Position& position) {
-        // Code that is compiled as the program runs can get the address of code that has gone.
+    return state == 0 ? 0 : hashFrames(state, [&](const python::Position& position) {
         python::Address file = 0;
         python::Address lines = 0;
         DirectMemory().read(position.code + layout.file, file);
         DirectMemory().read(position.code + layout.lineTable, lines);
-        hash = (hash ^ hash >> 29U ^ (position.code + 3 * file + 5 * lines) ^
-                static_cast<std::uint64_t>(position.offset) << 44U) *
-               0x9E3779B97F4A7C15U;
+        return 3 * file + 5 * lines;
     });
-    return hash;
 }
 
 std::vector<python::Frame> OwnPython::frames() {

@@ -18,6 +18,9 @@ public:
     /// The same for the same frames and lines, and 0 for none. Nothing until frames() has shown that the
     /// interpreter is laid out as we expect, since this reads its memory directly.
     std::optional<std::uint64_t> fingerprint() const;
+    /// Tells the frames' code from other code that has got the same addresses since. It takes several times
+    /// as long, as no cache holds what it reads.
+    std::uint64_t codeIdentity() const;
     /// The outermost first. For one thread at a time.
     std::vector<python::Frame> frames();
     std::uintptr_t evaluator() const { return reader_->interpreter().evaluator.address; }
@@ -25,6 +28,8 @@ public:
 private:
     /// 0 for a thread that has never run Python, and for all once the interpreter is shutting down.
     python::Address ownState() const;
+    template <class HashOf>
+    std::uint64_t hashFrames(python::Address state, HashOf hashOf) const;
     /// The kernel does the copying, so a wrong address is an error and no crash.
     bool copy(python::Address from, void* to, std::size_t bytes) const;
 
