@@ -5,7 +5,6 @@
 #include <sys/eventfd.h>
 
 #include <array>
-#include <cstring>
 
 #include "collector/agent/cupti/cupti_tracer.h"
 #include "collector/agent/failure.h"
@@ -25,25 +24,6 @@ constexpr auto kExitTimeout = 8s;
 constexpr int kInitPollMs = 10;
 
 std::atomic<Agent*> current;
-
-/// A thread inherits its class from whichever of the program's started it.
-void leaveRealTimeClass() {
-    if (const int policy = sched_getscheduler(0); policy == SCHED_FIFO || policy == SCHED_RR) {
-        const sched_param none{};
-        pthread_setschedparam(pthread_self(), SCHED_OTHER, &none);
-    }
-}
-
-/// It inherits the binding too, and would take its time from a thread that was given a core of its own.
-void leaveSingleCore() {
-    cpu_set_t cores;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == 1) {
-        cpu_set_t all;
-        std::memset(&all, 0xFF, sizeof all);
-        CPU_XOR(&cores, &cores, &all);
-        sched_setaffinity(0, sizeof cores, &cores);
-    }
-}
 
 Driver requireDriver() {
     const std::optional<Driver> driver = Driver::load();
@@ -129,8 +109,7 @@ void Agent::listen() {
 
 void Agent::run() {
     pthread_setname_np(pthread_self(), "slicescope");
-    leaveRealTimeClass();
-    leaveSingleCore();
+    leaveInheritedPlace();
     const hooks::OwnCalls own;
     if (session()) {
         serve();

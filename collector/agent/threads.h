@@ -22,6 +22,10 @@ inline std::uint32_t threadId() {
     return cachedThreadId;
 }
 
+/// A thread inherits its real-time class, and its binding to a single core, from whichever of the program's
+/// started it. This leaves both, so that the caller takes no time from that one.
+void leaveInheritedPlace();
+
 /// The new thread blocks all signals, which are meant for the program's own threads.
 template <class Function>
 void startThread(Function function) {

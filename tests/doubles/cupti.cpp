@@ -2,8 +2,13 @@
 // and fewer functions. It aborts where the real one would crash or hang. STAND_IN_SUBSCRIBE_ERROR and
 // STAND_IN_DROP_COUNT_ERROR make those calls fail with that code, and STAND_IN_DROPPED makes it claim to
 // have dropped that many records. STAND_IN_COUNTER_ERROR and STAND_IN_COUNTER_ENABLE_ERROR fail the two steps
-// to memory counters. With STAND_IN_FAULT=stuck-switches, turning switch records off never returns.
+// to memory counters. With STAND_IN_FAULT=stuck-switches, turning switch records off never returns; with
+// spinning-switches, turning them on starts a thread that never sleeps, as CUPTI 13.2 does.
 
+#include <pthread.h>
+#include <sys/resource.h>
+
+#include <cstdio>
 #include <cstdlib>
 
 #include "collector/agent/cupti/switch_record.h"
@@ -54,6 +59,19 @@ CUptiResult setMember(std::set<Key>& set, const Key& key, bool isMember) {
         set.erase(key);
     }
     return CUPTI_SUCCESS;
+}
+
+/// Unlike the real one it then ends, and notes in the file `demoted` its class and whether it may use core 0.
+void* spinUntilDemoted(void* /*unused*/) {
+    while (getpriority(PRIO_PROCESS, 0) != 19) {
+    }
+    cpu_set_t cores;
+    sched_getaffinity(0, sizeof cores, &cores);
+    std::FILE* const file = std::fopen("demoted", "w");
+    std::fprintf(file, "%s, %s", sched_getscheduler(0) == SCHED_OTHER ? "ordinary" : "real-time",
+                 CPU_ISSET(0, &cores) ? "on core 0" : "elsewhere");
+    std::fclose(file);
+    return nullptr;
 }
 
 [[maybe_unused]] CUptiResult selectCall(const Function& function, bool isWanted) {
@@ -199,6 +217,11 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
     if (const int error = setting("STAND_IN_COUNTER_ENABLE_ERROR", 0);
         error != 0 && kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) {
         return static_cast<CUptiResult>(error);
+    }
+    if (kind == slicescope::agent::SwitchRecord::kKind && hasFault("spinning-switches")) {
+        pthread_t spinner{};
+        pthread_create(&spinner, nullptr, spinUntilDemoted, nullptr);
+        pthread_detach(spinner);
     }
     return sizeOf(kind) > 0 ? setMember(state.kinds, kind, true) : CUPTI_ERROR_INVALID_KIND;
 }

@@ -86,6 +86,9 @@ Nanos CuptiTracer::forward() {
         // Never forced: that would deliver a running kernel without its times, and not again.
         flush(0);
         buffers_.adaptSize();
+        if (cupti().version() >= kCuptiWithSwitches) {
+            CuptiThreads::demoteSpinners();
+        }
     }
     if (places_) {
         places_->lookForPython();

@@ -2,6 +2,7 @@
 
 #include "collector/agent/cupti/activity.h"
 #include "collector/agent/cupti/buffer_queue.h"
+#include "collector/agent/cupti/cupti_threads.h"
 #include "collector/agent/cupti/subscription.h"
 #include "collector/agent/cupti/translator.h"
 #include "collector/agent/memory/device_allocations.h"
@@ -72,6 +73,7 @@ private:
     Subscription& subscription_;
     BufferQueue& buffers_;
     const Nanos createdAt_ = readClock(CLOCK_MONOTONIC);
+    CuptiThreads threads_{cupti().library()};
     Activity activity_{cupti(), subscription_.calls(), outbox(), instructions()};
     Describer describer_{setting_.driver, outbox()};
     UnifiedMemory memory_{*this, setting_, describer_};

@@ -55,6 +55,32 @@ std::uint64_t moduleLoads() {
     return loads;
 }
 
+std::uintptr_t importSlotOf(void* library, std::string_view function) {
+    const link_map* map = nullptr;
+    if (dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) {
+        return 0;
+    }
+    // glibc has added the library's base to these addresses.
+    const auto entry = [&](Elf64_Sxword tag) -> std::uintptr_t {
+        const Elf64_Dyn* found = map->l_ld;
+        while (found->d_tag != tag && found->d_tag != DT_NULL) {
+            ++found;
+        }
+        return found->d_tag == tag ? found->d_un.d_val : 0;
+    };
+    const auto* const symbols = reinterpret_cast<const Elf64_Sym*>(entry(DT_SYMTAB));
+    const auto* const names = reinterpret_cast<const char*>(entry(DT_STRTAB));
+    for (const auto& [table, bytes] : {std::pair{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}}) {
+        for (const Elf64_Rela& relocation : std::span(reinterpret_cast<const Elf64_Rela*>(entry(table)),
+                                                      entry(bytes) / sizeof(Elf64_Rela))) {
+            if (names + symbols[ELF64_R_SYM(relocation.r_info)].st_name == function) {
+                return map->l_addr + relocation.r_offset;
+            }
+        }
+    }
+    return 0;
+}
+
 PinnedModule::PinnedModule(const Module& module)
     : handle_(dlopen(module.path.empty() ? nullptr : module.path.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
     const link_map* loaded = nullptr;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace slicescope::agent {
@@ -26,6 +27,9 @@ struct Module {
 std::vector<Module> loadedModules();
 /// Grows whenever a library is loaded.
 std::uint64_t moduleLoads();
+
+/// The address of the word through which a library calls another's function, or 0. Takes a handle of dlopen.
+std::uintptr_t importSlotOf(void* library, std::string_view function);
 
 /// Waits until the module is fully loaded, and keeps it so.
 class PinnedModule {

@@ -131,6 +131,11 @@ bool WordSwaps::swapSymbols() {
     return exchange(first, false);
 }
 
+bool WordSwaps::swapAt(std::uintptr_t address) {
+    swaps_.push_back({address, 0, false});
+    return exchange(swaps_.size() - 1, false);
+}
+
 bool WordSwaps::swapInModules() {
     // Anew, for a library that was loaded before the symbols were swapped.
     modules_ = loadedModules();

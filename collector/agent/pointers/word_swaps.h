@@ -26,6 +26,8 @@ public:
     bool swapSymbols();
     /// The data of every other module.
     bool swapInModules();
+    /// One word, which should hold the first redirection's `from`.
+    bool swapAt(std::uintptr_t address);
     /// Heap and stacks. Returns why some may be left, without a full stop, or nothing.
     std::string swapInHeap();
     /// Swaps back what still holds our value.

@@ -147,6 +147,17 @@ TEST_F(Record, SwitchesAreLeftOutIfTheGpusClockCannotBeRead) {
     EXPECT_EQ(health(), "1|");
 }
 
+TEST_F(Record, ASpinningThreadOfCuptiLeavesTheProgramItsCore) {
+    if (std::thread::hardware_concurrency() < 2) {
+        GTEST_SKIP() << "needs two cores";
+    }
+    variables = "STAND_IN_FAULT=spinning-switches";
+    // Were the thread to keep the real-time class, the program would never run again.
+    const std::string realTime = shell("chrt -f 1 true").status == 0 ? "chrt -f 1 " : "";
+    expectRecords("-- taskset -c 0 " + realTime + "program init launch=1 await=demoted sleep=100 sync");
+    EXPECT_EQ(test::readFile(folder / "demoted"), "ordinary, elsewhere");
+}
+
 TEST_F(Record, ArgumentsReachTheProgramUntouched) {
     const Outcome outcome = record("-- printf '<%s>' report '[a,b]' --force -- ''");
     EXPECT_EQ(outcome.out, "<report><[a,b]><--force><--><>");
