@@ -34,8 +34,19 @@ inline constexpr Nanos kStartLatency = 25'000;
 inline constexpr Nanos kSlowStart = 100'000;
 /// This long after its launch, work has reached the GPU.
 inline constexpr Nanos kSurelyQueued = 100'000;
-/// What remains between two kernels of a graph.
-inline constexpr Nanos kGapInAGraph = 1000;
+/// What remains between two kernels that were queued in good time, and between two of a graph.
+inline constexpr Nanos kBetweenQueuedKernels = 1000;
+inline constexpr Nanos kGapInAGraph = 100;
+
+// What tracing costs
+
+/// What a program loses for each nanosecond that the agent spends on its thread, since its caches go cold
+/// too.
+inline constexpr double kCostOfAgentTime = 1.55;
+/// What CUPTI adds to a launch, as a share of the time that a traced launch takes on that host.
+inline constexpr double kCuptiCostOfALaunch = 0.44;
+/// The same for every call of any kind, where CUPTI was turned on in a running program.
+inline constexpr double kCuptiCostOfACall = 0.055;
 
 // Switches and faults
 

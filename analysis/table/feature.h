@@ -164,6 +164,7 @@ enum class FeatureId {
     Frames,
     Stalls,
     Host,
+    WhatIf,
     Kernels,
     Ranges,
     Memory,

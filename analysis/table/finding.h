@@ -1,10 +1,20 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "analysis/model/trace.h"
 
 namespace slicescope {
+
+namespace what_if {
+struct Remedy;
+}
+
+/// In a finding's message, these stand for its cost, such as `848 ms, 77% of its run`, and for the sentence
+/// on what its frames would gain. No name that is safe to print has them.
+inline constexpr std::string_view kCostMark = "\1";
+inline constexpr std::string_view kGainMark = "\2";
 
 /// A figure of the table of frames, and an estimate of it with a cause remedied.
 struct FrameEstimate {
@@ -19,7 +29,8 @@ struct Finding {
     std::string id;
     /// kNone if the trace does not tell whose it is.
     ProcessId process = kNone;
-    /// How much sooner the steady part would have ended without it.
+    /// How much sooner the steady part would have ended without it. With a remedy, a finder gives the time
+    /// for which the flaw showed, and the model replaces that.
     Nanos cost = 0;
     Span worst;
     std::string message;
@@ -33,6 +44,8 @@ struct Finding {
     std::string_view premise;
     /// Otherwise it is a danger to come, and has no cost.
     bool costsTime = true;
+    /// It needs `gpuProcess`.
+    std::shared_ptr<const what_if::Remedy> remedy;
 };
 
 }  // namespace slicescope

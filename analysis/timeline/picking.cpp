@@ -159,7 +159,7 @@ std::optional<Pick> pickBeside(const Timeline& timeline, const Pick& from, bool 
 
 std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Span evidence) {
     std::optional<Pick> best;
-    std::tuple<Nanos, bool, bool> bestRank;
+    std::tuple<Nanos, bool, int> bestRank;
     for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
         const TimelineRow& row = timeline.rows()[id];
         if ((row.process != process && row.style->place != RowStyle::Place::Chip) || row.strips.empty() ||
@@ -175,7 +175,10 @@ std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Sp
         const std::optional<frames::Work> work = workOf(timeline.analysis().trace, eventAt(strip, position));
         const bool isKernel = work && work->isKernel;
         const bool holds = span.start <= evidence.start && evidence.end <= span.end;
-        const std::tuple rank(span.length(), !isKernel, row.style->isIdleTime);
+        const std::tuple rank(span.length(), !isKernel,
+                              row.style->isDerived    ? 2
+                              : row.style->isIdleTime ? 1
+                                                      : 0);
         if ((span == evidence || (isKernel && holds)) && (!best || rank < bestRank)) {
             bestRank = rank;
             best = Pick{eventAt(strip, position), id};

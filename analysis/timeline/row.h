@@ -30,6 +30,8 @@ struct RowStyle {
     bool showsLength = false;
     /// Its events lie between others. They explain evidence in words, and give way to work of the same time.
     bool isIdleTime = false;
+    /// Its events repeat those of other rows, and give way to all of them.
+    bool isDerived = false;
 };
 
 inline constexpr RowStyle kHeadingStyle{

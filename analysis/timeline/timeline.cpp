@@ -10,11 +10,12 @@ namespace slicescope {
 
 /// Every kind of track, in the order of their rows. Each is defined by a file in tracks/.
 constexpr std::array kTrackKinds{
-    &tracksOf<class StayTrack>,      &tracksOf<class DemandTrack>,   &tracksOf<class FrameTrack>,
-    &tracksOf<class ThreadTrack>,    &tracksOf<class RangeTrack>,    &tracksOf<class OperatorTrack>,
-    &tracksOf<class CallTrack>,      &tracksOf<class GapTrack>,      &tracksOf<class KernelTrack>,
-    &tracksOf<class TransferTrack>,  &tracksOf<class HandOverTrack>, &tracksOf<class MemoryTrack>,
-    &tracksOf<class InferenceTrack>, &tracksOf<class DlaTrack>,      &tracksOf<class CounterTrack>,
+    &tracksOf<class StayTrack>,     &tracksOf<class DemandTrack>,    &tracksOf<class FrameTrack>,
+    &tracksOf<class ThreadTrack>,   &tracksOf<class RangeTrack>,     &tracksOf<class OperatorTrack>,
+    &tracksOf<class CallTrack>,     &tracksOf<class GapTrack>,       &tracksOf<class KernelTrack>,
+    &tracksOf<class TransferTrack>, &tracksOf<class PathTrack>,      &tracksOf<class HandOverTrack>,
+    &tracksOf<class MemoryTrack>,   &tracksOf<class InferenceTrack>, &tracksOf<class DlaTrack>,
+    &tracksOf<class CounterTrack>,
 };
 
 namespace {

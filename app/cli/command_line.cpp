@@ -303,6 +303,60 @@ void addQuery(CLI::App& app, QueryArguments& arguments, int& status) {
     });
 }
 
+void addChangeOptions(CLI::App& command, what_if::Change& change) {
+    const auto addScaling = [&](const char* flag, std::vector<what_if::NamedFactor>& target,
+                                const char* help) {
+        const auto read = [flag, &target](const std::vector<std::string>& texts) {
+            for (const std::string& text : texts) {
+                const auto parsed = what_if::parseNamedFactor(text);
+                if (!parsed) {
+                    throw CLI::ValidationError(
+                        flag, printable(text) +
+                                  " is not NAME=FACTOR, with a factor from 0 to 1000, such as detect=0.5");
+                }
+                target.push_back(*parsed);
+            }
+        };
+        command.add_option_function<std::vector<std::string>>(flag, read, help)
+            ->allow_extra_args(false)
+            ->type_name("NAME=FACTOR");
+    };
+    addScaling("--kernel", change.kernels,
+               "Multiply the time of each kernel whose name contains NAME; 0 removes it with its launch");
+    addScaling(
+        "--range", change.ranges,
+        "The same for a range, layer or operator: the host's time in it, and the work that it launches");
+    addScaling("--function", change.functions,
+               "The same for the host's time in a function, with all that it calls");
+    command.add_flag("--graph", change.graph, "Launch each run of kernels and copies as one CUDA graph");
+    command.add_flag("--pin", change.pin,
+                     "Copy from pinned memory without waiting, or on an integrated GPU, do not copy");
+    command
+        .add_option("--drop-sync", change.syncs,
+                    "Do not wait in this call, or in those of this range, function or FILE:LINE")
+        ->allow_extra_args(false)
+        ->type_name("NAME");
+    command.add_flag("--alone", change.alone, "Give each process the GPU to itself");
+    command.add_option("--without", change.without, "Take this process away: a pid, a name, or untraced")
+        ->allow_extra_args(false)
+        ->type_name("PROCESS");
+    addDuration(command, "--time-slice", change.slice, 10'000, "Give every process a slice of this length");
+}
+
+void addWhatIf(CLI::App& app, WhatIfArguments& arguments, int& status) {
+    CLI::App& command =
+        *app.add_subcommand("what-if", "Predict what a change would gain, or with none, rank the changes");
+    addTraceOptions(command, arguments);
+    addChangeOptions(command, arguments.change);
+    addFormat(command, arguments.format, {"text", "json", "csv"});
+    addAnalysisOptions(command, arguments.analysis);
+    command.callback([&] {
+        checkTraceArguments(arguments);
+        const ProgressLine progress;
+        status = runWhatIf(arguments);
+    });
+}
+
 void addCompare(CLI::App& app, CompareArguments& arguments, int& status) {
     CLI::App& command = *app.add_subcommand("compare", "Set runs side by side, and say what really changed");
     command.add_option("base", arguments.base, "The run to compare with: any file that report reads")
@@ -480,6 +534,8 @@ int runCommandLine(int argc, char** argv) {
     ExportArguments exporting;
     addExport(app, exporting, status);
     CompareArguments comparing;
+    WhatIfArguments supposing;
+    addWhatIf(app, supposing, status);
     addCompare(app, comparing, status);
     ProbeArguments probing;
     addProbe(app, probing, invocation);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/features/what_if/change.h"
 #include "analysis/table/analysis.h"
 #include "app/cli/capture/capture.h"
 #include "app/cli/result_file.h"
@@ -135,6 +136,14 @@ int runReport(const ReportArguments& arguments);
 
 /// The text report of a whole trace.
 std::string summaryOf(const std::filesystem::path& file);
+
+struct WhatIfArguments : TraceArguments {
+    what_if::Change change;
+    AnalysisOptions analysis;
+    std::string format = "text";
+};
+
+int runWhatIf(const WhatIfArguments& arguments);
 
 struct SelfTestArguments {
     bool managed = false;

@@ -118,6 +118,8 @@ inline constexpr TraceFact<std::string> kBoard{{"board"}};
 inline constexpr TraceFact<std::string> kJetpack{{"jetpack"}};
 inline constexpr TraceFact<std::string> kPowerMode{{"power_mode"}};
 inline constexpr TraceFact<std::string> kClockLimits{{"clock_limits"}};
+/// The bytes a second that the slowest PCIe link of the recorded GPUs carries each way.
+inline constexpr TraceFact<std::int64_t> kLinkSpeed{{"link_bytes_per_s"}};
 /// The rest after which a Jetson would have switched its GPU off, had the recording not kept it powered.
 inline constexpr TraceFact<Nanos> kGpuSleepDelay{{"gpu_sleep_delay_ns"}};
 inline constexpr TraceFact<Availability> kDlaJobs{{"dla_jobs"}};
@@ -137,6 +139,10 @@ inline constexpr ProcessFact<TracerKind> kTracer{"tracer"};
 inline constexpr ProcessFact<std::string> kTracerReason{"tracer_reason"};
 /// The GPU's time for one of the events with which hooks time its work.
 inline constexpr ProcessFact<Nanos> kEventCost{"event_cost_ns"};
+/// The mean time that the agent's own code took on the program's thread for one launch.
+inline constexpr ProcessFact<Nanos> kLaunchCost{"launch_cost_ns"};
+/// CUPTI takes note of every call, also of those that it does not record.
+inline constexpr ProcessFact<bool> kHearsAllCalls{"hears_all_calls"};
 inline constexpr ProcessFact<bool> kAttached{"attached"};
 inline constexpr ProcessFact<Nanos> kAttachPause{"attach_pause_ns"};
 inline constexpr ProcessFact<std::int64_t> kNamespacePid{"namespace_pid"};

@@ -17,7 +17,6 @@ slicescope_test(analysis
     sharing/outsiders_test.cpp
     sharing/overlaps_test.cpp
     sharing/turn_copies_test.cpp
-    stalls/schedule_test.cpp
     stalls/stalls_test.cpp
     USES cuda_headers)
 
@@ -27,7 +26,9 @@ slicescope_test(programs
     model/missing_work_test.cpp
     model/waits_after_copies_test.cpp
     report/advice_test.cpp
-    report/costs_test.cpp LABEL analysis)
+    report/costs_test.cpp
+    what_if/player_test.cpp
+    what_if/what_if_test.cpp LABEL analysis)
 
 slicescope_test(ranges
     host/host_test.cpp

@@ -28,12 +28,12 @@ public:
     void nameSince(Nanos start, std::string_view name) { scene_.range(1, start, now_, name); }
 
     /// With 96 blocks, it fills the GPU.
-    void launch(int stream, Nanos length, int blocks = 1) {
+    void launch(int stream, Nanos length, int blocks = 1, std::string_view name = "step") {
         const std::uint32_t correlation = call("cudaLaunchKernel", now_ + kCall);
         const Nanos start = std::max(readyIn(stream), smsFreeAt_) + kLatency;
         smsFreeAt_ = blocks >= 96 ? start + length : smsFreeAt_;
-        const LaunchId shape = sink_.catalog().intern(
-            Launch{sink_.catalog().intern("step"), 0, {blocks, 1, 1}, {256, 1, 1}, 32});
+        const LaunchId shape =
+            sink_.catalog().intern(Launch{sink_.catalog().intern(name), 0, {blocks, 1, 1}, {256, 1, 1}, 32});
         sink_.add(Kernel{start, freeAt_[stream] = start + length, idOf(stream), shape, correlation});
     }
 

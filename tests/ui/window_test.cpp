@@ -9,6 +9,7 @@
 #include <QMenu>
 #include <QMimeData>
 #include <QSettings>
+#include <QSlider>
 #include <QSplitter>
 #include <QStatusBar>
 #include <QTextDocumentFragment>
@@ -22,6 +23,7 @@
 #include "tests/support/matchers.h"
 #include "tests/support/simulator.h"
 #include "tests/support/stream_program.h"
+#include "ui/charts/change_picture.h"
 #include "ui/charts/flame_canvas.h"
 #include "ui/common/colours.h"
 #include "ui/common/qt_text.h"
@@ -568,6 +570,23 @@ TEST_F(Window, TheThemeAndTheLayoutAreRemembered) {
     window.waitUntilSettled();
     EXPECT_NEAR(timeline().width(), before - 100, 3);
     QSettings().clear();
+}
+
+TEST_F(Window, TheSliderShowsTheNewFrameBesideTheOld) {
+    window.open({test::sourcePath("resources/examples/slow-loader.sscope")});
+    window.waitUntilSettled();
+    showTab("What if");
+    auto* const picture = static_cast<ChangePicture*>(window.findChild<QWidget*>("change_picture"));
+    EXPECT_EQ(window.findChild<QComboBox*>("change_subject")->currentText(), "function load_batch");
+    QTest::keyClick(window.findChild<QSlider*>("change_percent"), Qt::Key_Home);
+    window.waitUntilSettled();
+    const Nanos withoutLoading = picture->pictures().value().after.next;
+    EXPECT_LT(withoutLoading, picture->pictures().value().before.next / 3);
+    EXPECT_THAT(window.findChild<QLabel*>("change_answer")->text().toStdString(),
+                testing::HasSubstr("instead of 75.1 ms"));
+    window.findChild<QCheckBox*>("change_graph")->click();
+    window.waitUntilSettled();
+    EXPECT_LT(picture->pictures().value().after.next, withoutLoading * 3 / 4);
 }
 
 TEST_F(Window, TheCodeTabLeadsFromAFlameToTheGapAndItsStack) {

@@ -14,6 +14,6 @@ foreach(workload counted launcher shared slice stalls storm)
 endforeach()
 cuda_workload(counted_per_thread counted.cu --default-stream=per-thread)
 
-foreach(script frameworks.py hosts.py libraries.py modules.py torch_infer.py torch_train.py)
+foreach(script changes.py frameworks.py hosts.py libraries.py modules.py torch_infer.py torch_train.py)
     configure_file(${script} ${PROJECT_BINARY_DIR}/tests/workloads/${script} COPYONLY)
 endforeach()

@@ -5,10 +5,12 @@
 #include <QSplitter>
 #include <QVBoxLayout>
 
+#include "analysis/features/what_if/what_if_report.h"
 #include "analysis/timeline/details.h"
 #include "ui/charts/chart_view.h"
 #include "ui/charts/flame_view.h"
 #include "ui/charts/gap_breakdown.h"
+#include "ui/charts/what_if_view.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
 #include "ui/tables/table_view.h"
@@ -88,6 +90,9 @@ QWidget* ReportTabs::pageOf(const Tab& tab) {
     for (QWidget* figure : std::initializer_list<QWidget*>{views.charts, views.bars, views.flames}) {
         content = figure != nullptr ? sideBySide(figure, tab.figureWidth, content) : content;
     }
+    if (std::string_view(tab.title) == kWhatIfTitle) {
+        content = sideBySide(whatIf_ = new WhatIfView(document_), tab.figureWidth, content);
+    }
     if (!tab.hasCaptionAbove) {
         return content;
     }
@@ -104,7 +109,7 @@ QWidget* ReportTabs::pageOf(const Tab& tab) {
 void ReportTabs::focusOnFilter() { focusOn(*filter_); }
 
 bool ReportTabs::busy() const {
-    return tableJob_.running() ||
+    return tableJob_.running() || whatIf_->busy() ||
            std::ranges::any_of(
                figures_,
                [](const FigureViews& views) { return views.flames != nullptr && views.flames->busy(); }) ||
@@ -123,6 +128,7 @@ void ReportTabs::showReport(const std::shared_ptr<const RangeReport>& shared, Sp
     const RangeReport& report = *shared;
     tableJob_.discard();
     range_ = range;
+    whatIf_->setRange(range);
     for (const auto& [spec, view] : tables_) {
         if (const Table* table = report.report.table(spec->name)) {
             view->setTable(std::shared_ptr<const Table>(shared, table));

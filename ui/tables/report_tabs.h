@@ -16,6 +16,7 @@ class ChartView;
 class FlameView;
 class GapBreakdown;
 class TableView;
+class WhatIfView;
 
 /// The tables and charts beneath the timeline.
 class ReportTabs : public QTabWidget {
@@ -46,6 +47,7 @@ private:
     ShowEvidence showEvidence_;
     std::map<const TableSpec*, TableView*> tables_;
     std::vector<FigureViews> figures_;
+    WhatIfView* whatIf_ = nullptr;
     QLineEdit* filter_;
     /// Those that have yet to open on a table with rows.
     std::vector<QTabWidget*> unopenedGroups_;

@@ -7,6 +7,7 @@
 #include "analysis/features/findings/costs.h"
 #include "analysis/features/findings/platform.h"
 #include "analysis/features/sharing/sharing_report.h"
+#include "analysis/features/what_if/remedies.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
@@ -163,15 +164,16 @@ void findSlowdowns(const Scope& scope, GpuProcessId id, std::vector<Finding>& fi
         findings.push_back(
             {suspect.id, trace.processOf(id), slowdown->cost, slowdown->worst,
              fmt::format(
-                 "The kernels of {} were {} slower {}. That cost about {}, {} of its run; {} went from {} "
+                 "The kernels of {} were {} slower {}. That cost about {}; {} went from {} "
                  "to {}. This is correlation, not proof: {} then, against {} like ones at other times.",
                  scope.labelOf(id), formatPercent(fractionOf(slowdown->cost, slowdown->usual)),
-                 explanation.when, formatDuration(slowdown->cost),
-                 formatPercent(fractionOf(slowdown->cost, steady.length())),
-                 shortKernelName(trace.catalog().text(slowdown->name)),
+                 explanation.when, kCostMark, shortKernelName(trace.catalog().text(slowdown->name)),
                  formatDuration(slowdown->medianOutside), formatDuration(slowdown->medianDuring),
                  counted(slowdown->during, "kernel"), formatCount(slowdown->outside)),
              explanation.advice});
+        findings.back().gpuProcess = id;
+        findings.back().remedy =
+            what_if::remedyOf(what_if::speedUpKernels(suspect.condition.during, slowdown->shares));
     }
 }
 

@@ -63,6 +63,7 @@ std::optional<Slowdown> measureSlowdown(const Trace& trace, const Sharing& shari
         return std::nullopt;
     }
     Slowdown slowdown;
+    slowdown.shares.resize(trace.catalog().launches().size());
     Nanos most = 0;
     for (auto& [launch, times] : gatherTimes(trace.gpuProcess(gpuProcess).kernels(), sharing.of(gpuProcess),
                                              range, condition, explained)) {
@@ -77,6 +78,7 @@ std::optional<Slowdown> measureSlowdown(const Trace& trace, const Sharing& shari
             isClearlyAbove(times.during, times.outside) || isClearlyAbove(times.outside, times.during);
         const Nanos lost = differs ? count * (during - outside) : 0;
         slowdown.cost += lost;
+        slowdown.shares[launch] = fractionOf(lost, count * during);
         slowdown.usual += count * outside;
         slowdown.during += count;
         slowdown.outside += std::ssize(times.outside);

@@ -17,6 +17,8 @@ struct Slowdown {
     Nanos medianDuring = 0;
     Nanos medianOutside = 0;
     Span worst;
+    /// By LaunchId: the share of its time in the condition that a kernel lost.
+    std::vector<double> shares;
 };
 
 /// Kernels are alike if they have one Launch. Those that touch `explained` are left out. Empty unless the

@@ -27,6 +27,21 @@ bool fallsBehind(const Scope& scope, const FrameSeries& series) {
     return deadlinesOf(scope)[series.process] ? late > 0 : 20 * late > std::ssize(frames);
 }
 
+std::string describeGain(const FrameEstimate& frames) {
+    return fmt::format(" Without it, the {} of \"{}\" would be about {} instead of {}.",
+                       frames.isLatency ? "latency" : "period", frames.series, formatDuration(frames.fixed),
+                       formatDuration(frames.now));
+}
+
+bool matters(const Scope& scope, GpuProcessId gpuProcess, Nanos cost) {
+    // A paced program that keeps up would gain only latency, so it hears of what makes up much of that.
+    constexpr double kLeastOfLatency = 1.0 / 3;
+    if (isPaced(scope, gpuProcess) && !fallsBehind(scope, *mainSeriesOf(scope, gpuProcess))) {
+        return fractionOf(cost, timeInFrames(scope, gpuProcess)) >= kLeastOfLatency;
+    }
+    return fractionOf(cost, recordedTimeOf(scope, gpuProcess)) >= kLeastCost;
+}
+
 }  // namespace
 
 Nanos recordedTimeOf(const Scope& scope, GpuProcessId gpuProcess) {
@@ -49,7 +64,7 @@ Nanos timeInFrames(const Scope& scope, GpuProcessId gpuProcess) {
     return SpanSet::of(std::move(spans)).coverage(stallTotalsOf(scope)[gpuProcess].steady);
 }
 
-std::optional<FrameEstimate> estimateFrames(const Scope& scope, GpuProcessId gpuProcess, Nanos cost) {
+std::optional<FrameEstimate> estimateFrames(const Scope& scope, GpuProcessId gpuProcess, double gain) {
     const FrameSeries* series = mainSeriesOf(scope, gpuProcess);
     const auto summary = series != nullptr ? summariseFrames(scope, *series) : std::nullopt;
     if (!summary) {
@@ -57,9 +72,12 @@ std::optional<FrameEstimate> estimateFrames(const Scope& scope, GpuProcessId gpu
     }
     const bool isLatency = isPaced(scope, gpuProcess) || !summary->period;
     const Nanos now = isLatency ? summary->p50 : *summary->period;
-    const double share =
-        fractionOf(cost, isLatency ? timeInFrames(scope, gpuProcess) : recordedTimeOf(scope, gpuProcess));
-    return FrameEstimate{now, scaled(now, std::max(0.0, 1 - share)), series->name, isLatency};
+    return FrameEstimate{now, scaled(now, std::clamp(1 - gain, 0.0, 1.0)), series->name, isLatency};
+}
+
+double shareOfRun(const Scope& scope, GpuProcessId gpuProcess, Nanos cost) {
+    return fractionOf(cost, isPaced(scope, gpuProcess) ? timeInFrames(scope, gpuProcess)
+                                                       : recordedTimeOf(scope, gpuProcess));
 }
 
 bool isSetUpInDisguise(const Scope& scope, GpuProcessId gpuProcess, const Tally& stalls) {
@@ -68,13 +86,12 @@ bool isSetUpInDisguise(const Scope& scope, GpuProcessId gpuProcess, const Tally&
            (stalls.count < kLeastRepeats || 4 * stalls.longest.length() > stalls.total);
 }
 
-bool matters(const Scope& scope, GpuProcessId gpuProcess, Nanos cost) {
-    // A paced program that keeps up would gain only latency, so it hears of what makes up much of that.
-    constexpr double kLeastOfLatency = 1.0 / 3;
-    if (isPaced(scope, gpuProcess) && !fallsBehind(scope, *mainSeriesOf(scope, gpuProcess))) {
-        return fractionOf(cost, timeInFrames(scope, gpuProcess)) >= kLeastOfLatency;
+bool isWorthTelling(const Scope& scope, const Finding& finding, Nanos cost) {
+    if (finding.awaitsCost) {
+        return matters(scope, finding.gpuProcess, cost);
     }
-    return fractionOf(cost, recordedTimeOf(scope, gpuProcess)) >= kLeastCost;
+    return finding.remedy ? fractionOf(cost, steadySpanOf(scope, finding.gpuProcess).length()) >= kLeastCost
+                          : cost > 0 || !finding.costsTime;
 }
 
 std::optional<Finding> stallFinding(const Scope& scope, GpuProcessId gpuProcess, std::string_view id,
@@ -86,21 +103,32 @@ std::optional<Finding> stallFinding(const Scope& scope, GpuProcessId gpuProcess,
         std::string(id), scope.trace.processOf(gpuProcess), cost, worst, what, "", {}, gpuProcess, true};
 }
 
-std::string describeGain(const FrameEstimate& frames) {
-    return fmt::format(" Without it, the {} of \"{}\" would be about {} instead of {}.",
-                       frames.isLatency ? "latency" : "period", frames.series, formatDuration(frames.fixed),
-                       formatDuration(frames.now));
-}
-
 void stateCost(const Scope& scope, Finding& finding) {
+    const auto fill = [&](std::string_view mark, const auto& textOf) {
+        if (const std::size_t place = finding.message.find(mark); place != std::string::npos) {
+            finding.message.replace(place, mark.size(), textOf());
+        }
+    };
+    fill(kCostMark, [&] {
+        return fmt::format(
+            "{}, {} of its run", formatDuration(finding.cost),
+            formatPercent(fractionOf(finding.cost, steadySpanOf(scope, finding.gpuProcess).length())));
+    });
+    fill(kGainMark, [&] {
+        return finding.frames && finding.frames->fixed < scaled(finding.frames->now, 1 - kLeastCost)
+                   ? describeGain(*finding.frames)
+                   : "";
+    });
+    if (!finding.awaitsCost) {
+        return;
+    }
     const bool paced = isPaced(scope, finding.gpuProcess);
-    const Nanos whole =
-        paced ? timeInFrames(scope, finding.gpuProcess) : recordedTimeOf(scope, finding.gpuProcess);
-    finding.message += fmt::format(
-        " {} cost about {}, {} of {}.",
-        finding.premise.empty() ? "That" : fmt::format("{}, that", finding.premise),
-        formatDuration(finding.cost), formatPercent(std::min(1.0, fractionOf(finding.cost, whole))),
-        paced ? "its frames' latency" : "its run");
+    finding.message +=
+        fmt::format(" {} cost about {}, {} of {}.",
+                    finding.premise.empty() ? "That" : fmt::format("{}, that", finding.premise),
+                    formatDuration(finding.cost),
+                    formatPercent(std::min(1.0, shareOfRun(scope, finding.gpuProcess, finding.cost))),
+                    paced ? "its frames' latency" : "its run");
     finding.message += finding.frames ? describeGain(*finding.frames) : "";
     finding.message += paced ? " Its clock would keep the rate as it is." : "";
 }

@@ -16,8 +16,10 @@ Nanos recordedTimeOf(const Scope& scope, GpuProcessId gpuProcess);
 /// The time in the steady part for which any frame of the process was under way.
 Nanos timeInFrames(const Scope& scope, GpuProcessId gpuProcess);
 
-/// For the process's main series. Nothing if it has no frames in the range.
-std::optional<FrameEstimate> estimateFrames(const Scope& scope, GpuProcessId gpuProcess, Nanos cost);
+/// Of its recorded time, or if it is paced, of its time in frames.
+double shareOfRun(const Scope& scope, GpuProcessId gpuProcess, Nanos cost);
+/// The figure of the process's main series, less that share of it. Nothing if it has no frames in the range.
+std::optional<FrameEstimate> estimateFrames(const Scope& scope, GpuProcessId gpuProcess, double gain);
 
 /// With no frames to tell set-up from the run, a stall has to recur to count.
 bool isSetUpInDisguise(const Scope& scope, GpuProcessId gpuProcess, const Tally& stalls);
@@ -27,13 +29,9 @@ bool isSetUpInDisguise(const Scope& scope, GpuProcessId gpuProcess, const Tally&
 std::optional<Finding> stallFinding(const Scope& scope, GpuProcessId gpuProcess, std::string_view id,
                                     Nanos cost, Span worst, const std::string& what);
 
-/// Whether a stall of that cost is worth a finding.
-bool matters(const Scope& scope, GpuProcessId gpuProcess, Nanos cost);
-
-/// Such as ` Without it, "step" would come every 4 ms instead of every 6 ms.`
-std::string describeGain(const FrameEstimate& frames);
-
-/// Ends the message of a finding that awaits its cost.
+/// Whether the finding is to be kept if it has that cost.
+bool isWorthTelling(const Scope& scope, const Finding& finding, Nanos cost);
+/// Puts the cost into the message.
 void stateCost(const Scope& scope, Finding& finding);
 
 }  // namespace slicescope

@@ -5,6 +5,7 @@
 #include "analysis/features/findings/costs.h"
 #include "analysis/features/findings/findings.h"
 #include "analysis/features/registry.h"
+#include "analysis/features/what_if/remedies.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {
@@ -46,10 +47,8 @@ void chargeNoTimeTwice(const Scope& scope, std::vector<Finding>& findings) {
             own -= finding.cost;
         }
     }
-    std::erase_if(findings, [&](const Finding& finding) {
-        return finding.awaitsCost ? !matters(scope, finding.gpuProcess, finding.cost)
-                                  : finding.costsTime && finding.cost == 0;
-    });
+    std::erase_if(findings,
+                  [&](const Finding& finding) { return !isWorthTelling(scope, finding, finding.cost); });
 }
 
 std::vector<Finding> findAll(const Scope& scope) {
@@ -58,16 +57,15 @@ std::vector<Finding> findAll(const Scope& scope) {
         std::ranges::move(finder->find(scope, findings), std::back_inserter(findings));
     }
     dropRepeatsOnOtherGpus(scope, findings);
+    what_if::priceFindings(scope, findings);
     chargeNoTimeTwice(scope, findings);
     for (Finding& finding : findings) {
         const auto series = std::ranges::find(framesOf(scope), finding.process, &FrameSeries::process);
         if (finding.costsTime && !finding.frames && series != framesOf(scope).end()) {
-            finding.frames = estimateFrames(
-                scope, finding.gpuProcess != kNone ? finding.gpuProcess : series->gpuProcess, finding.cost);
+            const GpuProcessId id = finding.gpuProcess != kNone ? finding.gpuProcess : series->gpuProcess;
+            finding.frames = estimateFrames(scope, id, shareOfRun(scope, id, finding.cost));
         }
-        if (finding.awaitsCost) {
-            stateCost(scope, finding);
-        }
+        stateCost(scope, finding);
     }
     std::ranges::stable_sort(findings, std::greater(), &Finding::cost);
     return findings;

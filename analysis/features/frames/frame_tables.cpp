@@ -2,6 +2,7 @@
 #include "analysis/features/chip/energy.h"
 #include "analysis/features/frames/frame_report.h"
 #include "analysis/features/sharing/sharing_report.h"
+#include "analysis/features/what_if/remedies.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
 
@@ -49,12 +50,12 @@ void listFrames(const Scope& scope, Table& table, bool onlyLate) {
         const Nanos slowerThan = onlyLate ? deadlinesOf(scope)[series.process].value_or(kAllTime.end) : -1;
         for (const Frame& frame : startingIn(std::span(series.frames), scope.range)) {
             if (const Span span = spanOf(frame); span.length() > slowerThan) {
-                table.rows.push_back(
-                    scope.processRow(series.process,
-                                     {series.name, &frame - series.frames.data(), frame.start, span.length(),
-                                      onGpuCell(scope, series.gpuProcess, frame.onGpu), frame.lost,
-                                      frame.copying, frame.idle, frame.alone, cellOf(frame.period)},
-                                     span));
+                table.rows.push_back(scope.processRow(
+                    series.process,
+                    {series.name, &frame - series.frames.data(), frame.start, span.length(),
+                     onGpuCell(scope, series.gpuProcess, frame.onGpu), frame.lost, frame.copying, frame.idle,
+                     what_if::latencyAloneOf(scope, series, frame), cellOf(frame.period)},
+                    span));
             }
         }
     }
@@ -174,7 +175,7 @@ std::optional<FrameSummary> summariseFrames(const Scope& scope, const FrameSerie
     std::vector<Nanos> alone;
     for (const Frame& frame : summary.steady) {
         latencies.push_back(spanOf(frame).length());
-        alone.push_back(frame.alone);
+        alone.push_back(what_if::latencyAloneOf(scope, series, frame));
     }
     summary.slowest = spanOf(summary.steady[std::ranges::max_element(latencies) - latencies.begin()]);
     summary.period = periodOf(summary.steady);
@@ -184,8 +185,9 @@ std::optional<FrameSummary> summariseFrames(const Scope& scope, const FrameSerie
     if (const auto deadline = deadlinesOf(scope)[series.process]) {
         summary.misses = std::ranges::count_if(
             summary.frames, [&](const Frame& frame) { return spanOf(frame).length() > *deadline; });
-        summary.missesIfAlone = std::ranges::count_if(
-            summary.frames, [&](const Frame& frame) { return frame.alone > *deadline; });
+        summary.missesIfAlone = std::ranges::count_if(summary.frames, [&](const Frame& frame) {
+            return what_if::latencyAloneOf(scope, series, frame) > *deadline;
+        });
     }
     return summary;
 }

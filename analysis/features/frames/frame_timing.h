@@ -19,13 +19,10 @@ private:
 
     Issued gather(const Draft& draft) const;
     Frame split(const Issued& frame) const;
-    Nanos gainIfAlone(const Issued& frame, std::optional<Nanos> hostTimePerLaunch) const;
 
     const WorkList& list_;
     const SpanSet& held_;
     SpanSet lost_;
-    /// What each absence also costs inside the process's own stays, in saving and restoring.
-    Nanos absenceOverhead_;
 };
 
 /// Takes a series whose frames are timed, and sets its warm-up, its periods and its pace.

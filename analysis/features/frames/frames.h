@@ -22,8 +22,6 @@ struct Frame {
     Nanos copying = 0;
     /// None of its work was running: the host was busy, or its process's other work came first.
     Nanos idle = 0;
-    /// Its latency with no other process on the GPU; an estimate.
-    Nanos alone = 0;
     Nanos firstLaunch = 0;
     /// From the end of the frame before to its own. Unset in the warm-up, and across a break or unrecorded
     /// time.

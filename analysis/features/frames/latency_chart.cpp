@@ -1,4 +1,5 @@
 #include "analysis/features/frames/frame_report.h"
+#include "analysis/features/what_if/remedies.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {
@@ -18,7 +19,8 @@ Chart latencyChart(const Analysis& analysis, const FrameSeries& series, Span ran
     const auto add = [&](const Frame& frame) {
         const double x = milliseconds(frame.start - analysis.trace.span().start) / 1e3;
         latency.points.push_back({x, milliseconds(frame.end - frame.start), spanOf(frame)});
-        alone.points.push_back({x, milliseconds(frame.alone), spanOf(frame)});
+        alone.points.push_back(
+            {x, milliseconds(what_if::latencyAloneOf(analysis, series, frame)), spanOf(frame)});
     };
     const std::size_t step = frames.size() <= mostPoints ? 1 : (2 * frames.size() - 1) / mostPoints + 1;
     while (!frames.empty()) {

@@ -9,17 +9,6 @@
 namespace slicescope {
 namespace {
 
-std::vector<ProcessId> processesNamed(const Trace& trace, std::string_view text) {
-    std::vector<ProcessId> found;
-    for (ProcessId id = 0; const Process& process : trace.catalog().processes()) {
-        if (!text.empty() && (text == process.name || text == std::to_string(process.pid))) {
-            found.push_back(id);
-        }
-        ++id;
-    }
-    return found;
-}
-
 std::string describeProcesses(const Trace& trace) {
     std::vector<std::string> labels;
     labels.reserve(trace.catalog().processes().size());
@@ -30,6 +19,17 @@ std::string describeProcesses(const Trace& trace) {
 }
 
 }  // namespace
+
+std::vector<ProcessId> processesNamed(const Trace& trace, std::string_view text) {
+    std::vector<ProcessId> found;
+    for (ProcessId id = 0; const Process& process : trace.catalog().processes()) {
+        if (!text.empty() && (text == process.name || text == std::to_string(process.pid))) {
+            found.push_back(id);
+        }
+        ++id;
+    }
+    return found;
+}
 
 std::vector<FrameMarker> frameMarkersOf(const Trace& trace, std::span<const std::string> texts) {
     std::vector<FrameMarker> markers;

@@ -6,6 +6,9 @@
 
 namespace slicescope {
 
+/// Those with that name or pid.
+std::vector<ProcessId> processesNamed(const Trace& trace, std::string_view text);
+
 struct FrameMarker {
     std::string name;
     /// Empty for every process that has no marker of its own.

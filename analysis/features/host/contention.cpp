@@ -4,6 +4,7 @@
 #include "analysis/features/host/host_gaps.h"
 #include "analysis/features/host/host_report.h"
 #include "analysis/features/host/workers.h"
+#include "analysis/features/what_if/remedies.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
 
@@ -102,7 +103,11 @@ private:
                                        share >= 0.9 ? "" : " for " + formatPercent(share) + " of that");
             }
         }
-        return stallFinding(scope_, id_, id, time_, worst_->longest, message);
+        auto finding = stallFinding(scope_, id_, id, time_, worst_->longest, message);
+        if (finding) {
+            finding->remedy = what_if::remedyOf(what_if::cutState(worst_->state));
+        }
+        return finding;
     }
 
     /// Those of the rival that the trace has.

@@ -169,7 +169,11 @@ FaultStalls measureFaultStalls(const Trace& trace, GpuProcessId gpuProcess, Span
         stalls.onDemand.charge(span, span.length() - bouncing.coverage(span));
     }
     const double moving = fractionOf(stalls.onDemand.bytes, bestRateOf(all));
-    stalls.onDemand.cost -= static_cast<Nanos>(std::min(moving, static_cast<double>(stalls.onDemand.cost)));
+    const double avoidable = std::max(0.0, 1 - fractionOf(moving, stalls.onDemand.cost));
+    stalls.onDemand.cost = scaled(stalls.onDemand.cost, avoidable);
+    for (Span& span : stalls.onDemand.charged) {
+        span.start = span.end - scaled(span.length(), avoidable);
+    }
     return stalls;
 }
 

@@ -6,6 +6,7 @@
 #include "analysis/features/memory/memory_report.h"
 #include "analysis/features/memory/waste.h"
 #include "analysis/features/sharing/switch_records.h"
+#include "analysis/features/what_if/remedies.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
@@ -60,7 +61,7 @@ public:
             add("um_ping_pong", waste,
                 fmt::format("Managed memory that goes back and forth between CPU and GPU {}: {} of {} in all "
                             "moved pages that had crossed twice already. The largest is at {}.",
-                            cost(waste), counted(waste.count, "migration"), formatBytes(waste.bytes),
+                            cost(), counted(waste.count, "migration"), formatBytes(waste.bytes),
                             formatAddress(stalls.bouncingAddress)),
                 adviseOnPingPong(gpu_));
         }
@@ -72,7 +73,7 @@ public:
             add("um_faults", waste,
                 fmt::format(
                     "Moving managed memory on page faults, rather than in one piece, {}: {} moved in {}{}.",
-                    cost(waste), formatBytes(waste.bytes), counted(waste.count, "migration"), groups),
+                    cost(), formatBytes(waste.bytes), counted(waste.count, "migration"), groups),
                 "Call cudaMemPrefetchAsync on each buffer before the kernel that uses it, and with the "
                 "CPU as its destination before the CPU reads the results.");
         }
@@ -86,7 +87,7 @@ public:
             add("um_ping_pong", waste,
                 fmt::format("Cache maintenance for managed memory that goes back and forth between CPU and "
                             "GPU {}, over {}. The costliest is {}.",
-                            cost(waste), counted(waste.count, "hand-over"), describe(avoidable.worstBouncer)),
+                            cost(), counted(waste.count, "hand-over"), describe(avoidable.worstBouncer)),
                 adviseOnPingPong(gpu_));
         }
         if (const Waste& waste = avoidable.idle;
@@ -96,7 +97,7 @@ public:
             add("global_attach", waste,
                 fmt::format(
                     "Globally attached managed memory {}: {} paid for up to {} that {}. Most of it is {}{}.",
-                    cost(waste), counted(waste.count, "launch", "launches"), formatBytes(waste.bytes),
+                    cost(), counted(waste.count, "launch", "launches"), formatBytes(waste.bytes),
                     opaque ? "did not change sides" : "no argument pointed to",
                     describe(avoidable.worstIdler),
                     idler.attachStates.empty() ? ", which is older than the recording and taken to be global"
@@ -113,7 +114,7 @@ public:
         if (const Waste& waste = copies.tiny; matters(waste) && waste.count >= kManyCopies) {
             add("tiny_copies", waste,
                 fmt::format("Tiny copies {}: {} of {} on average came back to back, where {} would do.",
-                            cost(waste), counted(waste.count, "copy", "copies"),
+                            cost(), counted(waste.count, "copy", "copies"),
                             formatBytes(waste.bytes / waste.count), formatCount(copies.tinyRuns)),
                 "Pack the pieces into one pinned buffer and copy that once, or pass small values as kernel "
                 "arguments.");
@@ -122,7 +123,7 @@ public:
             add("needless_copies", waste,
                 fmt::format("Copies between host and device {}, though both share one memory on {}: {} of {} "
                             "in all recur between its kernels.",
-                            cost(waste), scope_.trace.gpuLabel(scope_.trace.gpuOf(gpuProcess_)),
+                            cost(), scope_.trace.gpuLabel(scope_.trace.gpuOf(gpuProcess_)),
                             counted(waste.count, "copy", "copies"), formatBytes(waste.bytes)),
                 "Mapped buffers need no copy. " + adviseMapping(gpu_));
         }
@@ -132,9 +133,8 @@ private:
     double shareOf(const Waste& waste) const { return fractionOf(waste.cost, steady_.length()); }
     bool matters(const Waste& waste) const { return shareOf(waste) >= kLeastCost; }
 
-    std::string cost(const Waste& waste) const {
-        return fmt::format("cost {} an estimated {}, {} of its run", scope_.trace.processLabel(process_),
-                           formatDuration(waste.cost), formatPercent(shareOf(waste)));
+    std::string cost() const {
+        return fmt::format("cost {} an estimated {}", scope_.trace.processLabel(process_), kCostMark);
     }
 
     std::string describe(AllocationId id) const {
@@ -146,8 +146,14 @@ private:
     }
 
     void add(std::string id, const Waste& waste, std::string message, std::string advice) {
-        findings_.push_back(
-            {std::move(id), process_, waste.cost, waste.worst, std::move(message), std::move(advice)});
+        findings_.push_back({.id = std::move(id),
+                             .process = process_,
+                             .cost = waste.cost,
+                             .worst = waste.worst,
+                             .message = std::move(message),
+                             .advice = std::move(advice),
+                             .gpuProcess = gpuProcess_,
+                             .remedy = what_if::remedyOnBoth(SpanSet::of(waste.charged))});
     }
 
     const Scope& scope_;

@@ -13,9 +13,14 @@ struct Waste {
     std::int64_t bytes = 0;
     Span worst;
     Nanos worstCost = 0;
+    /// The end of each event, as long as what it was charged.
+    std::vector<Span> charged;
 
     void charge(Span where, Nanos time) {
         cost += time;
+        if (time > 0) {
+            charged.push_back({where.end - time, where.end});
+        }
         if (time > worstCost) {
             worst = where;
             worstCost = time;

@@ -4,6 +4,7 @@
 #include "analysis/features/frames/frame_report.h"
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/sharing/switch_records.h"
+#include "analysis/features/what_if/remedies.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
 
@@ -14,41 +15,20 @@ namespace {
 struct Steady {
     Span span;
     std::map<GpuProcessId, Wait> waits;
-    /// The share of the lost time that delayed it. The rest overlapped with work of the host.
-    double delaying = 1;
     /// Its busiest series, if it has frames.
     const FrameSeries* series = nullptr;
 };
 
 Steady delaysInSteadyPart(const Scope& scope, GpuProcessId id) {
     Steady steady{steadySpanOf(scope, id)};
-    double delay = 0;
-    double lostInFrames = 0;
-    for (const FrameSeries& series : framesOf(scope)) {
-        for (const Frame& frame : series.gpuProcess == id ? series.steady() : std::span<const Frame>()) {
-            steady.series = steady.series != nullptr ? steady.series : &series;
-            const double inside =
-                fractionOf(spanOf(frame).clippedTo(steady.span).length(), spanOf(frame).length());
-            delay += inside * static_cast<double>(spanOf(frame).length() - frame.alone);
-            lostInFrames += inside * static_cast<double>(frame.lost);
-        }
-    }
-    if (lostInFrames > 0) {
-        steady.delaying = std::min(1.0, fractionOf(delay, lostInFrames));
-    }
+    const auto series = std::ranges::find(framesOf(scope), id, &FrameSeries::gpuProcess);
+    steady.series = series != framesOf(scope).end() ? &*series : nullptr;
     steady.waits = measureWaits(scope.trace, sharingOf(scope), id, steady.span);
     return steady;
 }
 
-/// Adds what the frames would gain. Their latency alone is worked out for each frame, and not from the cost.
-void describeFrames(const Scope& scope, const FrameSummary& summary, Finding& finding) {
-    finding.frames = estimateFrames(scope, finding.gpuProcess, finding.cost);
-    if (finding.frames->isLatency) {
-        finding.frames->fixed = std::max(finding.frames->fixed, summary.aloneP50);
-    }
-    if (finding.frames->fixed < scaled(finding.frames->now, 1 - kLeastCost)) {
-        finding.message += describeGain(*finding.frames);
-    }
+void describeFrames(const FrameSummary& summary, Finding& finding) {
+    finding.message += kGainMark;
     if (summary.misses > 0) {
         finding.message +=
             fmt::format(" {} of {} missed the deadline; alone, about {} would.", formatCount(*summary.misses),
@@ -88,12 +68,11 @@ std::optional<Finding> findLoss(const Scope& scope, GpuProcessId id, const Stead
     for (const auto& [rival, wait] : steady.waits) {
         if (kindOf(scope, rival) == kind) {
             rivals.emplace_back(wait.total(), rival);
-            finding.cost += scaled(wait.total(), steady.delaying);
+            finding.cost += wait.total();
             finding.worst = wait.longest.length() > finding.worst.length() ? wait.longest : finding.worst;
         }
     }
-    const double share = fractionOf(finding.cost, steady.span.length());
-    if (share < kLeastCost) {
+    if (fractionOf(finding.cost, steady.span.length()) < kLeastCost) {
         return std::nullopt;
     }
     std::ranges::sort(rivals, std::greater());
@@ -103,14 +82,19 @@ std::optional<Finding> findLoss(const Scope& scope, GpuProcessId id, const Stead
         names.push_back(scope.labelOf(rival));
     }
     const bool certain = kind != Rival::Untraced || sharingOf(scope).of(id).source == Source::Measured;
-    finding.message = fmt::format(
-        "Taking turns with {}{} delayed {} by {}, {} of its run, and up to {} at a time.",
-        certain ? "" : "what seems to be ", listed(names), scope.labelOf(id), formatDuration(finding.cost),
-        formatPercent(share), formatDuration(finding.worst.length()));
+    finding.message = fmt::format("Taking turns with {}{} delayed {} by {}, and up to {} at a time.",
+                                  certain ? "" : "what seems to be ", listed(names), scope.labelOf(id),
+                                  kCostMark, formatDuration(finding.worst.length()));
     if (const auto summary =
             steady.series != nullptr ? summariseFrames(scope, *steady.series) : std::nullopt) {
-        describeFrames(scope, *summary, finding);
+        describeFrames(*summary, finding);
     }
+    finding.remedy = std::make_shared<what_if::Remedy>(what_if::Remedy{
+        .edit = what_if::moveOffGpu([&scope, id, kind](GpuProcessId other) {
+            return (other == kNone || scope.trace.processOf(other) != scope.trace.processOf(id)) &&
+                   kindOf(scope, other) == kind;
+        }),
+        .isOfRivals = true});
     const GpuProcessId worstRival = rivals.front().second;
     finding.advice =
         kind == Rival::Traced  ? adviseOnSharing(scope, id, worstRival)

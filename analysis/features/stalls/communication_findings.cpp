@@ -3,6 +3,7 @@
 #include "analysis/features/findings/costs.h"
 #include "analysis/features/stalls/stall_report.h"
 #include "analysis/features/stalls/stalls.h"
+#include "analysis/features/what_if/remedies.h"
 #include "analysis/table/format.h"
 
 namespace slicescope {
@@ -29,6 +30,7 @@ std::vector<Finding> communicationFindings(const Scope& scope, std::span<const F
                 "rank's trace "
                 "cannot show.",
                 formatDuration(std::min(found.exposed.total, found.computingAlone)));
+            finding->remedy = what_if::remedyOnGpu(found.exposedSpans);
             findings.push_back(std::move(*finding));
         }
     }

@@ -6,8 +6,11 @@
 #include "analysis/features/host/host_gaps.h"
 #include "analysis/features/host/host_report.h"
 #include "analysis/features/ranges/counted_names.h"
+#include "analysis/features/sharing/sharing_report.h"
+#include "analysis/features/stalls/gaps.h"
 #include "analysis/features/stalls/stall_names.h"
 #include "analysis/features/stalls/stall_report.h"
+#include "analysis/features/what_if/remedies.h"
 #include "analysis/model/machine_times.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
@@ -25,22 +28,16 @@ public:
           gpuProcess_(scope.trace.gpuProcess(id)),
           totals_(stallTotalsOf(scope)[id]),
           who_(scope.labelOf(id)) {
-        // Where nothing migrates, managed memory is kept coherent within syncs and launches.
-        const bool isIntegrated = scope.trace.catalog().gpus()[gpuProcess_.gpu()].integrated.value_or(false);
         for (const Finding& other : earlier) {
-            const bool isCoherency =
-                other.id == "global_attach" || (isIntegrated && other.id == "um_ping_pong");
-            chargedElsewhere_ += isCoherency && other.process == gpuProcess_.process() ? other.cost : 0;
             if (other.gpuProcess == id && (other.id == "gil_contention" || other.id == "cpu_contention")) {
                 contended_.push_back(other.id == "gil_contention" ? ThreadState::Gil : ThreadState::Runnable);
             }
         }
     }
 
-    std::optional<Finding> findLateWakeUps() {
+    std::optional<Finding> findLateWakeUps() const {
         const Tally& gaps = totals_.of(GapCause::SyncWakeup);
-        const Nanos cost =
-            uncharged(uncontended(GapCause::SyncWakeup) - gaps.count * machine::kNoticeWhileSpinning);
+        const Nanos cost = uncontended(GapCause::SyncWakeup) - gaps.count * machine::kNoticeWhileSpinning;
         auto finding = find(
             GapCause::SyncWakeup, cost,
             fmt::format("{} woke late from {}: on average {} after the GPU had finished, and up to {}.", who_,
@@ -52,6 +49,8 @@ public:
                     formatJoules(energy->watts() * static_cast<double>(cost) / 1e9));
             }
             finding->advice = adviseOnWakeUps(cost);
+            finding->remedy =
+                what_if::remedyOnHost(gapsOf(GapCause::SyncWakeup, machine::kNoticeWhileSpinning));
         }
         return finding;
     }
@@ -67,6 +66,7 @@ public:
         if (!finding) {
             return finding;
         }
+        finding->remedy = what_if::remedyOnHost(gapsOf(GapCause::HostLate, 0));
         const std::string rangeKind = isFromTorch() ? "record_function" : "NVTX";
         const std::optional<LateHostAccount> account = accountForLateHost(scope_, id_, contended_);
         if (account) {
@@ -97,11 +97,11 @@ public:
         return finding;
     }
 
-    std::optional<Finding> findSlowLaunches() {
+    std::optional<Finding> findSlowLaunches() const {
         const Tally& gaps = totals_.of(GapCause::LaunchBound);
         auto finding = find(
             GapCause::LaunchBound,
-            uncharged(uncontended(GapCause::LaunchBound) - gaps.count * machine::kGapInAGraph),
+            uncontended(GapCause::LaunchBound) - gaps.count * machine::kBetweenQueuedKernels,
             fmt::format("{} launches more slowly than the GPU works: the GPU waited for {}, {} on average.",
                         who_, counted(gaps.count, "launch", "launches"), meanOf(gaps)));
         if (finding) {
@@ -110,6 +110,7 @@ public:
                                                "shapes or stacks, so the gain may be much less."
                                              : "Recording slows each launch by a few microseconds, so the "
                                                "gain may be somewhat less.";
+            finding->remedy = what_if::remedyOf(what_if::launchAsGraphs());
         }
         return finding;
     }
@@ -140,10 +141,16 @@ private:
         return time;
     }
 
-    Nanos uncharged(Nanos cost) {
-        const Nanos charged = std::clamp<Nanos>(cost, 0, chargedElsewhere_);
-        chargedElsewhere_ -= charged;
-        return cost - charged;
+    /// Each without the time at its start that would remain.
+    SpanSet gapsOf(GapCause cause, Nanos remaining) const {
+        SpanSet spans;
+        forEachGap(scope_.trace, sharingOf(scope_), id_, stallsOf(scope_)[id_], totals_.steady,
+                   [&](const Gap& gap) {
+                       if (gap.cause == cause && gap.end - gap.start > remaining) {
+                           spans.append({gap.start + remaining, gap.end});
+                       }
+                   });
+        return spans;
     }
 
     std::optional<Finding> find(GapCause cause, Nanos cost, const std::string& what) const {
@@ -215,9 +222,8 @@ private:
                                  : 0;
             }
         }
-        const std::string trade =
-            fmt::format("That would save about {}, and keep a CPU core busy for the {} that it waits.",
-                        formatDuration(cost), formatDuration(std::max<Nanos>(0, waiting - cost)));
+        const std::string trade = fmt::format("That would keep a CPU core busy for the {} that it waits.",
+                                              formatDuration(std::max<Nanos>(0, waiting - cost)));
         const std::string spin =
             "call cudaSetDeviceFlags(cudaDeviceScheduleSpin) before its first CUDA call. " + trade;
         const std::string queue =
@@ -254,7 +260,6 @@ private:
     const GpuProcess& gpuProcess_;
     const StallTotals& totals_;
     const std::string who_;
-    Nanos chargedElsewhere_ = 0;
     std::vector<ThreadState> contended_;
 };
 
@@ -263,7 +268,7 @@ private:
 std::vector<Finding> gapFindings(const Scope& scope, std::span<const Finding> earlier) {
     std::vector<Finding> findings;
     for (GpuProcessId id = 0; id < stallTotalsOf(scope).size(); ++id) {
-        GapFinder finder(scope, id, earlier);
+        const GapFinder finder(scope, id, earlier);
         for (const auto& finding :
              {finder.findLateWakeUps(), finder.findLateHost(), finder.findSlowLaunches()}) {
             if (finding) {

@@ -19,7 +19,7 @@ extern const TableSpec kHoldListTable;
 extern const TableSpec kPipelinesTable;
 extern const TableSpec kStreamsTable;
 
-/// Late wake-ups, a late host and slow launches, less what the earlier findings have been charged.
+/// Late wake-ups, a late host and slow launches.
 std::vector<Finding> gapFindings(const Scope& scope, std::span<const Finding> earlier);
 std::vector<Finding> communicationFindings(const Scope& scope, std::span<const Finding> earlier);
 std::vector<Finding> streamFindings(const Scope& scope, std::span<const Finding> earlier);

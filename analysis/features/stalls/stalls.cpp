@@ -82,7 +82,10 @@ Communication measureCommunication(const Trace& trace, GpuProcessId id, Span ran
     }
     for (const Span& span : communicating.spans()) {
         found.total += span.length();
-        computing.forEachHole(span, [&](Span exposed) { found.exposed.add(exposed, kNone); });
+        computing.forEachHole(span, [&](Span exposed) {
+            found.exposed.add(exposed, kNone);
+            found.exposedSpans.append(exposed);
+        });
     }
     found.computingAlone = computing.coverage(range) - (found.total - found.exposed.total);
     return found;

@@ -59,6 +59,7 @@ struct Communication {
     Nanos total = 0;
     /// When nothing but communication was running.
     Tally exposed;
+    SpanSet exposedSpans;
     /// When nothing but other kernels were running.
     Nanos computingAlone = 0;
 };

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/features/frames/frame_report.h"
+#include "analysis/features/what_if/remedies.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/details.h"
 #include "analysis/timeline/tracks/track_of.h"
@@ -20,7 +21,12 @@ public:
     FrameTrack(const Analysis& analysis, const FrameSeries& series)
         : TrackOf(analysis.trace, series.process, series.frames),
           name_(series.name),
-          deadline_(deadlinesOf(analysis)[series.process]) {}
+          deadline_(deadlinesOf(analysis)[series.process]) {
+        for (const Frame& frame : series.frames) {
+            alone_.push_back(frame.lost > 0 ? what_if::latencyAloneOf(analysis, series, frame)
+                                            : spanOf(frame).length());
+        }
+    }
 
     void layOut(RowMaker& rows) override {
         const auto tagsOf = [this](std::uint32_t index) -> LodIndex::Tags {
@@ -44,7 +50,7 @@ public:
         if (frame.period) {
             details.add("Period", formatDuration(*frame.period));
         }
-        details.add("Alone", formatDuration(frame.alone) + " (estimated)");
+        details.add("Alone", formatDuration(alone_[index]) + " (estimated)");
         details.add("On GPU", formatDuration(frame.onGpu));
         details.add("Lost to others", formatDuration(frame.lost));
         details.add("Copying", formatDuration(frame.copying));
@@ -57,6 +63,7 @@ private:
 
     const std::string& name_;
     std::optional<Nanos> deadline_;
+    std::vector<Nanos> alone_;
 };
 
 template Tracks tracksOf<FrameTrack>(const Analysis&);

@@ -126,6 +126,7 @@ void Activity::enableCalls(bool contextsMayExist) {
     bool selected = !contextsMayExist && select(calls_.functions(), true);
     recordsCalls_ = selected || (enable(CUPTI_ACTIVITY_KIND_RUNTIME, hostEvents_) &&
                                  enable(CUPTI_ACTIVITY_KIND_DRIVER, hostEvents_));
+    outbox_.sendFact(facts::kHearsAllCalls, !selected);
     selected = selected || (recordsCalls_ && select(calls_.others(), false));
     outbox_.sendCapability("selected_calls", selected);
 }

@@ -73,7 +73,11 @@ void CuptiTracer::hearPlaces(bool on) {
 
 void CuptiTracer::notePlace(const CUpti_CallbackData& call) {
     if (notesPlaces_) {
+        const Nanos start = LaunchCost::isSampled(call.correlationId) ? readClock(CLOCK_MONOTONIC) : 0;
         places_->note(call.correlationId);
+        if (start != 0) {
+            launchCost_.add(readClock(CLOCK_MONOTONIC) - start);
+        }
     }
 }
 
@@ -93,10 +97,14 @@ Nanos CuptiTracer::forward() {
     if (places_) {
         places_->lookForPython();
     }
+    launchCost_.tell(outbox());
     return nextFlush_ = readClock(CLOCK_MONOTONIC) + kFlushPeriod;
 }
 
-void CuptiTracer::finish() { flushForTheLastTime(); }
+void CuptiTracer::finish() {
+    flushForTheLastTime();
+    launchCost_.tell(outbox());
+}
 
 void CuptiTracer::detach(const std::atomic<bool>& isExiting) {
     if (cupti().version() == kCuptiThatCannotStop) {

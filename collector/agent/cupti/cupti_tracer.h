@@ -5,6 +5,7 @@
 #include "collector/agent/cupti/cupti_threads.h"
 #include "collector/agent/cupti/subscription.h"
 #include "collector/agent/cupti/translator.h"
+#include "collector/agent/launch_cost.h"
 #include "collector/agent/memory/device_allocations.h"
 #include "collector/agent/memory/unified_memory.h"
 #include "collector/agent/tracer.h"
@@ -79,6 +80,7 @@ private:
     UnifiedMemory memory_{*this, setting_, describer_};
     DeviceAllocations deviceMemory_{*this, setting_, describer_};
     std::optional<NotedPlaces> places_;
+    LaunchCost launchCost_;
     std::atomic<bool> notesPlaces_ = false;
     std::optional<Translator> translator_;
     std::atomic<Nanos> nextFlush_ = 0;

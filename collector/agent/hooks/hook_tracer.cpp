@@ -103,6 +103,7 @@ Nanos HookTracer::forward() {
 }
 
 void HookTracer::tellOfTiming() {
+    launchCost_.tell(outbox());
     // It wavers by a few percent, and each change is a write to the trace.
     if (const Nanos cost = timer_.eventCost(); std::abs(cost - toldCost_) > toldCost_ / 8) {
         outbox().sendFact(facts::kEventCost, toldCost_ = cost);
@@ -147,6 +148,7 @@ void HookTracer::before(Call& call) {
     tellMemory(call, CUPTI_API_ENTER);
     if (isWork(action) && call.isRecorded) {
         call.ticket = timer_.begin(call.stream(), action == Action::Copy || launchesBlock_, call.start);
+        call.ownTime = LaunchCost::isSampled(call.correlation) ? readClock(CLOCK_MONOTONIC) - call.start : -1;
     } else if (action == Action::BeginCapture) {
         hooks::StreamTimer::interrupt();
     } else if (const hooks::StreamTimer::Choice isClosed = contextsClosedBy(call)) {
@@ -159,6 +161,7 @@ void HookTracer::before(Call& call) {
 
 void HookTracer::after(Call& call) {
     const Action action = call.entry.action;
+    const Nanos returned = call.ownTime >= 0 ? readClock(CLOCK_MONOTONIC) : 0;
     const Nanos enqueued = call.ticket ? endWork(call, *call.ticket) : 0;
     if (!call.ticket && action != Action::Query && action != Action::RecordEvent &&
         action != Action::FindFunction && action != Action::ConvertKernel) {
@@ -175,6 +178,9 @@ void HookTracer::after(Call& call) {
     // Its work may come too late for the last flush, and would then seem lost.
     if (call.isRecorded && isRecorded_[call.function] && (isRecording_ || !isWork(action))) {
         sendCall(call, end);
+    }
+    if (call.ownTime >= 0) {
+        launchCost_.add(call.ownTime + readClock(CLOCK_MONOTONIC) - returned);
     }
 }
 

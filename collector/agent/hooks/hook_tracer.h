@@ -2,6 +2,7 @@
 
 #include "collector/agent/hooks/work_describer.h"
 #include "collector/agent/hooks/wrappers.h"
+#include "collector/agent/launch_cost.h"
 #include "collector/agent/memory/device_allocations.h"
 #include "collector/agent/memory/unified_memory.h"
 #include "collector/agent/stacks/call_places.h"
@@ -62,6 +63,7 @@ private:
     DeviceAllocations deviceMemory_{*this, setting_, describer_};
     std::optional<CallPlaces> places_;
 
+    LaunchCost launchCost_;
     Nanos toldCost_ = 0;
     std::size_t toldStreams_ = 0;
     bool hasToldOfQueues_ = false;

@@ -21,6 +21,8 @@ struct HookedCall {
 
     // The listener's notes.
     Nanos start = 0;
+    /// What the listener took before the call, if it timed that.
+    Nanos ownTime = -1;
     std::uint32_t correlation = 0;
     bool isRecorded = false;
     std::optional<StreamTimer::Ticket> ticket;

@@ -36,9 +36,13 @@ std::optional<std::set<std::string>> CounterBook::matchGpus() {
             catalog.addCounter(lacking);
         } else if (matched_.insert(same->first).second) {
             addCounters(same->first, gpu);
-            if (!same->second.empty()) {
-                limits_ += (limits_.empty() ? "" : "; ") + same->second;
+            if (!same->second.text.empty()) {
+                limits_ += (limits_.empty() ? "" : "; ") + same->second.text;
                 catalog.setFact(facts::kClockLimits, limits_);
+            }
+            if (const std::int64_t speed = same->second.linkSpeed; speed > 0) {
+                catalog.setFact(facts::kLinkSpeed,
+                                std::min(speed, catalog.fact(facts::kLinkSpeed).value_or(speed)));
             }
         }
     }

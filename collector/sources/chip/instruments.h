@@ -7,10 +7,17 @@
 
 namespace slicescope {
 
+struct GpuLimits {
+    /// The clocks and the power that it is held to.
+    std::string text;
+    /// The bytes a second that its PCIe link carries each way; 0 if unknown.
+    std::int64_t linkSpeed = 0;
+};
+
 struct NvmlGpus {
     std::vector<Gauge> gauges;
-    /// By UUID: the clocks and the power that each GPU is held to.
-    std::map<std::string, std::string> limits;
+    /// By UUID.
+    std::map<std::string, GpuLimits> limits;
     /// The cause and the remedy, if there are no gauges.
     std::string whyNone;
 };
@@ -22,7 +29,7 @@ NvmlGpus findNvmlGpus();
 struct Instruments {
     std::vector<Gauge> gauges;
     /// As NvmlGpus has them. Empty on a Jetson.
-    std::map<std::string, std::string> gpuLimits;
+    std::map<std::string, GpuLimits> gpuLimits;
 };
 
 /// `root` is put before every path. `findNvml` is called only where the files do not suffice.

@@ -109,6 +109,15 @@ std::string limitsOf(const Device& device) {
     return text;
 }
 
+std::int64_t linkSpeedOf(const Device& device) {
+    // Megabytes a second of one lane. An idle GPU steps down a generation or more, so the highest counts.
+    constexpr std::array<std::int64_t, 7> kByGeneration{0, 250, 500, 985, 1969, 3938, 7563};
+    const auto generation =
+        static_cast<std::size_t>(device.ask("nvmlDeviceGetMaxPcieLinkGeneration", 1).value_or(0));
+    const std::int64_t lanes = device.ask("nvmlDeviceGetCurrPcieLinkWidth", 1).value_or(0);
+    return generation < kByGeneration.size() ? kByGeneration.at(generation) * 1'000'000 * lanes : 0;
+}
+
 /// Null with the cause.
 std::pair<void*, std::string> loadNvml() {
     const NvmlSearch found = findTrustedNvml();
@@ -145,7 +154,7 @@ NvmlGpus findNvmlGpus() {
         const std::string name = text.data();
         const std::string uuid = name.starts_with("GPU-") ? name.substr(4) : "NVML " + std::to_string(index);
         addGauges(device, uuid, found.gauges);
-        found.limits[uuid] = limitsOf(device);
+        found.limits[uuid] = {limitsOf(device), linkSpeedOf(device)};
     }
     if (found.gauges.empty()) {
         found.whyNone = (result == kSuccess ? "NVML finds no GPU"

@@ -2,7 +2,10 @@
 
 #include <elfutils/libdwfl.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
+#include <span>
 
 namespace slicescope {
 namespace {
@@ -25,6 +28,15 @@ std::optional<std::uint64_t> wordOf(const StackCopy& stack, std::uint64_t addres
     }
     std::memcpy(&word, &stack.memory[address - stack.sp], sizeof word);
     return word;
+}
+
+/// As every thread does, but for the main one's `_start`.
+bool beginsInTheCLibrary(const Unwound& unwound, const CodeMap& code) {
+    return std::ranges::any_of(std::span(unwound.addresses).last(2), [&](std::uint64_t address) {
+        const std::string& path = code.at(address)->path;
+        return std::ranges::any_of(std::array{"/libc.so", "/libc-", "/libpthread"},
+                                   [&](const char* name) { return path.find(name) != std::string::npos; });
+    });
 }
 
 }  // namespace
@@ -177,6 +189,11 @@ Unwound Unwinder::unwind(const StackCopy& stack, const CodeMap& code, const IsLa
         Unwound found = unwound.value_or(Unwound{});
         // With a register missing, the first step can fail as if there were no caller.
         found.isWhole &= found.addresses.size() > 1 || isLast(start.pc);
+        // On Arm so can any step, as libdwfl then tries the frame pointer.
+        if (kFramePointer == 29 && found.isWhole && stack.registers.empty() &&
+            !isLast(found.addresses.back())) {
+            found.isWhole = beginsInTheCLibrary(found, code);
+        }
         return found;
     };
     Unwound plain = walk({stack.pc, stack.sp});
@@ -195,7 +212,7 @@ Unwound Unwinder::unwind(const StackCopy& stack, const CodeMap& code, const IsLa
         --tries;
         Unwound guessed = walk({stack.pc, stack.sp, slot});
         // Nor is Arm's link register known, so the walk may have to start from the frame that the pair names.
-        if (!guessed.isWhole && kFramePointer == 29 && saved > slot) {
+        if (!guessed.isWhole && kFramePointer == 29 && plain.addresses.size() == 1 && saved > slot) {
             guessed = walk({caller - 1, saved, saved});
             guessed.addresses.insert(guessed.addresses.begin(), stack.pc);
         }

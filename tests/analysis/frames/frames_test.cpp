@@ -1,6 +1,8 @@
 #include "analysis/features/frames/frames.h"
 
+#include "analysis/features/frames/frame_report.h"
 #include "analysis/features/sharing/sharing.h"
+#include "analysis/features/what_if/remedies.h"
 #include "tests/support/matchers.h"
 #include "tests/support/simulator.h"
 
@@ -25,7 +27,6 @@ Nanos medianOf(const FrameSeries& series, Nanos (*figure)(const Frame&)) {
 }
 
 Nanos latency(const Frame& frame) { return frame.end - frame.start; }
-Nanos alone(const Frame& frame) { return frame.alone; }
 
 /// A model as TensorRT runs it: its range ends once the kernels are queued, long before they do.
 struct Model {
@@ -63,8 +64,7 @@ TEST(Frames, EndWithTheirGpuWorkAndNotWithTheirRange) {
     ASSERT_EQ(series.frames.size(), 5U);
     const Frame& frame = series.frames[0];
     EXPECT_EQ(spanOf(frame), (Span{33 * kMs, 37'100 * kUs}));
-    EXPECT_EQ(std::tie(frame.onGpu, frame.lost, frame.idle, frame.alone),
-              std::tuple(4 * kMs, 0, 100 * kUs, 4100 * kUs));
+    EXPECT_EQ(std::tie(frame.onGpu, frame.lost, frame.idle), std::tuple(4 * kMs, 0, 100 * kUs));
 }
 
 TEST(Frames, TellAThirtyHertzModelFromATenHertzOne) {
@@ -152,9 +152,10 @@ TEST(Frames, AloneMatchesARunWithoutTheRivals) {
     simulate({.programs = {program}}, 1, solo);
     simulate({.programs = {program, rival, rival}}, 1, shared);
     const Nanos truth = medianOf(framesOf(solo).at(0), latency);
-    const FrameSeries series = framesOf(shared).at(0);
+    const Analysis analysis{shared.finish()};
+    const FrameSeries& series = slicescope::framesOf(analysis).at(0);
     EXPECT_GT(medianOf(series, latency), 2 * truth);
-    EXPECT_THAT(medianOf(series, alone), within(0.04, truth));
+    EXPECT_THAT(summariseFrames({analysis, kAllTime}, series).value().aloneP50, within(0.04, truth));
     for (const Frame& frame : series.frames) {
         EXPECT_EQ(frame.onGpu + frame.lost + frame.copying + frame.idle, latency(frame));
         EXPECT_GE(std::min({frame.onGpu, frame.lost, frame.copying, frame.idle}), 0);
@@ -169,9 +170,11 @@ TEST(Frames, AloneIsNoFasterThanTheHostLaunches) {
         scene.kernel(1, at + 3 * kMs, at + 3010 * kUs, {.launchedAt = at + kUs});
         scene.kernel(1, at + 4005 * kUs, at + 4015 * kUs, {.launchedAt = at + 4 * kMs});
     }
-    const Frame frame = framesOf(scene).at(0).frames.at(0);
+    const Analysis analysis{scene.finish()};
+    const FrameSeries& series = slicescope::framesOf(analysis).at(0);
+    const Frame& frame = series.frames.at(0);
     EXPECT_THAT(frame.lost, within(0.01, 3 * kMs));
-    EXPECT_THAT(frame.alone, within(0.001, latency(frame)));
+    EXPECT_THAT(what_if::latencyAloneOf(analysis, series, frame), within(0.001, latency(frame)));
 }
 
 }  // namespace THIS_FILE

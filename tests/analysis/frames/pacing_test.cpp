@@ -112,7 +112,7 @@ TEST_F(Paced, ItStillHearsThatItsLatencyIsMostlySlowLaunches) {
     });
     ASSERT_THAT(findings(), ElementsAre("launch_bound"));
     EXPECT_EQ(first("findings", "frame_ns"), first("frames", "p50_ns"));
-    EXPECT_THAT(first("findings", "fixed_frame_ns"), within(0.15, 620 * kUs));
+    EXPECT_THAT(first("findings", "fixed_frame_ns"), within(0.05, 520 * kUs));
     EXPECT_THAT(column("findings", "frame_measure"), ElementsAre("latency"));
 }
 

@@ -96,8 +96,8 @@ Analysis takingTurns(int processes, Nanos kernel = 700 * kUs, const std::string&
 
 TEST(Html, FindingsComeFirstEachWithItsPicture) {
     const std::string page = pageOf(takingTurns(3));
-    EXPECT_THAT(sectionsOf(page), ElementsAre("findings", "timeline", "slices", "waits", "gaps", "streams",
-                                              "kernels", "ranges", "calls", "frames", "trace"));
+    EXPECT_THAT(sectionsOf(page), ElementsAre("findings", "timeline", "slices", "waits", "gaps", "path",
+                                              "streams", "kernels", "ranges", "calls", "frames", "trace"));
     const std::vector<std::string> cards = allBetween(page, "<article", "</article>");
     ASSERT_EQ(cards.size(), 3);
     for (const std::string& card : cards) {
@@ -278,7 +278,8 @@ TEST(Html, AComparisonLeadsWithItsGateAndItsChanges) {
 std::vector<std::string> shapesOf(const Timeline& timeline, const Viewport& viewport) {
     std::vector<std::string> shapes;
     for (const TimelineRow& row : timeline.rows()) {
-        const RowPicture picture = pictureOf(timeline, row, viewport);
+        const RowPicture picture =
+            row.style->roomCloseUp > 0 ? pictureOf(timeline, row, viewport) : RowPicture{};
         for (const Box& box : picture.boxes) {
             shapes.push_back(fmt::format("{} {} {} {} {}", row.label, box.extent.left, box.extent.right,
                                          rgbOf(box), box.label));

@@ -68,7 +68,7 @@ TEST_F(TwoProcesses, EachHasItsRowsUnderTheGpus) {
         labels.push_back(row.label.empty() ? row.note : row.label);
     }
     EXPECT_THAT(labels, ElementsAre("GPU 0: who ran", "app 1", "NVTX", "nested", "CUDA calls", "Gaps",
-                                    "Stream 7", "Copies", "app 2", "Stream 7", "Stream 8"));
+                                    "Stream 7", "Copies", "Critical path", "app 2", "Stream 7", "Stream 8"));
     EXPECT_EQ(timeline.rows().front().note, "measured");
     EXPECT_EQ(timeline.openingRange(), (Span{2 * kMs, 9 * kMs}));
 }
@@ -334,7 +334,7 @@ TEST(Charts, ALongSeriesIsReducedWithoutLosingItsSpike) {
     for (Nanos number = 0; number < 10'000; ++number) {
         const Nanos start = (1 + 10 * number) * kMs;
         planted(framesOf(analysis))[0].frames.push_back(
-            {.start = start, .end = start + (number == 7777 ? 9 : 5) * kMs, .alone = 2 * kMs});
+            {.start = start, .end = start + (number == 7777 ? 9 : 5) * kMs});
     }
     const Chart chart = latencyCharts(analysis, kAllTime, 100).at(0);
     const std::vector<ChartPoint>& points = chart.series.at(0).points;
@@ -342,7 +342,7 @@ TEST(Charts, ALongSeriesIsReducedWithoutLosingItsSpike) {
     EXPECT_TRUE(std::ranges::is_sorted(points, {}, &ChartPoint::x));
     EXPECT_EQ(std::ranges::max(points, {}, &ChartPoint::y).evidence,
               spanOf(framesOf(analysis)[0].frames[7777]));
-    EXPECT_DOUBLE_EQ(chart.series.at(1).points.at(0).y, 2);
+    EXPECT_DOUBLE_EQ(chart.series.at(1).points.at(0).y, 5);
     EXPECT_DOUBLE_EQ(chart.mark.value().value, 8);
     EXPECT_THAT(draw(Timeline(analysis), "frame row", {{0, 100'000 * kMs}, 1000}).late,
                 ElementsAre(Extent{776, 778}));

@@ -143,7 +143,10 @@ Cell firstCell(const Analysis& analysis, const std::string& name, std::string_vi
 }
 
 std::string adviceOf(const Analysis& analysis) {
-    return std::get<std::string>(firstCell(analysis, "findings", "advice"));
+    const Table table = buildReport(analysis, kAllTime, {"findings"}).tables.at(0);
+    const auto row = std::ranges::find_if(
+        table.rows, [&](const Row& one) { return table.cell(one, "id") != Cell("launch_bound"); });
+    return row != table.rows.end() ? std::get<std::string>(table.cell(*row, "advice")) : "";
 }
 
 std::map<std::string, Nanos> findingsOf(const Analysis& analysis) {

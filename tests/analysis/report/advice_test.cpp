@@ -53,7 +53,8 @@ std::string adviceOn(const std::string& id, const Machine& machine, const std::f
     const Report report = buildReport(analyse(scene.finish()));
     const auto ids = test::columnOf<std::string>(report, "findings", "id");
     const auto found = std::ranges::find(ids, id);
-    EXPECT_NE(found, ids.end()) << id << " on " << machine.gpu.name;
+    EXPECT_NE(found, ids.end()) << id << " on " << machine.gpu.name << ", among "
+                                << testing::PrintToString(ids);
     return found == ids.end()
                ? ""
                : test::columnOf<std::string>(report, "findings", "advice")[found - ids.begin()];
@@ -98,7 +99,7 @@ TEST(Advice, OffersTheStreamOrderedAllocatorFromCuda11_2) {
 
 TEST(Advice, AssumesNoDefaultNumberOfQueues) {
     const auto blocked = pipeline(MemoryKind::Pinned, false, true);
-    EXPECT_THAT(adviceOn("queue_blocking", kOrin, blocked),
+    EXPECT_THAT(adviceOn("queue_blocking", kHopper, blocked),
                 AllOf(HasSubstr("CONNECTIONS, up to 32"), Not(HasSubstr("default"))));
     EXPECT_THAT(adviceOn("queue_blocking", {{"", "GT 520M", false, 2, 1}}, blocked),
                 Not(HasSubstr("CONNECTIONS")));

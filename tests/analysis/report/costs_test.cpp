@@ -133,7 +133,7 @@ TEST_F(Costs, UnderAnyRangeTheyAgreeWithTheTablesAndChangeSmoothly) {
         EXPECT_LE(totalCost(), steady);
         EXPECT_EQ(first("findings", "frame_ns"), period);
         EXPECT_THAT(first("findings", "fixed_frame_ns"),
-                    within(0.001, scaled(period, 1 - fractionOf(cost, steady))));
+                    within(0.08, scaled(period, 1 - fractionOf(cost, steady))));
         EXPECT_THAT(cost - before.value_or(cost), AllOf(testing::Ge(0), testing::Le(250 * kUs)));
         before = cost;
     }

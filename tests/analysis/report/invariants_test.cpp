@@ -9,6 +9,7 @@
 #include "analysis/features/sharing/usage.h"
 #include "analysis/features/stalls/gaps.h"
 #include "analysis/features/stalls/stall_report.h"
+#include "analysis/features/what_if/remedies.h"
 #include "analysis/render/writers.h"
 #include "tests/support/scene.h"
 
@@ -104,8 +105,9 @@ TEST(Invariants, HoldForAnyEvents) {
         for (const FrameSeries& series : framesOf(analysis)) {
             for (const Frame& frame : series.frames) {
                 ASSERT_EQ(frame.onGpu + frame.lost + frame.copying + frame.idle, frame.end - frame.start);
-                ASSERT_GE(std::min({frame.onGpu, frame.lost, frame.copying, frame.idle, frame.alone}), 0);
-                ASSERT_LE(frame.alone, frame.end - frame.start);
+                const Nanos alone = what_if::latencyAloneOf(analysis, series, frame);
+                ASSERT_GE(std::min({frame.onGpu, frame.lost, frame.copying, frame.idle, alone}), 0);
+                ASSERT_LE(alone, frame.end - frame.start);
             }
         }
         const Report report = buildReport(analysis, kAllTime, allTableNames());

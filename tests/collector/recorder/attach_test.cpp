@@ -87,7 +87,9 @@ TEST_F(AttachByPtrace, AllTakesEveryCudaProcessButNoForkedWorker) {
                         "program init thread=loop=launch=1,sync,sleep=1 touch=b fork=await=stop & "
                         "program await=a await=b sleep=100; " +
                         attachCommand("--all --duration 300ms") + "; touch stop; wait"));
-    EXPECT_EQ(query("SELECT count(*), (SELECT count(DISTINCT pid) FROM kernels) FROM processes"), "2|2")
+    EXPECT_EQ(query("SELECT count(*), (SELECT count(DISTINCT pid) FROM kernels) FROM processes WHERE id NOT "
+                    "IN (SELECT process FROM facts WHERE key = 'worker_of')"),
+              "2|2")
         << outcome.err;
     EXPECT_THAT(shell("unshare -pf --mount-proc " + attachCommand("--all")).err,
                 HasSubstr("no process uses CUDA"));

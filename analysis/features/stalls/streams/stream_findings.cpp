@@ -4,11 +4,11 @@
 #include "analysis/features/findings/platform.h"
 #include "analysis/features/host/call_origins.h"
 #include "analysis/features/stalls/call_roles.h"
-#include "analysis/features/stalls/savings/copy_speeds.h"
-#include "analysis/features/stalls/savings/savings.h"
 #include "analysis/features/stalls/stall_names.h"
 #include "analysis/features/stalls/stall_report.h"
 #include "analysis/features/stalls/streams/holds.h"
+#include "analysis/features/what_if/model/copy_speeds.h"
+#include "analysis/features/what_if/remedies.h"
 #include "analysis/model/names.h"
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
@@ -64,12 +64,14 @@ public:
                 suspects.push_back(cause);
             }
         }
-        for (const Saving& saving : estimateSavings(scope_.trace, id_, holds_, totals_.steady, suspects)) {
-            const Wording wording = wordingOf(saving.cause);
-            if (auto finding = stallFinding(scope_, id_, nameOf(saving.cause).id,
-                                            std::min(saving.time, evidenceOf(saving.cause).total),
-                                            evidenceOf(saving.cause).longest, wording.what)) {
+        std::ranges::stable_sort(suspects, std::greater(),
+                                 [&](HoldCause cause) { return evidenceOf(cause).total; });
+        for (const HoldCause cause : suspects) {
+            const Wording wording = wordingOf(cause);
+            if (auto finding = stallFinding(scope_, id_, nameOf(cause).id, evidenceOf(cause).total,
+                                            evidenceOf(cause).longest, wording.what)) {
                 finding->advice = wording.advice;
+                finding->remedy = what_if::remedyOf(what_if::mend(cause));
                 findings.push_back(std::move(*finding));
             }
         }
@@ -145,7 +147,7 @@ private:
                             who_, counted(calls.count, "copy", "copies"),
                             functionsOf(HoldCause::PageableCopy), formatDuration(calls.total)) +
                     describeCallers(HoldCause::PageableCopy),
-                adviseOnPinning() + describePinnedSpeed()};
+                adviseOnPinning() + " " + what_if::pinnedSpeedOf(scope_.trace, id_).describe()};
     }
 
     std::string adviseOnPinning() const {
@@ -166,16 +168,6 @@ private:
             "stream.",
             hasPools == false ? "" : ", or use cudaMallocAsync and cudaFreeAsync",
             hasPools.has_value() ? "" : " if the GPU has cudaDevAttrMemoryPoolsSupported, from CUDA 11.2 on");
-    }
-
-    std::string describePinnedSpeed() const {
-        const stalls::PinnedSpeed pinned(gpuProcess_, scope_.trace.catalog().gpus()[gpuProcess_.gpu()]);
-        return pinned.speed() == 0
-                   ? ""
-                   : fmt::format(" The estimate takes pinned copies to run at {:.0f} GB/s, as {}.",
-                                 pinned.speed(),
-                                 pinned.isMeasured() ? "this program's own do"
-                                                     : "is usual for such a GPU on 16 PCIe lanes");
     }
 
     Wording onImplicitSyncs() const {

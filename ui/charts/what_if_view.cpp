@@ -1,0 +1,175 @@
+#include "ui/charts/what_if_view.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLabel>
+#include <QScrollArea>
+#include <QSlider>
+
+#include "analysis/features/registry.h"
+#include "analysis/features/what_if/what_if_report.h"
+#include "analysis/model/parallel.h"
+#include "analysis/table/format.h"
+#include "ui/charts/change_picture.h"
+#include "ui/common/colours.h"
+#include "ui/common/qt_text.h"
+#include "ui/common/widgets.h"
+
+namespace slicescope {
+
+WhatIfView::WhatIfView(SharedDocument document)
+    : document_(std::move(document)),
+      subject_(new QComboBox),
+      percent_(new QSlider(Qt::Horizontal)),
+      factor_(new QLabel),
+      graph_(tickBox("Graph")),
+      pin_(tickBox("Pinned")),
+      alone_(tickBox("Alone")),
+      answer_(plainLabel()),
+      picture_(new ChangePicture) {
+    subject_->setObjectName("change_subject");
+    subject_->setAccessibleName("The kernel, range or function to change");
+    subject_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    subject_->setMinimumContentsLength(14);
+    percent_->setObjectName("change_percent");
+    percent_->setAccessibleName("Its time, as a percentage of what it is");
+    percent_->setRange(0, 200);
+    percent_->setSingleStep(5);
+    percent_->setPageStep(25);
+    percent_->setValue(50);
+    factor_->setMinimumWidth(fontMetrics().horizontalAdvance("removed "));
+    answer_->setObjectName("change_answer");
+    graph_->setToolTip("Launch as a CUDA graph");
+    pin_->setToolTip("Copy from pinned memory");
+    alone_->setToolTip("With no other process on the GPU");
+
+    auto* const controls = new QHBoxLayout;
+    controls->addWidget(subject_, 3);
+    controls->addWidget(percent_, 2);
+    controls->addWidget(factor_);
+    for (QCheckBox* const box : {graph_, pin_, alone_}) {
+        box->setObjectName("change_" + box->text().toLower());
+        controls->addWidget(box);
+        connect(box, &QCheckBox::toggled, this, &WhatIfView::predict);
+    }
+    auto* const page = new QVBoxLayout(new QWidget);
+    page->setContentsMargins(4, 2, 4, 2);
+    page->setSpacing(2);
+    page->addWidget(answer_);
+    page->addWidget(picture_);
+    page->addStretch();
+    auto* const area = new QScrollArea;
+    styleAsPage(*area);
+    area->setWidget(page->parentWidget());
+    auto* const column = new QVBoxLayout(this);
+    column->setContentsMargins(4, 2, 4, 0);
+    column->setSpacing(2);
+    column->addLayout(controls);
+    column->addWidget(area, 1);
+    connect(subject_, &QComboBox::currentIndexChanged, this, &WhatIfView::predict);
+    connect(percent_, &QSlider::valueChanged, this, &WhatIfView::predict);
+}
+
+void WhatIfView::setRange(Span range) {
+    scope_ = std::make_shared<const Scope>(document_->analysis, range);
+    isStale_ = true;
+    listChoices();
+}
+
+void WhatIfView::showEvent(QShowEvent* /*event*/) { listChoices(); }
+
+std::vector<WhatIfView::Choice> WhatIfView::choicesIn(const Scope& scope) {
+    using namespace what_if;
+    constexpr std::size_t kMostChoices = 200;
+    const Table path = buildTable(scope, kCriticalPathTable);
+    const bool hasSeveral = std::ranges::any_of(
+        path.rows, [&](const Row& row) { return row.process != path.rows.front().process; });
+    std::vector<Choice> choices;
+    for (const Row& row : path.rows) {
+        const auto text = [&](const char* key) { return std::get<std::string>(path.cell(row, key)); };
+        const Cell& by = path.cell(row, "named_by");
+        const bool isKernel = text("kind") == "kernel";
+        if ((isKernel || by != Cell()) && choices.size() < kMostChoices) {
+            const HostName host = isKernel              ? HostName::None
+                                  : by == Cell("range") ? HostName::Range
+                                                        : HostName::Function;
+            choices.push_back({row.process,
+                               {isKernel ? PathKind::Kernel : PathKind::Host, host, text("full_name")},
+                               (hasSeveral ? scope.trace.processLabel(row.process) + ": " : "") +
+                                   (isKernel ? "kernel" : text("named_by")) + " " +
+                                   elided(text("name"), 80)});
+        }
+    }
+    return choices;
+}
+
+void WhatIfView::listChoices() {
+    if (!isVisible() || !std::exchange(isStale_, false)) {
+        return;
+    }
+    answer_->setText("Working…");
+    predicting_.discard();
+    listing_.start([document = document_, scope = scope_] { return choicesIn(*scope); },
+                   [this](std::vector<Choice> choices) {
+                       const QSignalBlocker blocker(subject_);
+                       const QString chosen = subject_->currentText();
+                       choices_ = std::move(choices);
+                       subject_->clear();
+                       for (const Choice& choice : choices_) {
+                           subject_->addItem(qt(choice.title));
+                       }
+                       subject_->setCurrentIndex(std::max(0, subject_->findText(chosen)));
+                       predict();
+                   },
+                   [this](const std::string& line) { answer_->setText(qt(line)); });
+}
+
+what_if::Change WhatIfView::change() const {
+    what_if::Change made{
+        .graph = graph_->isChecked(), .pin = pin_->isChecked(), .alone = alone_->isChecked()};
+    if (const what_if::Subject& subject = choices_[subject_->currentIndex()].subject;
+        percent_->value() != 100) {
+        (subject.kind == what_if::PathKind::Kernel ? made.kernels
+         : subject.by == what_if::HostName::Range  ? made.ranges
+                                                   : made.functions)
+            .push_back({subject.name, percent_->value() / 100.0});
+    }
+    return made;
+}
+
+void WhatIfView::predict() {
+    factor_->setText(percent_->value() == 0 ? "removed" : QString("%1%").arg(percent_->value()));
+    const auto show = [this](const std::string& text, std::optional<what_if::FramePictures> pictures,
+                             const QColor& colour) {
+        answer_->setText(qt(text));
+        picture_->setPictures(std::move(pictures), colour);
+    };
+    if (choices_.empty()) {
+        return show("A prediction needs GPU work, and the calls of CUDA that issued it.", {}, {});
+    }
+    using Answer = std::pair<std::string, std::optional<what_if::FramePictures>>;
+    const ProcessId process = choices_[subject_->currentIndex()].process;
+    predicting_.start(
+        [document = document_, scope = scope_, process, change = change()] {
+            const what_if::Plan plan = what_if::planOf(*scope, change, process);
+            Answer answer;
+            bool isGiven = false;
+            runInParallel(
+                [&] {
+                    const auto prediction = what_if::predictFor(*scope, process, plan);
+                    isGiven = prediction && prediction->whyNot.empty();
+                    answer.first = prediction ? describePrediction(*scope, *prediction, change.empty())
+                                              : "It has no GPU work in this range.";
+                },
+                [&] { answer.second = what_if::pictureChange(*scope, process, plan); });
+            return isGiven ? answer : Answer(answer.first, std::nullopt);
+        },
+        [this, show, process](Answer answer) {
+            show(answer.first, std::move(answer.second),
+                 processColour(document_->timeline.colourOf(process)));
+        },
+        [show](const std::string& line) { show(line, {}, {}); });
+}
+
+}  // namespace slicescope
