@@ -74,7 +74,9 @@ def shorten_paths(trace: sqlite3.Connection) -> None:
         if "-packages/" in path:
             short = "/venv/lib/python3/site-packages/" + path.rsplit("-packages/", 1)[1]
         else:
-            short = path if path.startswith(("/usr/lib/", "/usr/include/", "/dev/")) else path.rsplit("/", 1)[-1]
+            short = (
+                path if path.startswith(("/usr/lib/", "/usr/include/", "/dev/")) else path.rsplit("/", 1)[-1]
+            )
         trace.execute("UPDATE strings SET text = ? WHERE id = ?", (short, number))
 
 

@@ -1,6 +1,10 @@
 #include <benchmark/benchmark.h>
 
 #include "analysis/features/registry.h"
+#include "analysis/features/what_if/frame_picture.h"
+#include "analysis/features/what_if/what_if_report.h"
+#include "analysis/io/load/load_trace.h"
+#include "tests/support/files.h"
 #include "tests/support/simulator.h"
 
 namespace slicescope {
@@ -9,9 +13,8 @@ namespace {
 using test::kMs;
 using test::kUs;
 
-/// Every analysis and table, on three busy processes. The arguments are the number of events, and
-/// whether there are switch records.
-void wholeReport(benchmark::State& state) {
+/// Three busy processes. The arguments are the number of events, and whether there are switch records.
+Trace busyTrace(const benchmark::State& state) {
     const bool records = state.range(1) != 0;
     test::Machine machine;
     machine.programs = {
@@ -22,7 +25,12 @@ void wholeReport(benchmark::State& state) {
     machine.duration = state.range(0) * kTimePerEvent;
     test::Scene scene;
     simulate(machine, 1, scene);
-    Trace trace = scene.finish();
+    return scene.finish();
+}
+
+/// Every analysis and table.
+void wholeReport(benchmark::State& state) {
+    Trace trace = busyTrace(state);
     for ([[maybe_unused]] auto iteration : state) {
         Analysis analysis = analyse(std::move(trace));
         const Report report = buildReport(analysis);
@@ -31,6 +39,35 @@ void wholeReport(benchmark::State& state) {
     }
 }
 
+/// A first prediction for each process, with the analyses that it needs.
+void prediction(benchmark::State& state) {
+    Trace trace = busyTrace(state);
+    for ([[maybe_unused]] auto iteration : state) {
+        Analysis analysis = analyse(std::move(trace));
+        benchmark::DoNotOptimize(reportOnChange({analysis, kAllTime}, {.graph = true}));
+        trace = std::move(analysis.trace);
+    }
+}
+
+/// What one move of the window's slider computes, on one thread.
+void slider(benchmark::State& state, const char* example) {
+    const Analysis analysis = analyse(loadTrace(test::sourcePath("resources/examples") / example));
+    const Scope scope(analysis, kAllTime);
+    const ProcessId process = analysis.trace.processOf(0);
+    const what_if::Change change{.kernels = {{"e", 0.5}}};
+    for ([[maybe_unused]] auto iteration : state) {
+        const what_if::Plan plan = what_if::planOf(scope, change, process);
+        benchmark::DoNotOptimize(what_if::predictFor(scope, process, plan));
+        benchmark::DoNotOptimize(what_if::pictureChange(scope, process, plan));
+    }
+}
+
+BENCHMARK(prediction)
+    ->ArgNames({"events", "records"})
+    ->ArgsProduct({{10'000'000}, {0, 1}})
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(slider, shared, "train-beside-infer.sscope")->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(slider, alone, "slow-loader.sscope")->Unit(benchmark::kMillisecond);
 BENCHMARK(wholeReport)
     ->ArgNames({"events", "records"})
     ->ArgsProduct({{100'000, 1'000'000, 10'000'000}, {0, 1}})

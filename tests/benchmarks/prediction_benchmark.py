@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """How right `what-if` is on a real GPU, which nothing else may be using. It needs 16 cores, PyTorch and CuPy.
 
-Each program is recorded, and all predictions are printed. Only then is each change made for real, and timed with no
-tool.
+Each program is recorded, and all predictions are printed. Only then is each change made for real,
+and timed with no tool.
 """
 
 import argparse
@@ -46,7 +46,13 @@ class Program:
     def __init__(self, build, name, trace=None, options=()):
         self.trace = trace
         recorder = [build / "bin/slicescope", "record", "-o", trace, *options, "--"]
-        command = [*(recorder if trace else []), "python3", build / "tests/workloads/changes.py", name, CORES[name]]
+        command = [
+            *(recorder if trace else []),
+            "python3",
+            build / "tests/workloads/changes.py",
+            name,
+            CORES[name],
+        ]
         self.process = subprocess.Popen(
             [str(word) for word in command], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
@@ -70,12 +76,15 @@ def slicescope(build, *words):
 def last_stretch(build, trace):
     """The options that keep to the last stretch of GPU work, without its edges."""
     sql = "SELECT max(end_ns) AS last FROM kernels"
-    end = slicescope(build, "query", trace, sql)[0]["last"] - slicescope(build, "report", trace)["trace"]["start_ns"]
+    end = (
+        slicescope(build, "query", trace, sql)[0]["last"]
+        - slicescope(build, "report", trace)["trace"]["start_ns"]
+    )
     return ["--from", f"{end - int(STRETCH_S * 0.95e9)}ns", "--to", f"{end}ns"]
 
 
 def record(traced, untraced, turns):
-    """Returns the untraced period as a share of the traced one, from turns that a drifting host hits alike."""
+    """Returns the untraced period as a share of the traced one, in turns that a drifting host hits alike."""
     traced.ask("start")
     traced.ask("as_is 0.3")
     ratios = [untraced.ask("as_is 0.06") / traced.ask("as_is 0.06") for _ in range(turns)]
@@ -118,12 +127,14 @@ def judge(foreseen, untraced):
         errors.append(prediction["predicted_period_ns"] / truth - 1)
         within += prediction["low_ns"] <= truth <= prediction["high_ns"]
         print(f"timed {name} {options}: {truth / 1e6:.3f} ms, error {errors[-1]:+.1%}", flush=True)
-    print(f"median error {statistics.median(map(abs, errors)):.1%}; {within} of {len(errors)} within their range")
+    print(f"median error {statistics.median(map(abs, errors)):.1%}; {within} of {len(errors)} in range")
 
 
 def run(build, folder):
     untraced = {name: Program(build, name) for name in CHANGES}
-    ways = [(name, "cupti") for name in CHANGES] + [(name, way) for name in CALIBRATED for way in list(WAYS)[1:]]
+    ways = [(name, "cupti") for name in CHANGES] + [
+        (name, way) for name in CALIBRATED for way in list(WAYS)[1:]
+    ]
     traced = {way: Program(build, way[0], folder / f"{'-'.join(way)}.sscope", WAYS[way[1]]) for way in ways}
     pair = [Program(build, name, folder / f"{name}-shared.sscope", WAYS["late cupti"]) for name in PAIR]
     for program in (*untraced.values(), *traced.values(), *pair):
@@ -138,11 +149,16 @@ def run(build, folder):
             trace = traced[way].trace
             replay = slicescope(build, "what-if", trace, *last_stretch(build, trace))["predictions"][0]
             share = replay["untraced_period_ns"] / replay["period_ns"]
-            print(f"untraced {way}: {share:.3f} of the traced period, timed {ratio:.3f}: {share / ratio - 1:+.1%}")
+            print(f"untraced {way}: {share:.3f} of traced, timed {ratio:.3f}: {share / ratio - 1:+.1%}")
     foreseen = predict_all(build, traced, pair)
     for name, _, options, one in foreseen:
-        now, likely, low, high = (one[key] / 1e6 for key in ("period_ns", "predicted_period_ns", "low_ns", "high_ns"))
-        print(f"predicted {name} {options}: from {now:.3f} to {likely:.3f} ms ({low:.3f} to {high:.3f})", flush=True)
+        now, likely, low, high = (
+            one[key] / 1e6 for key in ("period_ns", "predicted_period_ns", "low_ns", "high_ns")
+        )
+        print(
+            f"predicted {name} {options}: from {now:.3f} to {likely:.3f} ms ({low:.3f} to {high:.3f})",
+            flush=True,
+        )
     judge(foreseen, untraced)
     for name, program in untraced.items():
         print(f"timed {name} as it is: {program.ask('as_is 0.5') / 1e6:.3f} ms")

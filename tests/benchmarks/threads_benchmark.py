@@ -55,7 +55,15 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         recorders = {}
         for mode in ("auto", "off"):
-            command = [options.slicescope, "record", "--profiler-range", "--cpu", mode, "-o", f"{folder}/{mode}"]
+            command = [
+                options.slicescope,
+                "record",
+                "--profiler-range",
+                "--cpu",
+                mode,
+                "-o",
+                f"{folder}/{mode}",
+            ]
             program = [sys.executable, "-c", PROGRAM, str(options.seconds)]
             recorders[mode] = subprocess.Popen([*command, "--", *program], stdout=subprocess.PIPE)
         for recorder in recorders.values():
@@ -66,7 +74,9 @@ def main():
             print(f"--cpu {mode}: {(cpu_seconds(recorder.pid) - before[mode]) / measured:.1%} of a core")
         for recorder in recorders.values():
             recorder.communicate()
-        (tables, call_bytes, calls), (plain_tables, plain_call_bytes, _) = (sizes_of(f"{folder}/{mode}") for mode in recorders)
+        (tables, call_bytes, calls), (plain_tables, plain_call_bytes, _) = (
+            sizes_of(f"{folder}/{mode}") for mode in recorders
+        )
     added = tables - plain_tables + (call_bytes - plain_call_bytes) * calls
     print(f"threads and stacks add {added / 1e6:.2f} MB in {options.seconds} s, with {calls} calls")
 

@@ -1,7 +1,7 @@
 """Programs whose changes can be made for real: changes.py PROGRAM CORE.
 
-It reads lines of `VARIANT SECONDS`, runs that variant for so long, and prints its mean period in nanoseconds. The lines
-`start` and `stop` turn a recording on and off.
+It reads lines of `VARIANT SECONDS`, runs that variant for so long, and prints its mean period in ns.
+The lines `start` and `stop` turn a recording on and off.
 """
 
 import ctypes
@@ -49,7 +49,9 @@ def vit():
     pinned = pageable.pin_memory()
 
     def step(net=model, source=pageable, late=True):
-        tokens = net.conv_proj(source.cuda(non_blocking=source is pinned)).flatten(2).transpose(1, 2).contiguous()
+        tokens = (
+            net.conv_proj(source.cuda(non_blocking=source is pinned)).flatten(2).transpose(1, 2).contiguous()
+        )
         tokens = net.encoder.layers[:8](tokens)
         if late:
             with nvtx.range("late_layers"):

@@ -57,10 +57,11 @@ void addPath(const Scope& scope, ProcessId process, Table& table) {
                             : Cell(subject.by == HostName::Range ? "range" : "function");
         table.rows.push_back(
             scope.processRow(process,
-                             {names[index].brief + (subject.kind == PathKind::Kernel ? marks[index] : ""),
-                              names[index].full, std::string(nameOf(subject.kind)), by, scaled(time, scale),
-                              series != nullptr ? Cell(time / periods) : Cell(), fractionOf(time, whole),
-                              slack != slacks.end() ? Cell(quantile(slack->second, 0.5)) : Cell()},
+                             {fractionOf(time, whole), series != nullptr ? Cell(time / periods) : Cell(),
+                              slack != slacks.end() ? Cell(quantile(slack->second, 0.5)) : Cell(),
+                              std::string(nameOf(subject.kind)),
+                              names[index].brief + (subject.kind == PathKind::Kernel ? marks[index] : ""),
+                              names[index].full, by, scaled(time, scale)},
                              time > 0 ? std::optional(longest) : std::nullopt));
     }
 }
@@ -68,7 +69,7 @@ void addPath(const Scope& scope, ProcessId process, Table& table) {
 void fillCriticalPath(const Scope& scope, Table& table) {
     table.whyEmpty = kNoPath;
     table.summaryRows = 5;
-    table.note = "Only what lies on this path can shorten a frame. `slicescope what-if` tells by how much.";
+    table.note = "Only what lies on this path can shorten a frame. The command what-if tells by how much.";
     for (ProcessId process = 0; process < scope.trace.catalog().processes().size(); ++process) {
         if (hasPath(scope, process)) {
             addPath(scope, process, table);
@@ -131,23 +132,24 @@ const TableSpec kCriticalPathTable{
         "ended, or with no frames, its steady part. What lies beside it has a share of 0. Of a long trace, "
         "it is estimated from samples.",
     .columns = ofProcess({
-        {{"name", "Name"},
-         "A kernel's short name, a copy's direction, a call, or the host's innermost range or function",
-         NeverNull},
-        {{"full_name", "", Text, JsonOnly}, "The same with a kernel's whole name", NeverNull},
+        {{"share", "Share", Fraction}, "Its share of the period", NeverNull},
+        {{"frame_ns", "A frame", Duration, Always, "–"},
+         "Its time on the path for each frame; null with no frames"},
+        {{"slack_ns", "Slack", Duration, Always, "–"},
+         "The median of how much longer one instance could have taken without making any frame end later"},
         {{"kind", "Kind"},
          "What it is. A rival's time is that for which other processes had the GPU",
          NeverNull,
          {"kernel", "copy", "host", "call", "rival"}},
+        {{"name", "Name"},
+         "A kernel's short name, a copy's direction, a call, or the host's innermost range or function",
+         NeverNull},
+        {{"full_name", "", Text, JsonOnly}, "The same with a kernel's whole name", NeverNull},
         {{"named_by", "", Text, JsonOnly},
          "What the name of a host's time is",
          MayBeNull,
          {"range", "function"}},
-        {{"ns", "Total", Duration, WhereThereIsRoom}, "Its time on the path", NeverNull},
-        {{"frame_ns", "A frame", Duration, Always, "–"}, "That time for each frame; null with no frames"},
-        {{"share", "Share", Fraction}, "Its share of the period", NeverNull},
-        {{"slack_ns", "Slack", Duration, Always, "–"},
-         "The median of how much longer one instance could have taken without making any frame end later"},
+        {{"ns", "Total", Duration, WhereThereIsRoom}, "All of its time on the path", NeverNull},
     }),
     .fill = fillCriticalPath};
 

@@ -16,6 +16,7 @@ constexpr std::size_t kMostOfAKind = 3;
 
 /// How much a kernel or a function can be sped up is not in the trace, so each is tried at half its time.
 void addHalvings(const Scope& scope, ProcessId process, std::vector<Suggestion>& candidates) {
+    const FrameSeries* const series = seriesIn(samplesOf(scope, process), process).front();
     std::set<std::string> kernels;
     std::size_t onHost = 0;
     for (const PathTotal& total : totalsOf(recordedPathsOf(scope, process))) {
@@ -24,7 +25,8 @@ void addHalvings(const Scope& scope, ProcessId process, std::vector<Suggestion>&
         if (subject.kind == PathKind::Kernel && kernels.size() < kMostOfAKind &&
             subject.name.find(label) != std::string::npos && kernels.insert(label).second) {
             candidates.push_back({{.kernels = {{label, 0.5}}}, "Halve the kernel " + label});
-        } else if (subject.by == HostName::Range && onHost++ < kMostOfAKind) {
+        } else if (subject.by == HostName::Range && (series == nullptr || label != series->name) &&
+                   onHost++ < kMostOfAKind) {
             candidates.push_back({{.ranges = {{subject.name, 0.5}}}, "Halve the range " + label});
         } else if (subject.by == HostName::Function && label == subject.name &&
                    label.find_first_of("[<") != 0 && onHost++ < kMostOfAKind) {
