@@ -39,7 +39,8 @@ class Agent:
         self._program = work / "fields_read"
         mark_fields(headers, work / "marked")
         # As one file, it compiles in a fifth of the time.
-        sources = [*sorted(AGENT.rglob("*.cpp")), *sorted((ROOT / "collector/wire").glob("*.cpp")), RUNNER]
+        folders = (AGENT, ROOT / "collector/python", ROOT / "collector/wire")
+        sources = [*(source for folder in folders for source in sorted(folder.rglob("*.cpp"))), RUNNER]
         (work / "agent.cpp").write_text("".join(f'#include "{source}"\n' for source in sources))
         command = [
             "g++",

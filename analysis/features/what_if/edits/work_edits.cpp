@@ -58,7 +58,7 @@ void Editing::remove(TaskId task) const {
         // The links of its call come just before. A short step to it is a framework's work for this launch.
         const TaskId from = graph.links[link].from;
         for (LinkId own = graph.tasks[std::max(from, program.tasks.first + 1) - 1].firstLink;
-             own < graph.endOfLinksTo(from); ++own) {
+             own < graph.endOfLinksTo(std::min(from + 1, task - 1)); ++own) {
             const LinkNote& note = model.notes[own];
             if (note.call == launch.call && note.kind == LinkKind::Call) {
                 limit(own, 0);
