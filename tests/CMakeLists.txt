@@ -45,6 +45,7 @@ if(SLICESCOPE_GUI)
 endif()
 if(NOT SLICESCOPE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     add_subdirectory(benchmarks)
+    add_subdirectory(sanitized)
 endif()
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

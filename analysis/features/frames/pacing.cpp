@@ -156,6 +156,18 @@ Verdict judge(std::span<const Span> frames) {
     return {{true, std::llround(fit.beat), {}, againstEnd < kBeyondChance}, againstEnd > kWellWithinChance};
 }
 
+void addDroppedTicks(std::span<const Span> frames, Pace& pace) {
+    // A longer silence is the input stopping, and no run of dropped frames.
+    constexpr std::int64_t kMostInARow = 100;
+    const std::vector<double> ticks = ticksOf(frames, pace.beat);
+    for (std::size_t index = 1; index < frames.size(); ++index) {
+        const std::int64_t missed = std::llround(ticks[index] - ticks[index - 1]) - 1;
+        for (std::int64_t tick = 1; tick <= missed && missed <= kMostInARow; ++tick) {
+            pace.dropped.push_back(frames[index - 1].start + tick * pace.beat);
+        }
+    }
+}
+
 }  // namespace
 
 Pace findPace(std::span<const std::span<const Span>> stretches) {
@@ -189,15 +201,7 @@ Pace findPace(std::span<const std::span<const Span>> stretches) {
     }
     Pace pace{true, median(beats), {}, 2 * beyondChance > all || beats.size() > 2};
     for (const std::span<const Span> frames : stretches) {
-        const std::vector<double> ticks = ticksOf(frames, pace.beat);
-        for (std::size_t index = 1; index < frames.size(); ++index) {
-            // A longer silence is the input stopping, and no run of dropped frames.
-            constexpr std::int64_t kMostInARow = 100;
-            const std::int64_t missed = std::llround(ticks[index] - ticks[index - 1]) - 1;
-            for (std::int64_t tick = 1; tick <= missed && missed <= kMostInARow; ++tick) {
-                pace.dropped.push_back(frames[index - 1].start + tick * pace.beat);
-            }
-        }
+        addDroppedTicks(frames, pace);
     }
     return pace;
 }

@@ -122,6 +122,11 @@ struct SiteSum {
     Span longest;
 };
 
+Cell mainNameOf(const SiteSum& sum) {
+    const std::map<std::string, Nanos>& times = sum.kernelTimes.empty() ? sum.callTimes : sum.kernelTimes;
+    return times.empty() ? Cell() : Cell(mostOf(times));
+}
+
 void addSiteRows(const Scope& scope, ProcessId process, Table& table) {
     const Catalog& catalog = scope.trace.catalog();
     const CallOrigins& origins = callOriginsOf(scope);
@@ -164,10 +169,7 @@ void addSiteRows(const Scope& scope, ProcessId process, Table& table) {
             scope.processRow(process,
                              {textCell(site.function), textCell(site.file),
                               site.line > 0 ? Cell(std::int64_t{site.line}) : Cell(), std::string(key.second),
-                              !sum.kernelTimes.empty() ? mostOf(sum.kernelTimes)
-                              : !sum.callTimes.empty() ? Cell(mostOf(sum.callTimes))
-                                                       : Cell(),
-                              sum.calls, sum.hostTime, sum.kernels, sum.gpuTime},
+                              mainNameOf(sum), sum.calls, sum.hostTime, sum.kernels, sum.gpuTime},
                              sum.longest));
     }
 }

@@ -108,9 +108,11 @@ std::string ElfFile::functionAt(std::uint64_t address) {
     std::string best;
     auto function = std::ranges::upper_bound(*functions_, address, {}, &Function::start);
     // Of several names for one function, such as `__read` and `read`, the shortest is the public one.
-    for (int left = 8;
-         left > 0 && function != functions_->begin() && address - (--function)->start < function->size;
-         --left) {
+    for (int left = 8; left > 0 && function != functions_->begin(); --left) {
+        --function;
+        if (address - function->start >= function->size) {
+            break;
+        }
         std::string name(kLongestName, 0);
         const ssize_t bytes =
             pread(file_.get(), name.data(), name.size(), static_cast<off_t>(names_ + function->name));

@@ -1,5 +1,6 @@
 #include "collector/sources/stacks/stack_namer.h"
 
+#include <ranges>
 #include <span>
 
 namespace slicescope {
@@ -64,8 +65,8 @@ std::vector<NamedFrame> StackNamer::name(const RawStack& stack, const CodeMap& c
 
 void StackNamer::appendNative(std::vector<NamedFrame>& frames, const std::vector<std::uint64_t>& addresses,
                               const CodeMap& code) {
-    for (auto address = addresses.rbegin(); address != addresses.rend(); ++address) {
-        const Mapping* const mapping = code.at(*address);
+    for (const std::uint64_t address : std::views::reverse(addresses)) {
+        const Mapping* const mapping = code.at(address);
         if (mapping == nullptr) {
             continue;
         }
@@ -75,7 +76,7 @@ void StackNamer::appendNative(std::vector<NamedFrame>& frames, const std::vector
                 (file == nullptr ? flaws_.unreadFiles : flaws_.strippedFiles).insert(mapping->path);
             }
         }
-        for (const NamedFrame& frame : files_.framesAt(code, *mapping, *address)) {
+        for (const NamedFrame& frame : files_.framesAt(code, *mapping, address)) {
             // A run of frames that have nothing but the same file is one.
             if (!frame.function.empty() || frames.empty() || frames.back() != frame) {
                 frames.push_back(frame);

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include <filesystem>
+#include <ranges>
 
 #include "collector/base/error.h"
 #include "collector/base/monotonic_clock.h"
@@ -163,9 +164,9 @@ pid_t PythonWatch::gilHolder(const BlockedCall& call) {
         words = valueIn<decltype(words)>(pid_, call.arguments[0] / 8 * 8 - sizeof words);
     }
     for (int attempt = 0; attempt < 2; ++attempt, list()) {
-        for (auto word = words.rbegin(); word != words.rend(); ++word) {
+        for (const std::uint64_t word : std::views::reverse(words)) {
             const auto holder =
-                std::ranges::find(threads_, *word, [](const auto& entry) { return entry.second.state; });
+                std::ranges::find(threads_, word, [](const auto& entry) { return entry.second.state; });
             if (holder != threads_.end()) {
                 return holder->first;
             }

@@ -99,7 +99,7 @@ void ThreadSampler::admitWorkers() {
     }
 }
 
-bool ThreadSampler::visit(Entry& entry, bool isLast) {
+bool ThreadSampler::visit(Entry& entry, bool isLast) const {
     Subject& subject = *entry.subject;
     WatchedProcess& process = *entry.process;
     const Subject& traced = subject.ancestor ? *subject.ancestor : subject;

@@ -52,7 +52,7 @@ private:
     void admit(const std::shared_ptr<Subject>& subject);
     void admitWorkers();
     /// Returns whether it is done.
-    bool visit(Entry& entry, bool isLast);
+    bool visit(Entry& entry, bool isLast) const;
 
     std::mutex mutex_;
     std::condition_variable changed_;

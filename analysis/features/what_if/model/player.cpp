@@ -228,7 +228,8 @@ private:
         if (const bool wants = !user.engines.back().running.empty();
             takesTurns(tenant) && std::exchange(user.wantsTurn, wants) != wants) {
             std::set<std::uint32_t>& wanting = turns_[graph_.tenants[tenant].gpu].wanting;
-            if ((wanted_[tenant] += wants ? 1 : -1) > 0) {
+            wanted_[tenant] += wants ? 1 : -1;
+            if (wanted_[tenant] > 0) {
                 wanting.insert(tenant);
             } else {
                 wanting.erase(tenant);
