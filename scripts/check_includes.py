@@ -52,6 +52,7 @@ ONLY_IN: dict[str, tuple[str, ...]] = {
     r"Q[A-Z]|Qt|qcustomplot": ("ui/", "app/gui/"),
     r"cuda|cupti|nvtx": ("collector/agent/", "collector/probe/", "collector/doctor/cuda_trial.cpp"),
     r"elfutils/|libelf|gelf|dwarf": ("collector/sources/stacks/",),
+    r"microhttpd": ("app/cli/watch/metrics_server.cpp",),
     r"sqlite3": ("collector/sqlite/", "collector/store/"),
 }
 

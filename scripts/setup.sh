@@ -3,10 +3,10 @@
 # shellcheck disable=SC2034  # the package lists are for those scripts
 
 BUILD_PACKAGES=(g++ cmake ninja-build python3 python3-pip ca-certificates libsqlite3-dev libfmt-dev libcli11-dev
-    rapidjson-dev libprotozero-dev libdw-dev zlib1g-dev)
+    rapidjson-dev libprotozero-dev libdw-dev libmicrohttpd-dev zlib1g-dev)
 WINDOW_PACKAGES=(qt6-base-dev qt6-qpa-plugins libgl-dev fonts-dejavu-core)
 TEST_PACKAGES=(libgtest-dev libgmock-dev libbenchmark-dev binutils locales sqlite3 openssh-client libnss-wrapper
-    libwrap0)
+    libwrap0 curl)
 PACKAGING_PACKAGES=(dpkg-dev file)
 
 say() { echo "slicescope: $*" >&2; }
@@ -60,6 +60,25 @@ fetch_sshd() {
         apt-get download -qq -o APT::Sandbox::User="$(id -un)" openssh-server
         dpkg-deb --extract openssh-server_*.deb sshd
         rm openssh-server_*.deb
+    )
+}
+
+# Installing it would start a server, so the tests get an unpacked one too.
+fetch_prometheus() {
+    if [[ -e build/tools/prometheus ]] || ! command -v apt-get >/dev/null; then
+        return
+    fi
+    say "unpacking prometheus into build/tools, for the tests to run on loopback"
+    mkdir -p build/tools
+    (
+        cd build/tools || exit
+        local package
+        # Later releases of Debian pack promtool by itself.
+        for package in prometheus $(apt-cache pkgnames promtool); do
+            apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$package"
+            dpkg-deb --extract "$package"_*.deb prometheus
+            rm "$package"_*.deb
+        done
     )
 }
 

@@ -11,6 +11,7 @@
 #include "app/cli/command_help.h"
 #include "app/cli/commands.h"
 #include "app/cli/remote/remote_command.h"
+#include "app/cli/watch/watch_arguments.h"
 #include "app/options/common_options.h"
 #include "collector/base/error.h"
 #include "collector/remote/daemon.h"
@@ -101,19 +102,38 @@ CLI::Option* addProtocolFlag(CLI::App& command, bool& target) {
     return command.add_flag("--protocol", target, "Talk to a program such as the window, in JSON lines");
 }
 
-void addCaptureOptions(CLI::App& command, CaptureArguments& capture, OutputArguments& output) {
-    addOutputOptions(command, output, "The trace (default: slicescope-DATE-TIME.sscope)");
-    addDuration(command, "--delay", capture.delay, 0, "Start recording after this long");
-    addDuration(command, "--keep-last", output.keepLast, 1,
-                "Hold only the latest stretch; save it on SIGUSR1 and at the end");
-    command.add_flag("--profiler-range", capture.profilerRange,
-                     "Record only between cudaProfilerStart and cudaProfilerStop");
+template <class Bytes>
+CLI::Option* addSize(CLI::App& command, const std::string& flag, Bytes& target, const std::string& help) {
+    const CLI::Validator isEnough(
+        [](const std::string& bytes) {
+            return std::stoull(bytes) < (1U << 20U) ? "give at least 1MB, such as 100MB." : "";
+        },
+        "");
+    return command.add_option(flag, target, help)
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->check(isEnough)
+        ->type_name("SIZE");
+}
+
+void addSamplePeriod(CLI::App& command, CaptureArguments& capture) {
     addDuration(command, "--sample-period", capture.samplePeriod, 0,
                 "Between samples of load, clocks and power (default: 100ms; 0 for none)");
     command.get_option("--sample-period")->check([](const std::string& text) {
         const Nanos period = parseDuration(text).value_or(0);
         return period > 0 && period < 1'000'000 ? "give at least 1ms, or 0 for no samples." : "";
     });
+}
+
+void addCaptureOptions(CLI::App& command, CaptureArguments& capture, OutputArguments& output) {
+    addOutputOptions(command, output, "The trace (default: slicescope-DATE-TIME.sscope)");
+    addDuration(command, "--delay", capture.delay, 0, "Start recording after this long");
+    addDuration(command, "--keep-last", output.keepLast, 1,
+                "Hold only the latest stretch; save it on SIGUSR1 and at the end");
+    addSize(command, "--memory", output.mostKeptBytes, "The most that this stretch may take (default: 1GB)")
+        ->needs("--keep-last");
+    command.add_flag("--profiler-range", capture.profilerRange,
+                     "Record only between cudaProfilerStart and cudaProfilerStop");
+    addSamplePeriod(command, capture);
     command
         .add_option("--um", capture.memoryMode,
                     "How to record unified memory (default: auto; off with --light)")
@@ -195,6 +215,60 @@ void addTop(CLI::App& app, TopArguments& arguments, Invocation& invocation) {
     command.callback([&] {
         OutputArguments none;
         invocation.dispatch(none, nullptr, [&] { return runTop(arguments); });
+    });
+}
+
+void addWatch(CLI::App& app, WatchArguments& arguments, int& status) {
+    CLI::App& command =
+        *app.add_subcommand("watch", "Stay attached, save each slow frame with its cause, and serve metrics");
+    CLI::Option* const targets =
+        command
+            .add_option("target", arguments.targets,
+                        "A process, or a program or script to follow across restarts")
+            ->type_name("PID|NAME");
+    command.add_flag("--all", arguments.all, "Every process that uses CUDA, now or later")->excludes(targets);
+    addDeadlines(command, arguments.analysis, "Save when a frame takes longer");
+    addFrames(command, arguments.analysis.frames);
+    addDuration(command, "--stall", arguments.stall, 0,
+                "Save when a program does no GPU work for this long (default: three periods of a regular "
+                "loop; 0 for never)");
+    CLI::Option* const folder =
+        command.add_option("--dir", arguments.folder, "Save traces and their reports here")
+            ->type_name("FOLDER");
+    addDuration(command, "--before", arguments.before, 0,
+                "How much to save from before an incident (default: 5s)");
+    addDuration(command, "--after", arguments.after, 0, "And from after it (default: 1s)");
+    command
+        .add_option("--max-saves", arguments.mostSaves,
+                    "The most saves in an hour, for each reason (default: 20)")
+        ->check(CLI::Range(1, 3600).description(""))
+        ->type_name("N")
+        ->needs(folder);
+    addSize(command, "--max-disk", arguments.mostDiskBytes,
+            "Beyond this, delete the oldest saves (default: 1GB)")
+        ->needs(folder);
+    addSize(command, "--memory", arguments.mostMemoryBytes,
+            "The most that the last seconds may take (default: 48MB)");
+    command
+        .add_option("--listen", arguments.listen,
+                    "Serve metrics for Prometheus; a bare port is on loopback alone")
+        ->type_name("[ADDRESS:]PORT");
+    command
+        .add_option("--metrics-file", arguments.metricsFile,
+                    "Keep the metrics in this file, for node_exporter")
+        ->type_name("FILE");
+    addSamplePeriod(command, arguments.capture);
+    addTracingOptions(command, arguments.capture);
+    addDrainOption(command, arguments.capture);
+    command.callback([&] {
+        if ((arguments.targets.empty() && !arguments.all) ||
+            (arguments.folder.empty() && arguments.listen.empty() && arguments.metricsFile.empty())) {
+            throw CLI::ValidationError(
+                "watch needs a pid, a name or --all, and one of --dir, --listen and --metrics-file. For "
+                "example: "
+                "slicescope watch camera.py --deadline 33ms --dir slow-frames");
+        }
+        status = runWatch(arguments);
     });
 }
 
@@ -527,6 +601,8 @@ int runCommandLine(int argc, char** argv) {
     addRun(app, running, status);
     TopArguments top;
     addTop(app, top, invocation);
+    WatchArguments watching;
+    addWatch(app, watching, status);
     ReportArguments report;
     addReport(app, report, status);
     QueryArguments querying;

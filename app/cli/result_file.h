@@ -16,6 +16,7 @@ struct OutputArguments {
     bool speaksProtocol = false;
     /// Then any free name will do.
     bool hasDefaultName = false;
+    std::size_t mostKeptBytes = std::size_t{1} << 30;
 };
 
 /// `spike.sscope`, `spike-2.sscope`, and so on, whichever is free first.

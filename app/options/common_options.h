@@ -63,11 +63,8 @@ inline void addFrames(CLI::App& command, std::vector<std::string>& frames) {
         ->type_name("[PROCESS=]NAME");
 }
 
-inline void addAnalysisOptions(CLI::App& command, AnalysisOptions& analysis) {
-    addDuration(command, "--slice", analysis.slice, 1,
-                "A time slice that you know, used where none is measured");
-    addFrames(command, analysis.frames);
-    const auto addDeadlines = [&analysis](const std::vector<std::string>& texts) {
+inline void addDeadlines(CLI::App& command, AnalysisOptions& analysis, const std::string& purpose) {
+    const auto store = [&analysis](const std::vector<std::string>& texts) {
         try {
             for (const std::string& text : texts) {
                 const auto [time, process] = requireDeadline(text);
@@ -78,11 +75,17 @@ inline void addAnalysisOptions(CLI::App& command, AnalysisOptions& analysis) {
         }
     };
     command
-        .add_option_function<std::vector<std::string>>(
-            "--deadline", addDeadlines,
-            "Count and list frames that take longer; for all processes, or one by name or pid")
+        .add_option_function<std::vector<std::string>>("--deadline", store,
+                                                       purpose + "; for all processes, or one by name or pid")
         ->allow_extra_args(false)
         ->type_name("[PROCESS=]TIME");
+}
+
+inline void addAnalysisOptions(CLI::App& command, AnalysisOptions& analysis) {
+    addDuration(command, "--slice", analysis.slice, 1,
+                "A time slice that you know, used where none is measured");
+    addFrames(command, analysis.frames);
+    addDeadlines(command, analysis, "Count and list frames that take longer");
     addDuration(command, "--coherency-cost", analysis.coherencyCost, 1,
                 "The time per MiB that managed memory adds to a launch, from probe --memory");
 }

@@ -17,13 +17,27 @@ StrongId<Row> append(std::vector<Row>& rows, Row row) {
 
 Catalog::Catalog() { intern(""); }
 
-Catalog Catalog::copy() const {
-    Catalog copied(*this);
-    copied.stringIndex_.clear();
-    for (StringId id = 0; const std::string& text : copied.strings_) {
-        copied.stringIndex_.emplace(text, id++);
-    }
-    return copied;
+std::shared_ptr<const Catalog> Catalog::frozen() const {
+    const auto rowsOf = [](auto& of) {
+        return std::tie(of.strings_, of.launches_, of.functions_, of.origins_, of.gpus_, of.processes_,
+                        of.threads_, of.contexts_, of.streams_, of.counters_, of.layers_, of.problems_,
+                        of.facts_, of.complete_);
+    };
+    auto copy = std::make_shared<Catalog>();
+    copy->stringIndex_.clear();
+    rowsOf(*copy) = rowsOf(*this);
+    copy->stacks_ = stacks_.withoutIndexes();
+    return copy;
+}
+
+std::size_t Catalog::bytes() const {
+    // A row with its entry in an index, and one that holds texts of its own.
+    constexpr std::size_t kRow = 112;
+    constexpr std::size_t kWordyRow = 320;
+    const std::size_t rows = strings_.size() + launches_.size() * 2 + functions_.size() +
+                             stacks_.all().size() + stacks_.locations().size() + threads_.size() +
+                             contexts_.size() + streams_.size();
+    return textBytes_ + rows * kRow + (processes_.size() + problems_.size() + facts_.size()) * kWordyRow;
 }
 
 StringId Catalog::intern(std::string_view text) {
@@ -31,6 +45,7 @@ StringId Catalog::intern(std::string_view text) {
         return known->second;
     }
     const StringId id(strings_.size());
+    textBytes_ += text.size();
     stringIndex_.emplace(strings_.emplace_back(text), id);
     return id;
 }

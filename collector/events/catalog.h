@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -180,6 +181,13 @@ struct Problem {
     std::string kind;
     std::int64_t count = 0;
     std::string message;
+    // These tell a recorder which stretches it concerns. No file has them.
+    /// kNone if it is not one process's.
+    ProcessId process = kNone;
+    /// It makes the trace incomplete.
+    bool isLoss = false;
+    /// It is over as soon as it is counted, as with records that are dropped.
+    bool isPassing = false;
 };
 
 /// How the trace was taken: versions, clocks, capabilities. The process is kNone for the whole trace.
@@ -190,12 +198,16 @@ using Facts = std::map<std::pair<ProcessId, std::string>, std::string>;
 class Catalog {
 public:
     Catalog();
+    Catalog(const Catalog&) = delete;
     Catalog& operator=(const Catalog&) = delete;
     Catalog(Catalog&&) = default;
     Catalog& operator=(Catalog&&) = default;
     ~Catalog() = default;
 
-    Catalog copy() const;
+    /// A copy for another thread to read. It lacks the indexes, which only adding to it would need.
+    std::shared_ptr<const Catalog> frozen() const;
+    /// About how much memory it takes.
+    std::size_t bytes() const;
 
     /// Id 0 is the empty string.
     StringId intern(std::string_view text);
@@ -297,9 +309,6 @@ public:
     std::uint64_t revision() const { return revision_; }
 
 private:
-    // The string index points into the string table, which survives a move but not a plain copy.
-    Catalog(const Catalog&) = default;
-
     struct LaunchHash {
         std::size_t operator()(const Launch& launch) const;
     };
@@ -349,6 +358,7 @@ private:
     Facts facts_;
     bool complete_ = false;
     std::uint64_t revision_ = 1;
+    std::size_t textBytes_ = 0;
 
     std::unordered_map<std::string_view, StringId> stringIndex_;
     std::unordered_map<Launch, LaunchId, LaunchHash> launchIndex_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <variant>
 
 #include "collector/base/error.h"
@@ -19,6 +20,9 @@ template <class Event>
 using EventPointer = const Event*;
 /// An event of any kind, which lives only as long as the call that passes it.
 using AnyEvent = EventKinds::Map<std::variant, EventPointer>;
+
+class CatalogCopier;
+class IdHolder;
 
 /// The seam between whatever produces events and whatever keeps them. Events may come in any order
 /// and with unusable times, but their ids must be those of catalog().
@@ -44,8 +48,34 @@ protected:
     /// For a sink that passes events on: all of a chain use one catalog.
     static void shareCatalog(const EventSink& owner, EventSink& user) { user.catalog_ = owner.catalog_; }
 
+    /// Only then may it replace its catalog, in flush(), and have the holders renumber.
+    bool ownsCatalog() const { return catalog_.use_count() == 1; }
+    const std::set<IdHolder*>& holders() const { return holders_; }
+
 private:
+    friend class IdHolder;
     std::shared_ptr<Catalog> catalog_ = std::make_shared<Catalog>();
+    std::set<IdHolder*> holders_;
+};
+
+/// Whatever keeps ids of a sink's catalog from one flush to the next. A sink that forgets old events also
+/// forgets the names that nothing uses any more, and then the others get new ids. Those of GPUs, counters and
+/// processes stay, but a process that has ended is emptied unless something remaps it.
+class IdHolder {
+public:
+    IdHolder(const IdHolder&) = delete;
+    IdHolder& operator=(const IdHolder&) = delete;
+
+    /// Remaps or drops each id.
+    virtual void renumber(CatalogCopier& copier) = 0;
+
+protected:
+    /// The sink must outlive it.
+    explicit IdHolder(EventSink& sink) : holders_(sink.holders_) { holders_.insert(this); }
+    virtual ~IdHolder() { holders_.erase(this); }
+
+private:
+    std::set<IdHolder*>& holders_;
 };
 
 /// Gives each event to two sinks. The second must be fresh, since it takes on the catalog of the first.

@@ -112,6 +112,8 @@ inline constexpr TraceFact<std::string> kVersion{{"slicescope_version"}};
 inline constexpr TraceFact<ImportSource> kImportedFrom{{"imported_from"}};
 inline constexpr TraceFact<RecordingMode> kMode{{"mode"}};
 inline constexpr TraceFact<Nanos> kKeepLast{{"keep_last_ns"}};
+/// What made `watch` save this stretch, in words.
+inline constexpr TraceFact<std::string> kSavedBecause{{"saved_because"}};
 /// A line for each, with its pid and its name.
 inline constexpr TraceFact<std::string> kOtherGpuUsers{{"other_gpu_users"}};
 inline constexpr TraceFact<std::string> kBoard{{"board"}};
@@ -131,6 +133,12 @@ inline constexpr TraceFact<Nanos> kCoherencyPerMib{{"coherency_ns_per_mib"}};
 inline constexpr TraceFact<Nanos> kCoherencyPerLaunch{{"coherency_ns_per_launch"}};
 
 inline constexpr ProcessFact<Nanos> kRecordingSince{"recording_since_ns"};
+/// When its agent's link ended, and whether that was without a last flush, as after a signal.
+inline constexpr ProcessFact<Nanos> kRecordingUntil{"recording_until_ns"};
+inline constexpr ProcessFact<bool> kEndedAbruptly{"ended_abruptly"};
+/// What `watch` was told of it. A report takes these where it is told nothing else.
+inline constexpr ProcessFact<Nanos> kDeadline{"deadline_ns"};
+inline constexpr ProcessFact<std::string> kFrameMarker{"frame_marker"};
 inline constexpr ProcessFact<std::int64_t> kDriverVersion{"driver_version"};
 inline constexpr ProcessFact<std::int64_t> kCuptiVersion{"cupti_version"};
 inline constexpr ProcessFact<std::int64_t> kExitStatus{"exit_status"};

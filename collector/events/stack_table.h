@@ -77,6 +77,13 @@ public:
         return {path.rbegin(), path.rend()};
     }
 
+    StackTable withoutIndexes() const {
+        StackTable copy;
+        copy.locations_ = locations_;
+        copy.stacks_ = stacks_;
+        return copy;
+    }
+
 private:
     std::vector<Location> locations_{Location{}};
     std::vector<Stack> stacks_{Stack{}};

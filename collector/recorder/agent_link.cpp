@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "collector/base/error.h"
+#include "collector/base/monotonic_clock.h"
 #include "collector/platform/privilege_remedy.h"
 #include "collector/platform/processes.h"
 #include "collector/recorder/target_choice.h"
@@ -82,6 +83,7 @@ bool AgentLink::drain() {
             problem("truncated", 1,
                     "it ended without a last flush, as after a signal, _exit or exec, so its last events "
                     "are missing."));
+        sink_.catalog().setFact(process_, facts::kEndedAbruptly, true);
         end();
     }
     return budget == 0;
@@ -167,10 +169,9 @@ void AgentLink::reportFailuresAndDrops() {
     }
     const auto drops = static_cast<std::uint32_t>(std::min<std::uint64_t>(ring_->dropped(), kNone));
     if (drops > reportedDrops_) {
-        handlers_.onLoss(
-            problem("dropped_records", drops - reportedDrops_,
-                    "records were dropped, because they came faster than they could be stored. Write "
-                    "the trace to a faster disk, or leave the recorder a free core."));
+        notePassingLoss("dropped_records", drops - reportedDrops_,
+                        "records were dropped, because they came faster than they could be stored. Write "
+                        "the trace to a faster disk, or leave the recorder a free core.");
         reportedDrops_ = drops;
     }
 }
@@ -182,10 +183,9 @@ void AgentLink::followFaults(bool isCaughtUp) {
                            *denial);
     }
     if (const std::uint64_t lost = isCaughtUp ? faults_->deliver() : 0) {
-        handlers_.onLoss(
-            problem("lost_faults", static_cast<std::int64_t>(lost),
-                    "page faults came faster than they could be read, so some are missing. Leave "
-                    "the recorder a free core."));
+        notePassingLoss("lost_faults", static_cast<std::int64_t>(lost),
+                        "page faults came faster than they could be read, so some are missing. Leave "
+                        "the recorder a free core.");
     }
 }
 
@@ -203,7 +203,13 @@ void AgentLink::end() {
     if (threads_) {
         threads_->hasEnded = true;
     }
+    if (process_ != kNone) {
+        sink_.catalog().setFact(process_, facts::kRecordingUntil, monotonicNow());
+    }
+    sawCuda_ = sawCuda();
     ended_ = true;
+    decoder_.reset();
+    threads_.reset();
     ring_.reset();
     faults_.reset();
     socket_ = OpenFile();
@@ -217,7 +223,14 @@ void AgentLink::reject(const std::string& cause) {
 }
 
 Problem AgentLink::problem(const std::string& kind, std::int64_t count, const std::string& message) const {
-    return {kind, count, label() + ": " + message};
+    return {kind, count, label() + ": " + message, process_};
+}
+
+void AgentLink::notePassingLoss(const std::string& kind, std::int64_t count,
+                                const std::string& message) const {
+    Problem loss = problem(kind, count, message);
+    loss.isPassing = true;
+    handlers_.onLoss(loss);
 }
 
 std::string AgentLink::label() const {

@@ -40,7 +40,7 @@ public:
     ProcessId process() const { return process_; }
     bool isRecording() const;
     Nanos withheldSince() const { return ring_ ? ring_->withheldSince() : 0; }
-    bool sawCuda() const { return decoder_ && decoder_->sawCuda(); }
+    bool sawCuda() const { return decoder_ ? decoder_->sawCuda() : sawCuda_; }
 
 private:
     void greet();
@@ -52,6 +52,7 @@ private:
     void end();
     void reject(const std::string& cause);
     Problem problem(const std::string& kind, std::int64_t count, const std::string& message) const;
+    void notePassingLoss(const std::string& kind, std::int64_t count, const std::string& message) const;
 
     OpenFile socket_;
     wire::Peer peer_;
@@ -64,6 +65,7 @@ private:
     std::optional<FaultWatch> faults_;
     std::shared_ptr<Subject> threads_;
     std::uint32_t reportedDrops_ = 0;
+    bool sawCuda_ = false;
     bool ended_ = false;
 };
 

@@ -43,7 +43,10 @@ public:
         for (const pid_t pid : pids) {
             call(pid);
         }
-        if (targets_.waits) {
+        if (options_.staysOn) {
+            std::ranges::copy_if(targets_.words, std::back_inserter(awaited_), std::not_fn(asPid));
+            search();
+        } else if (targets_.waits) {
             awaited_ = targets_.words;
             search();
         }
@@ -60,6 +63,11 @@ public:
     }
 
 private:
+    struct Retry {
+        Clock::time_point at;
+        Clock::duration wait = 2s;
+    };
+
     std::vector<pid_t> requireTargets() const {
         if (targets_.waits) {
             return {};
@@ -69,8 +77,10 @@ private:
             throw Error(explainNoCudaProcess() + ", or pass --wait.");
         }
         for (const std::string& word : targets_.words) {
-            pids.push_back(requireTarget(word));
-            recording_.checkRightsOf(pids.back());
+            if (!options_.staysOn || asPid(word)) {
+                pids.push_back(requireTarget(word));
+                recording_.checkRightsOf(pids.back());
+            }
         }
         return pids;
     }
@@ -119,7 +129,36 @@ private:
 
     bool isSearching() const { return !awaited_.empty() || (targets_.all && targets_.waits); }
 
+    /// Takes every process that fits, and after a failure tries again, each time less soon.
+    void searchOnAndOn() {
+        nextSearch_ = Clock::now() + kFullSearchPeriod;
+        const auto isBusy = [this](pid_t pid) {
+            return calls_.contains(pid) || std::ranges::count(recording_.links(), pid, &AgentLink::pid) > 0;
+        };
+        std::vector<pid_t> users = targets_.all ? findCudaProcesses() : std::vector<pid_t>();
+        for (const std::string& name : awaited_) {
+            std::ranges::copy(findCudaProcessesNamed(name), std::back_inserter(users));
+        }
+        std::erase_if(retries_,
+                      [&](const auto& entry) { return std::ranges::count(users, entry.first) == 0; });
+        std::erase_if(called_, std::not_fn(isBusy));
+        std::erase_if(pauses_, [&](const auto& entry) { return !isBusy(entry.first); });
+        for (const pid_t pid : users) {
+            Retry& retry = retries_[pid];
+            if (isBusy(pid)) {
+                retry.at = Clock::now() + retry.wait;
+            } else if (Clock::now() >= retry.at) {
+                retry.wait = std::min<Clock::duration>(2 * retry.wait, 1h);
+                retry.at = Clock::now() + retry.wait;
+                call(pid);
+            }
+        }
+    }
+
     void search() {
+        if (options_.staysOn) {
+            return searchOnAndOn();
+        }
         nextSearch_ = Clock::now() + (targets_.all ? Clock::duration(kFullSearchPeriod) : kNameSearchPeriod);
         if (targets_.all) {
             const std::vector<pid_t> users = findCudaProcesses();
@@ -149,6 +188,11 @@ private:
         }
         const bool isIdle = collectCalls() && recording_.allLinksEnded();
         announce();
+        notePauses();
+        if (options_.staysOn || targets_.outlastsThem) {
+            std::erase_if(announced_, [](const AgentLink* link) { return link->ended(); });
+            recording_.forgetEndedLinks();
+        }
         const bool expectsMore = !awaited_.empty() || targets_.outlastsThem || (isSearching() && !startedAt_);
         return recording_.mustEnd() || (isIdle && !expectsMore) || isDurationOver();
     }
@@ -172,7 +216,8 @@ private:
     }
 
     bool isDurationOver() const {
-        const bool waitsLong = !targets_.outlastsThem && (targets_.waits || options_.awaitsProfilerStart);
+        const bool waitsLong =
+            !targets_.outlastsThem && !options_.staysOn && (targets_.waits || options_.awaitsProfilerStart);
         if (!options_.duration || (!startedAt_ && waitsLong)) {
             return false;
         }
@@ -182,14 +227,16 @@ private:
 
     void notePauses() {
         for (const AgentLink& link : recording_.links()) {
-            if (const auto pause = pauses_.extract(link.pid()); pause && link.process() != kNone) {
-                catalog_.setFact(link.process(), facts::kAttachPause, pause.mapped().count());
+            if (const auto pause = pauses_.find(link.pid());
+                pause != pauses_.end() && link.process() != kNone) {
+                catalog_.setFact(link.process(), facts::kAttachPause, pause->second.count());
+                pauses_.erase(pause);
             }
         }
     }
 
     std::string explainEmptiness() const {
-        if (recording_.links().empty()) {
+        if (recording_.links().empty() && !startedAt_) {
             return "no process appeared.";
         }
         if (!startedAt_) {
@@ -205,6 +252,7 @@ private:
     Recording recording_;
     std::vector<std::string> awaited_;
     std::set<pid_t> called_;
+    std::map<pid_t, Retry> retries_;
     std::map<pid_t, std::future<AgentCall>> calls_;
     std::map<pid_t, std::chrono::nanoseconds> pauses_;
     std::set<const AgentLink*> announced_;

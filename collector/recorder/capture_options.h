@@ -38,14 +38,17 @@ struct CaptureOptions {
     bool awaitsProfilerStart = false;
     /// Whether an attach to a saturated GPU first makes sure that the program's kernels end.
     bool checksDrain = true;
+    /// It is to last for days. An attach takes its named targets again whenever they start, and the chip is
+    /// sampled between their runs too.
+    bool staysOn = false;
     std::chrono::nanoseconds delay{};
     std::optional<std::chrono::nanoseconds> duration;
     ChipOptions chip;
 
     /// Receives one line for each thing that the user should know at once.
     std::function<void(const std::string&)> warn;
-    /// Called after SIGUSR1, once the events up to then have arrived, and told whether none was lost.
-    std::function<void(bool isComplete)> onSaveSignal;
+    /// Called after SIGUSR1, once the events up to then have arrived.
+    std::function<void()> onSaveSignal;
     /// Called ten times a second. Returns false to end the recording.
     std::function<bool(const std::vector<LiveProcess>&)> onProgress;
 };

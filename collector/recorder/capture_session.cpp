@@ -13,16 +13,18 @@ CaptureSession::CaptureSession(CaptureOptions options, std::optional<FileOutput>
                                std::optional<LiveOutput> live)
     : options_(std::move(options)), file_(std::move(file)), live_(std::move(live)) {
     if (file_) {
-        sink_ = &writer();
+        writer_ = openFile();
+        sink_ = writer_.get();
     }
     if (file_ && file_->keepLast) {
-        sink_ = &kept_.emplace(*file_->keepLast);
+        sink_ = &kept_.emplace(*file_->keepLast, file_->mostBytes);
         sink_->catalog().setFact(facts::kKeepLast, *file_->keepLast);
-        options_.onSaveSignal = [this](bool isComplete) { saveInBackground(isComplete); };
+        options_.onSaveSignal = [this] { saveInBackground(); };
     }
     startedAt_ = Clock::now();
     if (live_) {
-        EventSink& shown = shown_.emplace(live_->stretch, RecentEvents::EndsWith::NewestEvent);
+        EventSink& shown =
+            shown_.emplace(live_->stretch, live_->mostBytes, RecentEvents::EndsWith::NewestEvent);
         sink_ = file_ ? &tee_.emplace(*sink_, shown) : &shown;
         nextShow_ = startedAt_ + live_->firstAfter;
         options_.onProgress = [this,
@@ -32,37 +34,45 @@ CaptureSession::CaptureSession(CaptureOptions options, std::optional<FileOutput>
     }
 }
 
-StoreWriter& CaptureSession::writer() {
-    if (!writer_) {
-        path_ = file_->name();
-        writer_ = std::make_unique<StoreWriter>(path_, files_ == 0 ? file_->existing : ExistingFile::Avoid,
-                                                StoreWriter::WhenFull::KeepWhatFits, WhenTaken::StepAside);
-        writer_->askBeforeEachFlush(file_->whyNoMoreSpace);
-        ++files_;
+std::unique_ptr<StoreWriter> CaptureSession::openFile() {
+    using enum StoreWriter::WhenFull;
+    path_ = file_->name();
+    auto writer =
+        std::make_unique<StoreWriter>(path_, savedFiles_ == 0 ? file_->existing : ExistingFile::Avoid,
+                                      file_->keepLast ? KeepNothing : KeepWhatFits, WhenTaken::StepAside);
+    writer->askBeforeEachFlush(file_->whyNoMoreSpace);
+    return writer;
+}
+
+SavedStretch CaptureSession::saveKept(RecentStretch stretch) {
+    const Nanos newest = stretch.newest;
+    // The first was opened at the start, to refuse a bad name at once.
+    const SavedStretch saved = saveStretch(std::move(stretch), {newest, newest},
+                                           {[this] { return writer_ ? std::move(writer_) : openFile(); }});
+    ++savedFiles_;
+    if (saved.isShortened) {
+        options_.warn("the disk is nearly full, so " + saved.path.string() +
+                      " has only the newest events. Free some space, or choose another disk with -o.");
     }
-    return *writer_;
+    return saved;
 }
 
 /// The recording goes on meanwhile, and outlives a failure.
-void CaptureSession::saveInBackground(bool isComplete) {
-    RecentEvents::Snapshot snapshot = kept_->snapshot();
-    if (snapshot.batches.empty()) {
+void CaptureSession::saveInBackground() {
+    RecentStretch stretch = kept_->snapshot();
+    if (stretch.batches.empty()) {
         options_.warn("there is nothing to save yet.");
         return;
     }
-    snapshot.catalog.setComplete(isComplete);
-    auto save = [this, earlier = std::move(saving_), snapshot = std::move(snapshot)]() mutable {
+    auto save = [this, earlier = std::move(saving_), stretch = std::move(stretch)]() mutable {
         if (earlier.valid()) {
             earlier.get();
         }
         try {
-            std::exchange(snapshot, {}).moveInto(writer());
-            writer_->finish();
-            file_->onSaved(writer_->path());
+            file_->onSaved(saveKept(std::exchange(stretch, {})).path);
         } catch (const std::exception& error) {
             options_.warn(error.what());
         }
-        writer_.reset();
     };
     saving_ = std::async(std::launch::async, std::move(save));
 }
@@ -87,6 +97,13 @@ bool CaptureSession::showInBackground(const std::vector<LiveProcess>& processes)
     return true;
 }
 
+void CaptureSession::finishLive() {
+    if (showing_.valid()) {
+        showing_.get();
+    }
+    live_->show({shown_->snapshot(), {}, monotonicNow(), totals(), true});
+}
+
 CaptureTotals CaptureSession::totals() {
     CaptureTotals totals{std::chrono::nanoseconds(Clock::now() - startedAt_).count(),
                          tee_ ? tee_->count() : 0};
@@ -107,21 +124,23 @@ std::optional<std::string> CaptureSession::finishFile(const CaptureOutcome& outc
         writer_.reset();
         return "nothing was recorded: " + outcome.whyEmpty;
     }
+    SavedStretch saved;
     if (kept_) {
-        kept_->snapshot().moveInto(writer());
-        kept_.reset();
+        saved = saveKept(kept_->snapshot());
+    } else {
+        writer_->finish();
+        saved = {writer_->path(), writer_->hasWork()};
     }
-    writer_->finish();
     // Not sooner: a slow reader must not hold up the file.
     if (showing_.valid()) {
         showing_.wait();
     }
-    const std::string wanted = std::exchange(path_, writer_->path());
-    if (path_ == wanted || files_ > 1 || file_->existing == ExistingFile::Avoid) {
+    const std::string wanted = std::exchange(path_, saved.path);
+    if (path_ == wanted || savedFiles_ > 1 || file_->existing == ExistingFile::Avoid) {
         return std::nullopt;
     }
-    return (writer_->hasWork() ? "another program wrote " + wanted + " meanwhile"
-                               : "the GPU was given no work, so " + wanted + " is left as it is") +
+    return (saved.hasWork ? "another program wrote " + wanted + " meanwhile"
+                          : "the GPU was given no work, so " + wanted + " is left as it is") +
            ". This recording is in " + path_.string() + ".";
 }
 

@@ -5,7 +5,7 @@
 
 #include "collector/recorder/capture_options.h"
 #include "collector/recorder/recent_events.h"
-#include "collector/store/store_writer.h"
+#include "collector/recorder/save_stretch.h"
 
 namespace slicescope {
 
@@ -18,6 +18,8 @@ struct FileOutput {
     /// On another thread, for each file that SIGUSR1 made.
     std::function<void(const std::filesystem::path&)> onSaved;
     StoreWriter::WhyNoMoreSpace whyNoMoreSpace;
+    /// What that stretch may take.
+    std::size_t mostBytes = std::numeric_limits<std::size_t>::max();
 };
 
 struct CaptureTotals {
@@ -29,10 +31,12 @@ struct CaptureTotals {
 
 /// The last seconds of a recording that goes on, cut loose from it.
 struct LiveSnapshot {
-    RecentEvents::Snapshot recent;
+    RecentStretch recent;
     std::vector<LiveProcess> processes;
     Nanos takenAt = 0;
     CaptureTotals totals;
+    /// The recording is over, so all has arrived.
+    bool isLast = false;
 };
 
 struct LiveOutput {
@@ -40,7 +44,9 @@ struct LiveOutput {
     std::chrono::seconds firstAfter{};
     /// Once a second, on another thread, so that neither an analysis nor a slow reader keeps the agents
     /// waiting. Returns false to end the recording.
-    std::function<bool(LiveSnapshot)> show;
+    std::function<bool(const LiveSnapshot&)> show;
+    /// What the stretch may take.
+    std::size_t mostBytes = 32 << 20;
 };
 
 /// Takes one recording to a file, to a live view, or to both.
@@ -58,6 +64,8 @@ public:
 
     /// Completes the file, or says why there is no whole one. The sink takes nothing more.
     std::optional<std::string> finishFile(const CaptureOutcome& outcome);
+    /// Gives the live view the last snapshot, on this thread.
+    void finishLive();
     const std::filesystem::path& path() const { return path_; }
     /// With `keepLast`, only before finishFile().
     CaptureTotals totals();
@@ -65,16 +73,16 @@ public:
 private:
     using Clock = std::chrono::steady_clock;
 
-    /// Opens the next file if none is open.
-    StoreWriter& writer();
-    void saveInBackground(bool isComplete);
+    std::unique_ptr<StoreWriter> openFile();
+    SavedStretch saveKept(RecentStretch stretch);
+    void saveInBackground();
     bool showInBackground(const std::vector<LiveProcess>& processes);
 
     CaptureOptions options_;
     const std::optional<FileOutput> file_;
     const std::optional<LiveOutput> live_;
     std::filesystem::path path_;
-    int files_ = 0;
+    int savedFiles_ = 0;
     std::unique_ptr<StoreWriter> writer_;
     std::optional<RecentEvents> kept_;
     std::optional<RecentEvents> shown_;

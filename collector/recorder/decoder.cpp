@@ -1,8 +1,11 @@
 #include "collector/recorder/decoder.h"
 
+#include <algorithm>
+
 #include "collector/base/command_text.h"
 #include "collector/base/demangle.h"
 #include "collector/base/uuid.h"
+#include "collector/events/catalog_copier.h"
 #include "collector/events/enum_names.h"
 
 namespace slicescope {
@@ -92,10 +95,10 @@ bool Decoder::add(const wire::Notice& /*body*/, std::string_view text) {
 bool Decoder::add(const wire::KernelName& body, std::string_view text) {
     const std::string name = demangle(std::string(text));
     if (body.ofCaller == 0) {
-        kernelNames_[body.id] = {catalog_.intern(name), catalog_.intern(text)};
+        kernelNames_[body.id] = {catalog_.intern(name), catalog_.intern(text), kernels_};
     } else {
         kernelNames_[body.id] = {
-            catalog_.intern("kernel " + std::to_string(body.ofCaller) + " launched by " + name)};
+            catalog_.intern("kernel " + std::to_string(body.ofCaller) + " launched by " + name), 0, kernels_};
     }
     return true;
 }
@@ -154,10 +157,16 @@ bool Decoder::add(const wire::Stream& body) {
 }
 
 bool Decoder::add(const wire::Kernel& body) {
-    const auto named = kernelNames_.find(body.name);
+    auto named = kernelNames_.find(body.name);
     if (named == kernelNames_.end()) {
-        return false;
+        if (body.name > forgottenUpTo_) {
+            return false;
+        }
+        named =
+            kernelNames_.emplace(body.name, KernelName{catalog_.intern("a kernel whose name was forgotten")})
+                .first;
     }
+    named->second.usedAt = ++kernels_;
     const wire::GpuWork& work = body.work;
     wholeGraphs_ += work.graphNode == Launch::kWholeGraph ? 1 : 0;
     const LaunchId launch = catalog_.intern(
@@ -236,7 +245,62 @@ bool Decoder::add(const wire::Marker& body, std::string_view text) {
         sink_.add(range);
         halfRanges_.erase(other);
     }
+    abandonOldRanges();
     return true;
+}
+
+/// A program may start ranges and never end them.
+void Decoder::abandonOldRanges() {
+    constexpr std::size_t kMostOpen = 1 << 17;
+    if (halfRanges_.size() <= kMostOpen) {
+        return;
+    }
+    std::vector<Nanos> starts;
+    starts.reserve(halfRanges_.size());
+    for (const auto& [id, half] : halfRanges_) {
+        starts.push_back(half.range.start);
+    }
+    std::ranges::nth_element(starts, starts.begin() + kMostOpen / 2);
+    abandonedRanges_ += std::erase_if(
+        halfRanges_, [&](const auto& entry) { return entry.second.range.start <= starts[kMostOpen / 2]; });
+}
+
+/// An agent names a kernel once, so its name stays while there is room. A program that keeps compiling
+/// kernels loses those that it has not launched for longest.
+void Decoder::forgetUnusedKernels() {
+    constexpr std::size_t kMostBytes = 16 << 20;
+    constexpr std::size_t kBytesOfEntries = 256;
+    std::vector<std::pair<std::uint64_t, std::uint32_t>> byUse;
+    byUse.reserve(kernelNames_.size());
+    for (const auto& [id, kernel] : kernelNames_) {
+        byUse.emplace_back(kernel.usedAt, id);
+    }
+    std::ranges::sort(byUse, std::greater());
+    std::size_t bytes = 0;
+    for (const auto& [usedAt, id] : byUse) {
+        const KernelName& kernel = kernelNames_[id];
+        bytes += kBytesOfEntries + catalog_.text(kernel.name).size() + catalog_.text(kernel.symbol).size();
+        if (bytes > kMostBytes) {
+            kernelNames_.erase(id);
+            forgottenUpTo_ = std::max(forgottenUpTo_.value_or(0), id);
+        }
+    }
+}
+
+void Decoder::renumber(CatalogCopier& copier) {
+    copier.remap(process_);
+    forgetUnusedKernels();
+    for (auto& [id, kernel] : kernelNames_) {
+        copier.remap(kernel.name);
+        copier.remap(kernel.symbol);
+    }
+    for (auto& [id, function] : functions_) {
+        copier.remap(function);
+    }
+    for (auto& [id, half] : halfRanges_) {
+        copier.remap(half.range);
+    }
+    sites_.clear();
 }
 
 bool Decoder::add(const wire::Sync& body) {

@@ -18,9 +18,10 @@ struct AgentFailure {
 };
 
 /// Feeds one process's messages to a sink. It believes no size, id or enumerator without checking.
-class Decoder {
+class Decoder final : public IdHolder {
 public:
-    Decoder(EventSink& sink, ProcessId process) : sink_(sink), catalog_(sink.catalog()), process_(process) {}
+    Decoder(EventSink& sink, ProcessId process)
+        : IdHolder(sink), sink_(sink), catalog_(sink.catalog()), process_(process) {}
 
     /// Without it, calls have no stacks.
     void sendCallsThrough(std::shared_ptr<CallStacks> stacks) { stacks_ = std::move(stacks); }
@@ -28,12 +29,14 @@ public:
     /// Returns false for a message that no agent would send.
     bool decode(const wire::Message& message);
 
+    void renumber(CatalogCopier& copier) override;
+
     std::vector<AgentFailure> takeFailures() { return std::exchange(failures_, {}); }
     std::vector<std::string> takeNotices() { return std::exchange(notices_, {}); }
     /// The allocations and releases that have gone to the sink.
     std::vector<MemoryEvent> takeAllocationChanges() { return std::exchange(allocationChanges_, {}); }
     /// NVTX ranges of which only one end has arrived.
-    std::size_t openRanges() const { return halfRanges_.size(); }
+    std::size_t openRanges() const { return halfRanges_.size() + abandonedRanges_; }
     /// Launches of graphs whose kernels were not seen one by one.
     std::int64_t wholeGraphs() const { return wholeGraphs_; }
     /// NVTX alone does not count.
@@ -43,6 +46,13 @@ private:
     struct HalfRange {
         Range range;
         bool isStart = false;
+    };
+
+    struct KernelName {
+        StringId name = 0;
+        StringId symbol = 0;
+        /// How many kernels had come when it was last used.
+        std::uint64_t usedAt = 0;
     };
 
     template <class Body>
@@ -73,6 +83,8 @@ private:
     bool add(const wire::Switch& body);
     bool add(const wire::GraphNode& body);
 
+    void abandonOldRanges();
+    void forgetUnusedKernels();
     StringId siteOf(std::string_view mangled);
     ContextId contextOf(std::uint32_t number) { return catalog_.contextOf(process_, number); }
     StreamId streamOf(std::uint32_t context, std::uint32_t number) {
@@ -83,8 +95,10 @@ private:
     EventSink& sink_;
     Catalog& catalog_;
     ProcessId process_;
-    /// With only the names filled in.
-    std::unordered_map<std::uint32_t, Launch> kernelNames_;
+    std::unordered_map<std::uint32_t, KernelName> kernelNames_;
+    /// No name with a higher id has been forgotten.
+    std::optional<std::uint32_t> forgottenUpTo_;
+    std::uint64_t kernels_ = 0;
     std::unordered_map<std::uint32_t, FunctionId> functions_;
     std::shared_ptr<CallStacks> stacks_;
     std::vector<std::shared_ptr<const python::Function>> pythonFunctions_;
@@ -93,6 +107,7 @@ private:
     std::map<std::uint32_t, GpuId> gpus_;
     std::set<std::uint32_t> threadsNamedByNvtx_;
     std::unordered_map<std::uint32_t, HalfRange> halfRanges_;
+    std::size_t abandonedRanges_ = 0;
     std::vector<AgentFailure> failures_;
     std::vector<std::string> notices_;
     std::vector<MemoryEvent> allocationChanges_;

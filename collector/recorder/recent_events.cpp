@@ -11,9 +11,6 @@ namespace {
 /// What is not work is kept for this long after the last work, which may take as long to arrive.
 constexpr Nanos kAfterWork = 1'000'000'000;
 
-template <class Event>
-constexpr bool kIsWork = Descriptor<Event>::traits.isWork;
-
 /// 0 if it has none.
 template <class Event>
 Nanos endOrZero(const Event& event) {
@@ -24,23 +21,45 @@ Nanos endOrZero(const Event& event) {
     }
 }
 
-template <class Tuple, class Function>
-void forEachList(Tuple& lists, Function function) {
+template <class Lists, class Function>
+void forEachList(Lists& lists, Function function) {
     std::apply([&](auto&... list) { (function(list), ...); }, lists);
+}
+
+EventBatch renumbered(EventBatch batch, CatalogCopier& copier) {
+    forEachList(batch.events, [&](auto& list) {
+        for (auto& event : list) {
+            copier.remap(event);
+        }
+    });
+    return batch;
 }
 
 }  // namespace
 
 void RecentEvents::flush() {
+    closeBatch();
+    forgetOldBatches();
+}
+
+void RecentEvents::noteMishaps() {
+    for (const Problem& problem : catalog().problems()) {
+        if (problem.isPassing && problem.count > counted_[problem.message]) {
+            open_.mishaps.push_back(problem);
+            open_.mishaps.back().count -= std::exchange(counted_[problem.message], problem.count);
+        }
+    }
+}
+
+void RecentEvents::closeBatch() {
     // One wrong time in the far future would otherwise push out all the rest.
     const Nanos now = monotonicNow();
-    bool isEmpty = true;
     bool hasWork = false;
     Nanos last = 0;
     forEachList(open_.events, [&]<class Event>(std::vector<Event>& list) {
-        const bool isWork = kIsWork<Event> || end_ == EndsWith::NewestEvent;
+        const bool isWork = Descriptor<Event>::traits.isWork || end_ == EndsWith::NewestEvent;
         list.shrink_to_fit();
-        isEmpty &= list.empty();
+        open_.eventBytes += list.size() * sizeof(Event);
         hasWork |= isWork && !list.empty();
         for (const Event& event : list) {
             const Nanos end = std::min(endOrZero(event), now);
@@ -48,65 +67,99 @@ void RecentEvents::flush() {
             newest_ = isWork ? std::max(newest_, end) : newest_;
         }
     });
-    if (!isEmpty) {
+    noteMishaps();
+    if (open_.eventBytes > 0 || !open_.mishaps.empty()) {
         open_.newest = std::max(newest_, last);
-        open_.idleUntil = hasWork ? 0 : last;
-        closed_.push_back(std::make_shared<const Batch>(std::exchange(open_, {})));
+        open_.idleUntil = hasWork || !open_.mishaps.empty() ? 0 : last;
+        open_.nameBytes = catalog().bytes() - std::exchange(catalogBytes_, catalog().bytes());
+        closed_.push_back(std::make_shared<const EventBatch>(std::exchange(open_, {})));
     }
     // These belong neither to the last work nor to any that is still to come.
-    std::erase_if(closed_, [&](const std::shared_ptr<const Batch>& batch) {
-        return batch->idleUntil > newest_ + kAfterWork && batch->idleUntil < last - stretch_ - kAfterWork;
+    std::erase_if(closed_, [&](const std::shared_ptr<const EventBatch>& batch) {
+        const bool goes =
+            batch->idleUntil > newest_ + kAfterWork && batch->idleUntil < last - length_ - kAfterWork;
+        staleBytes_ += goes ? batch->nameBytes : 0;
+        return goes;
     });
-    while (!closed_.empty() && closed_.front()->newest < newest_ - stretch_) {
-        for (const MemoryEvent& event : std::get<std::vector<MemoryEvent>>(closed_.front()->events)) {
-            forgotten_.follow(event);
-        }
-        for (const DeviceMemory& event : std::get<std::vector<DeviceMemory>>(closed_.front()->events)) {
-            forgottenOnDevice_.follow(event);
-        }
+}
+
+void RecentEvents::forgetOldBatches() {
+    std::size_t bytes = 0;
+    for (const std::shared_ptr<const EventBatch>& batch : closed_) {
+        bytes += batch->eventBytes + batch->nameBytes;
+    }
+    while (!closed_.empty() &&
+           (closed_.front()->newest < newest_ - length_ || (bytes > mostBytes_ && closed_.size() > 1))) {
+        const EventBatch& oldest = *closed_.front();
+        forgotten_.follow(oldest, std::numeric_limits<Nanos>::max());
+        lostUntil_ = oldest.newest < newest_ - length_ ? lostUntil_ : std::min(oldest.newest, newest_);
+        bytes -= oldest.eventBytes + oldest.nameBytes;
+        staleBytes_ += oldest.nameBytes;
         closed_.pop_front();
     }
+    // Renumbering costs as much as there is to keep, so it waits until it frees half as much.
+    constexpr std::size_t kLeastWorthFreeing = 256 << 10;
+    if (staleBytes_ > std::max(kLeastWorthFreeing, bytes / 2) && ownsCatalog()) {
+        forgetUnusedNames();
+    }
 }
 
-RecentEvents::Snapshot RecentEvents::snapshot() {
+void RecentEvents::keepIdleOwners(CatalogCopier& copier) {
+    // A program may make a thread or a stream for each frame. Those of its start, and the latest, stay.
+    constexpr std::size_t kAtEachEnd = 2048;
+    const auto keep = [&]<class Row>(const std::vector<Row>& rows) {
+        for (const auto id : allIds<StrongId<Row>>(rows.size())) {
+            if ((id < kAtEachEnd || id + kAtEachEnd >= rows.size()) &&
+                isRecordedFrom(catalog(), catalog().processOf(id), start())) {
+                copier.remapped(id);
+            }
+        }
+    };
+    keep(catalog().processes());
+    keep(catalog().contexts());
+    keep(catalog().streams());
+    keep(catalog().threads());
+}
+
+void RecentEvents::keepLastingProblems(CatalogCopier& copier, Catalog& to) {
+    constexpr std::size_t kMostOfNoProcess = 64;
+    for (const Problem& problem : catalog().problems()) {
+        if (!problem.isPassing && (problem.process == kNone ? to.problems().size() < kMostOfNoProcess
+                                                            : copier.find(problem.process) != kNone)) {
+            to.addProblem(problem);
+        }
+    }
+    counted_.clear();
+}
+
+void RecentEvents::forgetUnusedNames() {
+    Catalog fresh;
+    CatalogCopier copier(catalog(), fresh, CatalogCopier::Processes::KeepIds);
+    keepIdleOwners(copier);
+    for (IdHolder* const holder : holders()) {
+        holder->renumber(copier);
+    }
+    for (std::shared_ptr<const EventBatch>& batch : closed_) {
+        batch = std::make_shared<const EventBatch>(renumbered(*batch, copier));
+    }
+    const EventBatch inForce = renumbered(forgotten_.restate(start(), catalog()), copier);
+    forgotten_ = {};
+    forgotten_.follow(inForce, std::numeric_limits<Nanos>::max());
+    keepLastingProblems(copier, fresh);
+    catalog() = std::move(fresh);
+    catalogBytes_ = catalog().bytes();
+    staleBytes_ = 0;
+}
+
+RecentStretch RecentEvents::snapshot() {
     flush();
-    return {catalog().copy(),   {closed_.begin(), closed_.end()},
-            newest_ - stretch_, newest_ + kAfterWork,
-            forgotten_,         forgottenOnDevice_};
-}
-
-void RecentEvents::Snapshot::moveInto(EventSink& sink) {
-    sink.catalog() = std::move(catalog);
-    for (const std::shared_ptr<const Batch>& batch : batches) {
-        for (const MemoryEvent& event : std::get<std::vector<MemoryEvent>>(batch->events)) {
-            if (event.end < from) {
-                allocations.follow(event);
-            }
-        }
-        for (const DeviceMemory& event : std::get<std::vector<DeviceMemory>>(batch->events)) {
-            if (event.time < from) {
-                onDevice.follow(event);
-            }
-        }
-    }
-    for (const DeviceMemory& event : onDevice.asOf(from)) {
-        sink.add(event);
-    }
-    for (MemoryEvent event : allocations.asOf(from)) {
-        // Its call is forgotten.
-        event.correlation = 0;
-        sink.add(event);
-    }
-    for (const std::shared_ptr<const Batch>& batch : batches) {
-        forEachList(batch->events, [&]<class Event>(const std::vector<Event>& list) {
-            for (const Event& event : list) {
-                if (endOrZero(event) == 0 ||
-                    (endOrZero(event) >= from && (kIsWork<Event> || endOrZero(event) <= to))) {
-                    sink.add(event);
-                }
-            }
-        });
-    }
+    return {catalog().frozen(),
+            {closed_.begin(), closed_.end()},
+            forgotten_,
+            start(),
+            newest_ + kAfterWork,
+            lostUntil_ > newest_ - length_ && lostUntil_ > 0,
+            newest_};
 }
 
 }  // namespace slicescope

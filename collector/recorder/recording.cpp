@@ -66,8 +66,20 @@ void Recording::add(OpenFile socket, AgentLink::Origin origin) {
     links_.emplace_back(std::move(socket), origin, sink_, handlers_);
 }
 
-void Recording::noteLoss(const Problem& loss) {
+void Recording::forgetEndedLinks() {
+    hasSeenCuda_ = sawCuda();
+    links_.remove_if([](const AgentLink& link) { return link.ended(); });
+}
+
+void Recording::noteLoss(Problem loss) {
+    constexpr std::size_t kMostRemembered = 1024;
+    loss.isLoss = true;
+    // Whatever could not be attached to is tried again.
+    loss.isPassing |= options_.staysOn && loss.process == kNone;
     sink_.catalog().addProblem(loss);
+    if (losses_.size() == kMostRemembered) {
+        losses_.clear();
+    }
     if (losses_.insert(loss.message).second) {
         options_.warn(loss.message);
     }
@@ -120,7 +132,7 @@ void Recording::reportProgress() {
     if (saveAt_ && Clock::now() >= *saveAt_) {
         saveAt_.reset();
         if (options_.onSaveSignal) {
-            options_.onSaveSignal(losses_.empty());
+            options_.onSaveSignal();
         } else {
             options_.warn("SIGUSR1 is ignored: it saves a trace only with --keep-last.");
         }
@@ -169,10 +181,10 @@ CaptureOutcome Recording::finish(const std::string& whyNoEvents) {
 
 bool Recording::allLinksEnded() const { return std::ranges::all_of(links_, &AgentLink::ended); }
 
-bool Recording::sawCuda() const { return std::ranges::any_of(links_, &AgentLink::sawCuda); }
+bool Recording::sawCuda() const { return hasSeenCuda_ || std::ranges::any_of(links_, &AgentLink::sawCuda); }
 
 std::optional<Nanos> Recording::recordedSince() const {
-    if (options_.chip.isLive) {
+    if (options_.chip.isLive || options_.staysOn) {
         return 0;
     }
     std::optional<Nanos> earliest;

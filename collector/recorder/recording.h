@@ -32,7 +32,9 @@ public:
 
     void add(OpenFile socket, AgentLink::Origin origin);
     /// A problem that makes the trace incomplete. The user is told once.
-    void noteLoss(const Problem& loss);
+    void noteLoss(Problem loss);
+    /// For a recording that outlasts any number of programs.
+    void forgetEndedLinks();
 
     /// Asks `isDone` after each round. Returns early with a signal to stop, if one comes.
     std::optional<StopSignal> serveUntil(const std::function<bool()>& isDone,
@@ -68,6 +70,7 @@ private:
     std::list<AgentLink> links_;
     std::set<std::string> losses_;
     std::string storageFailure_;
+    bool hasSeenCuda_ = false;
     bool isDismissed_ = false;
     bool isFinished_ = false;
     ChipWatch chip_{options_.chip, sink_, handlers_.onLoss, options_.warn};

@@ -12,13 +12,6 @@
 namespace slicescope {
 namespace {
 
-std::optional<pid_t> asPid(const std::string& word) {
-    pid_t pid = 0;
-    const auto [rest, failure] = std::from_chars(word.data(), word.data() + word.size(), pid);
-    return failure == std::errc() && rest == word.data() + word.size() && pid > 0 ? std::optional(pid)
-                                                                                  : std::nullopt;
-}
-
 std::vector<pid_t> processesNamed(const std::string& name) {
     std::vector<pid_t> pids = allProcesses();
     std::erase_if(pids, [&](pid_t pid) { return pid == getpid() || !goesByName(pid, name); });
@@ -52,6 +45,17 @@ std::string listOf(const std::vector<pid_t>& pids) {
 
 std::vector<pid_t> findCudaProcesses() { return cudaUsersAmong(allProcesses()); }
 
+std::optional<pid_t> asPid(const std::string& word) {
+    pid_t pid = 0;
+    const auto [rest, failure] = std::from_chars(word.data(), word.data() + word.size(), pid);
+    return failure == std::errc() && rest == word.data() + word.size() && pid > 0 ? std::optional(pid)
+                                                                                  : std::nullopt;
+}
+
+std::vector<pid_t> findCudaProcessesNamed(const std::string& name) {
+    return cudaUsersAmong(processesNamed(name));
+}
+
 std::string explainNoCudaProcess() {
     return geteuid() == 0 ? "no process uses CUDA. Start one" : "no process of this user uses CUDA. Use sudo";
 }
@@ -64,7 +68,7 @@ std::optional<pid_t> findTarget(const std::string& word) {
         attach::checkTarget(*pid);
         return pid;
     }
-    const std::vector<pid_t> users = cudaUsersAmong(processesNamed(word));
+    const std::vector<pid_t> users = findCudaProcessesNamed(word);
     if (users.size() > 1) {
         throw Error("'" + word + "' fits " + std::to_string(users.size()) +
                     " CUDA processes: " + listOf(users) + ". Give the pids of those that you want.");

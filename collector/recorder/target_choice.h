@@ -18,6 +18,10 @@ std::string explainNoCudaProcess();
 /// Takes a pid or a name. Empty if no such process has loaded CUDA yet. Throws Error if the name fits
 /// several, or if the pid can never be attached to.
 std::optional<pid_t> findTarget(const std::string& word);
+/// Every process that goes by that name and has started CUDA.
+std::vector<pid_t> findCudaProcessesNamed(const std::string& name);
+/// Nothing for a name.
+std::optional<pid_t> asPid(const std::string& word);
 /// Throws Error with the cause and the remedy instead of coming back empty.
 pid_t requireTarget(const std::string& word);
 

@@ -135,6 +135,9 @@ void ChipWatch::noteConfiguredSlices() {
             sink_.catalog().setFact(process, facts::kConfiguredSlice, slice);
         }
     }
+    if (constexpr std::size_t kMostKept = 1024; slices_.size() > kMostKept) {
+        slices_.clear();
+    }
 }
 
 }  // namespace slicescope

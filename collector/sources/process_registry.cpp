@@ -37,10 +37,19 @@ ProcessRegistry::ProcessRegistry(const std::string& root, Catalog& catalog)
 
 bool ProcessRegistry::isAlive(std::int64_t pid) const { return pathExists(proc_ + std::to_string(pid)); }
 
+template <class Value>
+void ProcessRegistry::forgetEnded(std::map<std::int64_t, Value>& byId) const {
+    constexpr std::size_t kBetweenLooks = 1024;
+    if (byId.size() % kBetweenLooks == kBetweenLooks - 1) {
+        std::erase_if(byId, [this](const auto& entry) { return !isAlive(entry.first); });
+    }
+}
+
 void ProcessRegistry::meet(std::int64_t pid) {
     if (met_.contains(pid)) {
         return;
     }
+    forgetEnded(met_);
     const std::string folder = proc_ + std::to_string(pid);
     const std::vector<std::string> arguments = splitArguments(readFile(folder + "/cmdline"));
     const std::string name = arguments.empty() ? firstLineOf(folder + "/comm") : programName(arguments);
@@ -50,6 +59,9 @@ void ProcessRegistry::meet(std::int64_t pid) {
 std::int64_t ProcessRegistry::meetThread(std::int64_t tid) {
     if (tid == 0 || !sharesKernelsPids_) {
         return 0;
+    }
+    if (!pidOfThread_.contains(tid)) {
+        forgetEnded(pidOfThread_);
     }
     std::int64_t& pid = pidOfThread_[tid];
     if (pid == 0) {

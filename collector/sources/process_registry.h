@@ -31,6 +31,10 @@ public:
     ProcessId require(std::int64_t pid);
 
 private:
+    /// Now and then, since a recording may last for days.
+    template <class Value>
+    void forgetEnded(std::map<std::int64_t, Value>& byId) const;
+
     std::string proc_;
     Catalog& catalog_;
     bool sharesKernelsPids_ = true;

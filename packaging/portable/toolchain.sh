@@ -45,7 +45,7 @@ fetch_sources() {
         options=(-qq -o Dir::Etc::sourcelist=/dev/null -o Dir::Etc::sourceparts="$PWD/parts"
             -o Dir::State::lists="$PWD/lists" -o Dir::Cache="$PWD" -o APT::Sandbox::User="$(id -un)")
         apt-get "${options[@]}" update
-        for name in sqlite3 zlib fmtlib elfutils; do
+        for name in sqlite3 zlib fmtlib elfutils libmicrohttpd; do
             # A mirror may list an update before it has the files.
             for version in $(apt-cache "${options[@]}" showsrc "$name" | sed -n 's/^Version: //p' | sort -urV); do
                 apt-get "${options[@]}" source "$name=$version" && break
@@ -54,6 +54,7 @@ fetch_sources() {
             mv "$name"-*/ "$name"
         done
         (cd elfutils && autoreconf --force --install)
+        (cd libmicrohttpd && autoreconf --force --install)
         cd sqlite3 || exit
         ./configure --quiet --disable-tcl
         make --silent sqlite3.c
@@ -80,10 +81,26 @@ build_elfutils() {
     ) >&2
 }
 
+# With no TLS, and none of the parts that only take uploads or passwords.
+build_microhttpd() {
+    local prefix=$PORTABLE/$1/libraries source=$PORTABLE/sources/libmicrohttpd
+    mkdir -p "$prefix/objects/microhttpd"
+    (
+        cd "$prefix/objects/microhttpd" || exit
+        "$source/configure" --quiet --host="$1-conda-linux-gnu" \
+            --disable-{shared,https,doc,examples,curl,postprocessor,bauth,dauth,httpupgrade,largefile} \
+            CC="$(tool "$1" gcc)" AR="$(tool "$1" ar)" RANLIB="$(tool "$1" ranlib)" \
+            CFLAGS='-O2 -fPIC -ffunction-sections -fdata-sections -w'
+        make --silent --jobs "$(nproc)" --directory src/microhttpd libmicrohttpd.la
+        cp src/microhttpd/.libs/libmicrohttpd.a "$prefix/lib"
+        cp "$source/src/include/microhttpd.h" "$prefix/include"
+    ) >&2
+}
+
 build_libraries() {
     local architecture=$1 sources=$PORTABLE/sources prefix=$PORTABLE/$1/libraries
     [[ ! -e $prefix/built ]] || return 0
-    say "building SQLite, zlib, elfutils and fmt for $architecture"
+    say "building SQLite, zlib, elfutils, libmicrohttpd and fmt for $architecture"
     mkdir -p "$prefix"/{include,lib,objects,share/cmake}
     local compile=("$(tool "$architecture" gcc)" -O2 -fPIC -ffunction-sections -fdata-sections -c)
     (
@@ -98,6 +115,7 @@ build_libraries() {
     )
     cp "$sources"/sqlite3/sqlite3.h "$sources"/zlib/{zlib,zconf}.h "$prefix/include"
     build_elfutils "$architecture"
+    build_microhttpd "$architecture"
     install_with_cmake "$architecture" "$sources/fmtlib" -DFMT_DOC=OFF -DFMT_TEST=OFF
     # These are headers only. /usr/include itself must stay out of the cross compiler's sight.
     cp -r /usr/include/{CLI,rapidjson,protozero} "$prefix/include"
@@ -122,7 +140,7 @@ install_with_cmake() {
 }
 
 prepare_portable() {
-    install_missing "${BUILD_PACKAGES[@]}" dpkg-dev make tcl autoconf automake autopoint bison flex gawk m4 pkg-config
+    install_missing "${BUILD_PACKAGES[@]}" dpkg-dev make tcl autoconf automake autopoint libtool bison flex gawk m4 pkg-config
     fetch_compilers
     fetch_sources
     build_libraries "$1"

@@ -38,6 +38,8 @@ slicescope_test(ranges
     ranges/query_test.cpp
     ranges/ranges_test.cpp LABEL analysis)
 
+slicescope_test(slow_frames slow_frames/lookout_test.cpp slow_frames/slow_frames_test.cpp LABEL analysis)
+
 slicescope_test(kineto import/kineto_test.cpp LABEL analysis)
 
 slicescope_test(files

@@ -4,3 +4,6 @@ add_dependencies(cli_tests slicescope slicescope_agent stand_in_memory_probe sta
 
 slicescope_test(export export_test.cpp)
 add_dependencies(export_tests slicescope)
+
+slicescope_test(watch watch_test.cpp LABEL cli)
+add_dependencies(watch_tests slicescope camera stand_in_program)

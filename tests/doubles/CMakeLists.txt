@@ -46,6 +46,12 @@ foreach(source host_scenes.cpp host_scenes.py)
     configure_file(${source} ${doubles}/${source} COPYONLY)
 endforeach()
 
+add_executable(camera camera.cpp)
+slicescope_warnings(camera)
+target_compile_options(camera PRIVATE -O2 -g)
+target_link_libraries(camera PRIVATE stand_in_frames cuda_headers Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(camera PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${doubles})
+
 stand_in_library(stand_in_memory_probe memory-probe cuda 1 memory_probe_driver.cpp)
 
 stand_in_library(stand_in_nvml nvml nvidia-ml 1 nvml.cpp)

@@ -90,6 +90,21 @@ void launchThroughDriver(Text name) {
                     storage.data()});
 }
 
+/// Each kernel, and the range round it, has a long name that no other has had.
+void launchUnderNewNames(Text count) {
+    static std::uint64_t number = 0;
+    // A record points to its name until the agent has read it.
+    static std::vector<std::string>& names = *new std::vector<std::string>(1 << 18);
+    for (int left = std::stoi(count); left > 0; --left) {
+        std::string& name = names[++number % names.size()];
+        name = "a_name_that_is_new_each_time_" + std::to_string(number);
+        nvtxRangePushA(("the range of " + name).c_str());
+        standInPerform({CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, Effect::Kernels,
+                        name.c_str()});
+        nvtxRangePop();
+    }
+}
+
 void launchGraph(Text nodes) {
     standInPerform({.function = CUPTI_RUNTIME_TRACE_CBID_cudaGraphLaunch_v10000,
                     .effect = Effect::Kernels,
@@ -108,13 +123,25 @@ void awaitFile(Text path) {
 
 void perform(Text step);
 
-/// Takes steps with commas between them, and repeats them until a file called `stop` exists.
+/// Takes steps with commas between them.
+void performAll(Text steps) {
+    std::istringstream list(steps);
+    for (std::string step; std::getline(list, step, ',');) {
+        perform(step);
+    }
+}
+
+/// Repeats them until a file called `stop` exists.
 void loop(Text steps) {
     while (access("stop", F_OK) != 0) {
-        std::istringstream list(steps);
-        for (std::string step; std::getline(list, step, ',');) {
-            perform(step);
-        }
+        performAll(steps);
+    }
+}
+
+/// Takes a count before them.
+void repeat(Text countAndSteps) {
+    for (int left = std::stoi(countAndSteps); left > 0; --left) {
+        performAll(countAndSteps.substr(countAndSteps.find(',') + 1));
     }
 }
 
@@ -155,6 +182,7 @@ void perform(Text step) {
         {"launch", launch},
         {"launch-long", launchLong},
         {"launch-named", launchThroughDriver},
+        {"launch-new", launchUnderNewNames},
         {"graph", launchGraph},
         {"copy",
          [](Text bytes) {
@@ -189,6 +217,7 @@ void perform(Text step) {
         {"touch", [](Text path) { std::fclose(std::fopen(path.c_str(), "w")); }},
         {"await", awaitFile},
         {"loop", loop},
+        {"repeat", repeat},
         {"thread", [](Text own) { threads.emplace_back(perform, own); }},
         {"steadily", launchSteadily},
         {"resident", [](Text) { standInStartResidentKernel(); }},

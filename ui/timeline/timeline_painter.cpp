@@ -2,6 +2,7 @@
 
 #include <QPainter>
 
+#include "analysis/features/frames/frame_report.h"
 #include "analysis/model/parallel.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/row_picture.h"
@@ -376,7 +377,7 @@ private:
         paintColumns(columns, entry("busy share"));
         fillShape(entry("order unknown"), {{}, Ink::Uncertain, 0});
         fillShape(entry("unrecorded"), {{}, Ink::Solid, kNone});
-        if (!state_.timeline.analysis().options.deadlines.empty()) {
+        if (hasDeadlines(state_.timeline.analysis())) {
             painter_.fillRect(entry("late").adjusted(0, 4, 0, -3), kAlarm);
         }
     }

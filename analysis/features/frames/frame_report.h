@@ -8,6 +8,10 @@ namespace slicescope {
 const std::vector<FrameSeries>& framesOf(const Analysis& analysis);
 /// By ProcessId.
 const std::vector<std::optional<Nanos>>& deadlinesOf(const Analysis& analysis);
+inline bool hasDeadlines(const Analysis& analysis) {
+    return std::ranges::any_of(deadlinesOf(analysis),
+                               [](std::optional<Nanos> time) { return time.has_value(); });
+}
 
 /// The figures of one series' frames that start in a range.
 struct FrameSummary {

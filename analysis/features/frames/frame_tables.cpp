@@ -62,7 +62,7 @@ void listFrames(const Scope& scope, Table& table, bool onlyLate) {
 }
 
 void fillFrames(const Scope& scope, Table& table) {
-    const Shown ifDeadline = scope.analysis.options.deadlines.empty() ? JsonOnly : Always;
+    const Shown ifDeadline = hasDeadlines(scope) ? Always : JsonOnly;
     const bool hasPower = totalEnergy(scope.trace, scope.range).has_value();
     table.column("deadline_misses").shown = ifDeadline;
     table.column("energy_j").shown = hasPower ? Always : JsonOnly;
@@ -114,7 +114,7 @@ void fillDeadlineMisses(const Scope& scope, Table& table) {
     listFrames(scope, table, true);
     table.title = deadlines.size() == 1 ? "Frames over " + formatDuration(deadlines[0].time) : table.title;
     table.whyEmpty =
-        deadlines.empty() ? "No deadline was given; use --deadline." : "No frame missed the deadline.";
+        hasDeadlines(scope) ? "No frame missed the deadline." : "No deadline was given; use --deadline.";
     std::ranges::stable_sort(table.rows, std::greater(),
                              [](const Row& row) { return row.evidence->length(); });
 }

@@ -39,6 +39,17 @@ std::size_t countWarmUp(std::span<const Frame> frames) {
     return count;
 }
 
+/// A recorder that keeps only the last seconds mostly begins them amid the loop.
+bool wasRunningBefore(const Trace& trace, const FrameSeries& series) {
+    const Catalog& catalog = trace.catalog();
+    const Nanos meanStep =
+        (series.frames.back().start - series.frames.front().start) / std::ssize(series.frames);
+    return catalog.fact(facts::kKeepLast) &&
+           catalog.fact(series.process, facts::kRecordingSince).value_or(kAllTime.end) + kSecond <
+               trace.span().start &&
+           series.frames.front().start - trace.span().start < 3 * meanStep;
+}
+
 Pace paceOf(std::span<const Frame> frames, Nanos Frame::*begin) {
     std::vector<Span> spans;
     spans.reserve(frames.size());
@@ -52,6 +63,18 @@ Pace paceOf(std::span<const Frame> frames, Nanos Frame::*begin) {
         }
     }
     return findPace(stretches);
+}
+
+void listWork(const Draft& draft, Frame& frame, std::vector<WorkRun>& runs) {
+    frame.firstRun = static_cast<std::uint32_t>(runs.size());
+    for (const WorkId id : draft.work) {
+        if (frame.runs > 0 && runs.back().first + runs.back().count == id) {
+            ++runs.back().count;
+        } else {
+            runs.push_back({id, 1});
+            ++frame.runs;
+        }
+    }
 }
 
 }  // namespace
@@ -101,20 +124,20 @@ Frame FrameTimer::split(const Issued& frame) const {
     return parts;
 }
 
-std::vector<Frame> FrameTimer::time(std::span<const Draft> drafts) const {
-    std::vector<Frame> frames;
+void FrameTimer::time(std::span<const Draft> drafts, FrameSeries& series) const {
+    std::vector<Frame>& frames = series.frames;
     for (const Draft& draft : drafts) {
         frames.push_back(split(gather(draft)));
         frames.back().firstLaunch = list_[draft.work.front()].issued();
         frames.back().followsBreak = draft.followsBreak;
+        listWork(draft, frames.back(), series.runs);
     }
     std::ranges::stable_sort(frames, {}, &Frame::start);
-    return frames;
 }
 
 void measurePeriods(const Trace& trace, FrameSeries& series) {
     const HostProcess& host = trace.host(series.process);
-    series.warmUp = countWarmUp(series.frames);
+    series.warmUp = wasRunningBefore(trace, series) ? 0 : countWarmUp(series.frames);
     const std::span steady = std::span(series.frames).subspan(series.warmUp);
     Nanos latest = steady.front().end;
     for (Frame& frame : steady.subspan(1)) {

@@ -11,8 +11,8 @@ class FrameTimer {
 public:
     FrameTimer(const WorkList& list, const Sharing& sharing, GpuProcessId gpuProcess);
 
-    /// Sorted by start.
-    std::vector<Frame> time(std::span<const Draft> drafts) const;
+    /// Gives the series its frames, sorted by start.
+    void time(std::span<const Draft> drafts, FrameSeries& series) const;
 
 private:
     struct Issued;

@@ -110,9 +110,12 @@ std::vector<FrameSeries> seriesOf(const Trace& trace, const Sharing& sharing, Gp
     const FrameTimer timer(list, sharing, gpuProcess);
     std::vector<FrameSeries> series;
     for (const DraftSeries& drafted : draftAll(list, wanted)) {
-        series.push_back({list.gpuProcess().process(), printable(drafted.name),
+        series.push_back({list.gpuProcess().process(),
+                          printable(drafted.name),
                           drafted.isFromRanges ? Origin::Nvtx : Origin::LaunchPattern,
-                          timer.time(drafted.drafts), gpuProcess});
+                          {},
+                          gpuProcess});
+        timer.time(drafted.drafts, series.back());
         measurePeriods(trace, series.back());
     }
     std::ranges::stable_sort(series, std::greater(), gpuTimeOf);

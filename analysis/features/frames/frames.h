@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/features/frames/pacing.h"
+#include "analysis/features/frames/work.h"
 #include "analysis/features/sharing/sharing_types.h"
 
 namespace slicescope {
@@ -27,8 +28,17 @@ struct Frame {
     /// time.
     std::optional<Nanos> period;
     std::uint32_t kernels = 0;
+    /// Its part of FrameSeries::runs.
+    std::uint32_t firstRun = 0;
+    std::uint32_t runs = 0;
     /// Another loop ran between the frame before and this one.
     bool followsBreak = false;
+};
+
+/// Work with consecutive ids. Most frames are a few of these.
+struct WorkRun {
+    frames::WorkId first = 0;
+    std::uint32_t count = 0;
 };
 
 struct FrameSeries {
@@ -46,7 +56,11 @@ struct FrameSeries {
     Pace pace;
     /// Its clock sets each frame's first launch, and not its start.
     bool waitsWithin = false;
+    std::vector<WorkRun> runs;
 
+    std::span<const WorkRun> workOf(const Frame& frame) const {
+        return std::span(runs).subspan(frame.firstRun, frame.runs);
+    }
     std::span<const Frame> steady() const { return std::span(frames).subspan(warmUp); }
 };
 

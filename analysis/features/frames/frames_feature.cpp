@@ -3,6 +3,7 @@
 #include "analysis/features/frames/process_options.h"
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/sharing/switch_records.h"
+#include "analysis/features/slow_frames/slow_frame_report.h"
 
 namespace slicescope {
 namespace {
@@ -49,14 +50,22 @@ const std::vector<std::optional<Nanos>>& deadlinesOf(const Analysis& analysis) {
 
 template <>
 Feature featureOf<FeatureId::Frames>() {
-    return {.tables = {&kFramesTable, &kDeadlineMissesTable, &kFrameTimesTable},
+    return {.tables = {&kFramesTable, &kSlowCausesTable, &kSlowFramesTable, &kDeadlineMissesTable,
+                       &kFrameTimesTable},
+            .summaries = {{5, describeIncident}},
             .sections = {{70,
                           "frames",
                           "Frames",
-                          {&kFramesTable, &kDeadlineMissesTable},
+                          {&kFramesTable, &kSlowCausesTable, &kSlowFramesTable, &kDeadlineMissesTable},
                           {.charts = latenciesOfPage},
                           50'000}},
-            .tabs = {{18, "F&rames", {{&kFramesTable}}, {.charts = latenciesOfTab}, "latencies"}},
+            .tabs = {{18,
+                      "F&rames",
+                      {{&kFramesTable, "Series"},
+                       {&kSlowCausesTable, "Slow, by cause"},
+                       {&kSlowFramesTable, "Each slow frame"}},
+                      {.charts = latenciesOfTab},
+                      "latencies"}},
             .checkOptions = checkDeadlinesAndMarkers};
 }
 

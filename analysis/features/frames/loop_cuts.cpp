@@ -65,8 +65,15 @@ Position whereTheLoopEnds(const LaunchSequence& sequence, const Level& level) {
     return offset % level.length;
 }
 
-/// The offset in a usual round at which an iteration begins.
-Position beginningOf(const LaunchSequence& sequence, const Level& level) {
+struct Beginning {
+    /// In a usual round.
+    Position offset = 0;
+    /// The usual pause before it, if that is the round's one long pause; else 0.
+    Nanos pause = 0;
+};
+
+/// Where an iteration begins.
+Beginning beginningOf(const LaunchSequence& sequence, const Level& level) {
     // Shorter pauses are also found between two operators.
     constexpr Nanos kLeastPause = 250'000;
     std::vector<Nanos> pauses = usualPauses(sequence, level);
@@ -74,7 +81,7 @@ Position beginningOf(const LaunchSequence& sequence, const Level& level) {
     const Nanos longest = std::exchange(pauses[longestAt], 0);
     const Nanos round = sequence.issuedAt(level.usual + level.length) - sequence.issuedAt(level.usual);
     if (longest >= std::max({kLeastPause, 2 * std::ranges::max(pauses), round / 8})) {
-        return longestAt;
+        return {longestAt, longest};
     }
     const std::optional<Position> afterWait = afterMainWait(sequence, level);
     const Position from = afterWait                ? *afterWait
@@ -82,16 +89,16 @@ Position beginningOf(const LaunchSequence& sequence, const Level& level) {
                                                    : whereTheLoopEnds(sequence, level);
     for (Position step = 0; step < level.length; ++step) {
         if (const Position offset = (from + step) % level.length; sequence[level.usual + offset].isInput) {
-            return offset;
+            return {offset};
         }
     }
-    return from;
+    return {from};
 }
 
 class Cutter {
 public:
     Cutter(const LaunchSequence& sequence, const Level& level)
-        : sequence_(sequence), level_(level), offset_(beginningOf(sequence, level)) {}
+        : sequence_(sequence), level_(level), beginning_(beginningOf(sequence, level)) {}
 
     std::vector<Iteration> run() const {
         const std::int64_t beforeAnchor = offset_ == 0 ? 0 : level_.length - offset_;
@@ -104,12 +111,15 @@ public:
                 starts.push_back(start.value_or(std::max(expected, earliest)));
             }
         }
+        if (beginning_.pause >= kShortestRest) {
+            starts = mendedByRests(starts);
+        }
         std::vector<Iteration> iterations;
         for (std::size_t index = 0; index < starts.size(); ++index) {
             const Position from = starts[index];
             const bool isLast = index + 1 == starts.size();
             const Position limit = isLast ? sequence_.size() : starts[index + 1];
-            const auto end = isLast || level_.isBreak(limit - from)
+            const auto end = isLast || (level_.isBreak(limit - from) && !isOneBurst(from, limit))
                                  ? nearest(std::int64_t{from} + level_.length, {from + 1, limit + 1}, false)
                                  : limit;
             if (end && (!isLast || sequence_[from].kind == openingKind())) {
@@ -120,6 +130,63 @@ public:
     }
 
 private:
+    /// The host neither waited nor paused before it, so in a loop that rests it begins nothing.
+    bool isAmidBurst(Position position) const {
+        return !sequence_[position].followsWait && sequence_[position].pause() < kShortestRest;
+    }
+
+    /// Another size of input gets other kernels, and so may have the anchor at another place, twice or never.
+    /// Where rounds are not of the usual length, the rests tell better.
+    std::vector<Position> mendedByRests(const std::vector<Position>& starts) const {
+        const auto isUsual = [&](std::size_t index) {
+            return index + 1 >= starts.size() || starts[index + 1] - starts[index] == level_.length;
+        };
+        std::vector<Position> mended(starts.begin(), starts.begin() + (starts.empty() ? 0 : 1));
+        for (std::size_t index = 1; index < starts.size(); ++index) {
+            const Position start = starts[index];
+            const bool isRight =
+                (isUsual(index - 1) && isUsual(index)) || !isAmidBurst(start) || sequence_[start].isInput;
+            std::vector<Position> missed;
+            for (Position at = starts[index - 1] + 1; !isUsual(index - 1) && at < start; ++at) {
+                if (isLikeBeginning(at)) {
+                    missed.push_back(at);
+                }
+            }
+            // Within a break, the others may be another loop's.
+            const std::size_t most = !level_.isBreak(start - starts[index - 1]) ? missed.size()
+                                     : isRight                                  ? 0
+                                                                                : 1;
+            std::ranges::copy(std::span(missed).last(std::min(most, missed.size())),
+                              std::back_inserter(mended));
+            if (isRight) {
+                mended.push_back(start);
+            }
+        }
+        return mended;
+    }
+
+    bool isLikeBeginning(Position position) const {
+        const LaunchSequence::Entry& usual =
+            sequence_[level_.usual + (offset_ == 0 ? level_.length : offset_)];
+        const LaunchSequence::Entry& entry = sequence_[position];
+        return entry.pause() >= kShortestRest && entry.kind == usual.kind &&
+               entry.followsWait == usual.followsWait && sequence_[position - 1].kind == closingKind();
+    }
+
+    /// A round that is far longer than usual, but that lies between two rests and has no more waits, is a
+    /// frame with much work. Another loop would meet the host again and again.
+    bool isOneBurst(Position from, Position to) const {
+        const auto edgesIn = [&](Position first, Position last) {
+            Position edges = 0;
+            for (Position position = first + 1; position <= last; ++position) {
+                edges += isAmidBurst(position) && !sequence_[position].isInput ? 0 : 1;
+            }
+            return edges;
+        };
+        return beginning_.pause >= kShortestRest &&
+               edgesIn(from, to) <= edgesIn(level_.usual, level_.usual + level_.length);
+    }
+
     std::uint32_t openingKind() const { return sequence_[level_.usual + offset_].kind; }
     std::uint32_t closingKind() const {
         return sequence_[level_.usual + (offset_ == 0 ? level_.length : offset_) - 1].kind;
@@ -149,7 +216,8 @@ private:
 
     const LaunchSequence& sequence_;
     const Level& level_;
-    const Position offset_;
+    const Beginning beginning_;
+    const Position offset_ = beginning_.offset;
 };
 
 }  // namespace

@@ -45,7 +45,10 @@ std::vector<FrameMarker> frameMarkersOf(const Trace& trace, std::span<const std:
 }
 
 std::vector<std::string> namesByProcess(const Trace& trace, std::span<const FrameMarker> markers) {
-    std::vector<std::string> names(trace.catalog().processes().size());
+    std::vector<std::string> names;
+    for (const ProcessId process : allIds<ProcessId>(trace.catalog().processes().size())) {
+        names.push_back(trace.catalog().fact(process, facts::kFrameMarker));
+    }
     for (const FrameMarker& marker : markers) {
         if (marker.processes.empty()) {
             std::ranges::fill(names, marker.name);
@@ -89,7 +92,11 @@ void checkMarkersWereFound(const Trace& trace, std::span<const FrameMarker> mark
 
 std::vector<std::optional<Nanos>> deadlinesByProcess(const Trace& trace,
                                                      std::span<const Deadline> deadlines) {
-    std::vector<std::optional<Nanos>> times(trace.catalog().processes().size());
+    std::vector<std::optional<Nanos>> times;
+    for (const ProcessId process : allIds<ProcessId>(trace.catalog().processes().size())) {
+        const std::optional<Nanos> stored = trace.catalog().fact(process, facts::kDeadline);
+        times.push_back(stored > 0 ? stored : std::nullopt);
+    }
     for (const Deadline& deadline : deadlines) {
         if (deadline.process.empty()) {
             std::ranges::fill(times, deadline.time);

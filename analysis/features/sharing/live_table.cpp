@@ -40,7 +40,7 @@ public:
                 own.push_back(id);
             }
         }
-        const Span range = arrivedRange(watched, own);
+        const Span range = arrivedRange(watched);
         if (range.length() < kShortestRange) {
             return {named(watched.process, Cell(), {{}, {}, {}, {}, {}, std::string("pending")})};
         }
@@ -83,14 +83,8 @@ public:
     }
 
 private:
-    /// CUPTI delivers in the order of launch, so all is there up to the newest kernel that is.
-    Span arrivedRange(const Watched& watched, const std::vector<GpuProcessId>& own) const {
-        Nanos arrived = watched.withheldSince == 0 ? end_ : watched.withheldSince;
-        for (const GpuProcessId id : own) {
-            const std::span<const Kernel> kernels = trace_.gpuProcess(id).kernels();
-            arrived = kernels.empty() ? arrived : std::max(arrived, kernels.back().end);
-        }
-        arrived = std::min(arrived, end_);
+    Span arrivedRange(const Watched& watched) const {
+        const Nanos arrived = arrivedUntil(trace_, watched, end_);
         return {std::min(arrived, std::max({arrived - kSecond, watched.since, end_ - kLiveHistory})),
                 arrived};
     }
@@ -131,6 +125,17 @@ private:
 };
 
 }  // namespace
+
+/// CUPTI delivers in the order of launch, so all is there up to the newest kernel that is.
+Nanos arrivedUntil(const Trace& trace, const Watched& watched, Nanos end) {
+    Nanos arrived = watched.withheldSince == 0 ? end : watched.withheldSince;
+    for (const GpuProcess& gpuProcess : trace.gpuProcesses()) {
+        if (gpuProcess.process() == watched.process && !gpuProcess.kernels().empty()) {
+            arrived = std::max(arrived, gpuProcess.kernels().back().end);
+        }
+    }
+    return std::min(arrived, end);
+}
 
 Table liveTable(const Trace& trace, const std::vector<Watched>& watched, Nanos end) {
     using enum Unit;

@@ -14,6 +14,11 @@ struct Watched {
     Nanos withheldSince = 0;
 };
 
+/// Up to when all its work has arrived, if not up to `end`.
+Nanos arrivedUntil(const Trace& trace, const Watched& watched, Nanos end);
+
+/// Events take a few flush periods to arrive.
+inline constexpr Nanos kLiveLag = 300'000'000;
 /// How far before `end` liveTable() may look.
 inline constexpr Nanos kLiveHistory = 3'000'000'000;
 

@@ -3,62 +3,13 @@
 namespace slicescope {
 
 Remapper::Remapper(const Catalog& from, const RemapOptions& options, EventSink& sink)
-    : from_(from), sink_(sink), shift_(options.shift) {
+    : from_(from), sink_(sink), shift_(options.shift), names_(from, sink.catalog()) {
     copyNames(!options.keeps);
     copyOwners(options, sink.catalog());
     copyDescriptions(options, sink.catalog());
 }
 
-void Remapper::remap(StringId& id) {
-    StringId& copy = newIds<StringId>().at(id);
-    if (copy == kNone) {
-        copy = sink_.catalog().intern(from_.text(id));
-    }
-    id = copy;
-}
-
-void Remapper::remap(LaunchId& id) {
-    LaunchId& copy = newIds<LaunchId>().at(id);
-    if (copy == kNone) {
-        Launch launch = from_.launches()[id];
-        remap(launch.name);
-        remap(launch.symbol);
-        copy = sink_.catalog().intern(launch);
-    }
-    id = copy;
-}
-
-void Remapper::remap(StackId& id) {
-    std::vector<StackId>& copies = newIds<StackId>();
-    for (const StackId level : copies.at(id) == kNone ? from_.stacks().pathTo(id) : std::vector<StackId>()) {
-        if (copies[level] == kNone) {
-            Location location = from_.stacks().leafOf(level);
-            remap(location.function);
-            remap(location.module);
-            remap(location.file);
-            copies[level] = sink_.catalog().intern(
-                Stack{copies[from_.stacks().callerOf(level)], sink_.catalog().intern(location)});
-        }
-    }
-    id = copies[id];
-}
-
-void Remapper::remap(FunctionId& id) {
-    FunctionId& copy = newIds<FunctionId>().at(id);
-    if (copy == kNone) {
-        StackId stack = from_.stackOf(id);
-        remap(stack);
-        copy = sink_.catalog().internFunction(from_.functionName(id), stack);
-    }
-    id = copy;
-}
-
 void Remapper::copyNames(bool areAllUsed) {
-    newIds<StringId>().assign(from_.strings().size(), kNone);
-    newIds<LaunchId>().assign(from_.launches().size(), kNone);
-    newIds<FunctionId>().assign(from_.functions().size(), kNone);
-    newIds<StackId>().assign(from_.stacks().all().size(), kNone);
-    newIds<StackId>()[0] = 0;
     // In their old order, since ids break ties in a report's tables.
     for (StringId id : allIds<StringId>(areAllUsed ? from_.strings().size() : 0)) {
         remap(id);

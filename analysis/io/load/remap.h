@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/model/trace.h"
+#include "collector/events/catalog_copier.h"
 #include "collector/events/event_sink.h"
 
 namespace slicescope {
@@ -66,11 +67,10 @@ private:
     void remap(Id& id) {
         id = id == kNone ? kNone : newIds<Id>().at(id);
     }
-    /// These are copied when they are first used, and are kNone until then.
-    void remap(StringId& id);
-    void remap(LaunchId& id);
-    void remap(StackId& id);
-    void remap(FunctionId& id);
+    void remap(StringId& id) { names_.remap(id); }
+    void remap(LaunchId& id) { names_.remap(id); }
+    void remap(StackId& id) { names_.remap(id); }
+    void remap(FunctionId& id) { names_.remap(id); }
 
     void copyNames(bool areAllUsed);
     void copyOwners(const RemapOptions& options, Catalog& to);
@@ -79,6 +79,7 @@ private:
     const Catalog& from_;
     EventSink& sink_;
     Nanos shift_;
+    NameCopier names_;
     ForEachCatalogId<NewIds> ids_;
 };
 

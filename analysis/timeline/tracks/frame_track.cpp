@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "analysis/features/frames/frame_report.h"
+#include "analysis/features/slow_frames/explanation.h"
 #include "analysis/features/what_if/remedies.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/details.h"
@@ -20,7 +21,8 @@ public:
 
     FrameTrack(const Analysis& analysis, const FrameSeries& series)
         : TrackOf(analysis.trace, series.process, series.frames),
-          name_(series.name),
+          analysis_(analysis),
+          series_(series),
           deadline_(deadlinesOf(analysis)[series.process]) {
         for (const Frame& frame : series.frames) {
             alone_.push_back(frame.lost > 0 ? what_if::latencyAloneOf(analysis, series, frame)
@@ -40,7 +42,7 @@ public:
     Link linkOf(std::uint32_t) const override { return {}; }
     EventTest matcher(const SearchText&) const override { return {}; }
 
-    void describe(std::uint32_t index, Details& details, bool) const override {
+    void describe(std::uint32_t index, Details& details, bool inFull) const override {
         const Frame& frame = events_[index];
         details.countedIn = {"frames", "name", name_};
         details.add("Latency", formatDuration(timeOf(index).length()));
@@ -49,6 +51,9 @@ public:
         }
         if (frame.period) {
             details.add("Period", formatDuration(*frame.period));
+        }
+        if (inFull) {
+            describeExtraTime(frame, details);
         }
         details.add("Alone", formatDuration(alone_[index]) + " (estimated)");
         details.add("On GPU", formatDuration(frame.onGpu));
@@ -59,9 +64,28 @@ public:
     }
 
 private:
+    void describeExtraTime(const Frame& frame, Details& details) const {
+        const UsualFrame& usual = usualFrameOf(analysis_, series_);
+        if (10 * usual.extraOf(frame) <= usual.latency()) {
+            return;
+        }
+        const FrameExplanation why = explain(analysis_, series_, frame);
+        if (why.lateStart > 0) {
+            details.add("Began late by", formatDuration(why.lateStart));
+        }
+        details.add("Over the usual", formatDuration(why.extra) + ", on top of " + formatDuration(why.usual));
+        for (const FramePart& part : why.parts) {
+            if (100 * std::abs(part.time) >= why.extra) {
+                details.add((part.time > 0 ? "+" : "") + formatDuration(part.time), part.phrase());
+            }
+        }
+    }
+
     bool isLate(std::uint32_t index) const { return deadline_ && timeOf(index).length() > *deadline_; }
 
-    const std::string& name_;
+    const Analysis& analysis_;
+    const FrameSeries& series_;
+    const std::string& name_ = series_.name;
     std::optional<Nanos> deadline_;
     std::vector<Nanos> alone_;
 };

@@ -61,7 +61,8 @@ FileOutput fileOutputFor(const OutputArguments& arguments) {
                     return "the disk was nearly full, and the link had dropped";
                 }
                 return std::nullopt;
-            }};
+            },
+            .mostBytes = arguments.mostKeptBytes};
 }
 
 bool summarise(const CaptureSession& session, const std::optional<std::string>& failure) {

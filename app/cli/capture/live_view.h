@@ -11,25 +11,25 @@ namespace slicescope {
 inline LiveOutput liveTables(
     std::chrono::seconds firstAfter,
     const std::function<bool(const CaptureTotals&, const Trace&, const Table&)>& show) {
-    // Events take a few flush periods to arrive.
-    constexpr Nanos kLag = 300'000'000;
-    const auto tabulate = [show](LiveSnapshot snapshot) {
-        Catalog& catalog = snapshot.recent.catalog;
+    const auto tabulate = [show](const LiveSnapshot& snapshot) {
+        TraceBuilder builder;
+        const std::vector<ProcessId> ids = snapshot.recent.copyInto(builder);
+        Catalog& catalog = builder.catalog();
         std::vector<Watched> watched;
         for (const LiveProcess& process : snapshot.processes) {
-            const Nanos since = catalog.fact(process.process, facts::kRecordingSince).value_or(0);
-            watched.push_back({process.process, since, process.withheldSince});
+            const Nanos since = catalog.fact(ids[process.process], facts::kRecordingSince).value_or(0);
+            watched.push_back({ids[process.process],
+                               std::max(since, snapshot.recent.isCutShort ? snapshot.recent.from : 0),
+                               process.withheldSince});
         }
         if (catalog.gpus().empty()) {
             // For the switch records, where no agent has named the GPU.
             catalog.addGpu({});
         }
-        TraceBuilder builder;
-        snapshot.recent.moveInto(builder);
         const Trace trace = builder.finish();
-        return show(snapshot.totals, trace, liveTable(trace, watched, snapshot.takenAt - kLag));
+        return show(snapshot.totals, trace, liveTable(trace, watched, snapshot.takenAt - kLiveLag));
     };
-    return {kLiveHistory + kLag, firstAfter, tabulate};
+    return {kLiveHistory + kLiveLag, firstAfter, tabulate};
 }
 
 }  // namespace slicescope

@@ -66,7 +66,8 @@ std::string screenOf(const Trace& trace, Table table) {
     // On a terminal, the warnings have been wiped.
     const bool isTerminal = isatty(STDOUT_FILENO) != 0;
     for (const Problem& problem : trace.catalog().problems()) {
-        if (isTerminal && problem.kind != "late_attach" && problem.kind != "truncated") {
+        if (isTerminal && problem.kind != "late_attach" && problem.kind != "truncated" &&
+            problem.kind != "cut_short") {
             text += wrapped(printable(problem.message), "Warning: ");
         }
     }

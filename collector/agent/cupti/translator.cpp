@@ -113,6 +113,14 @@ wire::GpuWork Translator::workOf(const Oldest& record) {
 }
 
 std::uint32_t Translator::mentionKernel(const char* name) {
+    // A program may compile new kernels for days. The recorder takes a new name for an id that it knows.
+    constexpr std::size_t kMostBytes = 4 << 20;
+    constexpr std::size_t kBytesOfAnEntry = 64;
+    if (nameBytes_ + kBytesOfAnEntry * (kernelIds_.size() + kernelsByAddress_.size()) > kMostBytes) {
+        kernelsByAddress_.clear();
+        kernelIds_.clear();
+        nameBytes_ = 0;
+    }
     const KernelIds::value_type*& cached = kernelsByAddress_[name];
     if (cached == nullptr || cached->first != name) {
         auto known = kernelIds_.find(name);
@@ -122,6 +130,7 @@ std::uint32_t Translator::mentionKernel(const char* name) {
                 return kNone;
             }
             known = kernelIds_.emplace(name, id).first;
+            nameBytes_ += known->first.size();
         }
         cached = &*known;
     }

@@ -52,6 +52,7 @@ private:
 
     using KernelIds = std::unordered_map<std::string, std::uint32_t>;
     KernelIds kernelIds_;
+    std::size_t nameBytes_ = 0;
     /// Spares hashing long names. An address can be reused once a module is unloaded.
     std::unordered_map<const char*, const KernelIds::value_type*> kernelsByAddress_;
     std::vector<bool> sentFunctions_;

@@ -27,17 +27,20 @@ void DlaFeed::reportMishaps() {
     const DlaJoiner::Mishaps mishaps = joiner_.takeMishaps();
     if (mishaps.lost > 0) {
         onLoss_({"dropped_records", mishaps.lost,
-                 "The kernel dropped DLA events, so jobs are missing. Leave the recorder a free core."});
+                 "The kernel dropped DLA events, so jobs are missing. Leave the recorder a free core.", kNone,
+                 /*isLoss=*/true, /*isPassing=*/true});
     }
     if (mishaps.invalid > 0) {
         sink_.catalog().addProblem({"invalid_dla_events", mishaps.invalid,
-                                    "DLA events with an unknown layout or impossible times are left out."});
+                                    "DLA events with an unknown layout or impossible times are left out.",
+                                    kNone, /*isLoss=*/false, /*isPassing=*/true});
     }
     if (mishaps.ambiguous > 0) {
         sink_.catalog().addProblem(
             {"ambiguous_dla_jobs", mishaps.ambiguous,
              "Jobs began on both DLA cores at once with the same id, so their cores and "
-             "processes may be swapped."});
+             "processes may be swapped.",
+             kNone, /*isLoss=*/false, /*isPassing=*/true});
     }
 }
 

@@ -12,11 +12,11 @@ namespace slicescope {
 
 /// Adds the CPU's page faults to the trace of one process whose agent uses the fallback: those within its
 /// allocations where they can be sampled, and otherwise a count for each thread.
-class FaultWatch {
+class FaultWatch final : public IdHolder {
 public:
     /// Takes the pid as we know it, and as the process does.
     FaultWatch(EventSink& sink, ProcessId process, pid_t pid, pid_t ownPid)
-        : sink_(sink), process_(process), pid_(pid), sharesOurIds_(pid == ownPid) {}
+        : IdHolder(sink), sink_(sink), process_(process), pid_(pid), sharesOurIds_(pid == ownPid) {}
 
     /// Before the agent's messages are read. It reports an allocation before the program can touch it, so
     /// those messages then cover all these faults.
@@ -27,6 +27,7 @@ public:
     std::uint64_t deliver();
     /// Why faults are only counted. Given once, when there is first an allocation for it to matter to.
     std::optional<std::string> takeDenial();
+    void renumber(CatalogCopier& /*copier*/) override { threads_.clear(); }
 
 private:
     using Allocations = LiveAllocations<std::monostate>;

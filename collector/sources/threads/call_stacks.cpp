@@ -1,6 +1,7 @@
 #include "collector/sources/threads/call_stacks.h"
 
 #include "collector/base/monotonic_clock.h"
+#include "collector/events/catalog_copier.h"
 
 namespace slicescope {
 
@@ -56,6 +57,17 @@ void CallStacks::setStacks(const std::vector<StackId>& stacks) {
     for (const auto& [call, place] : std::exchange(held_, {})) {
         add(call, place, 0);
     }
+}
+
+void CallStacks::renumber(CatalogCopier& copier) {
+    for (Place& place : named_) {
+        place = {copier.remapped(place.stack)};
+    }
+    for (auto& [call, place] : held_) {
+        copier.remap(call);
+    }
+    // Threads come and go, and noting one again does no harm.
+    callers_.clear();
 }
 
 }  // namespace slicescope

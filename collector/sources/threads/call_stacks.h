@@ -11,9 +11,9 @@ namespace slicescope {
 
 /// Gives one process's calls the stacks of their places. A call is held back until its place has been named,
 /// which may take the reading of a large file.
-class CallStacks {
+class CallStacks final : public IdHolder {
 public:
-    explicit CallStacks(EventSink& sink) : sink_(sink) {}
+    explicit CallStacks(EventSink& sink) : IdHolder(sink), sink_(sink) {}
 
     /// Places count up from 1.
     std::size_t places() const { return places_; }
@@ -27,6 +27,7 @@ public:
     void setStacks(const std::vector<StackId>& stacks);
     /// The threads that have been seen to call CUDA since it was last asked.
     std::vector<pid_t> takeCallers() { return std::exchange(newCallers_, {}); }
+    void renumber(CatalogCopier& copier) override;
 
 private:
     struct Place {

@@ -2,8 +2,11 @@
 
 #include "collector/base/blocked_signals.h"
 #include "collector/base/command_text.h"
+#include "collector/base/files.h"
 #include "collector/base/monotonic_clock.h"
+#include "collector/events/catalog_copier.h"
 #include "collector/events/limits.h"
+#include "collector/platform/processes.h"
 
 namespace slicescope {
 
@@ -99,8 +102,8 @@ void ThreadWatch::storeThread(const Batch& batch, pid_t tid, const SeenThread& s
     const ThreadId thread = catalog.threadOf(followed.process, tid);
     // A name that the program gave through NVTX stays.
     if (const std::string& known = catalog.threads()[thread].name;
-        !seen.name.empty() && (known.empty() || known == followed.givenNames[thread])) {
-        catalog.editThread(thread).name = followed.givenNames[thread] = seen.name;
+        !seen.name.empty() && (known.empty() || known == followed.givenNames[tid])) {
+        catalog.editThread(thread).name = followed.givenNames[tid] = seen.name;
     }
     for (const auto& [start, end, state, cpu, rival] : seen.spans) {
         const std::int64_t pid = rival.pid == followed.watched.subject->pid
@@ -170,6 +173,15 @@ void ThreadWatch::collect() {
         nextBatch_ = monotonicNow() + kBatchPeriod;
         const AllSignalsBlocked blocked;
         naming_ = std::async(std::launch::async, name, gather());
+    }
+}
+
+void ThreadWatch::renumber(CatalogCopier& copier) {
+    for (Followed& followed : followed_) {
+        copier.remap(followed.process);
+        std::erase_if(followed.givenNames, [&](const auto& entry) {
+            return !pathExists(taskFolder(followed.watched.subject->pid, entry.first));
+        });
     }
 }
 

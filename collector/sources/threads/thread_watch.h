@@ -10,7 +10,7 @@ namespace slicescope {
 
 /// Adds the states and stacks of threads to a recording. Stacks are named on another thread, so that no
 /// agent's ring fills meanwhile.
-class ThreadWatch {
+class ThreadWatch final : public IdHolder {
 public:
     /// What an agent's link holds of its process.
     struct Watched {
@@ -18,7 +18,7 @@ public:
         std::shared_ptr<CallStacks> calls;
     };
 
-    explicit ThreadWatch(EventSink& sink) : sink_(sink) {}
+    explicit ThreadWatch(EventSink& sink) : IdHolder(sink), sink_(sink) {}
 
     /// Takes our pid for it.
     Watched watch(ProcessId process, pid_t pid);
@@ -26,6 +26,7 @@ public:
     void collect();
     /// Moves the rest.
     void finish();
+    void renumber(CatalogCopier& copier) override;
 
 private:
     using Frames = std::vector<NamedFrame>;
@@ -38,7 +39,7 @@ private:
         /// Of the naming thread, while that runs.
         StackNamer namer;
         ProcessView view;
-        std::map<ThreadId, std::string> givenNames;
+        std::map<pid_t, std::string> givenNames;
         bool isDone = false;
     };
     /// One process's share of a round of naming.

@@ -63,11 +63,11 @@ TEST(DeviceMemory, ACutAndAKeptStretchStartFromWhatWasLive) {
     saveTrace(Cut(trace, {550, 1000}), Output({folder / "cut"}));
     EXPECT_EQ(ask(analyse(loadTrace(folder / "cut")), kAsked), "1645|1640|weights");
 
-    RecentEvents recent(350);
+    RecentEvents recent(350, 1 << 30);
     Scene ring(recent);
     addMixedUse(ring);
     TraceBuilder builder;
-    recent.snapshot().moveInto(builder);
+    recent.snapshot().copyInto(builder);
     EXPECT_EQ(ask(analyse(builder.finish()), kAsked), "1645|1640|weights");
 }
 

@@ -128,7 +128,7 @@ void fillPipelines(const Scope& scope, Table& table) {
 }
 
 void fillStreams(const Scope& scope, Table& table) {
-    table.column("deadline_misses").shown = scope.analysis.options.deadlines.empty() ? JsonOnly : Always;
+    table.column("deadline_misses").shown = hasDeadlines(scope) ? Always : JsonOnly;
     table.whyEmpty = "No stream had work in the steady part of this range.";
     for (GpuProcessId id = 0; id < stallTotalsOf(scope).size(); ++id) {
         for (const auto& [stream, use] : stallTotalsOf(scope)[id].pipeline.streams) {
