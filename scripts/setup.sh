@@ -6,7 +6,7 @@ BUILD_PACKAGES=(g++ cmake ninja-build python3 python3-pip ca-certificates libsql
     rapidjson-dev libprotozero-dev libdw-dev libmicrohttpd-dev zlib1g-dev)
 WINDOW_PACKAGES=(qt6-base-dev qt6-qpa-plugins libgl-dev fonts-dejavu-core)
 TEST_PACKAGES=(libgtest-dev libgmock-dev libbenchmark-dev binutils locales sqlite3 openssh-client libnss-wrapper
-    libwrap0 curl)
+    libwrap0 curl python3-venv)
 PACKAGING_PACKAGES=(dpkg-dev file)
 
 say() { echo "slicescope: $*" >&2; }
@@ -96,6 +96,18 @@ fetch_pythons() {
                 "python=$version" >&2
         fi
     done
+}
+
+# As a user would install it, with what its tests need. The package itself is renewed each time.
+install_python_package() {
+    local pip=(build/tools/venv/bin/python -m pip install --quiet --disable-pip-version-check)
+    if [[ ! -x build/tools/venv/bin/pytest ]]; then
+        say "installing the Python package and its tests' tools into build/tools"
+        python3 -m venv build/tools/venv
+        "${pip[@]}" 'app/python[fleet]' duckdb pytest
+    else
+        "${pip[@]}" --force-reinstall --no-deps app/python
+    fi
 }
 
 # build PRESET [-DOPTION=VALUE...] configures if the options changed, and builds. It writes only to

@@ -1,6 +1,7 @@
 #include "analysis/features/registry.h"
 
 #include "analysis/features/chip/readings.h"
+#include "analysis/features/frames/frame_report.h"
 #include "analysis/model/names.h"
 #include "analysis/model/parallel.h"
 
@@ -30,6 +31,16 @@ EventCounts countEvents(const Scope& scope) {
     counts.layers = std::ranges::count_if(trace.catalog().layers(),
                                           [&](const Layer& layer) { return scope.shows(layer.process); });
     return counts;
+}
+
+std::optional<Nanos> wallStartOf(const Trace& trace) {
+    const std::optional<Nanos> offset = trace.catalog().fact(facts::kClock) == TraceClock::Wall
+                                            ? 0
+                                            : trace.catalog().fact(facts::kWallClockOffset);
+    Nanos start = 0;
+    const bool isKnown =
+        offset && !trace.span().empty() && !__builtin_add_overflow(trace.span().start, *offset, &start);
+    return isKnown ? std::optional(start) : std::nullopt;
 }
 
 std::vector<std::string> tableNames(bool usualOnly) {
@@ -116,6 +127,8 @@ Report buildReport(const Analysis& analysis, Span range, const std::vector<std::
     std::erase_if(specs,
                   [&](const TableSpec* spec) { return std::ranges::count(tableNames, spec->name) == 0; });
     Report report{analysis.trace.span(), analysis.trace.complete()};
+    report.host = printable(analysis.trace.catalog().fact(facts::kHost));
+    report.wallStart = wallStartOf(analysis.trace);
     report.tables.resize(specs.size());
     runInParallel(
         [&] {
@@ -125,6 +138,10 @@ Report buildReport(const Analysis& analysis, Span range, const std::vector<std::
                 "Summing up");
         },
         [&] {
+            if (tableNames.size() != 1) {
+                // Loops can be found while the tables still wait for the turns.
+                framesOf(analysis);
+            }
             report.counts = countEvents(scope);
             report.problems = problemsOf(scope);
             if (tableNames.size() != 1) {

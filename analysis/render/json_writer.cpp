@@ -108,6 +108,10 @@ private:
         json_.StartObject();
         member("start_ns", report.traceSpan.start);
         member("end_ns", report.traceSpan.end);
+        key("wall_start_ns");
+        report.wallStart ? json_.Int64(*report.wallStart) : json_.Null();
+        key("host");
+        report.host.empty() ? json_.Null() : json_.String(report.host.c_str());
         key("complete");
         json_.Bool(report.complete);
         key("counts");

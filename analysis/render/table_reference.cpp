@@ -31,6 +31,8 @@ std::vector<ColumnSpec> openingKeys() {
     return {{{"format_version", "", Id}, "It is 1", NeverNull},
             {{"trace.start_ns", "", Time}, "The whole trace's start", NeverNull},
             {{"trace.end_ns", "", Time}, "The whole trace's end", NeverNull},
+            {{"trace.wall_start_ns", "", Time}, "Its start, counted from 1970 in UTC; null if unknown"},
+            {{"trace.host"}, "The name of the machine that it was taken on; null if unknown"},
             {{"trace.complete"},
              "Whether every source of events ended in good order, with nothing lost",
              YesOrNo},

@@ -28,6 +28,10 @@ struct Report {
     /// Paragraphs of plain sentences.
     std::vector<std::string> summary;
     std::vector<Table> tables;
+    /// Safe to print, and empty if unknown.
+    std::string host;
+    /// The trace's start, counted from 1970.
+    std::optional<Nanos> wallStart;
 
     /// These two are null if the report has no such table.
     const Table* table(std::string_view name) const {

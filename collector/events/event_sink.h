@@ -50,12 +50,13 @@ protected:
 
     /// Only then may it replace its catalog, in flush(), and have the holders renumber.
     bool ownsCatalog() const { return catalog_.use_count() == 1; }
-    const std::set<IdHolder*>& holders() const { return holders_; }
+    const std::set<IdHolder*>& holders() const { return *holders_; }
 
 private:
     friend class IdHolder;
     std::shared_ptr<Catalog> catalog_ = std::make_shared<Catalog>();
-    std::set<IdHolder*> holders_;
+    /// Shared, since a holder may outlive its sink.
+    std::shared_ptr<std::set<IdHolder*>> holders_ = std::make_shared<std::set<IdHolder*>>();
 };
 
 /// Whatever keeps ids of a sink's catalog from one flush to the next. A sink that forgets old events also
@@ -70,12 +71,11 @@ public:
     virtual void renumber(CatalogCopier& copier) = 0;
 
 protected:
-    /// The sink must outlive it.
-    explicit IdHolder(EventSink& sink) : holders_(sink.holders_) { holders_.insert(this); }
-    virtual ~IdHolder() { holders_.erase(this); }
+    explicit IdHolder(EventSink& sink) : holders_(sink.holders_) { holders_->insert(this); }
+    virtual ~IdHolder() { holders_->erase(this); }
 
 private:
-    std::set<IdHolder*>& holders_;
+    std::shared_ptr<std::set<IdHolder*>> holders_;
 };
 
 /// Gives each event to two sinks. The second must be fresh, since it takes on the catalog of the first.

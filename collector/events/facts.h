@@ -112,8 +112,9 @@ inline constexpr TraceFact<std::string> kVersion{{"slicescope_version"}};
 inline constexpr TraceFact<ImportSource> kImportedFrom{{"imported_from"}};
 inline constexpr TraceFact<RecordingMode> kMode{{"mode"}};
 inline constexpr TraceFact<Nanos> kKeepLast{{"keep_last_ns"}};
-/// What made `watch` save this stretch, in words.
+/// What made `watch` save this stretch, in words, and when that began.
 inline constexpr TraceFact<std::string> kSavedBecause{{"saved_because"}};
+inline constexpr TraceFact<Nanos> kSavedFor{{"saved_for_ns"}};
 /// A line for each, with its pid and its name.
 inline constexpr TraceFact<std::string> kOtherGpuUsers{{"other_gpu_users"}};
 inline constexpr TraceFact<std::string> kBoard{{"board"}};

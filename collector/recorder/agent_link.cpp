@@ -76,6 +76,9 @@ bool AgentLink::drain() {
     }
     followFaults(budget > 0);
     reportFailuresAndDrops();
+    if (monotonicNow() >= nextGraphNote_) {
+        noteWholeGraphs();
+    }
     if (budget > 0 && finished) {
         end();
     } else if (budget > 0 && hungUp) {
@@ -189,16 +192,26 @@ void AgentLink::followFaults(bool isCaughtUp) {
     }
 }
 
+void AgentLink::noteWholeGraphs() {
+    if (const std::int64_t count = decoder_->takeWholeGraphs(); count > 0) {
+        Problem doubt = problem(
+            "graphs_without_kernels", count,
+            "hooks time a CUDA graph as a whole, so each launch counts as one kernel, with any idle time "
+            "and copies inside it. --tracer cupti shows its kernels.");
+        doubt.isPassing = true;
+        sink_.catalog().addProblem(doubt);
+        // Each change has the trace's descriptions written again.
+        nextGraphNote_ = monotonicNow() + kSecond / 2;
+    }
+}
+
 void AgentLink::end() {
     if (decoder_ && decoder_->openRanges() > 0) {
         sink_.catalog().addProblem(problem("open_ranges", static_cast<std::int64_t>(decoder_->openRanges()),
                                            "NVTX ranges that lack a start or an end are left out."));
     }
-    if (decoder_ && decoder_->wholeGraphs() > 0) {
-        sink_.catalog().addProblem(problem(
-            "graphs_without_kernels", decoder_->wholeGraphs(),
-            "hooks time a CUDA graph as a whole, so each launch counts as one kernel, with any idle time "
-            "and copies inside it. --tracer cupti shows its kernels."));
+    if (decoder_) {
+        noteWholeGraphs();
     }
     if (threads_) {
         threads_->hasEnded = true;

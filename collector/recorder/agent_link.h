@@ -47,6 +47,7 @@ private:
     void noteLateness(pid_t ownPid);
     std::optional<wire::Message> nextMessage();
     void reportFailuresAndDrops();
+    void noteWholeGraphs();
     void followFaults(bool isCaughtUp);
     std::string label() const;
     void end();
@@ -65,6 +66,7 @@ private:
     std::optional<FaultWatch> faults_;
     std::shared_ptr<Subject> threads_;
     std::uint32_t reportedDrops_ = 0;
+    Nanos nextGraphNote_ = 0;
     bool sawCuda_ = false;
     bool ended_ = false;
 };

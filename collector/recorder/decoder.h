@@ -38,7 +38,7 @@ public:
     /// NVTX ranges of which only one end has arrived.
     std::size_t openRanges() const { return halfRanges_.size() + abandonedRanges_; }
     /// Launches of graphs whose kernels were not seen one by one.
-    std::int64_t wholeGraphs() const { return wholeGraphs_; }
+    std::int64_t takeWholeGraphs() { return std::exchange(wholeGraphs_, 0); }
     /// NVTX alone does not count.
     bool sawCuda() const { return sawCuda_; }
 

@@ -99,7 +99,8 @@ void RecentEvents::forgetOldBatches() {
     }
     // Renumbering costs as much as there is to keep, so it waits until it frees half as much.
     constexpr std::size_t kLeastWorthFreeing = 256 << 10;
-    if (staleBytes_ > std::max(kLeastWorthFreeing, bytes / 2) && ownsCatalog()) {
+    if (staleBytes_ > std::max({kLeastWorthFreeing, bytes / 2, (catalogBytes_ - staleBytes_) / 2}) &&
+        ownsCatalog()) {
         forgetUnusedNames();
     }
 }

@@ -39,7 +39,9 @@ def scrape(url: str, metric: str) -> float:
 
 def start(build: Path, folder: Path, way: str, steps: list[str]) -> tuple[subprocess.Popen, subprocess.Popen]:
     slicescope, doubles = build / "bin/slicescope", build / "tests/doubles"
-    target = subprocess.Popen([slicescope, "run", "--", doubles / "program", "init", "await=go", *steps], cwd=folder)
+    target = subprocess.Popen(
+        [slicescope, "run", "--", doubles / "program", "init", "await=go", *steps], cwd=folder
+    )
     time.sleep(0.5)
     command = [slicescope, *WAYS[way], "--cupti", doubles / "cupti-13.2/libcupti.so.13", str(target.pid)]
     with (folder / "log").open("w") as log:
@@ -50,9 +52,13 @@ def start(build: Path, folder: Path, way: str, steps: list[str]) -> tuple[subpro
 
 
 def names(build: Path, folder: Path, way: str, events: int) -> None:
-    parts, burst = 10, 4000
+    parts, burst = 10, 2000
     bursts = events // EVENTS_OF_A_LAUNCH // parts // burst
-    steps = [step for part in range(parts) for step in (f"repeat={bursts},launch-new={burst},sleep=10", f"touch={part}")]
+    steps = [
+        step
+        for part in range(parts)
+        for step in (f"repeat={bursts},launch-new={burst},sleep=10", f"touch={part}")
+    ]
     target, recorder = start(build, folder, way, [*steps, "await=stop"])
     began, sizes = time.monotonic(), []
     for part in range(parts):
@@ -60,15 +66,19 @@ def names(build: Path, folder: Path, way: str, events: int) -> None:
             time.sleep(0.1)
         sizes.append(megabytes(recorder.pid, "VmHWM"))
     print(f"{way}: peak MB after each tenth of {events:,} events:", *(f"{size:.0f}" for size in sizes))
-    print(f"  in {time.monotonic() - began:.0f} s; the program's peak is {megabytes(target.pid, 'VmHWM'):.0f} MB")
+    print(f"  in {time.monotonic() - began:.0f} s; the program took {megabytes(target.pid, 'VmHWM'):.0f} MB")
     (folder / "stop").touch()
     target.wait()
     recorder.wait()
-    print("  records were dropped" if "dropped" in (folder / "log").read_text() else "  no record was dropped")
+    print(
+        "  records were dropped" if "dropped" in (folder / "log").read_text() else "  no record was dropped"
+    )
 
 
 def camera(build: Path, folder: Path, kernels: int, seconds: float) -> None:
-    target, recorder = start(build, folder, "watch", [f"loop=copy=1000000,launch={kernels},sync-device,sleep=32"])
+    target, recorder = start(
+        build, folder, "watch", [f"loop=copy=1000000,launch={kernels},sync-device,sleep=32"]
+    )
     time.sleep(15)
     before = cpu_seconds(recorder.pid)
     time.sleep(seconds)

@@ -19,6 +19,7 @@
 
 #include "analysis/features/memory/memory_report.h"
 #include "analysis/features/registry.h"
+#include "analysis/features/slow_frames/slow_frame_report.h"
 #include "analysis/timeline/row_picture.h"
 #include "tests/support/matchers.h"
 #include "tests/support/simulator.h"
@@ -293,6 +294,18 @@ TEST_F(Window, AClickOnTheLatencyChartSelectsAFrame) {
     EXPECT_THAT(textOf("details"), HasSubstr("(estimated)"));
     showTab("SM footprint");
     EXPECT_THAT(textOf("tabs"), HasSubstr("Derived"));
+}
+
+TEST_F(Window, ASlowFrameLeadsFromItsCauseToItsParts) {
+    window.open({test::sourcePath("resources/examples/slow-loader.sscope")});
+    window.waitUntilSettled();
+    showTab("Frames");
+    ASSERT_EQ(table("slow_causes").model()->rowCount(), 1);
+    const Analysis& analysis = state().timeline.analysis();
+    const Span slow = slowFramesOf({analysis, kAllTime}).explained.at(0).span();
+    click(&timeline(), pointAt(slow.end - slow.length() / 10, "frame row", analysis.trace.processOf(0)));
+    EXPECT_THAT(textOf("details"), testing::AllOf(HasSubstr("Over the usual"),
+                                                  HasSubstr("in load_batch (loader.py), at line 19")));
 }
 
 TEST_F(Window, LostDataShowsAsABanner) {

@@ -28,6 +28,10 @@ bool fallsBehind(const Scope& scope, const FrameSeries& series) {
 }
 
 std::string describeGain(const FrameEstimate& frames) {
+    if (frames.isLatency && formatDuration(frames.fixed) == formatDuration(frames.now)) {
+        return fmt::format(" Most frames of \"{}\" do not have it, so their median latency would stay {}.",
+                           frames.series, formatDuration(frames.now));
+    }
     return fmt::format(" Without it, the {} of \"{}\" would be about {} instead of {}.",
                        frames.isLatency ? "latency" : "period", frames.series, formatDuration(frames.fixed),
                        formatDuration(frames.now));

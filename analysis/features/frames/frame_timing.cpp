@@ -2,6 +2,7 @@
 
 #include "analysis/features/frames/polling.h"
 #include "analysis/features/sharing/blame/losses.h"
+#include "analysis/model/parallel.h"
 #include "analysis/model/sorting.h"
 #include "analysis/model/statistics.h"
 #include "collector/base/progress.h"
@@ -125,14 +126,23 @@ Frame FrameTimer::split(const Issued& frame) const {
 }
 
 void FrameTimer::time(std::span<const Draft> drafts, FrameSeries& series) const {
+    constexpr std::size_t kFramesInATask = 4096;
     std::vector<Frame>& frames = series.frames;
-    for (const Draft& draft : drafts) {
-        frames.push_back(split(gather(draft)));
-        frames.back().firstLaunch = list_[draft.work.front()].issued();
-        frames.back().followsBreak = draft.followsBreak;
-        listWork(draft, frames.back(), series.runs);
+    frames.resize(drafts.size());
+    forEachInParallel((drafts.size() + kFramesInATask - 1) / kFramesInATask, [&](std::size_t task) {
+        for (std::size_t index = task * kFramesInATask;
+             index < std::min(drafts.size(), (task + 1) * kFramesInATask); ++index) {
+            frames[index] = split(gather(drafts[index]));
+            frames[index].firstLaunch = list_[drafts[index].work.front()].issued();
+            frames[index].followsBreak = drafts[index].followsBreak;
+        }
+    });
+    for (std::size_t index = 0; index < drafts.size(); ++index) {
+        listWork(drafts[index], frames[index], series.runs);
     }
-    std::ranges::stable_sort(frames, {}, &Frame::start);
+    if (!std::ranges::is_sorted(frames, {}, &Frame::start)) {
+        std::ranges::stable_sort(frames, {}, &Frame::start);
+    }
 }
 
 void measurePeriods(const Trace& trace, FrameSeries& series) {

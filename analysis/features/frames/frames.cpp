@@ -104,12 +104,19 @@ void numberNamesakes(std::span<FrameSeries> series) {
     }
 }
 
-std::vector<FrameSeries> seriesOf(const Trace& trace, const Sharing& sharing, GpuProcessId gpuProcess,
+/// The loops of one process on one GPU, before they are timed.
+struct Drafted {
+    std::optional<WorkList> list;
+    std::vector<DraftSeries> series;
+};
+
+std::vector<FrameSeries> seriesOf(const Drafted& drafts, const Sharing& sharing, GpuProcessId gpuProcess,
                                   const std::string& wanted) {
-    const WorkList list(trace, gpuProcess);
+    const WorkList& list = *drafts.list;
+    const Trace& trace = list.trace();
     const FrameTimer timer(list, sharing, gpuProcess);
     std::vector<FrameSeries> series;
-    for (const DraftSeries& drafted : draftAll(list, wanted)) {
+    for (const DraftSeries& drafted : drafts.series) {
         series.push_back({list.gpuProcess().process(),
                           printable(drafted.name),
                           drafted.isFromRanges ? Origin::Nvtx : Origin::LaunchPattern,
@@ -137,15 +144,21 @@ std::optional<Nanos> periodOf(std::span<const Frame> frames) {
     return count > 0 ? std::optional(sum / count) : std::nullopt;
 }
 
-std::vector<FrameSeries> findFrames(const Trace& trace, const Sharing& sharing,
+std::vector<FrameSeries> findFrames(const Trace& trace, const std::function<const Sharing&()>& sharing,
                                     std::span<const std::string> wanted) {
-    std::vector<std::vector<FrameSeries>> byGpuProcess(trace.gpuProcesses().size());
-    const auto find = [&](std::size_t id) {
-        const auto gpuProcess = GpuProcessId(id);
-        byGpuProcess[id] =
-            seriesOf(trace, sharing, gpuProcess, wanted.empty() ? "" : wanted[trace.processOf(gpuProcess)]);
+    const auto wantedOf = [&](std::size_t id) {
+        return wanted.empty() ? "" : wanted[trace.processOf(GpuProcessId(id))];
     };
-    forEachInParallel(byGpuProcess.size(), find, "Finding frames");
+    std::vector<Drafted> drafts(trace.gpuProcesses().size());
+    const auto draft = [&](std::size_t id) {
+        drafts[id].series = draftAll(drafts[id].list.emplace(trace, GpuProcessId(id)), wantedOf(id));
+    };
+    runInParallel(sharing, [&] { forEachInParallel(drafts.size(), draft, "Finding frames"); });
+    std::vector<std::vector<FrameSeries>> byGpuProcess(drafts.size());
+    forEachInParallel(drafts.size(), [&](std::size_t id) {
+        const Drafted own = std::move(drafts[id]);
+        byGpuProcess[id] = seriesOf(own, sharing(), GpuProcessId(id), wantedOf(id));
+    });
     std::vector<std::vector<FrameSeries>> byProcess(trace.catalog().processes().size());
     for (GpuProcessId id = 0; id < byGpuProcess.size(); ++id) {
         std::ranges::move(byGpuProcess[id], std::back_inserter(byProcess[trace.processOf(id)]));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -69,8 +70,9 @@ std::optional<Nanos> periodOf(std::span<const Frame> frames);
 
 /// Finds the iterations of each process's loops, from its ranges and its launches. `wanted` is empty or has a
 /// text for each process, which if not empty names the range, or is part of the name of the kernel, that
-/// begins a frame. A process's series come together, the busiest first.
-std::vector<FrameSeries> findFrames(const Trace& trace, const Sharing& sharing,
+/// begins a frame. A process's series come together, the busiest first. `sharing` is asked for while the
+/// loops are being found, since only their timing needs it.
+std::vector<FrameSeries> findFrames(const Trace& trace, const std::function<const Sharing&()>& sharing,
                                     std::span<const std::string> wanted = {});
 
 }  // namespace slicescope

@@ -15,7 +15,8 @@ std::vector<FrameSeries> computeFrames(const Analysis& analysis) {
         return {};
     }
     const std::vector<FrameMarker> markers = frameMarkersOf(trace, analysis.options.frames);
-    std::vector<FrameSeries> series = findFrames(trace, sharingOf(analysis), namesByProcess(trace, markers));
+    std::vector<FrameSeries> series = findFrames(
+        trace, [&]() -> const Sharing& { return sharingOf(analysis); }, namesByProcess(trace, markers));
     checkMarkersWereFound(trace, markers, series);
     for (FrameSeries& one : series) {
         frames::weighPauses(analysis, one);

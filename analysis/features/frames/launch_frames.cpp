@@ -26,9 +26,21 @@ struct Extraction {
     bool meetsHost = false;
     Nanos weight = 0;
     Lane rest;
+    /// Of what lies before its first frame and after its last, and may be part of one more.
+    Nanos edgeWeight = 0;
 
     Span life() const { return {series.drafts.front().start, series.drafts.back().start}; }
 };
+
+/// Its weight, if the host neither waits nor rests within it.
+Nanos weightOfBurst(const LaunchSequence& sequence, Position from, Position to) {
+    for (Position position = from + 1; position < to; ++position) {
+        if (sequence[position].followsWait || sequence[position].pause() >= kShortestRest) {
+            return 0;
+        }
+    }
+    return sequence.weightOf(from, to);
+}
 
 std::optional<Extraction> extractLoop(const LaunchSequence& sequence, const Lane& lane) {
     const std::optional<Loop> loop = findLoop(sequence);
@@ -50,6 +62,8 @@ std::optional<Extraction> extractLoop(const LaunchSequence& sequence, const Lane
         done = iteration.to;
     }
     leave(sequence.size());
+    found.edgeWeight =
+        weightOfBurst(sequence, 0, iterations.front().from) + weightOfBurst(sequence, done, sequence.size());
     return found;
 }
 
@@ -75,6 +89,8 @@ std::vector<DraftSeries> draftFromLaunches(const WorkList& list, const Lane& lan
         total = sequence.weightOf(0, sequence.size());
         if (std::optional<Extraction> main = extractLoop(sequence, lane)) {
             framed = main->weight;
+            // The last seconds of a recording may begin or end within a frame that outweighs all the others.
+            total -= list.trace().catalog().fact(facts::kKeepLast) ? main->edgeWeight : 0;
             loops.push_back(std::move(*main));
         }
     }

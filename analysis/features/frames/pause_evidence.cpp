@@ -81,8 +81,10 @@ void weighPauses(const Analysis& analysis, FrameSeries& series) {
     if (followsInput && pace.isPaced != true) {
         pace = {.isPaced = true, .beat = median(pauses.steps), .followsInput = true};
         series.waitsWithin = series.origin == FrameSeries::Origin::Nvtx;
-    } else if (waiting < kLeastWait / 5 && (!pace.isBeyondChance || forOthers >= kLeastWait)) {
-        // Only a thread that spins until its tick keeps to a clock without waiting.
+    } else if (waiting < kLeastWait / 5 && (!pace.isBeyondChance || forOthers >= kLeastWait ||
+                                            pauses.of({Activity::Gil}) > pauses.whole / 2)) {
+        // Only a thread that spins until its tick keeps to a clock without waiting. The GIL is handed over as
+        // regularly as any clock ticks.
         pace = {false};
         series.waitsWithin = false;
     }

@@ -116,7 +116,7 @@ void fillSlowCauses(const Scope& scope, Table& table) {
         Group& group = groups[{one.series, one.why.cause, one.why.subject}];
         ++group.frames;
         group.late += one.isLate ? 1 : 0;
-        group.extra += one.why.extra;
+        group.extra += std::max<Nanos>(0, one.why.extra);
         group.worst = group.worst != nullptr ? group.worst : &one;
     }
     table.whyEmpty = kNoSlowFrames;
@@ -186,11 +186,17 @@ std::vector<std::string> describeIncident(const Scope& scope) {
     std::vector<std::string> paragraphs{"This stretch was saved because " + printable(reason) + "."};
     std::vector<const SlowFrame*> frames;
     for (const SlowFrame& one : slowFramesOf(scope).explained) {
-        const Nanos deadline = deadlinesOf(scope)[one.series->process].value_or(0);
-        if (one.span().length() > deadline && frames.size() < kMostFrames) {
+        if (one.span().length() > deadlinesOf(scope)[one.series->process].value_or(0)) {
             frames.push_back(&one);
-            paragraphs.push_back(describeSlowFrame(scope, one));
         }
+    }
+    // The frame that it was saved for comes first. Earlier ones may have been saved already.
+    const Nanos trigger = scope.trace.catalog().fact(facts::kSavedFor).value_or(0);
+    std::ranges::sort(frames, {}, [&](const SlowFrame* one) {
+        return std::pair(one->frame->end <= trigger, one->frame->start);
+    });
+    for (const SlowFrame* one : std::span(frames).first(std::min(kMostFrames, frames.size()))) {
+        paragraphs.push_back(describeSlowFrame(scope, *one));
     }
     std::set<ProcessId> seen;
     for (const FrameSeries& series : framesOf(scope)) {

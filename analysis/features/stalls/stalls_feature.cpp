@@ -14,7 +14,6 @@ std::vector<GpuProcessStalls> computeStalls(const Analysis& analysis) {
     if (isProbeTrace(trace)) {
         return stalls;
     }
-    const Sharing& sharing = sharingOf(analysis);
     runInParallel(
         [&] {
             for (GpuProcessId id = 0; id < stalls.size(); ++id) {
@@ -23,7 +22,7 @@ std::vector<GpuProcessStalls> computeStalls(const Analysis& analysis) {
         },
         [&] {
             forEachInParallel(stalls.size(), [&](std::size_t id) {
-                stalls[id].holds = findHolds(trace, sharing, GpuProcessId(id));
+                stalls[id].holds = findHolds(trace, sharingOf(analysis), GpuProcessId(id));
             });
         });
     return stalls;

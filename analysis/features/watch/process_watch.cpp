@@ -65,7 +65,7 @@ void ProcessWatch::look(const Look& look, Metrics& metrics, WatchNews& news) {
 }
 
 void ProcessWatch::followFrames(const Look& look, Metrics& metrics, WatchNews& news) {
-    const std::vector<Span> work = workAfter(look.analysis.trace, look.process, framesUntil_);
+    const std::vector<Span> work = workAfter(look.analysis.trace, look.process, framesUntil_ - 1);
     // A frame whose last work is still to come ends after all that has come.
     Nanos until =
         work.empty() ? framesUntil_ : std::min(look.arrived, std::ranges::max(work, {}, &Span::end).end + 1);

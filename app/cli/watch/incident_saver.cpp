@@ -9,6 +9,7 @@
 #include "analysis/render/writers.h"
 #include "app/cli/tell.h"
 #include "collector/base/monotonic_clock.h"
+#include "collector/platform/host_facts.h"
 
 namespace slicescope {
 namespace {
@@ -91,8 +92,11 @@ bool IncidentSaver::writeTrace(const SaveSchedule::Save& due, RecentStretch stre
     };
     const auto describe = [&](Catalog& catalog) {
         noteSettings(settings_, catalog);
+        // A board may have had its clock set since the watch began.
+        addHostFacts(catalog);
         catalog.setFact(facts::kKeepLast, due.stretch.length());
         catalog.setFact(facts::kSavedBecause, reason);
+        catalog.setFact(facts::kSavedFor, due.first.span.start);
     };
     stretch.narrow(due.stretch.start, due.stretch.end);
     return saveStretch(std::move(stretch),

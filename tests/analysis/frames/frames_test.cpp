@@ -17,7 +17,10 @@ using test::within;
 
 std::vector<FrameSeries> framesOf(Scene& scene, const std::string& wanted = "") {
     const Trace trace = scene.finish();
-    return findFrames(trace, analyseSharing(trace), std::vector(trace.catalog().processes().size(), wanted));
+    const Sharing sharing = analyseSharing(trace);
+    return findFrames(
+        trace, [&]() -> const Sharing& { return sharing; },
+        std::vector(trace.catalog().processes().size(), wanted));
 }
 
 Nanos medianOf(const FrameSeries& series, Nanos (*figure)(const Frame&)) {

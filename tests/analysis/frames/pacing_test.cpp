@@ -188,6 +188,23 @@ TEST_F(Paced, ACameraMayAskAtEachTickWhetherItsLastFrameIsDone) {
     EXPECT_THAT(column<bool>("frames", "paced"), ElementsAre(true));
 }
 
+TEST_F(Paced, TheGilsRegularHandOverIsNoClock) {
+    const ThreadId thread = scene.sink().catalog().threadOf(scene.process(1), 1);
+    Nanos since = program.now();
+    repeat(80, [&](int index) {
+        program.launch("infer", (1000 + index * 37 % 500) * kUs);
+        program.synchronize();
+        scene.sink().add(ThreadSpan{
+            .start = since, .end = program.now(), .thread = thread, .state = ThreadState::Running});
+        since = (index + 1) * 7 * kMs;
+        scene.sink().add(
+            ThreadSpan{.start = program.now(), .end = since, .thread = thread, .state = ThreadState::Gil});
+        program.sleepUntil(since);
+    });
+    finish();
+    EXPECT_THAT(column<bool>("frames", "paced"), testing::ElementsAre(false));
+}
+
 }  // namespace THIS_FILE
 }  // namespace
 }  // namespace slicescope

@@ -140,6 +140,18 @@ TEST(Lookout, ReportsEachMishapOnceWhereverTheSecondEnds) {
     }
 }
 
+TEST(Lookout, ALateFrameIsReportedThoughNoOtherFollowsIt) {
+    for (int frames = 90; frames < 120; frames += 7) {
+        Replay replay(
+            cameraWith(frames, [&](HostProgram& program,
+                                   int frame) { program.work(frame + 1 == frames ? 30 * kMs : 0); }),
+            20 * kMs);
+        replay.runUntil(8 * kSecond);
+        EXPECT_THAT(replay.incidents, ElementsAre(testing::Key(Reason::Deadline))) << frames;
+        EXPECT_EQ(replay.metric("frame_latency_seconds_count"), frames);
+    }
+}
+
 TEST(Lookout, AHangIsOneStall) {
     Replay replay(cameraWith(90, [](HostProgram&, int) {}), 20 * kMs);
     replay.runUntil(20 * kSecond);

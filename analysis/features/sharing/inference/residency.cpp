@@ -2,6 +2,7 @@
 
 #include "analysis/features/sharing/inference/stages.h"
 #include "analysis/model/machine_times.h"
+#include "analysis/model/parallel.h"
 #include "analysis/model/statistics.h"
 #include "collector/base/progress.h"
 
@@ -168,14 +169,23 @@ void completeResidency(const Trace& trace, GpuId gpu, std::span<const RecordedSt
         shortestHole = std::max(
             {shortestHole, scaled(switchGaps.closest->gap, 1.5), std::ranges::max(schedule.runTime) / 10});
     }
-    const auto play = [&] {
+    const auto play = [&](bool allowHoles, bool hasOutsider) {
         checkCancelled();
-        return whereUnrecorded(playRoundRobin(evidence, usual, schedule), sharing);
+        Schedule supposed = schedule;
+        supposed.allowHoles = allowHoles;
+        supposed.hasOutsider = hasOutsider;
+        return whereUnrecorded(playRoundRobin(evidence, usual, supposed), sharing);
     };
-    const std::vector<Stay> withHoles = play();
+    std::vector<Stay> withHoles;
+    std::vector<Stay> inferred;
+    // Mostly there turns out to be no outsider.
+    runInParallel([&] { withHoles = play(schedule.allowHoles, false); },
+                  [&] { inferred = play(false, false); });
     const Suspicion suspicion = weighHoles(evidence, usual, merged(measured, withHoles), shortestHole);
     schedule.allowHoles = schedule.hasOutsider = suspicion == Suspicion::Shown;
-    const std::vector<Stay> inferred = play();
+    if (schedule.hasOutsider) {
+        inferred = play(true, true);
+    }
     addToHeld(evidence, inferred, sharing);
     stays = merged(measured, inferred);
     stays = merged(stays, findOutsiderStays(evidence, stays, shortestHole, switchCost, schedule.hasOutsider));
