@@ -89,7 +89,8 @@ bool AgentLink::drain() {
         sink_.catalog().setFact(process_, facts::kEndedAbruptly, true);
         end();
     }
-    return budget == 0;
+    isBehind_ = budget == 0;
+    return isBehind_;
 }
 
 void AgentLink::abandon() {

@@ -40,6 +40,7 @@ public:
     ProcessId process() const { return process_; }
     bool isRecording() const;
     Nanos withheldSince() const { return ring_ ? ring_->withheldSince() : 0; }
+    bool isBehind() const { return isBehind_; }
     bool sawCuda() const { return decoder_ ? decoder_->sawCuda() : sawCuda_; }
 
 private:
@@ -67,6 +68,7 @@ private:
     std::shared_ptr<Subject> threads_;
     std::uint32_t reportedDrops_ = 0;
     Nanos nextGraphNote_ = 0;
+    bool isBehind_ = false;
     bool sawCuda_ = false;
     bool ended_ = false;
 };

@@ -20,6 +20,8 @@ struct LiveProcess {
     ProcessId process = 0;
     /// Work that was launched from then on may not have been delivered yet. 0 if all has.
     Nanos withheldSince = 0;
+    /// The recorder has not read all that was delivered.
+    bool isBehind = false;
 };
 
 /// What recording and attaching have in common.

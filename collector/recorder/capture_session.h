@@ -40,6 +40,7 @@ struct LiveSnapshot {
 };
 
 struct LiveOutput {
+    /// How far each snapshot reaches back beyond the one before.
     Nanos stretch = 0;
     std::chrono::seconds firstAfter{};
     /// Once a second, on another thread, so that neither an analysis nor a slow reader keeps the agents

@@ -89,10 +89,10 @@ void RecentEvents::forgetOldBatches() {
         bytes += batch->eventBytes + batch->nameBytes;
     }
     while (!closed_.empty() &&
-           (closed_.front()->newest < newest_ - length_ || (bytes > mostBytes_ && closed_.size() > 1))) {
+           (closed_.front()->newest < wantedFrom() || (bytes > mostBytes_ && closed_.size() > 1))) {
         const EventBatch& oldest = *closed_.front();
         forgotten_.follow(oldest, std::numeric_limits<Nanos>::max());
-        lostUntil_ = oldest.newest < newest_ - length_ ? lostUntil_ : std::min(oldest.newest, newest_);
+        lostUntil_ = oldest.newest < wantedFrom() ? lostUntil_ : std::min(oldest.newest, newest_);
         bytes -= oldest.eventBytes + oldest.nameBytes;
         staleBytes_ += oldest.nameBytes;
         closed_.pop_front();
@@ -154,13 +154,15 @@ void RecentEvents::forgetUnusedNames() {
 
 RecentStretch RecentEvents::snapshot() {
     flush();
-    return {catalog().frozen(),
-            {closed_.begin(), closed_.end()},
-            forgotten_,
-            start(),
-            newest_ + kAfterWork,
-            lostUntil_ > newest_ - length_ && lostUntil_ > 0,
-            newest_};
+    RecentStretch stretch{catalog().frozen(),
+                          {closed_.begin(), closed_.end()},
+                          forgotten_,
+                          start(),
+                          newest_ + kAfterWork,
+                          lostUntil_ > wantedFrom() && lostUntil_ > 0,
+                          newest_};
+    shownUntil_ = newest_;
+    return stretch;
 }
 
 }  // namespace slicescope

@@ -35,12 +35,17 @@ private:
     /// Those that an agent has described once, and will not describe again.
     void keepIdleOwners(CatalogCopier& copier);
     void keepLastingProblems(CatalogCopier& copier, Catalog& to);
-    Nanos start() const { return std::max(newest_ - length_, lostUntil_); }
+    /// A live view that was held up still gets all that has come since its last snapshot.
+    Nanos wantedFrom() const {
+        return (end_ == EndsWith::NewestEvent && shownUntil_ > 0 ? shownUntil_ : newest_) - length_;
+    }
+    Nanos start() const { return std::max(wantedFrom(), lostUntil_); }
 
     Nanos length_;
     std::size_t mostBytes_;
     EndsWith end_;
     Nanos newest_ = 0;
+    Nanos shownUntil_ = 0;
     /// Of the batches that had to go before their time.
     Nanos lostUntil_ = 0;
     StateInForce forgotten_;

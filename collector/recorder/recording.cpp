@@ -141,7 +141,7 @@ void Recording::reportProgress() {
         std::vector<LiveProcess> live;
         for (const AgentLink& link : links_) {
             if (link.isRecording()) {
-                live.push_back({link.process(), link.withheldSince()});
+                live.push_back({link.process(), link.withheldSince(), link.isBehind()});
             }
         }
         isDismissed_ = !options_.onProgress(live);

@@ -141,6 +141,33 @@ TEST_F(Watch, KilledItHarmsNoTargetAndTheNextDeletesOnlyItsOwnOldestFiles_Soak) 
     expectEndsWell(*target);
 }
 
+TEST_F(Watch, HeldUpAndRobbedOfItsFolderItStillSavesWhatHappened_Soak) {
+    const auto target = startCamera();
+    const auto watcher = watch("--dir out");
+    kill(watcher->pid(), SIGSTOP);
+    fs::remove_all(folder / "out");
+    touch("pause");
+    // Longer than it keeps events for.
+    std::this_thread::sleep_for(std::chrono::seconds(12));
+    kill(watcher->pid(), SIGCONT);
+    EXPECT_THAT(lineWith(*watcher, "saved"), HasSubstr("-deadline.sscope because"));
+    stop(*watcher);
+    EXPECT_EQ(saved().size(), 1U);
+}
+
+TEST_F(Watch, WhatDidNotFitIntoMemoryIsALossAndNoStall_Soak) {
+    const std::string name = uniqueProgram();
+    const auto target = start("./" + name + " init touch=ready loop=launch=600,sleep=20");
+    const auto watcher =
+        spawn("slicescope watch " + name + " --memory 1MB --stall 350ms --dir out --deadline nobody=1s");
+    EXPECT_THAT(lineWith(*watcher, "--deadline"), HasSubstr("names 'nobody', which is no target"));
+    awaitLine(*watcher, "Raise --memory");
+    std::this_thread::sleep_for(std::chrono::seconds(4));
+    stop(*watcher);
+    EXPECT_THAT(saved(), ElementsAre());
+    expectEndsWell(*target);
+}
+
 TEST_F(Watch, AFullDiskEndsNothingAndCostsNoSavedFile_Soak) {
     if (runShell("unshare -m true").status != 0) {
         GTEST_SKIP() << "mounting needs root";

@@ -73,6 +73,15 @@ def test_a_second_run_does_only_what_is_new_and_a_bad_file_stops_nothing(copy_tr
     assert "was made with no options" in fleet(tmp_path, "--deadline", "5ms").stderr
 
 
+def test_overlapping_saves_count_a_frame_once_and_a_deadline_may_name_one_program(copy_trace, tmp_path):
+    for name in ("deadline", "crash"):
+        copy_trace(tmp_path / f"in/{name}.sscope", "orin")
+    copy_trace(tmp_path / "in/other.sscope", "orin", example="modules.sscope")
+    summary = fleet(tmp_path, "--deadline", "loader.py=1s").stdout
+    assert "load_batch (loader.py): 1 frame in" in summary
+    assert ask(tmp_path, "frames", "count(DISTINCT trace), count(deadline_ns)") == [(3, 2)]
+
+
 @pytest.mark.parametrize(
     ("options", "cause"), [(["--deadline=soon"], "--deadline"), (["-o", "other"], "holds other files")]
 )

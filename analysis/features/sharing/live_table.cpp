@@ -128,7 +128,9 @@ private:
 
 /// CUPTI delivers in the order of launch, so all is there up to the newest kernel that is.
 Nanos arrivedUntil(const Trace& trace, const Watched& watched, Nanos end) {
-    Nanos arrived = watched.withheldSince == 0 ? end : watched.withheldSince;
+    Nanos arrived = watched.isBehind             ? watched.since
+                    : watched.withheldSince == 0 ? end
+                                                 : watched.withheldSince;
     for (const GpuProcess& gpuProcess : trace.gpuProcesses()) {
         if (gpuProcess.process() == watched.process && !gpuProcess.kernels().empty()) {
             arrived = std::max(arrived, gpuProcess.kernels().back().end);

@@ -12,6 +12,8 @@ struct Watched {
     Nanos since = 0;
     /// Work that it launched from then on may not have arrived. 0 if all has.
     Nanos withheldSince = 0;
+    /// So may any that is newer than its newest kernel.
+    bool isBehind = false;
 };
 
 /// Up to when all its work has arrived, if not up to `end`.

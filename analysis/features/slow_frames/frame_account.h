@@ -51,7 +51,7 @@ struct FrameAccount {
 /// From `start`, which may be before the frame's own, to its end.
 FrameAccount accountFor(const Analysis& analysis, const FrameSeries& series, const Frame& frame, Nanos start);
 
-/// What the thread of the process's last call did in that time.
+/// What the thread of the process's last call did in that time, or with no calls, its main thread.
 FrameAccount accountForHost(const Analysis& analysis, ProcessId process, Span span);
 
 }  // namespace slicescope

@@ -169,7 +169,13 @@ FrameAccount accountForHost(const Analysis& analysis, ProcessId process, Span sp
     FrameAccount account;
     const std::span<const Call> calls = analysis.trace.host(process).calls();
     HostAccountant accountant(analysis, process, span, account);
-    accountant.add(span, calls.empty() ? kNone : calls.back().thread, 0);
+    const Catalog& catalog = analysis.trace.catalog();
+    const auto main = std::ranges::find_if(catalog.threads(), [&](const Thread& thread) {
+        return thread.process == process && thread.tid == catalog.processes()[process].pid;
+    });
+    const ThreadId idle =
+        main != catalog.threads().end() ? ThreadId(main - catalog.threads().begin()) : kNone;
+    accountant.add(span, calls.empty() ? idle : calls.back().thread, 0);
     accountant.finish();
     return account;
 }

@@ -140,24 +140,26 @@ void fillSlowCauses(const Scope& scope, Table& table) {
 }
 
 /// What a process did from its last GPU work to the trace's end, if that is long.
-std::string describeStandstill(const Scope& scope, const FrameSeries& series) {
+std::string describeStandstill(const Scope& scope, ProcessId process) {
     const Trace& trace = scope.trace;
-    const GpuProcess& gpuProcess = trace.gpuProcess(series.gpuProcess);
-    const std::span<const ThreadSpan> states = trace.host(series.process).events<ThreadSpan>();
-    if (states.empty() || gpuProcess.kernels().empty() ||
-        trace.catalog().fact(series.process, facts::kRecordingUntil)) {
+    const std::span<const ThreadSpan> states = trace.host(process).events<ThreadSpan>();
+    if (states.empty() || !trace.catalog().fact(process, facts::kRecordingSince)) {
         return "";
     }
-    const Span still{hullOfSorted(gpuProcess.kernels()).end, hullOfSorted(states).end};
-    const Nanos period = periodOf(series.steady()).value_or(kSecond);
-    if (still.length() < std::max(2 * kSecond, 3 * period)) {
+    Span still = hullOfSorted(states).clippedTo({trace.span().start, kAllTime.end});
+    for (const GpuProcess& own : trace.gpuProcesses()) {
+        if (own.process() == process && !own.kernels().empty()) {
+            still.start = std::max(still.start, hullOfSorted(own.kernels()).end);
+        }
+    }
+    if (still.length() < 2 * kSecond) {
         return "";
     }
-    const FrameAccount account = accountForHost(scope, series.process, still);
+    const FrameAccount account = accountForHost(scope, process, still);
     const auto& [key, entry] =
         *std::ranges::max_element(account.entries, {}, [](const auto& one) { return one.second.time; });
-    return fmt::format("{} ended no kernel in the last {}. Its launching thread spent {} of that {}.",
-                       trace.processLabel(series.process), formatDuration(still.length()),
+    return fmt::format("{} ended no kernel in the last {}. Its thread spent {} of that {}.",
+                       trace.processLabel(process), formatDuration(still.length()),
                        formatDuration(std::llround(entry.time)), FramePart{key.first, key.second}.phrase());
 }
 
@@ -198,10 +200,12 @@ std::vector<std::string> describeIncident(const Scope& scope) {
     for (const SlowFrame* one : std::span(frames).first(std::min(kMostFrames, frames.size()))) {
         paragraphs.push_back(describeSlowFrame(scope, *one));
     }
-    std::set<ProcessId> seen;
-    for (const FrameSeries& series : framesOf(scope)) {
-        if (scope.shows(series.process) && seen.insert(series.process).second) {
-            paragraphs.push_back(describeStandstill(scope, series));
+    // Beside a slow frame, another program's idleness is no news.
+    for (const ProcessId process : allIds<ProcessId>(scope.trace.catalog().processes().size())) {
+        const bool isSubject = reason.starts_with(scope.trace.processLabel(process) + " ");
+        if (std::string text = isSubject || frames.empty() ? describeStandstill(scope, process) : "";
+            !text.empty()) {
+            paragraphs.insert(isSubject ? paragraphs.begin() + 1 : paragraphs.end(), std::move(text));
         }
     }
     return paragraphs;

@@ -16,6 +16,8 @@ struct Incident {
     std::string words;
     /// Tells processes apart for as long as `watch` runs.
     std::uint32_t processKey = kNone;
+    /// Of that process's loop; 0 if it has none.
+    Nanos period = 0;
 };
 
 template <>

@@ -29,12 +29,14 @@ std::string Lookout::freeLabelFor(const std::string& name) {
     }
 }
 
-WatchNews Lookout::look(const Analysis& analysis, const std::vector<Seen>& processes, Nanos now) {
+WatchNews Lookout::look(const Analysis& analysis, const std::vector<Seen>& processes, Nanos now,
+                        Nanos keptFrom) {
     const Trace& trace = analysis.trace;
     WatchNews news;
     Programs programs;
     std::map<std::pair<Nanos, Nanos>, std::vector<ProcessId>> byRange;
     std::vector<ProcessId> ended;
+    bool missesSome = false;
     metrics_.clearGauges();
     for (const auto& [key, watched] : processes) {
         const std::optional<Nanos> end = trace.catalog().fact(watched.process, facts::kRecordingUntil);
@@ -50,10 +52,13 @@ WatchNews Lookout::look(const Analysis& analysis, const std::vector<Seen>& proce
         Followed& followed = followed_.at(key);
         const Nanos arrived =
             std::max(followed.countedUntil, end ? *end : arrivedUntil(trace, watched, now - kLiveLag));
+        const Span missed{followed.countedUntil, keptFrom};
+        missesSome |= !missed.empty();
         programs[watched.process] = followed.frames.program();
         byRange[{std::exchange(followed.countedUntil, arrived), arrived}].push_back(watched.process);
-        followed.frames.look({analysis, watched.process, arrived, now - kLiveLag, end.has_value()}, metrics_,
-                             news);
+        followed.frames.look({analysis, watched.process, missed, arrived,
+                              watched.isBehind ? arrived : now - kLiveLag, end.has_value()},
+                             metrics_, news);
         if (end) {
             followed_.erase(key);
             ended.push_back(watched.process);
@@ -68,6 +73,11 @@ WatchNews Lookout::look(const Analysis& analysis, const std::vector<Seen>& proce
     }
     std::ranges::for_each(ended, [&](ProcessId process) { programs.erase(process); });
     setGauges(analysis, programs);
+    metrics_.set(Metric::Complete, {}, trace.complete() && !missesSome ? 1 : 0);
+    if (missesSome && !std::exchange(hasMissedAny_, true)) {
+        news.notices.emplace_back(
+            "events had to be forgotten before they were read, so frames go uncounted. Raise --memory.");
+    }
     metrics_.readChip(trace, lastLook_ - kSecond);
     std::ranges::stable_sort(news.incidents, {},
                              [](const Incident& incident) { return incident.span.start; });
@@ -120,7 +130,6 @@ void Lookout::setGauges(const Analysis& analysis, const Programs& programs) {
                          static_cast<double>(use.levels.back().held));
         }
     }
-    metrics_.set(Metric::Complete, {}, analysis.trace.complete() ? 1 : 0);
 }
 
 }  // namespace slicescope

@@ -20,7 +20,9 @@ public:
 
     /// Where the next trace should begin.
     Nanos wantsFrom(Nanos now) const;
-    WatchNews look(const Analysis& analysis, const std::vector<Seen>& processes, Nanos now);
+    /// `keptFrom` is where the trace begins if it should have begun earlier.
+    WatchNews look(const Analysis& analysis, const std::vector<Seen>& processes, Nanos now,
+                   Nanos keptFrom = 0);
     Metrics& metrics() { return metrics_; }
 
 private:
@@ -40,6 +42,7 @@ private:
     std::optional<Nanos> stall_;
     std::map<std::uint32_t, Followed> followed_;
     Nanos lastLook_ = 0;
+    bool hasMissedAny_ = false;
     Metrics metrics_;
 };
 

@@ -43,7 +43,8 @@ Nanos ProcessWatch::wantsFrom(Nanos now) const {
 
 Incident ProcessWatch::incidentOf(const Look& look, Reason reason, Span span,
                                   const std::string& words) const {
-    return {reason, span, look.analysis.trace.processLabel(look.process) + " " + words, key_};
+    return {reason, span, look.analysis.trace.processLabel(look.process) + " " + words, key_,
+            period_.value_or(0)};
 }
 
 void ProcessWatch::look(const Look& look, Metrics& metrics, WatchNews& news) {
@@ -168,6 +169,9 @@ void ProcessWatch::followWork(const Look& look, WatchNews& news) {
         return pause.length() > stall && pause.start >= settledAt_ && !isStalled_ &&
                trace.host(look.process).missingWork().unknown.coverage(pause) == 0;
     };
+    if (!look.missed.empty() && lastWorkEnd_ != 0) {
+        lastWorkEnd_ = std::max(lastWorkEnd_, look.missed.end);
+    }
     for (const Span work : workAfter(trace, look.process, lastWorkEnd_)) {
         if (work.start >= look.arrived) {
             break;

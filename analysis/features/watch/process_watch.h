@@ -24,6 +24,8 @@ public:
     struct Look {
         const Analysis& analysis;
         ProcessId process;
+        /// What lies between the last look and then was not kept. Mostly it is empty.
+        Span missed;
         /// All its work up to then is in the trace.
         Nanos arrived;
         Nanos now;

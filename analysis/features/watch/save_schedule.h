@@ -22,13 +22,15 @@ public:
         Incident first;
         /// The later incidents that it holds.
         std::int64_t others = 0;
+        /// Until then, another incident would join it.
+        Nanos calmAt = 0;
     };
     enum class Fate { Scheduled, Joined, SameTrouble, OverLimit };
 
     explicit SaveSchedule(const Options& options) : options_(options) {}
 
     Fate add(const Incident& incident);
-    /// Those whose stretch has ended by then.
+    /// Those that have been followed by a calm by then.
     std::vector<Save> takeDue(Nanos time);
 
 private:
@@ -38,6 +40,8 @@ private:
         Nanos worst = 0;
     };
 
+    /// It waits this long for more, even where less is to be kept after an incident.
+    Nanos calm() const { return std::max(options_.after, kSecond); }
     bool continuesTrouble(const Incident& incident);
     bool join(const Incident& incident, Save& save);
     bool isWithinLimit(const Incident& incident);

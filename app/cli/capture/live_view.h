@@ -20,7 +20,7 @@ inline LiveOutput liveTables(
             const Nanos since = catalog.fact(ids[process.process], facts::kRecordingSince).value_or(0);
             watched.push_back({ids[process.process],
                                std::max(since, snapshot.recent.isCutShort ? snapshot.recent.from : 0),
-                               process.withheldSince});
+                               process.withheldSince, process.isBehind});
         }
         if (catalog.gpus().empty()) {
             // For the switch records, where no agent has named the GPU.
@@ -29,7 +29,8 @@ inline LiveOutput liveTables(
         const Trace trace = builder.finish();
         return show(snapshot.totals, trace, liveTable(trace, watched, snapshot.takenAt - kLiveLag));
     };
-    return {kLiveHistory + kLiveLag, firstAfter, tabulate};
+    // It is counted back from the snapshot before, a second earlier.
+    return {kLiveHistory + kLiveLag - kSecond, firstAfter, tabulate};
 }
 
 }  // namespace slicescope

@@ -27,19 +27,17 @@ std::string nameFor(const Incident& incident) {
 void noteSettings(const AnalysisOptions& options, Catalog& catalog) {
     for (const ProcessId id : allIds<ProcessId>(catalog.processes().size())) {
         const Process process = catalog.processes()[id];
-        const auto isMeant = [&](const std::string& word) {
-            return word == process.name || word == std::to_string(process.pid);
-        };
         // What is said of one process overrules what is said of all.
         for (const bool isOwn : {false, true}) {
             for (const Deadline& deadline : options.deadlines) {
-                if (isOwn ? isMeant(deadline.process) : deadline.process.empty()) {
+                if (isOwn ? goesBy(process, deadline.process) : deadline.process.empty()) {
                     catalog.setFact(id, facts::kDeadline, deadline.time);
                 }
             }
             for (const std::string& marker : options.frames) {
                 const std::size_t equals = marker.find('=');
-                if (equals == std::string::npos ? !isOwn : isOwn && isMeant(marker.substr(0, equals))) {
+                if (equals == std::string::npos ? !isOwn
+                                                : isOwn && goesBy(process, marker.substr(0, equals))) {
                     catalog.setFact(id, facts::kFrameMarker, marker.substr(equals + 1));
                 }
             }
@@ -76,7 +74,8 @@ void IncidentSaver::saveDue(const RecentStretch& recent, Nanos time) {
         } catch (const std::exception& error) {
             const bool isFull = dynamic_cast<const StorageFull*>(&error) != nullptr;
             tell(due.first.words + ", but that could not be saved: " +
-                 (isFull ? "the disk is full. Free some space, or lower --max-disk." : error.what()));
+                 (isFull ? "the disk is full. Free some space, or lower --max-disk."
+                         : withOption(error.what(), "--dir")));
             metrics_.add(Metric::Saves, {{"result", "failed"}}, 1);
         }
         folder_.clearDrafts();
@@ -111,11 +110,9 @@ std::string IncidentSaver::writeReport() const {
         const Report report = buildReport(analysis);
         Output({folder_.draft(kReport)}).write(textOf(report));
         const std::vector<std::string> account = describeIncident({analysis, kAllTime});
-        const auto first =
-            std::ranges::find_if(account.begin() + 1, account.end(), std::not_fn(&std::string::empty));
-        return first != account.end() ? " " + *first : "";
+        return account.size() > 1 ? " " + account[1] : "";
     } catch (const Error& error) {
-        return std::string(" It has no report beside it: ") + error.what();
+        return std::string(" It has no report beside it: ") + withOption(error.what(), "--dir");
     }
 }
 
@@ -123,6 +120,7 @@ void IncidentSaver::save(const SaveSchedule::Save& due, RecentStretch stretch) {
     const std::string reason =
         due.first.words +
         (due.others > 0 ? ", and " + counted(due.others, "more incident") + " followed" : "");
+    folder_.reopenIfGone();
     const bool isShortened = writeTrace(due, std::move(stretch), reason);
     const std::string finding = writeReport();
     const std::filesystem::path path = folder_.publish(nameFor(due.first), {kTrace, kReport});

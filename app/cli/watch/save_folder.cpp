@@ -46,20 +46,33 @@ std::string SaveFolder::Voucher::name() const {
 
 SaveFolder::SaveFolder(fs::path path, std::uint64_t mostBytes)
     : path_(std::move(path)), mostBytes_(mostBytes) {
+    open();
+}
+
+void SaveFolder::reopenIfGone() {
+    if (std::error_code ignored;
+        !hidden_ || !fs::equivalent(path_ / kHidden, hidden_.pinnedPath(), ignored)) {
+        open();
+    }
+}
+
+void SaveFolder::open() {
+    hidden_ = OpenFile();
     std::error_code failure;
     fs::create_directories(path_, failure);
     folder_ = openFile(path_, O_RDONLY | O_DIRECTORY);
     if (!folder_ || (mkdirat(folder_.get(), kHidden, S_IRWXU) != 0 && errno != EEXIST)) {
         throw SystemError("cannot save in " + path_.string(), kRemedy, failure ? failure.value() : errno);
     }
-    hidden_ = OpenFile(openat(folder_.get(), kHidden, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    if (struct stat status{}; !hidden_ || fstat(hidden_.get(), &status) != 0 || status.st_uid != geteuid()) {
+    OpenFile hidden(openat(folder_.get(), kHidden, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    if (struct stat status{}; !hidden || fstat(hidden.get(), &status) != 0 || status.st_uid != geteuid()) {
         throw Error((path_ / kHidden).string() +
                     " is not a folder of this user's. Choose another with --dir.");
     }
-    if (flock(hidden_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    if (flock(hidden.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         throw Error("another watch saves in " + path_.string() + ". Give each its own folder with --dir.");
     }
+    hidden_ = std::move(hidden);
     clearDrafts();
 }
 

@@ -16,6 +16,8 @@ public:
     /// be written, or another `watch` has it.
     SaveFolder(std::filesystem::path path, std::uint64_t mostBytes);
 
+    /// As the constructor, if the folder has been deleted or moved.
+    void reopenIfGone();
     std::uint64_t mostBytes() const { return mostBytes_; }
     /// Where to write a file with that extension.
     std::filesystem::path draft(const std::string& extension) const;
@@ -35,6 +37,7 @@ private:
         std::string name() const;
     };
 
+    void open();
     /// Oldest first. Removes those whose file is gone or has changed.
     std::deque<Voucher> readVouchers() const;
     void deleteOldest(std::deque<Voucher> vouchers) const;

@@ -19,13 +19,19 @@ namespace {
 
 /// Long enough for the stretch of any incident, by the time that it is saved.
 Nanos keptFor(const WatchArguments& arguments) {
-    constexpr Nanos kToNoticeAndSave = 4 * kSecond;
+    constexpr Nanos kToNoticeAndSave = 3 * kSecond;
     const SaveSchedule::Options schedule = arguments.schedule();
     Nanos longest = std::max({schedule.before, ProcessWatch::kTimeToExit, arguments.stall.value_or(0)});
     for (const Deadline& deadline : arguments.analysis.deadlines) {
         longest = std::max(longest, 2 * deadline.time);
     }
-    return schedule.before + longest + schedule.after + kToNoticeAndSave;
+    return schedule.before + longest + std::max(schedule.after, kSecond) + kToNoticeAndSave;
+}
+
+Nanos readUntil(const LiveSnapshot& snapshot) {
+    // One that never catches up must still save, before the stretch is forgotten.
+    const bool isBehind = std::ranges::any_of(snapshot.processes, &LiveProcess::isBehind);
+    return snapshot.takenAt - kLiveLag - (isBehind ? kSecond : 0);
 }
 
 /// Takes each second's snapshot to the lookout, and what that finds to the folder and to Prometheus.
@@ -55,7 +61,7 @@ public:
             note({Incident::Reason::Signal, {time, time}, "SIGUSR1 asked for it"});
         }
         if (saver_) {
-            saver_->saveDue(snapshot.recent, snapshot.isLast ? kAllTime.end : snapshot.takenAt - kLiveLag);
+            saver_->saveDue(snapshot.recent, snapshot.isLast ? kAllTime.end : readUntil(snapshot));
         }
         attempt(metricsFailure_, [this] { publishMetrics(); });
         malloc_trim(0);
@@ -87,14 +93,35 @@ private:
                                        ? builder.catalog().fact(ids[key], facts::kRecordingSince)
                                        : std::nullopt) {
                 const auto live = std::ranges::find(snapshot.processes, key, &LiveProcess::process);
-                seen.push_back(
-                    {key, {ids[key], *since, live != snapshot.processes.end() ? live->withheldSince : 0}});
+                const LiveProcess state = live != snapshot.processes.end() ? *live : LiveProcess();
+                seen.push_back({key, {ids[key], *since, state.withheldSince, state.isBehind}});
             }
         }
-        sawAny_ |= !seen.empty();
-        const WatchNews news = lookout_.look({builder.finish()}, seen, snapshot.takenAt);
+        if (!seen.empty() && !std::exchange(sawAny_, true)) {
+            warnOfStrangers(builder.catalog());
+        }
+        const WatchNews news =
+            lookout_.look({builder.finish()}, seen, snapshot.takenAt, stretch.isCutShort ? stretch.from : 0);
         std::ranges::for_each(news.notices, tell);
         std::ranges::for_each(news.incidents, [this](const Incident& incident) { note(incident); });
+    }
+
+    /// No error, since such a process may be still to come.
+    void warnOfStrangers(const Catalog& catalog) const {
+        const auto check = [&](const char* option, const std::string& word) {
+            const auto hasIt = [&](const Process& process) { return goesBy(process, word); };
+            if (!word.empty() && std::ranges::count(arguments_.targets, word) == 0 &&
+                std::ranges::none_of(catalog.processes(), hasIt)) {
+                tell(std::string(option) + " names '" + word +
+                     "', which is no target and no process that is watched so far. Check its spelling.");
+            }
+        };
+        for (const Deadline& deadline : arguments_.analysis.deadlines) {
+            check("--deadline", deadline.process);
+        }
+        for (const std::string& marker : arguments_.analysis.frames) {
+            check("--frame", marker.find('=') != std::string::npos ? marker.substr(0, marker.find('=')) : "");
+        }
     }
 
     void note(const Incident& incident) {
@@ -115,7 +142,11 @@ private:
         if (constexpr Nanos kFilePeriod = 5 * kSecond;
             !arguments_.metricsFile.empty() && monotonicNow() >= nextFile_) {
             nextFile_ = monotonicNow() + kFilePeriod - kSecond / 2;
-            Output({arguments_.metricsFile, true}).write(lookout_.metrics().text());
+            try {
+                Output({arguments_.metricsFile, true}).write(lookout_.metrics().text());
+            } catch (const Error& error) {
+                throw Error(withOption(error.what(), "--metrics-file"));
+            }
         }
     }
 

@@ -185,15 +185,19 @@ TEST(SaveSchedule, NeighboursShareAStretchThatHoldsThemAll) {
 }
 
 TEST(SaveSchedule, LatenessThatLastsIsSavedOnceUnlessItGetsFarWorse) {
-    SaveSchedule schedule({});
-    std::size_t saves = 0;
-    Nanos time = 0;
-    for (; time < 600 * kSecond; time += 100 * kMs) {
-        schedule.add(lateAt(time));
-        saves += schedule.takeDue(time).size();
+    for (const SaveSchedule::Options options : {SaveSchedule::Options{}, {0, 0}, {60 * kSecond, 20 * kMs}}) {
+        for (const Nanos period : {100 * kMs, 700 * kMs, 3 * kSecond}) {
+            SaveSchedule schedule(options);
+            std::size_t saves = 0;
+            Nanos time = 0;
+            for (; time < 600 * kSecond; time += period) {
+                schedule.add({Reason::Deadline, {time, time + 50 * kMs}, "", 1, period});
+                saves += schedule.takeDue(time).size();
+            }
+            EXPECT_EQ(saves, 1U) << options.after << " " << period;
+            EXPECT_EQ(schedule.add(lateAt(time, 500 * kMs)), Fate::Scheduled);
+        }
     }
-    EXPECT_EQ(saves, 1U);
-    EXPECT_EQ(schedule.add(lateAt(time, 500 * kMs)), Fate::Scheduled);
 }
 
 TEST(SaveSchedule, TheLimitIsForEachReasonAndEachHour) {

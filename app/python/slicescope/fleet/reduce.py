@@ -87,12 +87,23 @@ def empty_tables(options: Sequence[str]) -> Tables:
     return {name: _Batch().table(name, columns) for name, columns in layouts().items()}
 
 
+def _report(file: TraceFile, options: Sequence[str], timeout: float) -> Json:
+    """A fleet runs several programs, so an option for a process that the trace lacks is left out."""
+    if any(option.count("=") > 1 for option in options):
+        sql = "SELECT name, pid FROM processes"
+        processes = json.loads(run(["query", "--format=json", file.path, sql], timeout)[0])
+        known = {str(value) for process in processes for value in process.values()}
+        options = [option for option in options if option.count("=") == 1 or option.split("=")[1] in known]
+    report: Json = json.loads(run(["report", "--format=json", *options, file.path], timeout)[0])
+    return report
+
+
 def reduce_traces(files: Sequence[TraceFile], options: Sequence[str], timeout: float) -> Tables:
     """Tables without rows are left out."""
     batch = _Batch()
     for file in files:
         try:
-            report = json.loads(run(["report", "--format=json", *options, file.path], timeout)[0])
+            report = _report(file, options, timeout)
         except SlicescopeError as error:
             batch.add_error(file, str(error))
             continue

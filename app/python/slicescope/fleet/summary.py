@@ -33,9 +33,9 @@ def _slow_causes(causes: pd.DataFrame) -> Iterator[str]:
     # A rival has another pid on each board.
     subjects = [re.sub(r" \d+$", "", subject) for subject in causes["subject"].fillna("")]
     groups = causes.assign(subject=subjects).groupby(["cause", "subject"])
-    for (cause, subject), rows in sorted(groups, key=lambda group: -group[1]["frames"].sum())[:_MOST_LINES]:
+    for (cause, subject), rows in sorted(groups, key=lambda group: -len(group[1]))[:_MOST_LINES]:
         what = f"{cause}, {subject}" if subject else str(cause)
-        yield f"{what}: {counted(int(rows['frames'].sum()), 'frame')} in {_reach(rows)}"
+        yield f"{what}: {counted(len(rows), 'frame')} in {_reach(rows)}"
 
 
 def _findings(findings: pd.DataFrame) -> Iterator[str]:
@@ -58,7 +58,7 @@ def _outliers(by_host: "pd.Series[float]", least_factor: float) -> Iterator[tupl
 def _boards(frames: pd.DataFrame, processes: pd.DataFrame, causes: pd.DataFrame) -> Iterator[str]:
     """Boards are compared only in the same loop of the same program."""
     programs = processes.drop_duplicates(["trace", "id"]).rename(columns={"id": "process", "name": "program"})
-    slow = causes.groupby(["trace", "process", "name"], as_index=False)[["frames"]].sum()
+    slow = causes.groupby(["trace", "process", "name"], as_index=False).agg(frames=("cause", "size"))
     loops = frames.merge(programs.drop(columns="host"), on=["trace", "process"])
     loops = loops.merge(slow, on=["trace", "process", "name"], how="left").fillna({"frames": 0})
     for (program, name), rows in loops.groupby(["program", "name"]):
@@ -74,7 +74,9 @@ def _boards(frames: pd.DataFrame, processes: pd.DataFrame, causes: pd.DataFrame)
 def summarise(sets: DataSets) -> str:
     traces = _read(sets, TRACES, [])
     errors = sets.read(ERRORS, ["trace"]).num_rows
-    causes = _read(sets, "slow_causes", ["process", "name", "cause", "subject", "frames"])
+    causes = _read(sets, "slow_frames", ["process", "pid", "name", "start_ns", "cause", "subject"])
+    # Stretches that were saved close together hold the same frames.
+    causes = causes.drop_duplicates(["host", "pid", "name", "start_ns"])
     frames = _read(sets, "frames", ["process", "name", "p50_ns"])
     boards = list(_boards(frames, _read(sets, "processes", ["id", "name"]), causes))
     if len(boards) > _MOST_LINES:
