@@ -78,13 +78,15 @@ void weighPauses(const Analysis& analysis, FrameSeries& series) {
         pauses.of({Activity::Device}) >= kLeastWait ||
         (!pace.isPaced && pauses.steps.size() >= kPausesThatShowAFreeLoop &&
          waiting - pauses.of({Activity::Timer}) >= std::max(kLeastWait, pauses.whole / 2));
+    // The GIL is handed over as regularly as any clock ticks. A wait for it that no sample met passes for a
+    // sleep.
+    const bool awaitsGil = pauses.of({Activity::Gil}) > pauses.whole / 2 &&
+                           pauses.of({Activity::Device, Activity::Socket, Activity::Timer}) < kLeastWait;
     if (followsInput && pace.isPaced != true) {
         pace = {.isPaced = true, .beat = median(pauses.steps), .followsInput = true};
         series.waitsWithin = series.origin == FrameSeries::Origin::Nvtx;
-    } else if (waiting < kLeastWait / 5 && (!pace.isBeyondChance || forOthers >= kLeastWait ||
-                                            pauses.of({Activity::Gil}) > pauses.whole / 2)) {
-        // Only a thread that spins until its tick keeps to a clock without waiting. The GIL is handed over as
-        // regularly as any clock ticks.
+    } else if (awaitsGil || (waiting < kLeastWait / 5 && (!pace.isBeyondChance || forOthers >= kLeastWait))) {
+        // Only a thread that spins until its tick keeps to a clock without waiting.
         pace = {false};
         series.waitsWithin = false;
     }

@@ -51,6 +51,15 @@ std::string noteOnLeftOut(const SlowFrames& slow) {
                              formatCount(slow.leftOut));
 }
 
+/// A terminal has no room for the words in its rows.
+std::string noteOnSlowest(const Scope& scope, const SlowFrames& slow, std::size_t most) {
+    std::string text;
+    for (const SlowFrame& one : std::span(slow.explained).first(std::min(most, slow.explained.size()))) {
+        text += " " + describeSlowFrame(scope, one);
+    }
+    return text;
+}
+
 Cell subjectCell(const std::string& subject) { return subject.empty() ? Cell() : Cell(subject); }
 
 ColumnSpec causeColumn(std::string_view meaning) {
@@ -88,8 +97,8 @@ void fillSlowFrames(const Scope& scope, Table& table) {
     const SlowFrames& slow = slowFramesOf(scope);
     table.whyEmpty = kNoSlowFrames;
     table.summaryRows = 0;
-    table.note =
-        "The extra time is the late start and the latency, less the usual latency." + noteOnLeftOut(slow);
+    table.note = "The extra time is the late start and the latency, less the usual latency." +
+                 noteOnSlowest(scope, slow, 3) + noteOnLeftOut(slow);
     for (const SlowFrame& one : slow.explained) {
         const bool hasDeadline = deadlinesOf(scope)[one.series->process].has_value();
         table.rows.push_back(
@@ -122,9 +131,8 @@ void fillSlowCauses(const Scope& scope, Table& table) {
     table.whyEmpty = kNoSlowFrames;
     table.summaryRows = 5;
     table.column("deadline_misses").shown = hasDeadlines(scope) ? Always : JsonOnly;
-    table.note =
-        "Each frame counts under the cause of most of its extra time. --table slow_frames has the parts." +
-        noteOnLeftOut(slow);
+    table.note = "Each frame counts under the cause of most of its extra time." +
+                 noteOnSlowest(scope, slow, 1) + noteOnLeftOut(slow);
     for (const auto& [key, group] : groups) {
         const auto& [series, cause, subject] = key;
         table.rows.push_back(scope.processRow(

@@ -197,8 +197,10 @@ TEST_F(Paced, TheGilsRegularHandOverIsNoClock) {
         scene.sink().add(ThreadSpan{
             .start = since, .end = program.now(), .thread = thread, .state = ThreadState::Running});
         since = (index + 1) * 7 * kMs;
-        scene.sink().add(
-            ThreadSpan{.start = program.now(), .end = since, .thread = thread, .state = ThreadState::Gil});
+        scene.sink().add(ThreadSpan{.start = program.now(),
+                                    .end = since,
+                                    .thread = thread,
+                                    .state = index % 10 == 0 ? ThreadState::Asleep : ThreadState::Gil});
         program.sleepUntil(since);
     });
     finish();
