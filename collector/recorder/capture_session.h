@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "collector/recorder/capture_options.h"
-#include "collector/recorder/recent_events.h"
-#include "collector/recorder/save_stretch.h"
+#include "collector/recorder/recent/recent_events.h"
+#include "collector/recorder/recent/save_stretch.h"
 
 namespace slicescope {
 

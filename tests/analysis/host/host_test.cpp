@@ -95,6 +95,8 @@ TEST_F(Host, TheGilsTimeIsChargedOnceAndToItsHolder) {
     EXPECT_THAT(findings(), ElementsAre("gil_contention"));
     EXPECT_THAT(message(), HasSubstr("Its thread 2, which runs tracker (app.py:9), held it."));
     EXPECT_THAT(column("findings", "advice")[0], HasSubstr("Move tracker to another process"));
+    // The samples meet only half of these waits.
+    EXPECT_NEAR(static_cast<double>(first("findings", "cost_ns")), 1000e6, 30e6);
 }
 
 TEST_F(Host, ARivalForTheCoreIsNamedUnlessItIsTheRecorder) {

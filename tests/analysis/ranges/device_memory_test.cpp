@@ -4,7 +4,7 @@
 #include "analysis/io/export/exporters.h"
 #include "analysis/io/load/load_trace.h"
 #include "collector/events/device_ledger.h"
-#include "collector/recorder/recent_events.h"
+#include "collector/recorder/recent/recent_events.h"
 #include "tests/analysis/ranges/asking.h"
 #include "tests/support/files.h"
 

@@ -5,7 +5,7 @@
 #include "analysis/features/frames/frame_report.h"
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/watch/save_schedule.h"
-#include "collector/recorder/recent_events.h"
+#include "collector/recorder/recent/recent_events.h"
 #include "tests/support/host_program.h"
 #include "tests/support/simulator.h"
 

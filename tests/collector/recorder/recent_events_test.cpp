@@ -1,4 +1,4 @@
-#include "collector/recorder/recent_events.h"
+#include "collector/recorder/recent/recent_events.h"
 
 #include <gmock/gmock.h>
 

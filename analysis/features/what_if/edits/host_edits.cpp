@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "analysis/features/host/thread_history.h"
+#include "analysis/features/host/time_splitter.h"
 #include "analysis/features/what_if/edits/edit.h"
 #include "analysis/features/what_if/edits/host_places.h"
 #include "analysis/features/what_if/model/copy_speeds.h"
@@ -68,6 +68,37 @@ void cutFrom(const Editing& editing, LinkId link, const SpanSet& spans) {
     // A launch's link lies on the host for as long as its call lasts.
     const Span span = note.kind == LinkKind::Launch ? note.span.clippedTo(spanOf(*note.call)) : note.span;
     lengthen(editing, link, -static_cast<double>(spans.coverage(span)));
+}
+
+/// A wait for the GIL that no sample met is recorded as a plain sleep. Those that were met tell what share of
+/// such sleeps it has, as they do in the tables.
+void cutUnseenWaitsForGil(const Editing& editing) {
+    const std::vector<host::ThreadHistory>& histories = host::historiesOf(editing.scope);
+    host::TimeSplitter splitter(histories);
+    std::vector<std::pair<LinkId, Nanos>> unseen;
+    Nanos allSeen = 0;
+    Nanos allUnseen = 0;
+    editing.forEachLink([&](LinkId link, const LinkNote& note) {
+        if (!isOfThread(note) || !note.isOnHost() || note.kind == LinkKind::Call ||
+            histories[note.thread].isPolled) {
+            return;
+        }
+        splitter.add(note.span, note.thread, 0, kNone);
+        for (const host::Stretch& stretch :
+             touching<host::Stretch>(histories[note.thread].stretches, note.span)) {
+            const Nanos time = spanOf(stretch).clippedTo(note.span).length();
+            allSeen += stretch.state == ThreadState::Gil ? time : 0;
+            if (stretch.state == ThreadState::Asleep && stretch.stack == 0) {
+                unseen.emplace_back(link, time);
+                allUnseen += time;
+            }
+        }
+    });
+    const double share = std::clamp(
+        fractionOf(std::move(splitter).finish().timeIn(ThreadState::Gil) - allSeen, allUnseen), 0.0, 1.0);
+    for (const auto& [link, time] : unseen) {
+        lengthen(editing, link, -share * static_cast<double>(time));
+    }
 }
 
 }  // namespace
@@ -140,6 +171,9 @@ Edit cutState(ThreadState state) {
             }
             cutFrom(editing, link, own->second);
         });
+        if (state == ThreadState::Gil) {
+            cutUnseenWaitsForGil(editing);
+        }
     };
 }
 

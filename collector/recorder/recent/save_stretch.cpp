@@ -1,4 +1,4 @@
-#include "collector/recorder/save_stretch.h"
+#include "collector/recorder/recent/save_stretch.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collector/recorder/recent_stretch.h"
+#include "collector/recorder/recent/recent_stretch.h"
 #include "collector/store/store_writer.h"
 
 namespace slicescope {

@@ -1,4 +1,4 @@
-#include "collector/recorder/recent_stretch.h"
+#include "collector/recorder/recent/recent_stretch.h"
 
 #include <algorithm>
 #include <set>

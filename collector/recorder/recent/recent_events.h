@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "collector/recorder/recent_stretch.h"
+#include "collector/recorder/recent/recent_stretch.h"
 
 namespace slicescope {
 
