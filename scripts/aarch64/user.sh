@@ -2,13 +2,14 @@
 # Runs the tests under qemu-user, with the toolchain's own glibc 2.28. Sourced by scripts/test-aarch64.
 
 # These need root, ptrace, seccomp, a real vfork, or a /proc that is about the program rather than its emulator.
-# system.sh runs all but those of Remote and of Python.
+# system.sh runs all but those of Remote, of watch and of Python.
 NEEDS_KERNEL=(
     'AttachByPtrace[.]' 'Dormant[.]' 'Hooks(ByPtrace)?[.]' 'Inject[.]' 'CheckTarget[.]' '^(Attach|Programs)/'
     Record.SaysWhyThereIsNothing Memory.NativeCountersSurviveAttachAndDetach Memory.ADormantAgentThatTracks
     Memory.FaultsAreCountedWhereSamplingIsDenied ReportCommand.RefusesBadFilesInOneLine Remote.AttachesAndShowsTop
     Remote.ExplainsWhatKeepsItFromStarting '^(Strays|Job|Terminal|HostScenes)[.]' '^(Perf|CPython)/'
     DeviceMemoryOf.AnAttach RecordWithEither.StoresEveryKind Memory.AnOldDriverShows Record.ASpinningThread
+    '^(Watch|KeepLast)[.]'
 )
 
 # The tests start programs, so the kernel must know the emulator, and the loader must be where programs look
