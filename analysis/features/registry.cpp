@@ -97,7 +97,11 @@ std::vector<std::string> allTableNames() { return tableNames(false); }
 std::vector<std::string> usualTableNames() { return tableNames(true); }
 
 Analysis analyse(Trace trace, AnalysisOptions options) {
-    Analysis analysis{std::move(trace), std::move(options)};
+    return analyse(std::make_shared<const Trace>(std::move(trace)), std::move(options));
+}
+
+Analysis analyse(std::shared_ptr<const Trace> trace, AnalysisOptions options) {
+    Analysis analysis(std::move(trace), std::move(options));
     for (const Feature& feature : allFeatures()) {
         if (feature.checkOptions != nullptr) {
             feature.checkOptions(analysis);
@@ -134,7 +138,11 @@ Report buildReport(const Analysis& analysis, Span range, const std::vector<std::
         [&] {
             forEachInParallel(
                 specs.size(),
-                [&](std::size_t index) { report.tables[index] = buildTable(scope, *specs[index]); },
+                [&](std::size_t task) {
+                    // The first table is the summary, which would only wait for the others.
+                    const std::size_t index = (task + 1) % specs.size();
+                    report.tables[index] = buildTable(scope, *specs[index]);
+                },
                 "Summing up");
         },
         [&] {

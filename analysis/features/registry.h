@@ -28,6 +28,7 @@ std::vector<std::string> usualTableNames();
 
 /// Throws Error for an absurd slice, or a frame or a process that the trace does not have.
 Analysis analyse(Trace trace, AnalysisOptions options = {});
+Analysis analyse(std::shared_ptr<const Trace> trace, AnalysisOptions options);
 
 Table buildTable(const Scope& scope, const TableSpec& spec);
 

@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
+#include "analysis/features/findings/findings.h"
+#include "analysis/render/text_summary.h"
 #include "analysis/render/writers.h"
 #include "analysis/table/format.h"
+#include "collector/base/shell_word.h"
 
 namespace slicescope {
 namespace {
@@ -106,15 +109,18 @@ std::string gridOf(const Table& table, std::span<const Row> rows, Nanos origin) 
 }
 
 std::string findingsOf(const Table& table, std::span<const Row> rows) {
+    const std::vector<FreshAdvice> advice = adviceOnce(table);
     std::string text;
-    for (int number = 1; const Row& row : rows) {
-        const std::string lead = fmt::format("{}. ", number++);
-        text += wrapped(std::get<std::string>(table.cell(row, "message")), lead);
-        const auto& advice = std::get<std::string>(table.cell(row, "advice"));
-        const auto sameAdvice = [&](const Row& other) { return table.cell(other, "advice") == Cell(advice); };
-        const auto first = std::ranges::find_if(rows, sameAdvice) - rows.begin() + 1;
-        text += wrapped(first == number - 1 ? advice : fmt::format("The advice for {} applies.", first),
-                        std::string(lead.size(), ' '));
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        const std::string lead = fmt::format("{}. ", index + 1);
+        const std::string indent(lead.size(), ' ');
+        const auto& [fresh, earlier] = advice[index];
+        text += wrapped(std::get<std::string>(table.cell(rows[index], "headline")), lead);
+        text += wrapped(std::get<std::string>(table.cell(rows[index], "message")), indent);
+        text += wrapped(!earlier        ? fresh
+                        : fresh.empty() ? fmt::format("The advice for {} applies.", *earlier)
+                                        : fmt::format("The advice for {} applies. {}", *earlier, fresh),
+                        indent);
     }
     return text;
 }
@@ -135,10 +141,21 @@ std::string sectionOf(const Table& table, std::size_t mostRows, Nanos origin) {
 }
 
 std::string warningsOf(const Report& report) {
-    std::string text;
+    std::string text = report.complete
+                           ? ""
+                           : wrapped("The trace is incomplete, so its figures may be too low.", "Warning: ");
     for (const Problem& problem : report.problems) {
         text += wrapped(fmt::format("{} ({}: {})", problem.message, problem.kind, formatCount(problem.count)),
                         "Warning: ");
+    }
+    return text;
+}
+
+/// The summary, and what makes it doubtful.
+std::string openingOf(const Report& report) {
+    std::string text;
+    for (const std::string& part : {summaryTextOf(report), warningsOf(report)}) {
+        text += part.empty() ? "" : part + '\n';
     }
     return text;
 }
@@ -190,27 +207,45 @@ std::string wrapped(std::string_view paragraph, std::string_view lead) {
 }
 
 std::string textOf(const Report& report) {
-    std::string text;
+    std::string text = openingOf(report);
+    const Table* const findings = report.findings();
+    if (findings != nullptr && (!findings->rows.empty() || report.counts.kernels > 0)) {
+        text += sectionOf(*findings, findings->summaryRows, report.traceSpan.start) + '\n';
+    }
     for (const std::string& paragraph : report.summary) {
         text += wrapped(paragraph) + '\n';
     }
-    text += wrapped(describeContents(report) + (report.complete ? "" : " It is incomplete."));
-    text += warningsOf(report);
+    text += wrapped(describeContents(report));
     for (const Table& table : report.tables) {
-        if ((!table.rows.empty() && table.summaryRows > 0) ||
-            (table.layout == Layout::Findings && report.counts.kernels > 0)) {
+        if (!table.rows.empty() && table.summaryRows > 0 && &table != findings) {
             text += '\n' + sectionOf(table, table.summaryRows, report.traceSpan.start);
         }
     }
     return text;
 }
 
+std::string briefTextOf(const Report& report, const std::string& file) {
+    std::string text = openingOf(report);
+    const Table& findings = *report.findings();
+    if (!findings.rows.empty()) {
+        text += findings.title + '\n';
+    } else if (report.counts.kernels > 0) {
+        text += wrapped(findings.whyEmpty);
+    }
+    const auto rows = std::span(findings.rows).first(std::min(findings.rows.size(), findings.summaryRows));
+    for (int number = 1; const Row& row : rows) {
+        text += wrapped(std::get<std::string>(findings.cell(row, "headline")), fmt::format("{}. ", number++));
+    }
+    if (rows.size() < findings.rows.size()) {
+        text += fmt::format("… and {} more\n", findings.rows.size() - rows.size());
+    }
+    return text + (report.counts.kernels > 0 ? "\n" : "") + wrapped(describeContents(report)) +
+           (rows.empty() ? "For more" : "For the evidence and the advice") + ": slicescope report " +
+           printable(shellWord(file.starts_with('-') ? "./" + file : file)) + '\n';
+}
+
 std::string textOf(const Report& report, const Table& table) {
-    return textOf(table, report.traceSpan.start) +
-           (report.complete
-                ? ""
-                : wrapped("The trace is incomplete, so its figures may be too low.", "Warning: ")) +
-           warningsOf(report);
+    return textOf(table, report.traceSpan.start) + warningsOf(report);
 }
 
 std::string textOfComparison(const Report& comparison) {

@@ -10,8 +10,11 @@ namespace slicescope {
 
 // Text for a terminal of 80 columns.
 
-/// The summary first, then what the trace lacks, then the first rows of each table.
+/// The summary first, then what the trace lacks, the findings, its paragraphs, and the first rows of each
+/// table.
 std::string textOf(const Report& report);
+/// Only the summary, what the trace lacks, a line for each finding, and how to get the rest for that file.
+std::string briefTextOf(const Report& report, const std::string& file);
 /// One of its tables with all its rows, and then what the trace lacks.
 std::string textOf(const Report& report, const Table& table);
 

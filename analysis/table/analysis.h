@@ -27,7 +27,21 @@ struct AnalysisOptions {
 /// A trace with what has been worked out for the whole of it. Each feature offers its results through a
 /// function such as sharingOf(), which computes them when they are first asked for.
 struct Analysis {
-    Trace trace;
+    Analysis() : Analysis(Trace()) {}
+    Analysis(Trace loaded, AnalysisOptions given = {})
+        : Analysis(std::make_shared<const Trace>(std::move(loaded)), std::move(given)) {}
+    Analysis(std::shared_ptr<const Trace> loaded, AnalysisOptions given)
+        : shared(std::move(loaded)), trace(*shared), options(std::move(given)) {}
+    Analysis(Analysis&&) = default;
+    /// A reference cannot be assigned, so the whole is made anew.
+    Analysis& operator=(Analysis&& other) noexcept {
+        std::destroy_at(this);
+        return *std::construct_at(this, std::move(other));
+    }
+
+    /// For another analysis of the same trace, with other options.
+    std::shared_ptr<const Trace> shared;
+    const Trace& trace;
     AnalysisOptions options;
     Memo memo;
 

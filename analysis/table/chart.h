@@ -49,6 +49,8 @@ struct Chart {
     std::optional<ChartMark> mark;
     /// Shown in place of the series when there are none.
     std::string whyEmpty;
+    /// Otherwise a histogram begins at its first bar.
+    bool startsAtZero = true;
 };
 
 inline double milliseconds(Nanos time) { return static_cast<double>(time) / 1e6; }

@@ -21,7 +21,9 @@ ChartAxes axesOf(const Chart& chart) {
     if (!x) {
         return {};
     }
-    if (chart.barWidth > 0) {
+    if (chart.barWidth > 0 && !chart.startsAtZero) {
+        x = {x->low - chart.barWidth, x->high + chart.barWidth};
+    } else if (chart.barWidth > 0) {
         x = {0, 1.08 * std::max(x->high + chart.barWidth / 2, chart.mark ? chart.mark->high : 0)};
     } else {
         const double margin = x->high > x->low ? 0.02 * (x->high - x->low) : 0.5;

@@ -52,9 +52,19 @@ inline std::vector<ColumnSpec> ofGpuProcess(std::initializer_list<ColumnSpec> re
 
 inline std::vector<Column> columnsOf(const std::vector<ColumnSpec>& specs) {
     std::vector<Column> all(specs.size());
-    std::ranges::transform(specs, all.begin(), &ColumnSpec::column);
+    std::ranges::transform(specs, all.begin(), [](const ColumnSpec& spec) {
+        Column column = spec.column;
+        column.meaning = spec.meaning;
+        return column;
+    });
     return all;
 }
+
+/// Each of the things that one row sums up.
+struct Instances {
+    Table list;
+    Chart histogram;
+};
 
 struct TableSpec {
     /// Its JSON key, and its name for `--table`.
@@ -70,6 +80,8 @@ struct TableSpec {
     ShownCell shownCell = nullptr;
     /// Its share of the HTML page, if it needs more than most.
     std::optional<std::size_t> htmlBytes;
+    /// If it is set, the window shows these beside the table for the row that is chosen.
+    Instances (*instances)(const Scope& scope, const Table& table, const Row& row) = nullptr;
 };
 
 struct Finder {
@@ -132,7 +144,7 @@ struct Tab {
     };
 
     int rank;
-    /// An ampersand marks its key.
+    /// An ampersand marks its key. Tabs of one title become one, with the panes of all.
     const char* title;
     std::vector<Pane> panes;
     Drawings figures;
@@ -140,8 +152,9 @@ struct Tab {
     const char* chartsName = "";
     int figureWidth = 40;
     bool hasCaptionAbove = false;
-    /// Whether the window opens on it, rather than on the first.
-    bool (*opensFirst)(const Trace& trace) = nullptr;
+    /// The window puts the controls of a prediction beside its tables.
+    bool hasPredictions = false;
+    bool hidesWhenEmpty = false;
 };
 
 struct Feature {
@@ -159,6 +172,7 @@ struct Feature {
 
 /// The registry. Each has a folder in analysis/features that defines its featureOf().
 enum class FeatureId {
+    Summary,
     Findings,
     Sharing,
     Frames,

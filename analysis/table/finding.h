@@ -46,6 +46,8 @@ struct Finding {
     bool costsTime = true;
     /// It needs `gpuProcess`.
     std::shared_ptr<const what_if::Remedy> remedy;
+    /// The remedy in a few words, where more can be said than for any finding of its id.
+    std::string briefRemedy;
 };
 
 }  // namespace slicescope

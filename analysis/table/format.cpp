@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+#include "analysis/table/terms.h"
+
 namespace slicescope {
 namespace {
 
@@ -121,7 +123,13 @@ std::string formatCell(const Cell& cell, const Column& column, Nanos origin) {
 
 std::string shownCell(const Table& table, const Row& row, std::size_t column, Nanos origin) {
     const auto own = table.shownCell != nullptr ? table.shownCell(table, row, column) : std::nullopt;
-    return own ? *own : formatCell(row.cells[column], table.columns[column], origin);
+    if (own) {
+        return *own;
+    }
+    const auto* const id = std::get_if<std::string>(&row.cells[column]);
+    return id != nullptr && table.columns[column].holdsCause()
+               ? std::string(causeOf(*id).title)
+               : formatCell(row.cells[column], table.columns[column], origin);
 }
 
 }  // namespace slicescope

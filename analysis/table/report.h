@@ -1,5 +1,7 @@
 #pragma once
 
+#include "analysis/table/bookmark.h"
+#include "analysis/table/frame_picture.h"
 #include "analysis/table/table.h"
 #include "collector/events/catalog.h"
 
@@ -32,6 +34,10 @@ struct Report {
     std::string host;
     /// The trace's start, counted from 1970.
     std::optional<Nanos> wallStart;
+    /// Only the HTML page shows them.
+    std::vector<Bookmark> bookmarks;
+    /// Of a comparison: the runs' typical frames.
+    std::vector<FramePictures> pictures;
 
     /// These two are null if the report has no such table.
     const Table* table(std::string_view name) const {

@@ -35,7 +35,8 @@ enum class Unit {
 enum class Shown { JsonOnly, WhereThereIsRoom, Heading, Always };
 
 /// Text that some outputs show in a way of their own.
-enum class Holds { Anything, KernelName, GapCause };
+/// People see the title of a cause in place of its id, and that of a gap with its colour.
+enum class Holds { Anything, KernelName, Cause, GapCause };
 
 struct Column {
     /// In JSON, a dot nests: `time_slice.source` is `source` in the object `time_slice`.
@@ -46,6 +47,10 @@ struct Column {
     /// For people, where an empty cell means that the column does not apply rather than "unknown".
     std::string_view ifEmpty;
     Holds holds = Holds::Anything;
+    /// Shown on hover.
+    std::string_view meaning;
+
+    bool holdsCause() const { return holds == Holds::Cause || holds == Holds::GapCause; }
 };
 
 struct Table;
@@ -77,6 +82,8 @@ enum class Layout {
     Matrix,
     /// Each row is a finding, and is shown as prose.
     Findings,
+    /// Each row is a process, and is shown with a bar at the top of a report.
+    Summary,
 };
 
 /// What people see in place of a cell, where that is not just the cell in its column's unit.

@@ -8,6 +8,7 @@
 #include "analysis/features/stalls/stall_report.h"
 #include "analysis/features/stalls/streams/holds.h"
 #include "analysis/table/format.h"
+#include "analysis/timeline/leads.h"
 
 namespace slicescope {
 namespace {
@@ -23,6 +24,7 @@ Details described(EventRef event, bool inFull) {
 Details detailsOf(const Timeline& timeline, EventRef event) {
     const Trace& trace = timeline.analysis().trace;
     Details details = described(event, true);
+    addLeads(timeline, event, details);
     details.add("Start", formatCell(event.time().start, Unit::Time, trace.span().start));
     if (event.track->style().place != RowStyle::Place::Gpus && details.process != kNone) {
         details.add("Process", runLabel(trace, details.process));
@@ -35,8 +37,8 @@ Details briefDetailsOf(EventRef event) { return described(event, false); }
 std::string tooltipOf(EventRef event) {
     const Details details = briefDetailsOf(event);
     std::string text = details.title;
-    for (const auto& [label, value] : details.facts) {
-        text += fmt::format("\n{}: {}", label, value);
+    for (const Details::Fact& fact : details.facts) {
+        text += fmt::format("\n{}: {}", fact.label, fact.value);
     }
     return text;
 }
@@ -73,29 +75,28 @@ void describeStack(const Analysis& analysis, host::Origin origin, Details& detai
     const host::StackIndex& index = host::stackIndexOf(analysis);
     const StackTable& stacks = analysis.trace.catalog().stacks();
     const std::vector<StackId> frames = host::framesIn(stacks, origin);
-    std::vector<std::string> lines;
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+    const std::size_t first = details.facts.size();
+    for (auto frame = frames.rbegin();
+         frame != frames.rend() && details.facts.size() < first + 2 * kMostFrames; ++frame) {
         const Location& at = stacks.leafOf(*frame);
+        const char* const label = details.facts.size() == first ? "Stack" : "";
         // Of a deep stack: its ends, and the program's own frames.
         if (frames.size() <= kMostFrames || frame - frames.rbegin() < 3 || index.isOwn(*frame) ||
             *frame == index.calleeFrameOf(origin.stack)) {
-            lines.push_back(
-                elided(host::Site{index.nameOf(at), analysis.trace.printableText(at.file), at.line}.label(),
-                       kLongestTitle));
-        } else if (lines.back() != "…") {
-            lines.emplace_back("…");
+            const host::Site site{index.nameOf(at), analysis.trace.printableText(at.file), at.line};
+            details.add(label, elided(site.label(), kLongestTitle), leadTo(site));
+        } else if (details.facts.back().value != "…") {
+            details.add(label, "…");
         }
-    }
-    if (!lines.empty()) {
-        lines.resize(std::min(lines.size(), 2 * kMostFrames));
-        details.add("Stack", fmt::format("{}", fmt::join(lines, "\n")));
     }
 }
 
+Lead leadTo(const host::Site& site) { return site.file.empty() ? Lead() : SourceLine{site.file, site.line}; }
+
 void describeCaller(const Analysis& analysis, const Call& call, StringId kernel, Details& details) {
     const host::CallOrigins& origins = host::callOriginsOf(analysis);
-    if (const std::string site = origins.siteOf(origins.of(call), kernel).label(); !site.empty()) {
-        details.add("Called from", site);
+    if (const host::Site site = origins.siteOf(origins.of(call), kernel); !site.label().empty()) {
+        details.add("Called from", site.label(), leadTo(site));
     }
 }
 

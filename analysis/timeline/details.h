@@ -26,7 +26,9 @@ std::optional<Span> waitOf(const Analysis& analysis, EventRef event);
 Hold holdOf(const Analysis& analysis, WorkRef work);
 void describeHold(const Analysis& analysis, WorkRef work, Details& details);
 
-/// The innermost frame first, one to a line. These two add nothing where there is no stack.
+/// Nowhere, if its file is unknown.
+Lead leadTo(const host::Site& site);
+/// The innermost frame first, a fact for each. These two add nothing where there is no stack.
 void describeStack(const Analysis& analysis, host::Origin origin, Details& details);
 /// The user's line. Takes the name of the kernel that the call launched, or 0.
 void describeCaller(const Analysis& analysis, const Call& call, StringId kernel, Details& details);

@@ -14,6 +14,22 @@ Rgb whitened(Rgb colour, double share) {
     return mixed;
 }
 
+/// Darker than any process's colour, so that no counter passes for one.
+Rgb levelRgb(Quantity quantity) {
+    switch (quantity) {
+        case Quantity::GpuLoad: return 0x2e8b57;
+        case Quantity::EmcLoad: return 0x8e5bc4;
+        case Quantity::CpuLoad: return 0x3a74c9;
+        case Quantity::DlaLoad:
+        case Quantity::DlaPowered: return 0x1b8f9c;
+        case Quantity::Power:
+        case Quantity::TotalPower: return 0xb8741a;
+        case Quantity::Temperature: return 0xc9484d;
+        case Quantity::MemoryUsed: return 0xa8558c;
+        default: return 0x6f849c;
+    }
+}
+
 }  // namespace
 
 Rgb processRgb(std::uint32_t place) {
@@ -70,7 +86,8 @@ Rgb flameRgb(FlameGraph::Box::Kind kind) {
 Rgb rgbOf(const Shape& shape) {
     switch (shape.ink) {
         case Ink::Call: return 0xa9b1bc;
-        case Ink::Level: return 0x6f849c;
+        case Ink::Level: return levelRgb(static_cast<Quantity>(shape.colour));
+        case Ink::Held: return whitened(processRgb(shape.colour), 0.82);
         case Ink::Wait: return 0xdcdfe4;
         case Ink::Tint: return whitened(processRgb(shape.colour), 0.55);
         case Ink::Uncertain: return whitened(processRgb(shape.colour), 0.45);
@@ -80,6 +97,14 @@ Rgb rgbOf(const Shape& shape) {
         case Ink::Solid: break;
     }
     return processRgb(shape.colour);
+}
+
+Rgb toneRgb(FramePicture::Tone tone, Rgb ofKernels) {
+    // In the order of the tones.
+    const std::array colours{
+        ofKernels,     gapRgb(GapCause::Copy), Rgb{0xc4c9d1}, Rgb{0xe4e4e4}, gapRgb(GapCause::LaunchBound),
+        Rgb{0xff7a6b}, Rgb{0x5fcf8a},          Rgb{0xc49cf0}};
+    return colours.at(static_cast<std::size_t>(tone));
 }
 
 Rgb dotRgb(std::size_t kind) {

@@ -162,8 +162,8 @@ std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Sp
     std::tuple<Nanos, bool, int> bestRank;
     for (std::size_t id = 0; id < timeline.rows().size(); ++id) {
         const TimelineRow& row = timeline.rows()[id];
-        if ((row.process != process && row.style->place != RowStyle::Place::Chip) || row.strips.empty() ||
-            row.isHeading() || row.isGpu()) {
+        const bool isOwn = row.process == process || row.style->place == RowStyle::Place::Chip;
+        if ((!isOwn && process != kNone) || row.strips.empty() || row.isHeading() || row.isGpu()) {
             continue;
         }
         const Strip& strip = row.strips.front();
@@ -174,7 +174,7 @@ std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Sp
         const Span span = strip.index.lane()[position];
         const std::optional<frames::Work> work = workOf(timeline.analysis().trace, eventAt(strip, position));
         const bool isKernel = work && work->isKernel;
-        const bool holds = span.start <= evidence.start && evidence.end <= span.end;
+        const bool holds = isOwn && span.start <= evidence.start && evidence.end <= span.end;
         const std::tuple rank(span.length(), !isKernel,
                               row.style->isDerived    ? 2
                               : row.style->isIdleTime ? 1

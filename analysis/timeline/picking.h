@@ -28,7 +28,8 @@ std::optional<Pick> pickAt(const Timeline& timeline, std::size_t row, const View
 std::optional<Pick> pickBeside(const Timeline& timeline, const Pick& from, bool later);
 
 /// The process's event that has exactly this span, or its shortest kernel that holds it, or else the work
-/// that was held until its end, or the last of a run of copies that ends with it.
+/// that was held until its end, or the last of a run of copies that ends with it. With kNone, anybody's event
+/// that has exactly this span.
 std::optional<Pick> pickEvidence(const Timeline& timeline, ProcessId process, Span evidence);
 
 /// The call that issued a kernel or a transfer, if it was recorded.

@@ -5,6 +5,7 @@
 
 namespace slicescope {
 
+class RunningTime;
 class Track;
 
 /// Where the rows of one kind of track go, and how they look.
@@ -51,16 +52,23 @@ struct Strip {
     const SpanSet* onGpu = nullptr;
     /// If there are any, each shape is divided among their colours.
     std::vector<ProcessId> sharers;
+    /// If set, its events are stays, which are filled only as far as these kernels ran.
+    const RunningTime* running = nullptr;
 };
 
 /// A track's values over time.
 struct Curve {
     const Track* track;
     std::span<const Sample> samples;
-    /// The value at the top of the row.
+    /// The values at the bottom and at the top of the row.
+    std::int64_t floor = 0;
     std::int64_t fullScale = 0;
     /// Shown if there are no samples.
     std::string remark;
+    /// The highest value of each kPeakBlock samples.
+    std::vector<std::int64_t> peaks;
+
+    static constexpr std::size_t kPeakBlock = 64;
 };
 
 /// One line of the timeline.

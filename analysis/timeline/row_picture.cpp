@@ -6,6 +6,7 @@
 #include "analysis/model/statistics.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/details.h"
+#include "analysis/timeline/running_time.h"
 #include "analysis/timeline/search.h"
 
 namespace slicescope {
@@ -106,6 +107,18 @@ void addMarks(RowPicture& picture, LodIndex::Tags tags, Extent extent) {
     }
 }
 
+std::int64_t highestOf(const Curve& curve, std::span<const Sample> samples) {
+    std::int64_t highest = samples.front().value;
+    const std::size_t end = samples.data() + samples.size() - curve.samples.data();
+    for (std::size_t at = samples.data() - curve.samples.data(); at < end;) {
+        const bool takesBlock = at % Curve::kPeakBlock == 0 && at + Curve::kPeakBlock <= end;
+        highest =
+            std::max(highest, takesBlock ? curve.peaks[at / Curve::kPeakBlock] : curve.samples[at].value);
+        at += takesBlock ? Curve::kPeakBlock : 1;
+    }
+    return highest;
+}
+
 /// A column shows its highest sample, so that no spike is lost, and between samples the line that joins them.
 RowPicture levelsOf(const Curve& curve, const Viewport& viewport) {
     const std::span<const Sample> samples = curve.samples;
@@ -113,18 +126,79 @@ RowPicture levelsOf(const Curve& curve, const Viewport& viewport) {
         return {.remark = curve.remark};
     }
     RowPicture picture;
-    const Nanos cellLength = cellLengthOf(viewport);
-    for (Span cell = cellAround(viewport.range.start, cellLength); cell.start < viewport.range.end;
-         cell = {cell.end, cell.end + cellLength}) {
+    const std::uint32_t colour = *curve.track->paintOf(0).colour;
+    viewport.forEachCell(viewport.range, cellLengthOf(viewport), [&](Span cell) {
         std::optional<double> value;
         if (const std::span<const Sample> within = samplesIn(samples, cell); !within.empty()) {
-            value = static_cast<double>(std::ranges::max(within, {}, &Sample::value).value);
+            value = static_cast<double>(highestOf(curve, within));
         } else if (const Integral sum = integrate(samples, cell); sum.covered > 0) {
             value = sum.area / static_cast<double>(sum.covered);
         }
         if (value) {
-            const double level = std::clamp(*value / static_cast<double>(curve.fullScale), 0.0, 1.0);
-            picture.columns.push_back({{extentOf(cell, viewport), Ink::Level}, 0, level});
+            const double level =
+                fractionOf(*value - static_cast<double>(curve.floor), curve.fullScale - curve.floor);
+            picture.columns.push_back(
+                {{extentOf(cell, viewport), Ink::Level, colour}, 0, std::clamp(level, 0.0, 1.0)});
+        }
+    });
+    return picture;
+}
+
+/// A pale box, filled as far as its kernels ran.
+void addStay(RowPicture& picture, Box box, const RunningTime& running, Span stay, const Viewport& viewport) {
+    std::pair<Nanos, Nanos> last{kAllTime.start, 0};
+    double filled = 0;
+    viewport.forEachCell(stay, cellLengthOf(viewport), [&](Span cell) {
+        const Span part = cell.clippedTo(stay);
+        const Nanos before = last.first == part.start ? last.second : running.before(part.start);
+        last = {part.end, running.before(part.end)};
+        if (last.second > before) {
+            const BusyColumn& column =
+                picture.columns.emplace_back(BusyColumn{{extentOf(part, viewport), box.ink, box.colour},
+                                                        0,
+                                                        fractionOf(last.second - before, part.length())});
+            filled += column.to * column.extent.width();
+        }
+    });
+    box.ink = Ink::Held;
+    box.isMostlyEmpty = 2 * filled < box.extent.width();
+    picture.boxes.push_back(std::move(box));
+}
+
+/// The most of a cell that a strip's short events can have kept busy.
+Nanos mostBusyIn(const Strip& strip, const LodIndex::Sample& cell) {
+    if (strip.running != nullptr) {
+        return strip.running->within(cell.span);
+    }
+    // A kernel that is switched out keeps nothing busy.
+    return (cell.tags & kInterleavedTag) != 0 ? strip.onGpu->coverage(cell.span) : cell.span.length();
+}
+
+RowPicture eventsOf(const Timeline& timeline, const TimelineRow& row, const Viewport& viewport,
+                    const PictureStyle& style) {
+    const Nanos cellLength = cellLengthOf(viewport);
+    RowPicture picture;
+    // The processes on a GPU share its columns, one above the other.
+    std::unordered_map<Nanos, double> filled;
+    for (const Strip& strip : row.strips) {
+        for (const LodIndex::Sample& sample : strip.index.sample(viewport.range, cellLength)) {
+            const EventRef event{strip.track, strip.index.lane().indexAt(sample.longest)};
+            const Shape shape = shapeOf(timeline, event, extentOf(sample.span, viewport), style);
+            addMarks(picture, sample.tags, shape.extent);
+            if (sample.isCell) {
+                const double busy = fractionOf(std::min(sample.busy, mostBusyIn(strip, sample)), cellLength);
+                const double top = row.isGpu() ? filled[sample.span.start] += busy : busy;
+                addColumn(timeline, picture, {shape, top - busy, top}, strip.sharers);
+            } else if (!strip.sharers.empty()) {
+                addColumn(timeline, picture, {shape, 0, 1}, strip.sharers);
+            } else if (Box box{shape, boxLabel(row, event, shape.extent.width())}; strip.running != nullptr) {
+                addStay(picture, std::move(box), *strip.running, sample.span, viewport);
+            } else {
+                picture.boxes.push_back(std::move(box));
+                if (strip.onGpu != nullptr) {
+                    addHoles(picture, shape, *strip.onGpu, sample.span.clippedTo(viewport.range), viewport);
+                }
+            }
         }
     }
     return picture;
@@ -139,35 +213,13 @@ Extent extentOf(Span span, const Viewport& viewport) {
 
 RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Viewport& viewport,
                      const PictureStyle& style) {
-    if (row.curve) {
-        return levelsOf(*row.curve, viewport);
-    }
-    const Nanos cellLength = cellLengthOf(viewport);
-    RowPicture picture;
-    // The processes on a GPU share its columns, one above the other.
-    std::unordered_map<Nanos, double> filled;
-    for (const Strip& strip : row.strips) {
-        for (const LodIndex::Sample& sample : strip.index.sample(viewport.range, cellLength)) {
-            const EventRef event{strip.track, strip.index.lane().indexAt(sample.longest)};
-            const Shape shape = shapeOf(timeline, event, extentOf(sample.span, viewport), style);
-            addMarks(picture, sample.tags, shape.extent);
-            if (sample.isCell) {
-                // A kernel that is switched out keeps nothing busy.
-                const Nanos most =
-                    (sample.tags & kInterleavedTag) != 0 ? strip.onGpu->coverage(sample.span) : cellLength;
-                const double busy = fractionOf(std::min(sample.busy, most), cellLength);
-                const double top = row.isGpu() ? filled[sample.span.start] += busy : busy;
-                addColumn(timeline, picture, {shape, top - busy, top}, strip.sharers);
-                continue;
-            }
-            if (!strip.sharers.empty()) {
-                addColumn(timeline, picture, {shape, 0, 1}, strip.sharers);
-                continue;
-            }
-            picture.boxes.push_back({shape, boxLabel(row, event, shape.extent.width())});
-            if (strip.onGpu != nullptr) {
-                addHoles(picture, shape, *strip.onGpu, sample.span.clippedTo(viewport.range), viewport);
-            }
+    RowPicture picture =
+        row.curve ? levelsOf(*row.curve, viewport) : eventsOf(timeline, row, viewport, style);
+    const SpanSet& paused =
+        row.process != kNone ? timeline.analysis().trace.host(row.process).paused() : viewport.folds->set();
+    for (const Span pause : touching(paused.spans(), viewport.range)) {
+        if (const Extent extent = extentOf(pause, viewport); extent.width() > 1) {
+            extend(picture.paused, extent);
         }
     }
     return picture;

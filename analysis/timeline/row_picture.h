@@ -27,6 +27,8 @@ struct Shape {
 struct Box : Shape {
     /// Empty where there is no room for one.
     std::string label;
+    /// Of a stay: its label lies mostly on what its kernels left unfilled.
+    bool isMostlyEmpty = false;
 };
 
 /// Filled between two shares of the row's height, which differ by how busy the time was.
@@ -45,6 +47,8 @@ struct RowPicture {
     std::vector<Extent> interleaved;
     /// Frames that missed the deadline.
     std::vector<Extent> late;
+    /// When its process was not being recorded, or for a row of none, when nothing was.
+    std::vector<Extent> paused;
     /// Why a counter has no samples.
     std::string remark;
 };

@@ -11,9 +11,10 @@ constexpr std::ptrdiff_t kMostGroupsOpenAtFirst = 4;
 
 }  // namespace
 
-RowStack::RowStack(const Timeline& timeline, int textHeight) : timeline_(timeline), textHeight_(textHeight) {
+RowStack::RowStack(const Timeline& timeline, int textHeight, std::vector<ProcessId> shown)
+    : timeline_(timeline), textHeight_(textHeight), shown_(std::move(shown)) {
     const auto isProcess = [&](const RowGroup& group) {
-        return timeline.rows()[group.heading].process != kNone;
+        return timeline.rows()[group.heading].process != kNone && isShown(group);
     };
     if (std::ranges::count_if(timeline.groups(), isProcess) <= kMostGroupsOpenAtFirst) {
         for (const RowGroup& group : timeline.groups()) {
@@ -21,6 +22,11 @@ RowStack::RowStack(const Timeline& timeline, int textHeight) : timeline_(timelin
         }
     }
     arrange();
+}
+
+bool RowStack::isShown(const RowGroup& group) const {
+    const ProcessId process = timeline_.rows()[group.heading].process;
+    return shown_.empty() || process == kNone || std::ranges::count(shown_, process) > 0;
 }
 
 void RowStack::add(Line::Kind kind, std::size_t row) {
@@ -47,7 +53,9 @@ void RowStack::arrange() {
         addGpus();
     }
     for (const RowGroup& group : timeline_.groups()) {
-        filter_.empty() ? addGroup(group) : addMatchesOf(group);
+        if (isShown(group)) {
+            filter_.empty() ? addGroup(group) : addMatchesOf(group);
+        }
     }
 }
 
@@ -144,7 +152,7 @@ void RowStack::unfoldToFill(int height) {
         for (const RowSection& section : group.sections) {
             const int needed = static_cast<int>(section.count - section.shownAtFirst) *
                                (textHeight_ + timeline_.rows()[section.first].style->padding);
-            if (open_.contains(group.heading) && needed <= room) {
+            if (open_.contains(group.heading) && isShown(group) && needed <= room) {
                 open_.insert(section.first);
                 room -= needed;
             }
@@ -166,6 +174,9 @@ void RowStack::reveal(std::size_t row) {
     for (const RowGroup& group : timeline_.groups()) {
         for (const RowSection& section : group.sections) {
             if (row >= section.first && row < section.first + section.count) {
+                if (!isShown(group)) {
+                    shown_.push_back(timeline_.rows()[group.heading].process);
+                }
                 open_.insert(group.heading);
                 if (row >= section.first + section.shownAtFirst) {
                     open_.insert(section.first);

@@ -29,7 +29,8 @@ public:
         int bottom() const { return top + height; }
     };
 
-    RowStack(const Timeline& timeline, int textHeight);
+    /// If any processes are named, it leaves out the others until one of their rows is revealed.
+    RowStack(const Timeline& timeline, int textHeight, std::vector<ProcessId> shown = {});
 
     const std::vector<Line>& lines() const { return lines_; }
     int height() const { return lines_.empty() ? 0 : lines_.back().bottom(); }
@@ -55,6 +56,7 @@ public:
     void setFilter(std::string text);
 
 private:
+    bool isShown(const RowGroup& group) const;
     void arrange();
     void add(Line::Kind kind, std::size_t row);
     void addGroup(const RowGroup& group);
@@ -62,6 +64,7 @@ private:
 
     const Timeline& timeline_;
     int textHeight_;
+    std::vector<ProcessId> shown_;
     /// The rows of the Heading and More lines that are unfolded.
     std::set<std::size_t> open_;
     bool foldedByHand_ = false;

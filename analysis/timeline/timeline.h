@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/timeline/folds.h"
 #include "analysis/timeline/track.h"
 
 namespace slicescope {
@@ -37,12 +38,14 @@ public:
     std::uint32_t colourOf(ProcessId process) const { return process == kNone ? kNone : colours_[process]; }
     /// The GPU's work, or everything where there is none.
     Span openingRange() const;
+    const Folds& folds() const { return folds_; }
 
 private:
     /// A section for each kind of track that has rows for the process, or for kNone, the chip.
     void addGroup(ProcessId process, std::string label, const SpanSet& windows, bool isAlone);
 
     const Analysis& analysis_;
+    Folds folds_ = foldsOf(analysis_.trace);
     Tracks tracks_;
     std::vector<TimelineRow> rows_;
     std::vector<RowGroup> groups_;

@@ -11,26 +11,52 @@
 namespace slicescope {
 
 class RowMaker;
+struct Frame;
 
 /// How a shape is filled, given its process's colour.
-enum class Ink { Solid, Uncertain, Tint, Call, Wait, Level, Gap, State, Faded };
+enum class Ink { Solid, Uncertain, Held, Tint, Call, Wait, Level, Gap, State, Faded };
 
 struct Paint {
     Ink ink;
-    /// In place of the process's. For Ink::Gap, the cause, and for Ink::State, the thread's state.
+    /// In place of the process's. For Ink::Gap, the cause, for Ink::State, the thread's state, and for
+    /// Ink::Level, the quantity.
     std::optional<std::uint32_t> colour;
 };
+
+/// One event of a Timeline.
+struct EventRef {
+    const Track* track = nullptr;
+    std::uint32_t index = 0;
+
+    inline Span time() const;
+    /// kNone for the stay of an unrecorded process, and for what belongs to the chip.
+    inline ProcessId process() const;
+    inline std::string label() const;
+    bool operator==(const EventRef&) const = default;
+};
+
+struct SourceLine {
+    /// As it was on the machine that recorded it.
+    std::string file;
+    int line = 0;
+};
+
+struct TableCell {
+    std::string table;
+    std::string key;
+    std::string value;
+};
+
+/// Where a click leads.
+using Lead = std::variant<std::monostate, EventRef, SourceLine, TableCell>;
 
 /// What is said about one event. All of it is plain text that is safe to print.
 struct Details {
     struct Fact {
+        /// Empty where it continues the fact before.
         std::string label;
         std::string value;
-    };
-    struct TableCell {
-        std::string table;
-        std::string key;
-        std::string value;
+        Lead lead;
     };
 
     std::string title;
@@ -42,7 +68,9 @@ struct Details {
     /// Where the report counts the event, if it does.
     std::optional<TableCell> countedIn;
 
-    void add(std::string label, std::string value) { facts.push_back({std::move(label), std::move(value)}); }
+    void add(std::string label, std::string value, Lead lead = {}) {
+        facts.push_back({std::move(label), std::move(value), std::move(lead)});
+    }
 };
 
 /// A kernel or a transfer.
@@ -53,8 +81,9 @@ struct WorkRef {
     bool operator==(const WorkRef&) const = default;
 };
 
-/// What an event stands for, by which work leads to its launch and to the work that held it.
-using Link = std::variant<std::monostate, WorkRef, const Call*>;
+/// What an event stands for, by which one leads to another.
+using Link = std::variant<std::monostate, WorkRef, const Call*, const Range*, const Operator*, const Frame*,
+                          const Gap*>;
 
 struct SearchText {
     std::string text;
@@ -89,6 +118,8 @@ public:
     virtual Span timeOf(std::uint32_t index) const = 0;
     /// For a track that holds the events of several processes to override.
     virtual ProcessId processOf(std::uint32_t /*index*/) const { return process_; }
+    /// kNone unless it is of one process on one GPU.
+    virtual GpuProcessId gpuProcess() const { return kNone; }
     /// Short, and safe to print.
     virtual std::string labelOf(std::uint32_t index) const = 0;
     virtual Paint paintOf(std::uint32_t index) const = 0;
@@ -108,16 +139,8 @@ private:
     std::size_t number_ = 0;
 };
 
-/// One event of a Timeline.
-struct EventRef {
-    const Track* track = nullptr;
-    std::uint32_t index = 0;
-
-    Span time() const { return track->timeOf(index); }
-    /// kNone for the stay of an unrecorded process, and for what belongs to the chip.
-    ProcessId process() const { return track->processOf(index); }
-    std::string label() const { return track->labelOf(index); }
-    bool operator==(const EventRef&) const = default;
-};
+inline Span EventRef::time() const { return track->timeOf(index); }
+inline ProcessId EventRef::process() const { return track->processOf(index); }
+inline std::string EventRef::label() const { return track->labelOf(index); }
 
 }  // namespace slicescope

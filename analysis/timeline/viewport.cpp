@@ -59,23 +59,32 @@ std::string timeLabel(Nanos time, Nanos step, Nanos latest) {
 
 int Viewport::xOf(Nanos time) const {
     constexpr double kOverhang = 8;
-    const double x = static_cast<double>(time - range.start) * width / static_cast<double>(range.length());
+    const Span shown = folds->folded(range);
+    const double x = static_cast<double>(folds->folded(time) - shown.start) * width /
+                     static_cast<double>(std::max<Nanos>(1, shown.length()));
     return static_cast<int>(std::lround(std::clamp(x, -kOverhang, width + kOverhang)));
 }
 
 Nanos Viewport::lengthOf(double pixels) const {
-    return std::llround(pixels * static_cast<double>(range.length()) / width);
+    return std::llround(pixels * static_cast<double>(folds->folded(range).length()) / width);
 }
 
 Span Viewport::zoomed(double x, double factor) const {
-    const double wanted = static_cast<double>(range.length()) / factor;
+    const double wanted = static_cast<double>(lengthOf(width)) / factor;
     const Nanos length = std::llround(std::clamp<double>(wanted, kShortestView, kLongestView));
-    const Nanos start = timeAt(x) - scaled(length, x / width);
-    return {start, start + length};
+    const Nanos start = folds->folded(range.start) + lengthOf(x) - scaled(length, x / width);
+    return folds->unfolded({start, start + length});
 }
 
 Span Viewport::panned(double pixels) const {
-    return {range.start + lengthOf(pixels), range.end + lengthOf(pixels)};
+    const Span shown = folds->folded(range);
+    return folds->unfolded({shown.start + lengthOf(pixels), shown.end + lengthOf(pixels)});
+}
+
+Span Viewport::centredOn(Nanos time) const {
+    const Nanos length = folds->folded(range).length();
+    const Nanos start = folds->folded(time) - length / 2;
+    return folds->unfolded({start, start + length});
 }
 
 Span confined(Span range, Span bounds) {
@@ -95,9 +104,16 @@ std::vector<Tick> rulerTicks(const Viewport& viewport, Nanos origin, int spacing
     const Span shown{std::max<Nanos>(0, viewport.range.start - origin), viewport.range.end - origin};
     const Nanos step = roundStepFrom(std::min(viewport.lengthOf(spacing) + 1, kSecond * kSecond));
     std::vector<Tick> ticks;
-    for (Nanos time = (shown.start + step - 1) / step * step; time < shown.end; time += step) {
-        ticks.push_back({viewport.xOf(origin + time), timeLabel(time, step, shown.end - 1)});
-    }
+    viewport.folds->set().forEachHole({origin + shown.start, viewport.range.end}, [&](Span part) {
+        for (Nanos time = (part.start - origin + step - 1) / step * step; origin + time < part.end;
+             time += step) {
+            // Two on either side of a fold may be nearer than a step.
+            if (const int x = viewport.xOf(origin + time);
+                ticks.empty() || x - ticks.back().x >= spacing - 1) {
+                ticks.push_back({x, timeLabel(time, step, shown.end - 1)});
+            }
+        }
+    });
     return ticks;
 }
 

@@ -140,7 +140,12 @@ void addCaptureOptions(CLI::App& command, CaptureArguments& capture, OutputArgum
         ->check(
             CLI::IsMember(std::vector<std::string>(kNames<MemoryMode>.begin(), kNames<MemoryMode>.end())));
     addTracingOptions(command, capture);
-    addProtocolFlag(command, output.speaksProtocol)->excludes("--keep-last");
+    CLI::Option* const protocol = addProtocolFlag(command, output.speaksProtocol)->excludes("--keep-last");
+    command
+        .add_option("--live", output.liveFile,
+                    "Write the last seconds to this file, each time that it has been removed")
+        ->type_name("FILE")
+        ->needs(protocol);
 }
 
 /// For a subcommand whose last arguments are a program's.
@@ -284,9 +289,7 @@ CLI::Option* addFileOptions(CLI::App& command, TraceArguments& arguments) {
 void addTraceOptions(CLI::App& command, TraceArguments& arguments) {
     addFileOptions(command, arguments);
     addRangeOptions(command, arguments.from, arguments.to);
-    command.add_option("--pid", arguments.pids, "Only this process; may be repeated")
-        ->allow_extra_args(false)
-        ->type_name("N");
+    addPids(command, arguments.pids);
 }
 
 void checkTraceArguments(TraceArguments& arguments) {
@@ -323,36 +326,19 @@ void addExport(CLI::App& app, ExportArguments& arguments, int& status) {
     });
 }
 
-int runReportOrEvents(ReportArguments& arguments) {
-    const bool isCsv = arguments.format == "csv";
-    if (arguments.table == kEventsTable) {
-        if (!isCsv) {
-            throw CLI::ValidationError("--table", "the events come only as CSV. Add --format csv.");
-        }
-        return runExport({arguments, "csv"});
-    }
-    if (isCsv && arguments.table.empty()) {
-        arguments.table = "kernels";
-    }
-    return runReport(arguments);
-}
-
 void addReport(CLI::App& app, ReportArguments& arguments, int& status) {
     CLI::App& command =
         *app.add_subcommand("report", "Say who had the GPU in a trace, why it waited, and what memory cost");
     addTraceOptions(command, arguments);
     addFormat(command, arguments.format, {"text", "json", "csv", "html"});
-    std::vector<std::string> tables = allTableNames();
-    tables.emplace_back(kEventsTable);
-    command
-        .add_option("--table", arguments.table,
-                    "Print this table alone, with all its rows (CSV's default: kernels)")
-        ->check(CLI::IsMember(tables));
+    addTableOption(command, arguments.table,
+                   "Print this table alone, with all its rows (CSV's default: kernels)");
     addAnalysisOptions(command, arguments.analysis);
     command.callback([&] {
         checkTraceArguments(arguments);
+        checkTableAndFormat(arguments.table, arguments.format);
         const ProgressLine progress;
-        status = runReportOrEvents(arguments);
+        status = runReport(arguments);
     });
 }
 

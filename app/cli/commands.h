@@ -134,7 +134,7 @@ struct ReportArguments : TraceArguments {
 
 int runReport(const ReportArguments& arguments);
 
-/// The text report of a whole trace.
+/// The summary and the findings of a whole trace, as text.
 std::string summaryOf(const std::filesystem::path& file);
 
 struct WhatIfArguments : TraceArguments {

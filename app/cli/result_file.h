@@ -17,6 +17,8 @@ struct OutputArguments {
     /// Then any free name will do.
     bool hasDefaultName = false;
     std::size_t mostKeptBytes = std::size_t{1} << 30;
+    /// Where the last seconds go, whenever no file is there. Empty for nowhere.
+    std::string liveFile;
 };
 
 /// `spike.sscope`, `spike-2.sscope`, and so on, whichever is free first.

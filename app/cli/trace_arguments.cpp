@@ -1,7 +1,6 @@
 #include "app/cli/trace_arguments.h"
 
-#include <fmt/format.h>
-
+#include "analysis/io/export/report_file.h"
 #include "analysis/table/format.h"
 #include "collector/base/error.h"
 
@@ -27,22 +26,7 @@ Span TraceArguments::rangeIn(const Trace& trace) const {
 }
 
 std::vector<ProcessId> TraceArguments::processesIn(const Trace& trace) const {
-    const std::vector<Process>& processes = trace.catalog().processes();
-    std::vector<ProcessId> chosen;
-    std::vector<std::string> labels;
-    for (ProcessId id = 0; id < processes.size(); ++id) {
-        labels.push_back(trace.processLabel(id));
-        if (std::ranges::count(pids, processes[id].pid) > 0) {
-            chosen.push_back(id);
-        }
-    }
-    for (const std::int64_t pid : pids) {
-        if (std::ranges::count(processes, pid, &Process::pid) == 0) {
-            throw Error(fmt::format("{} has no process with pid {}. {}", nameOf(sources), pid,
-                                    labels.empty() ? "Leave --pid out." : "It has " + listed(labels) + "."));
-        }
-    }
-    return chosen;
+    return processesWithPids(trace, pids, nameOf(sources));
 }
 
 }  // namespace slicescope

@@ -1,56 +1,32 @@
 #include "analysis/features/registry.h"
 #include "analysis/io/export/exporters.h"
 #include "analysis/io/export/output.h"
+#include "analysis/io/export/report_file.h"
+#include "analysis/io/load/partial_trace.h"
 #include "analysis/io/query/query.h"
-#include "analysis/render/html/html_report.h"
 #include "analysis/render/writers.h"
-#include "analysis/table/format.h"
 #include "app/cli/commands.h"
 #include "app/cli/tell.h"
 
 namespace slicescope {
-namespace {
-
-/// Without folders, which mean nothing to whoever a page is sent to.
-std::string titleOf(const std::vector<TraceSource>& sources) {
-    std::vector<std::string> names;
-    names.reserve(sources.size());
-    for (const TraceSource& source : sources) {
-        names.push_back(source.path.filename().string());
-    }
-    return listed(names);
-}
-
-}  // namespace
 
 int runReport(const ReportArguments& arguments) {
     const Output output(arguments.destination());
     const Analysis analysis = analyse(loadTrace(arguments.sources), arguments.analysis);
-    const Span range = arguments.rangeIn(analysis.trace);
-    const std::vector<ProcessId> processes = arguments.processesIn(analysis.trace);
-    const bool json = arguments.format == "json";
-    const bool html = arguments.format == "html";
-    if (arguments.table.empty()) {
-        const Report report = buildReport(analysis, range, usualTableNames(), processes);
-        output.write(html   ? htmlOf(analysis, range, report, titleOf(arguments.sources))
-                     : json ? jsonOf(report)
-                            : textOf(report));
-        return 0;
-    }
-    const Report report = buildReport(analysis, range, {arguments.table}, processes);
-    const Table& table = report.tables.front();
-    if (arguments.format == "csv" || json) {
-        output.write(json ? jsonOf(table) : csvOf(table));
+    const Scope scope(analysis, arguments.rangeIn(analysis.trace), arguments.processesIn(analysis.trace));
+    const ReportRequest request{
+        arguments.format, arguments.table, {arguments.files.begin(), arguments.files.end()}};
+    Report report;
+    output.stream([&](const WriteBytes& write) { report = writeReport(scope, request, write); });
+    if (arguments.format == "csv" || (arguments.format == "json" && !arguments.table.empty())) {
         warnOfProblems(report.complete, report.problems);
-    } else {
-        output.write(html ? htmlOf(analysis, range, report, table, titleOf(arguments.sources))
-                          : textOf(report, table));
     }
     return 0;
 }
 
 std::string summaryOf(const std::filesystem::path& file) {
-    return textOf(buildReport(analyse(loadTrace(file))));
+    return briefTextOf(buildReport(analyse(loadTrace(file)), kAllTime, {"summary", "findings"}),
+                       file.string());
 }
 
 int runQuery(const QueryArguments& arguments) {
@@ -71,7 +47,15 @@ int runExport(const ExportArguments& arguments) {
         // Refuses a pipe before any work is done.
         output.file();
     }
-    const Analysis analysis = analyse(loadTrace(arguments.sources));
+    // The other formats also hold what the analysis of the whole has found.
+    const bool isPlainCut = (arguments.format == "sscope" || arguments.format == "csv") &&
+                            (arguments.from || arguments.to) && arguments.sources.size() == 1 &&
+                            !arguments.sources[0].offset;
+    std::optional<Trace> part =
+        isPlainCut ? loadAround(arguments.sources[0].path,
+                                {arguments.from.value_or(0), arguments.to.value_or(kAllTime.end)})
+                   : std::nullopt;
+    const Analysis analysis = analyse(part ? std::move(*part) : loadTrace(arguments.sources));
     const Trace& trace = analysis.trace;
     const Cut cut(trace, arguments.rangeIn(trace), arguments.processesIn(trace));
     if (arguments.format == "sscope") {
@@ -90,7 +74,9 @@ int runExport(const ExportArguments& arguments) {
             arguments.format == "perfetto" ? PerfettoFormat::Json : PerfettoFormat::Protobuf;
         output.stream([&](const WriteBytes& write) { writePerfetto(cut, analysis, format, write); });
     }
-    warnOfProblems(trace.complete(), trace.problems());
+    // Launches at the edges of a part lack their work only because that was not read.
+    part ? warnOfProblems(trace.catalog().complete(), trace.catalog().problems())
+         : warnOfProblems(trace.complete(), trace.problems());
     return 0;
 }
 

@@ -26,7 +26,15 @@ void addWindowOptions(CLI::App& app, GuiArguments& arguments) {
         ->allow_extra_args(false)
         ->type_name("FILE");
     addRangeOptions(app, arguments.from, arguments.to);
+    addPids(app, arguments.pids);
     addAnalysisOptions(app, arguments.analysis);
+    addTableOption(app, arguments.table, "Open on this table");
+    CLI::Option* const output =
+        app.add_option("-o,--output", arguments.output, "Also write the report to this file")
+            ->type_name("FILE");
+    app.add_option("--format", arguments.format, "That file's format (default: text)")
+        ->check(CLI::IsMember({"text", "json", "csv", "html"}))
+        ->needs(output);
     // The window leaves nothing out, and has no `probe`.
     app.get_option("--from")->description("Show and select what comes later, from the trace's start");
     app.get_option("--to")->description("Show and select what comes earlier");
@@ -39,14 +47,19 @@ void addWindowOptions(CLI::App& app, GuiArguments& arguments) {
     app.add_option("--screenshot", arguments.screenshot,
                    "Save a PNG picture of the window and exit; needs no display")
         ->type_name("FILE");
-    app.add_flag("--force", arguments.force, "Overwrite that picture");
+    app.add_flag("--force", arguments.force, "Overwrite that picture or that report");
 }
 
 void check(const GuiArguments& arguments) {
     checkRange(arguments.from, arguments.to);
-    if (arguments.files.empty() && (!arguments.screenshot.empty() || !arguments.comparedRuns.empty() ||
-                                    arguments.from || arguments.to)) {
-        throw UsageError("--screenshot, --compare, --from and --to need a trace. Name its file too.");
+    checkTableAndFormat(arguments.table, arguments.format);
+    const AnalysisOptions& analysis = arguments.analysis;
+    const bool isAboutATrace =
+        !arguments.screenshot.empty() || !arguments.comparedRuns.empty() || arguments.from || arguments.to ||
+        !arguments.pids.empty() || !arguments.table.empty() || !arguments.output.empty() || analysis.slice ||
+        !analysis.frames.empty() || !analysis.deadlines.empty() || analysis.coherencyCost;
+    if (arguments.files.empty() && isAboutATrace) {
+        throw UsageError("Those options need a trace. Name its file too.");
     }
 }
 

@@ -22,6 +22,11 @@ struct GuiArguments {
     /// `light` or `dark`; empty for the one that was last chosen.
     std::string theme;
     AnalysisOptions analysis;
+    std::vector<std::int64_t> pids;
+    std::string table;
+    /// If it is named, the report is written there too.
+    std::string output;
+    std::string format;
 };
 
 class UsageError : public std::runtime_error {

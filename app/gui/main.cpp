@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "analysis/features/registry.h"
+#include "analysis/io/export/report_file.h"
 #include "analysis/io/load/load_trace.h"
 #include "app/gui/arguments.h"
 #include "app/gui/window_saver.h"
@@ -11,6 +12,7 @@
 #include "ui/shell/export_menu.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/preferences.h"
+#include "ui/shell/trace_page.h"
 
 namespace slicescope {
 namespace {
@@ -54,11 +56,40 @@ void saveScreenshot(MainWindow& window, const std::string& path) {
                             [&](const WriteBytes& write) { writePng(shown.grab().toImage(), write); });
 }
 
+void saveReport(MainWindow& window, const GuiArguments& arguments, const Output& output) {
+    window.waitUntilSettled();
+    if (!window.failure().isEmpty()) {
+        throw Error(window.failure().toStdString());
+    }
+    const Scope scope =
+        window.document()->scopeOf(window.page()->timeline().state().range.value_or(kAllTime));
+    const ReportRequest request{arguments.format.empty() ? "text" : arguments.format,
+                                arguments.table,
+                                {arguments.files.begin(), arguments.files.end()}};
+    output.stream([&](const WriteBytes& write) { writeReport(scope, request, write); });
+}
+
+std::vector<std::string> inputOptionsOf(const GuiArguments& arguments) {
+    std::vector<std::string> words;
+    for (const std::string& offset : arguments.offsets) {
+        words.insert(words.end(), {"--offset", offset});
+    }
+    if (arguments.interval) {
+        words.insert(words.end(), {"--interval", optionTextOf(*arguments.interval)});
+    }
+    return words;
+}
+
 int run(const GuiArguments& arguments, char* program) {
     const bool onScreen = arguments.screenshot.empty();
     if (!onScreen) {
         checkScreenshotPath(arguments);
     }
+    const std::optional<Output> output =
+        arguments.output.empty()
+            ? std::nullopt
+            : std::optional(Output(
+                  {arguments.output, arguments.force, {arguments.files.begin(), arguments.files.end()}}));
     choosePlatform(arguments);
     int words = 1;
     const QApplication application(words, &program);
@@ -82,8 +113,7 @@ int run(const GuiArguments& arguments, char* program) {
             // The offsets are for the files of the command line, and not for those that are opened later.
             const std::vector<std::string> offsets =
                 files == named ? arguments.offsets : std::vector<std::string>();
-            return analyse(loadTrace(sourcesOf({files.begin(), files.end()}, offsets, arguments.interval)),
-                           arguments.analysis);
+            return loadTrace(sourcesOf({files.begin(), files.end()}, offsets, arguments.interval));
         },
         windowSaver());
     if (arguments.size) {
@@ -92,7 +122,14 @@ int run(const GuiArguments& arguments, char* program) {
         window.resize(onScreen ? kUsualSize.boundedTo(window.screen()->availableSize()) : kUsualSize);
     }
     window.show();
-    window.open(named, {arguments.from, arguments.to});
+    window.open(named, {arguments.from,
+                        arguments.to,
+                        {arguments.analysis, arguments.pids},
+                        arguments.table,
+                        inputOptionsOf(arguments)});
+    if (output) {
+        saveReport(window, arguments, *output);
+    }
     if (!arguments.comparedRuns.empty()) {
         window.waitUntilSettled();
         window.compareWith({arguments.comparedRuns.begin(), arguments.comparedRuns.end()});

@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "analysis/features/registry.h"
+#include "analysis/io/export/report_file.h"
 #include "analysis/io/load/trace_source.h"
 #include "analysis/table/analysis.h"
 #include "collector/base/error.h"
@@ -51,6 +53,24 @@ inline void addRangeOptions(CLI::App& command, std::optional<Nanos>& from, std::
 inline void checkRange(std::optional<Nanos> from, std::optional<Nanos> to) {
     if (from && to && *from >= *to) {
         throw CLI::ValidationError("--to", "it must be later than --from.");
+    }
+}
+
+inline void addPids(CLI::App& command, std::vector<std::int64_t>& pids) {
+    command.add_option("--pid", pids, "Only this process; may be repeated")
+        ->allow_extra_args(false)
+        ->type_name("N");
+}
+
+inline void addTableOption(CLI::App& command, std::string& table, const std::string& help) {
+    std::vector<std::string> tables = allTableNames();
+    tables.emplace_back(kEventsTable);
+    command.add_option("--table", table, help)->check(CLI::IsMember(tables));
+}
+
+inline void checkTableAndFormat(const std::string& table, const std::string& format) {
+    if (table == kEventsTable && format != "csv") {
+        throw CLI::ValidationError("--table", "the events come only as CSV. Add --format csv.");
     }
 }
 

@@ -112,6 +112,7 @@ private:
             case Kind::Errors: writeAll(STDERR_FILENO, packet.payload); break;
             case Kind::InputTaken: untaken_ = std::max<std::int64_t>(untaken_ - packet.number(), 0); break;
             case Kind::File:
+            case Kind::Glimpse:
             case Kind::FileLog: receiveFile(packet); break;
             default: break;
         }
@@ -153,7 +154,8 @@ private:
                             " could read only a part of the trace. Look for errors in its dmesg.");
             }
         };
-        listener_.onFile({start.number(), start.kind == Kind::FileLog, read});
+        const IncomingFile file{start.number(), start.kind == Kind::FileLog, read};
+        start.kind == Kind::Glimpse ? listener_.onGlimpse(file) : listener_.onFile(file);
         send({Kind::Received});
     }
 

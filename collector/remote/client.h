@@ -28,6 +28,10 @@ public:
     virtual bool onOutput(std::string_view bytes) = 0;
     /// The board's copy is removed when this returns.
     virtual void onFile(const IncomingFile& file) = 0;
+    /// The last seconds of a recording that goes on. It must be read, even if nobody wants it.
+    virtual void onGlimpse(const IncomingFile& file) {
+        file.read([](std::string_view /*bytes*/) {});
+    }
     virtual void tell(const std::string& line) = 0;
     /// Asked often. The first yes ends the job's input.
     virtual bool isToldToStop() = 0;

@@ -128,12 +128,15 @@ OpenFile Job::openOrders() const {
 void Job::deliverDraft() const {
     static int delivered = 0;
     constexpr int kEqualWidth = 1'000'000'000;
-    const fs::path result = folder_ / "results" / std::to_string(kEqualWidth + ++delivered);
+    handOver(draft(), folder_ / "results" / std::to_string(kEqualWidth + ++delivered));
+}
+
+void Job::handOver(const fs::path& file, const fs::path& name) const {
     // Under sudo, the job's owner might be unable to read it.
     struct stat owner {};
-    if (stat(folder_.c_str(), &owner) != 0 || lchown(draft().c_str(), owner.st_uid, -1) != 0 ||
-        rename(draft().c_str(), result.c_str()) != 0) {
-        throw SystemError("cannot deliver " + draft().string(),
+    if (stat(folder_.c_str(), &owner) != 0 || lchown(file.c_str(), owner.st_uid, -1) != 0 ||
+        rename(file.c_str(), name.c_str()) != 0) {
+        throw SystemError("cannot deliver " + file.string(),
                           "Leave that folder alone while a recording runs.");
     }
 }

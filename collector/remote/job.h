@@ -41,6 +41,11 @@ public:
 
     /// Where the command is to write.
     std::filesystem::path draft() const { return folder_ / "draft"; }
+    /// The last seconds of a recording, for a live timeline. It is removed once it is sent, which asks for
+    /// the next.
+    std::filesystem::path glimpse() const { return folder_ / "glimpse"; }
+    /// Makes that file the glimpse.
+    void deliverGlimpse(const std::filesystem::path& file) const { handOver(file, glimpse()); }
     /// Makes the draft the next of the results.
     void deliverDraft() const;
     /// The oldest first.
@@ -49,6 +54,8 @@ public:
     void remove() const;
 
 private:
+    void handOver(const std::filesystem::path& file, const std::filesystem::path& name) const;
+
     std::filesystem::path folder_;
 };
 

@@ -37,6 +37,8 @@ enum class Kind : char {
     File = 'F',
     /// The same for the write-ahead log of the file before it.
     FileLog = 'L',
+    /// The same for a job's glimpse.
+    Glimpse = 'G',
     Data = 'd',
     /// The command's status, or nothing if the job was cut off.
     Exit = 'x',

@@ -86,6 +86,10 @@ private:
                 sendFile(Kind::File, result);
                 fs::remove(result);
             }
+            if (isRunning && fs::exists(job.glimpse())) {
+                sendFile(Kind::Glimpse, job.glimpse());
+                fs::remove(job.glimpse());
+            }
             isLast = !isRunning && !isBehind;
             listen(isRunning && !isBehind ? kListenMs : 0);
         }

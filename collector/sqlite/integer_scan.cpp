@@ -25,10 +25,10 @@ public:
     }
 
     /// Valid until the next call.
-    std::span<const std::int64_t> read(std::int64_t firstRow) {
+    std::span<const std::int64_t> read(std::int64_t firstRow, std::int64_t lastRow) {
         used_ = 0;
         query_->bind(0, firstRow);
-        query_->bind(1, firstRow + kRowsInAPart - 1);
+        query_->bind(1, std::min(lastRow, firstRow + kRowsInAPart - 1));
         query_->step();
         query_->run();
         return std::span(values_).first(used_);
@@ -61,15 +61,18 @@ private:
 /// The first and last row ids, if the table is worth reading in parts, and other connections are sure to
 /// see the same rows.
 std::optional<std::pair<std::int64_t, std::int64_t>> rowsToShareOut(const Database& database,
-                                                                    const std::string& table) {
+                                                                    const IntegerScan& scan) {
+    const std::string& table = scan.table;
     const bool isSettled =
         !database.isCut() &&
         sqlite3_uri_boolean(sqlite3_db_filename(database.handle(), "main"), "immutable", 0) != 0;
     if (!isSettled || !database.tryToExecute("SELECT _rowid_ FROM " + table + " LIMIT 0")) {
         return std::nullopt;
     }
-    const std::int64_t first = database.integer("SELECT min(_rowid_) FROM " + table);
-    const std::int64_t last = database.integer("SELECT max(_rowid_) FROM " + table);
+    const std::int64_t first =
+        scan.rows ? scan.rows->first : database.integer("SELECT min(_rowid_) FROM " + table);
+    const std::int64_t last =
+        scan.rows ? scan.rows->second : database.integer("SELECT max(_rowid_) FROM " + table);
     std::error_code ignored;
     const bool areDense = first >= 0 && static_cast<std::uintmax_t>(last) <
                                             std::filesystem::file_size(database.path(), ignored);
@@ -89,7 +92,8 @@ void readInParts(const Database& database, const IntegerScan& scan, std::size_t 
     const auto start = [&](std::int64_t part) {
         if (part < parts) {
             pending.push_back(std::async(std::launch::async | std::launch::deferred, &PartReader::read,
-                                         &readers[part % readerCount], rows.first + part * kRowsInAPart));
+                                         &readers[part % readerCount], rows.first + part * kRowsInAPart,
+                                         rows.second));
         }
     };
     for (std::int64_t part = 0; part < readerCount; ++part) {
@@ -125,9 +129,12 @@ void readInOne(Statement& row, const IntegerScan& scan, std::size_t width, const
 }  // namespace
 
 void scanIntegers(const Database& database, const IntegerScan& scan, const Visit& visit) {
-    Statement whole(database, "SELECT " + scan.columns + " FROM " + scan.table);
+    Statement whole(database, "SELECT " + scan.columns + " FROM " + scan.table +
+                                  (scan.rows ? " WHERE _rowid_ BETWEEN " + std::to_string(scan.rows->first) +
+                                                   " AND " + std::to_string(scan.rows->second)
+                                             : ""));
     const std::size_t width = whole.columnCount() + 1;
-    if (const auto rows = rowsToShareOut(database, scan.table)) {
+    if (const auto rows = rowsToShareOut(database, scan)) {
         readInParts(database, scan, width, *rows, visit);
     } else {
         readInOne(whole, scan, width, visit);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "collector/sqlite/sqlite.h"
@@ -37,6 +38,8 @@ struct IntegerScan {
     std::string columns;
     /// For the progress that is shown: a literal.
     const char* stage = "Reading";
+    /// If set, only the rows from the first of these ids to the second.
+    std::optional<std::pair<std::int64_t, std::int64_t>> rows;
 };
 
 /// Visits runs of rows, each `width` values long, in the table's order and on this thread. Throws Error

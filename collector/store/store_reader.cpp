@@ -21,7 +21,7 @@ public:
           origin_(database.integer("SELECT origin_ns FROM trace")) {}
 
     template <class Event>
-    void read() {
+    void read(std::optional<std::pair<std::int64_t, std::int64_t>> rows) {
         constexpr EventTraits kTraits = Descriptor<Event>::traits;
         if (has(database_, kTraits.since, kTraits.table)) {
             std::string columns;
@@ -29,7 +29,7 @@ public:
                 columns.append(columns.empty() ? "" : ", ")
                     .append(has(database_, field.since, kTraits.table, field.column) ? field.column : "NULL");
             });
-            forEachIntegerRow(database_, {kTraits.table, columns, kTraits.stage}, [&](IntegerRow row) {
+            forEachIntegerRow(database_, {kTraits.table, columns, kTraits.stage, rows}, [&](IntegerRow row) {
                 sink_.add(decode<Event>(row, std::make_index_sequence<kFieldCount<Event>>()));
             });
         }
@@ -81,14 +81,21 @@ bool isTraceStore(const sqlite::Database& database) {
     return database.integer("PRAGMA application_id") == schema::kApplicationId;
 }
 
-void readTraceStore(const sqlite::Database& database, EventSink& sink) {
+void readTraceStore(const sqlite::Database& database, EventSink& sink, const ChosenRows* chosen) {
     if (const auto version = formatOf(database); version > schema::kVersion) {
         throw Error(database.path().string() + " is from a newer Slicescope: its format is version " +
                     std::to_string(version) + ", and this one reads up to " +
                     std::to_string(schema::kVersion) + ". Update Slicescope.");
     }
     EventReader reader(database, sink);
-    EventKinds::forEach([&]<class Event>() { reader.read<Event>(); });
+    forEachEventTable([&]<class Event>(std::size_t table) {
+        if (chosen == nullptr) {
+            return reader.read<Event>(std::nullopt);
+        }
+        for (const auto [first, last] : (*chosen)[table]) {
+            reader.read<Event>({{first, last}});
+        }
+    });
 }
 
 bool mayHoldWork(const std::filesystem::path& path) {

@@ -84,6 +84,11 @@ void StoreWriter::take(AnyEvent event) {
     std::visit(
         [&]<class Event>(const Event* one) {
             pending_.add(event.index(), rowOf(*one));
+            if constexpr (Timed<Event>) {
+                blocks_.add(event.index(), startOf(*one), endOf(*one));
+            } else {
+                blocks_.add(event.index(), 0, 0);
+            }
             hasWork_ = hasWork_ || KindList<Kernel, Transfer, Job>::kHas<Event>;
         },
         event);
@@ -180,6 +185,8 @@ void StoreWriter::finish() {
             connection_->endLog();
             commit();
         }
+        // The trace is whole without them.
+        fits([&] { connection_->transact([&] { blocks_.write(connection_->database()); }); });
         connection_->endLog();
         connection_.reset();
         if (file_->isDraft()) {

@@ -6,6 +6,7 @@
 
 #include "collector/events/event_sink.h"
 #include "collector/store/catalog_writer.h"
+#include "collector/store/event_blocks.h"
 #include "collector/store/file_naming.h"
 #include "collector/store/pending_rows.h"
 
@@ -69,6 +70,7 @@ private:
     /// Null once closed.
     std::unique_ptr<TraceConnection> connection_;
     PendingRows pending_;
+    EventBlocks blocks_;
     /// The size of pending_ at which add() next tries to commit.
     std::size_t commitAtBytes_;
     bool hasCommittedEvents_ = false;

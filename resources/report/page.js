@@ -69,6 +69,12 @@ for (const frame of document.querySelectorAll(".timeline .scroll")) {
   });
 }
 
+// A link to a finding opens it, and paper shows them all.
+for (const link of document.querySelectorAll('a[href^="#finding-"]')) {
+  link.addEventListener("click", () => document.querySelector(link.hash)?.setAttribute("open", ""));
+}
+addEventListener("beforeprint", () => document.querySelectorAll(".finding").forEach((one) => { one.open = true; }));
+
 const theme = document.getElementById("theme");
 theme.hidden = false;
 theme.addEventListener("click", () => {

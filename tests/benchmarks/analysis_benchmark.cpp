@@ -30,22 +30,20 @@ Trace busyTrace(const benchmark::State& state) {
 
 /// Every analysis and table.
 void wholeReport(benchmark::State& state) {
-    Trace trace = busyTrace(state);
+    const auto trace = std::make_shared<const Trace>(busyTrace(state));
     for ([[maybe_unused]] auto iteration : state) {
-        Analysis analysis = analyse(std::move(trace));
+        const Analysis analysis = analyse(trace, {});
         const Report report = buildReport(analysis);
         state.counters["events"] = static_cast<double>(report.counts.kernels + report.counts.calls);
-        trace = std::move(analysis.trace);
     }
 }
 
 /// A first prediction for each process, with the analyses that it needs.
 void prediction(benchmark::State& state) {
-    Trace trace = busyTrace(state);
+    const auto trace = std::make_shared<const Trace>(busyTrace(state));
     for ([[maybe_unused]] auto iteration : state) {
-        Analysis analysis = analyse(std::move(trace));
+        const Analysis analysis = analyse(trace, {});
         benchmark::DoNotOptimize(reportOnChange({analysis, kAllTime}, {.graph = true}));
-        trace = std::move(analysis.trace);
     }
 }
 

@@ -17,7 +17,7 @@
 namespace slicescope {
 namespace {
 
-constexpr QSize kSize(940, 540);
+constexpr QSize kSize(1040, 660);
 constexpr int kOutputPeriodMs = 250;
 
 class CaptureDialog : public QDialog {
@@ -87,7 +87,10 @@ private:
 
     void start() {
         try {
-            const Invocation invocation = form_->invocation();
+            Invocation invocation = form_->invocation();
+            if (const QString file = progress_->liveFile(); !file.isEmpty()) {
+                invocation.arguments << "--live=" + file;
+            }
             form_->remember();
             failure_->hide();
             progress_->reset();

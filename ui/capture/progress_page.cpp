@@ -10,6 +10,7 @@
 #include <QTreeWidget>
 
 #include "analysis/table/format.h"
+#include "ui/capture/live_timeline.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
 
@@ -28,6 +29,7 @@ ProgressPage::ProgressPage(CaptureKind kind)
       totals_(plainLabel()),
       warnings_(bannerLabel(false)),
       shares_(new QTreeWidget),
+      live_(new LiveTimeline),
       output_(new QPlainTextEdit) {
     state_->setObjectName("state");
     totals_->setObjectName("totals");
@@ -55,9 +57,12 @@ ProgressPage::ProgressPage(CaptureKind kind)
     for (QWidget* widget : std::initializer_list<QWidget*>{state_, totals_, warnings_}) {
         rows->addWidget(widget);
     }
-    rows->addWidget(shares_, 2);
+    shares_->setMaximumHeight(6 * fontMetrics().height());
+    rows->addWidget(shares_);
+    rows->addWidget(live_, 4);
     rows->addWidget(outputLabel);
-    rows->addWidget(output_, 3);
+    output_->setMaximumHeight(7 * fontMetrics().height());
+    rows->addWidget(output_, 1);
     // An attached process prints where it always did.
     if (kind == CaptureKind::Attach) {
         outputLabel->hide();
@@ -65,7 +70,10 @@ ProgressPage::ProgressPage(CaptureKind kind)
     }
 }
 
+QString ProgressPage::liveFile() const { return live_->file(); }
+
 void ProgressPage::reset() {
+    live_->reset();
     showProgress({});
     warned_.clear();
     warnings_->hide();
@@ -80,6 +88,7 @@ void ProgressPage::showProgress(const QJsonObject& progress) {
                          .arg(clockText(progress["elapsed_ns"].toInteger()),
                               qt(counted(progress["events"].toInteger(), "event")),
                               qt(formatCount(progress["dropped"].toInteger()))));
+    live_->refresh();
     const int scrolled = shares_->verticalScrollBar()->value();
     shares_->clear();
     for (const auto& process : progress["processes"].toArray()) {

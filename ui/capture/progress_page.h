@@ -11,11 +11,15 @@ class QTreeWidget;
 
 namespace slicescope {
 
+class LiveTimeline;
+
 /// How a recording goes.
 class ProgressPage : public QWidget {
 public:
     explicit ProgressPage(CaptureKind kind);
 
+    /// Where the recorder is to put the last seconds, or empty.
+    QString liveFile() const;
     void reset();
     void showState(const QString& state);
     void showProgress(const QJsonObject& progress);
@@ -29,6 +33,7 @@ private:
     QLabel* totals_;
     QLabel* warnings_;
     QTreeWidget* shares_;
+    LiveTimeline* live_;
     QPlainTextEdit* output_;
     QStringList warned_;
     QString shownOutput_;

@@ -58,7 +58,7 @@ void FlameView::rebuild() {
     job_.start(
         [document = document_, build = build_, range = range_, weights,
          withLibraries = libraries_->isChecked()] {
-            const Scope scope(document->analysis, range);
+            const Scope scope = document->scopeOf(range);
             std::pair<Weight, FlameGraph> built;
             for (auto weight = weights.begin(); weight != weights.end() && built.second.boxes.empty();
                  ++weight) {

@@ -2,47 +2,16 @@
 
 #include <QGridLayout>
 #include <QLabel>
-#include <QPainter>
 #include <QToolButton>
 
+#include "analysis/features/stalls/stall_names.h"
+#include "analysis/table/format.h"
+#include "ui/charts/stacked_bar.h"
 #include "ui/common/colours.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
 
 namespace slicescope {
-namespace {
-
-class StackedBar : public QWidget {
-public:
-    StackedBar(std::vector<GapBar::Part> parts, const QColor& running)
-        : parts_(std::move(parts)), running_(running) {
-        setFixedHeight(fontMetrics().height() + 2);
-    }
-
-protected:
-    void paintEvent(QPaintEvent* /*event*/) override {
-        QPainter painter(this);
-        double done = 0;
-        int left = 0;
-        for (const GapBar::Part& part : parts_) {
-            done += part.share;
-            const int right = qRound(done * width());
-            painter.fillRect(left, 0, right - left, height(), gapColour(part.cause));
-            left = right;
-        }
-        const QRect rest(left, 0, width() - left, height());
-        painter.fillRect(rest, running_);
-        painter.setPen(QColor(kTextOnColour));
-        painter.drawText(rest, Qt::AlignCenter,
-                         fontMetrics().elidedText("kernels", Qt::ElideRight, rest.width()));
-    }
-
-private:
-    std::vector<GapBar::Part> parts_;
-    QColor running_;
-};
-
-}  // namespace
 
 GapBreakdown::GapBreakdown(SharedDocument document, ShowEvidence showEvidence)
     : document_(std::move(document)), showEvidence_(std::move(showEvidence)) {
@@ -61,8 +30,17 @@ void GapBreakdown::setBars(const std::vector<GapBar>& bars) {
     constexpr std::size_t kMostBars = 8;
     for (const GapBar& bar : std::span(bars).first(std::min(bars.size(), kMostBars))) {
         grid->addWidget(headingLabel(qt(bar.title)), grid->rowCount(), 0, 1, 2);
-        grid->addWidget(new StackedBar(bar.parts, processColour(document_->timeline.colourOf(bar.process))),
-                        grid->rowCount(), 0, 1, 2);
+        std::vector<StackedBar::Part> parts;
+        double running = 1;
+        for (const GapBar::Part& part : bar.parts) {
+            parts.push_back(
+                {part.share, gapColour(part.cause), qt(part.label), nameOf(part.cause).meaning,
+                 [this, longest = part.longest, process = bar.process] { showEvidence_(longest, process); }});
+            running -= part.share;
+        }
+        parts.push_back({running, processColour(document_->timeline.colourOf(bar.process)),
+                         qt("Kernels " + formatPercent(running)), meaningOf("Kernels")});
+        grid->addWidget(new StackedBar(std::move(parts)), grid->rowCount(), 0, 1, 2);
         const int top = grid->rowCount();
         for (int index = 0; index < std::ssize(bar.parts) && bar.parts[index].share >= kLeastInKey; ++index) {
             const GapBar::Part& part = bar.parts[index];
@@ -74,7 +52,7 @@ void GapBreakdown::setBars(const std::vector<GapBar>& bars) {
             key->setIcon(swatch);
             key->setIconSize(swatch.size());
             key->setText(qt(part.label));
-            key->setToolTip("Show the longest");
+            key->setToolTip(qt(nameOf(part.cause).meaning) + ". Click to see the longest.");
             connect(key, &QToolButton::clicked, this, [this, longest = part.longest, process = bar.process] {
                 showEvidence_(longest, process);
             });

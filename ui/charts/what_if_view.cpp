@@ -8,6 +8,7 @@
 #include <QSlider>
 
 #include "analysis/features/registry.h"
+#include "analysis/features/what_if/frame_picture.h"
 #include "analysis/features/what_if/what_if_report.h"
 #include "analysis/model/parallel.h"
 #include "analysis/table/format.h"
@@ -72,7 +73,7 @@ WhatIfView::WhatIfView(SharedDocument document)
 }
 
 void WhatIfView::setRange(Span range) {
-    scope_ = std::make_shared<const Scope>(document_->analysis, range);
+    scope_ = std::make_shared<const Scope>(document_->scopeOf(range));
     isStale_ = true;
     listChoices();
 }
@@ -120,9 +121,39 @@ void WhatIfView::listChoices() {
                            subject_->addItem(qt(choice.title));
                        }
                        subject_->setCurrentIndex(std::max(0, subject_->findText(chosen)));
+                       chooseWanted();
                        predict();
                    },
                    [this](const std::string& line) { answer_->setText(qt(line)); });
+}
+
+void WhatIfView::choose(ProcessId process, const what_if::Subject& subject) {
+    wanted_ = {
+        process, subject,
+        (subject.kind == what_if::PathKind::Kernel ? "kernel " : "range ") + elided(subject.label(), 80)};
+    if (!isStale_ && !listing_.running()) {
+        const QSignalBlocker blocker(subject_);
+        chooseWanted();
+        predict();
+    }
+}
+
+void WhatIfView::chooseWanted() {
+    const std::optional<Choice> wanted = std::exchange(wanted_, std::nullopt);
+    if (!wanted) {
+        return;
+    }
+    const auto index =
+        std::ranges::find_if(choices_,
+                             [&](const Choice& one) {
+                                 return one.process == wanted->process && one.subject == wanted->subject;
+                             }) -
+        choices_.begin();
+    // The list has only what is on or near the critical path.
+    if (index == std::ssize(choices_)) {
+        subject_->addItem(qt(choices_.emplace_back(*wanted).title));
+    }
+    subject_->setCurrentIndex(static_cast<int>(index));
 }
 
 what_if::Change WhatIfView::change() const {
@@ -140,7 +171,7 @@ what_if::Change WhatIfView::change() const {
 
 void WhatIfView::predict() {
     factor_->setText(percent_->value() == 0 ? "removed" : QString("%1%").arg(percent_->value()));
-    const auto show = [this](const std::string& text, std::optional<what_if::FramePictures> pictures,
+    const auto show = [this](const std::string& text, std::optional<FramePictures> pictures,
                              const QColor& colour) {
         answer_->setText(qt(text));
         picture_->setPictures(std::move(pictures), colour);
@@ -148,7 +179,7 @@ void WhatIfView::predict() {
     if (choices_.empty()) {
         return show("A prediction needs GPU work, and the calls of CUDA that issued it.", {}, {});
     }
-    using Answer = std::pair<std::string, std::optional<what_if::FramePictures>>;
+    using Answer = std::pair<std::string, std::optional<FramePictures>>;
     const ProcessId process = choices_[subject_->currentIndex()].process;
     predicting_.start(
         [document = document_, scope = scope_, process, change = change()] {

@@ -21,6 +21,8 @@ public:
     explicit WhatIfView(SharedDocument document);
 
     void setRange(Span range);
+    /// Puts the slider to a kernel or a range, once it is shown.
+    void choose(ProcessId process, const what_if::Subject& subject);
     bool busy() const { return listing_.running() || predicting_.running(); }
 
 protected:
@@ -37,6 +39,7 @@ private:
     static std::vector<Choice> choicesIn(const Scope& scope);
     /// Only once it can be seen.
     void listChoices();
+    void chooseWanted();
     what_if::Change change() const;
     void predict();
 
@@ -44,6 +47,7 @@ private:
     /// It keeps the models of its range from one prediction to the next.
     std::shared_ptr<const Scope> scope_;
     std::vector<Choice> choices_;
+    std::optional<Choice> wanted_;
     bool isStale_ = false;
     QComboBox* subject_;
     QSlider* percent_;

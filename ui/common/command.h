@@ -16,4 +16,9 @@ inline QAction* addCommand(QWidget& owner, const QString& title, const QList<QKe
     return action;
 }
 
+/// An item whose title may hold any name.
+inline QAction* addMenuItem(QWidget& menu, QString title, const std::function<void()>& act) {
+    return addCommand(menu, title.replace('&', "&&"), {}, act);
+}
+
 }  // namespace slicescope

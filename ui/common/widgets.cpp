@@ -3,7 +3,9 @@
 #include <QCheckBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QScrollArea>
+#include <QVBoxLayout>
 
 #include "ui/common/colours.h"
 
@@ -77,6 +79,28 @@ QCheckBox* tickBox(const QString& text) {
     auto* box = new QCheckBox(text);
     box->setPalette(withVisibleTickBox(box->palette()));
     return box;
+}
+
+QVBoxLayout* freshPage(QScrollArea& area) {
+    auto* page = new QWidget;
+    auto* layout = new QVBoxLayout(page);
+    layout->setContentsMargins(10, 8, 10, 8);
+    area.setWidget(page);
+    return layout;
+}
+
+QLabel* selectable(QLabel* label) {
+    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    label->setAlignment(Qt::AlignTop);
+    return label;
+}
+
+void popUpMenu(QWidget& owner, QPoint onScreen, const std::function<void(QMenu&)>& fill) {
+    auto* menu = new QMenu(&owner);
+    menu->setObjectName("context_menu");
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    fill(*menu);
+    menu->isEmpty() ? menu->deleteLater() : menu->popup(onScreen);
 }
 
 }  // namespace slicescope

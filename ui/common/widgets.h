@@ -1,12 +1,17 @@
 #pragma once
 
 #include <QPalette>
+#include <QPoint>
 #include <QString>
+#include <functional>
 
 class QCheckBox;
 class QLabel;
 class QLineEdit;
+class QMenu;
 class QScrollArea;
+class QVBoxLayout;
+class QWidget;
 
 // Qt's small widgets, as every view has them.
 namespace slicescope {
@@ -29,5 +34,10 @@ QLineEdit* searchField(const QString& name, const QString& hint);
 void focusOn(QLineEdit& field);
 /// Gives the area the look of a page: no frame, the colour of paper, and content as wide as itself.
 void styleAsPage(QScrollArea& area);
+/// Replaces what the area showed.
+QVBoxLayout* freshPage(QScrollArea& area);
+QLabel* selectable(QLabel* label);
+/// Shows a menu that deletes itself, unless `fill` leaves it empty.
+void popUpMenu(QWidget& owner, QPoint onScreen, const std::function<void(QMenu&)>& fill);
 
 }  // namespace slicescope

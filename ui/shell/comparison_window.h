@@ -7,7 +7,7 @@
 
 namespace slicescope {
 
-/// A window of its own, with the summary and the tables of `slicescope compare`.
+/// A window of its own, with the pictures, the summary and the tables of `slicescope compare`.
 class ComparisonWindow : public QWidget {
 public:
     ComparisonWindow(const Report& comparison, const SharedDocument& base, QWidget* parent);

@@ -5,7 +5,7 @@
 
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/io/export/exporters.h"
-#include "analysis/render/html/html_report.h"
+#include "analysis/io/export/report_file.h"
 #include "analysis/render/writers.h"
 #include "ui/common/qt_text.h"
 #include "ui/shell/trace_page.h"
@@ -54,16 +54,8 @@ ExportMenu::ExportMenu(Saver saver, Tell showStatus, Tell showFailure, QWidget* 
 }
 
 void ExportMenu::addFormats() {
-    addFormat("Report as &HTML…", ".html", [this] {
-        return bytesOf([name = name_](const Analysis& analysis, Span range, const WriteBytes& write) {
-            write(htmlOf(analysis, range, buildReport(analysis, range), name));
-        });
-    });
-    addFormat("Report as &JSON…", "-report.json", [this] {
-        return bytesOf([](const Analysis& analysis, Span range, const WriteBytes& write) {
-            write(jsonOf(buildReport(analysis, range)));
-        });
-    });
+    addFormat("Report as &HTML…", ".html", [this] { return reportAs("html"); });
+    addFormat("Report as &JSON…", "-report.json", [this] { return reportAs("json"); });
     table_ = addFormat("Shown &table as CSV…", ".csv", [this] {
         const TableView* view = shownTable(*page_);
         return bytesOf([table = view != nullptr ? view->shownTable() : Table()](
@@ -120,13 +112,19 @@ ExportMenu::Save ExportMenu::bytesOf(
     };
 }
 
+ExportMenu::Save ExportMenu::reportAs(const std::string& format) const {
+    return bytesOf([request = ReportRequest{format, "", files_}, shown = document_->shown](
+                       const Analysis& analysis, Span range, const WriteBytes& write) {
+        writeReport({analysis, range, shown}, request, write);
+    });
+}
+
 Span ExportMenu::range() const {
     return onlyRange_->isChecked() ? page_->timeline().state().range.value_or(kAllTime) : kAllTime;
 }
 
-void ExportMenu::setSource(SharedDocument document, TracePage* page, std::vector<std::filesystem::path> files,
-                           const QString& name) {
-    name_ = name.toStdString();
+void ExportMenu::setSource(SharedDocument document, TracePage* page,
+                           std::vector<std::filesystem::path> files) {
     document_ = std::move(document);
     page_ = page;
     files_ = std::move(files);

@@ -20,8 +20,7 @@ public:
 
     ExportMenu(Saver saver, Tell showStatus, Tell showFailure, QWidget* parent);
 
-    void setSource(SharedDocument document, TracePage* page, std::vector<std::filesystem::path> files,
-                   const QString& name);
+    void setSource(SharedDocument document, TracePage* page, std::vector<std::filesystem::path> files);
     bool busy() const { return job_.running(); }
 
 private:
@@ -33,6 +32,7 @@ private:
     void addFormats();
     /// `write` gets the analysis and the range to export.
     Save bytesOf(const std::function<void(const Analysis&, Span, const WriteBytes&)>& write) const;
+    Save reportAs(const std::string& format) const;
     Span range() const;
     void askAndSave(const QString& suffix, const Save& save);
     void start(const QString& file, const Save& save);
@@ -44,7 +44,6 @@ private:
     SharedDocument document_;
     TracePage* page_ = nullptr;
     std::vector<std::filesystem::path> files_;
-    std::string name_;
     QAction* table_ = nullptr;
     QAction* onlyRange_ = nullptr;
     QAction* cancel_ = nullptr;

@@ -35,6 +35,7 @@ Lines linesOf(const QMenuBar& menus) {
                          {"Pan", "Shift+drag"},
                          {"Select a range", "Drag"},
                          {"Fit an event", "Double-click"},
+                         {"What else can be done", "Right-click"},
                          {"Fold a process", "Click its name"},
                          {"Pin a row", "Double-click its name"},
                          {"Add a file to the trace", "Shift+drop"},

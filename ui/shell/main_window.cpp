@@ -10,6 +10,8 @@
 #include <QVBoxLayout>
 
 #include "analysis/features/compare/comparison_report.h"
+#include "analysis/io/export/report_file.h"
+#include "analysis/io/load/partial_trace.h"
 #include "analysis/table/format.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
@@ -19,6 +21,7 @@
 #include "ui/shell/preferences.h"
 #include "ui/shell/trace_page.h"
 #include "ui/shell/welcome_page.h"
+#include "ui/tables/report_tabs.h"
 #include "ui/timeline/timeline_view.h"
 
 namespace slicescope {
@@ -26,7 +29,7 @@ namespace {
 
 constexpr const char* kHints =
     "Ctrl+wheel or W/S: zoom     Shift+drag or A/D: pan     Click: details     Drag: select a range     "
-    "F: fit     Backspace: undo     ?: all keys";
+    "Right-click: more     Backspace: back     ?: all keys";
 
 MainWindow::Files droppedFiles(const QDropEvent& event) {
     MainWindow::Files files;
@@ -37,6 +40,11 @@ MainWindow::Files droppedFiles(const QDropEvent& event) {
         files.push_back(pathOf(url.toLocalFile()));
     }
     return files;
+}
+
+SharedDocument documentOf(std::shared_ptr<const Trace> trace, const Settings& settings) {
+    std::vector<ProcessId> shown = processesWithPids(*trace, settings.pids, "The trace");
+    return std::make_shared<const Document>(analyse(std::move(trace), settings.analysis), std::move(shown));
 }
 
 QString nameOf(const MainWindow::Files& files) {
@@ -51,6 +59,7 @@ QString nameOf(const MainWindow::Files& files) {
 
 MainWindow::MainWindow(Loader loader, Saver saver)
     : loader_(std::move(loader)),
+      saver_(std::move(saver)),
       layout_(new QVBoxLayout(new QWidget)),
       failure_(bannerLabel(true)),
 
@@ -69,7 +78,7 @@ MainWindow::MainWindow(Loader loader, Saver saver)
     statusBar()->addWidget(status_, 1);
 
     exportMenu_ = new ExportMenu(
-        std::move(saver), [this](const QString& line) { showStatus(line); },
+        saver_, [this](const QString& line) { showStatus(line); },
         [this](const QString& line) { showFailure(line); }, this);
     loading_ = new LoadStatus(loadJob_);
     welcome_ = new WelcomePage(addMenus(), [this](const Files& files) { open(files); });
@@ -82,29 +91,75 @@ bool MainWindow::restoreSize() { return restoreGeometry(QSettings().value("windo
 
 void MainWindow::closeEvent(QCloseEvent* /*event*/) { QSettings().setValue("window", saveGeometry()); }
 
-void MainWindow::open(const Files& files, Times times) {
+void MainWindow::open(const Files& files, const Opening& opening) {
     if (files.empty()) {
         return;
     }
     folder_ = qt(files.front().parent_path().string());
     showFailure({});
+    const Inputs inputs{files, opening.inputOptions};
+    const auto hasFirstPart = std::make_shared<bool>(false);
+    // A range that was asked for may lie anywhere.
+    if (files.size() == 1 && opening.inputOptions.empty() && !opening.from && !opening.to) {
+        firstPartJob_.start(
+            [file = files.front(), settings = opening.settings] {
+                std::optional<Trace> part = loadFirstPart(file);
+                return part ? documentOf(std::make_shared<const Trace>(std::move(*part)), settings) : nullptr;
+            },
+            [this, inputs, opening, hasFirstPart](const SharedDocument& document) {
+                if (document && loadJob_.running()) {
+                    showDocument(document, inputs, false);
+                    showOpening(opening);
+                    isFirstPart_ = *hasFirstPart = true;
+                    exportMenu_->setSource({}, nullptr, {});
+                }
+            },
+            // Loading the whole will tell what is wrong.
+            [](const std::string& /*line*/) {});
+    } else {
+        firstPartJob_.discard();
+    }
     loadJob_.start(
-        [loader = loader_, files] { return std::make_shared<const Document>(loader(files)); },
-        [this, times, files](const SharedDocument& document) { showDocument(document, files, times); },
+        [loader = loader_, files, settings = opening.settings] {
+            return documentOf(std::make_shared<const Trace>(loader(files)), settings);
+        },
+        [this, inputs, opening, hasFirstPart](const SharedDocument& document) {
+            firstPartJob_.discard();
+            const bool keepsView = *hasFirstPart && page_ != nullptr;
+            showDocument(document, inputs, keepsView);
+            if (!keepsView) {
+                showOpening(opening);
+            }
+        },
         [this](const std::string& line) { showFailure(qt(line)); });
     loading_->follow("Opening " + nameOf(files));
 }
 
+void MainWindow::apply(const Settings& settings) {
+    if (isFirstPart_) {
+        return open(inputs_.files, {.settings = settings});
+    }
+    showFailure({});
+    loadJob_.start([trace = document_->analysis.shared, settings] { return documentOf(trace, settings); },
+                   [this, inputs = inputs_](const SharedDocument& document) {
+                       showDocument(document, inputs, page_ != nullptr);
+                   },
+                   [this](const std::string& line) { showFailure(qt(capitalised(line))); });
+    loading_->follow("Analysing " + nameOf(inputs_.files));
+}
+
 void MainWindow::add(const Files& files) {
-    Files all = files_;
+    Files all = inputs_.files;
     all.insert(all.end(), files.begin(), files.end());
-    open(files.empty() ? files : all);
+    open(files.empty() ? files : all,
+         {.settings = {document_ ? document_->analysis.options : AnalysisOptions()}});
 }
 
 void MainWindow::closeTrace() {
     delete std::exchange(page_, nullptr);
-    files_.clear();
-    exportMenu_->setSource({}, nullptr, {}, {});
+    inputs_ = {};
+    isFirstPart_ = false;
+    exportMenu_->setSource({}, nullptr, {});
     releaseElsewhere(std::move(document_));
     for (QAction* action : traceActions_ + QList{timelineMenu_->menuAction()}) {
         action->setEnabled(false);
@@ -119,14 +174,19 @@ void MainWindow::compareWith(const Files& runs) {
     if (runs.empty() || !document_) {
         return;
     }
+    if (isFirstPart_) {
+        return showFailure("Only the first part of the trace has loaded. Compare it once the rest has.");
+    }
     showFailure({});
 
     loadJob_.start(
-        [loader = loader_, base = document_, name = nameOf(files_).toStdString(), runs] {
+        [loader = loader_, base = document_, name = nameOf(inputs_.files).toStdString(), runs] {
             const std::vector baselines{compare::summarise(name, base->analysis)};
             std::vector<compare::RunSummary> others;
             for (const std::filesystem::path& run : runs) {
-                others.push_back(compare::summarise(run.filename().string(), loader({run})));
+                others.push_back(
+                    compare::summarise(run.filename().string(),
+                                       analyse(loader({run}), {.frames = base->analysis.options.frames})));
             }
             return buildComparison(baselines, others).report;
         },
@@ -139,23 +199,30 @@ void MainWindow::compareWith(const Files& runs) {
     loading_->follow("Comparing with " + nameOf(runs));
 }
 
-void MainWindow::showDocument(const SharedDocument& document, const Files& files, Times times) {
+void MainWindow::showDocument(const SharedDocument& document, const Inputs& inputs, bool keepsView) {
+    const Span view = keepsView ? page_->timeline().state().viewport.range : Span{};
+    const std::optional<Span> range = keepsView ? page_->timeline().state().range : std::nullopt;
+    const std::string table = keepsView ? page_->tabs().tableInFront() : "";
     closeTrace();
     document_ = document;
-    files_ = files;
+    inputs_ = inputs;
+    const Files& files = inputs_.files;
     const QString name = nameOf(files);
-    page_ = new TracePage(document);
+    page_ = new TracePage(document, {inputs, saver_, std::bind_front(&MainWindow::apply, this),
+                                     std::bind_front(&MainWindow::showStatus, this),
+                                     std::bind_front(&MainWindow::showFailure, this)});
     welcome_->hide();
     layout_->addWidget(page_, 1);
     setWindowTitle(name + " – Slicescope");
     showStatus({});
+
     TimelineView& timeline = page_->timeline();
     timelineMenu_->addActions(timeline.actions());
     viewMenu_->addActions(page_->actions());
     for (QAction* action : traceActions_ + QList{timelineMenu_->menuAction()}) {
         action->setEnabled(true);
     }
-    exportMenu_->setSource(document, page_, files, name);
+    exportMenu_->setSource(document, page_, files);
     timeline.setFocus();
     QStringList paths;
     for (const std::filesystem::path& file : files) {
@@ -163,12 +230,25 @@ void MainWindow::showDocument(const SharedDocument& document, const Files& files
     }
     preferences::addRecentTrace(paths);
 
-    const Span whole = document->analysis.trace.span();
-    if (times.from && *times.from >= whole.length()) {
-        showFailure(name + qt(" ends after " + formatDuration(whole.length()) + ". Give an earlier --from."));
-    } else if (times.from || times.to) {
-        const Span range{whole.start + times.from.value_or(0),
-                         whole.start + std::min(times.to.value_or(whole.length()), whole.length())};
+    if (keepsView) {
+        timeline.showRange(view);
+        timeline.selectRange(range);
+        page_->tabs().showTable(table);
+    }
+}
+
+void MainWindow::showOpening(const Opening& opening) {
+    if (!opening.table.empty()) {
+        page_->tabs().showTable(opening.table);
+    }
+    TimelineView& timeline = page_->timeline();
+    const Span whole = document_->analysis.trace.span();
+    if (opening.from && *opening.from >= whole.length()) {
+        showFailure(nameOf(inputs_.files) +
+                    qt(" ends after " + formatDuration(whole.length()) + ". Give an earlier --from."));
+    } else if (opening.from || opening.to) {
+        const Span range{whole.start + opening.from.value_or(0),
+                         whole.start + std::min(opening.to.value_or(whole.length()), whole.length())};
         timeline.showRange(range);
         timeline.selectRange(range);
     }

@@ -7,6 +7,7 @@
 #include "analysis/io/export/saving.h"
 #include "ui/common/document.h"
 #include "ui/common/latest_job.h"
+#include "ui/shell/settings.h"
 
 class QLabel;
 class QVBoxLayout;
@@ -24,12 +25,17 @@ public:
     /// Several form one trace.
     using Files = std::vector<std::filesystem::path>;
     /// Is called off the UI thread. Throws with one line for the user.
-    using Loader = std::function<Analysis(const Files&)>;
+    using Loader = std::function<Trace(const Files&)>;
 
-    /// Counted from the trace's start.
-    struct Times {
+    /// How a trace is to be shown at first.
+    struct Opening {
+        /// Counted from the trace's start.
         std::optional<Nanos> from;
         std::optional<Nanos> to;
+        Settings settings;
+        std::string table;
+        /// Those that the loader applies to these files, for a command that is copied.
+        std::vector<std::string> inputOptions;
     };
 
     /// With no saver, nothing can be exported.
@@ -38,8 +44,11 @@ public:
     /// As the user left it. Returns false if there is none to restore.
     bool restoreSize();
 
-    /// Returns at once. A trace that is open stays so until this one has loaded.
-    void open(const Files& files, Times times = {});
+    /// Returns at once. A trace that is open stays so until this one has loaded, or the first part of a long
+    /// one.
+    void open(const Files& files, const Opening& opening = {});
+    /// Analyses the open trace anew, and keeps the view.
+    void apply(const Settings& settings);
     /// Opens the files of the open trace together with these.
     void add(const Files& files);
     void closeTrace();
@@ -50,6 +59,8 @@ public:
 
     /// Null until a trace is open.
     TracePage* page() const { return page_; }
+    /// The same. While the rest is loading, it is the first part.
+    const SharedDocument& document() const { return document_; }
     /// The latest that is still open, or null.
     QWidget* comparison() const { return comparison_; }
     /// Why the latest file did not open or was not written, or empty.
@@ -64,11 +75,14 @@ private:
     /// Returns the actions that lead to a trace.
     QList<QAction*> addMenus();
     Files chooseFiles(const QString& title);
-    void showDocument(const SharedDocument& document, const Files& files, Times times);
+    /// If it takes the place of the same trace, the view stays as it is.
+    void showDocument(const SharedDocument& document, const Inputs& inputs, bool keepsView);
+    void showOpening(const Opening& opening);
     void showFailure(const QString& line);
     void showStatus(const QString& line);
 
     Loader loader_;
+    Saver saver_;
     QString folder_;
     QVBoxLayout* layout_;
     QLabel* failure_;
@@ -81,9 +95,11 @@ private:
     /// Those that need an open trace.
     QList<QAction*> traceActions_;
     SharedDocument document_;
-    Files files_;
+    Inputs inputs_;
+    bool isFirstPart_ = false;
     TracePage* page_ = nullptr;
     QPointer<QWidget> comparison_;
+    LatestJob firstPartJob_;
     LatestJob loadJob_;
 };
 

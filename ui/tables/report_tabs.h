@@ -1,60 +1,43 @@
 #pragma once
 
 #include <QTabWidget>
-#include <map>
-#include <set>
 
-#include "ui/common/document.h"
-#include "ui/common/latest_job.h"
+#include "analysis/features/what_if/critical_path.h"
 #include "ui/tables/range_report.h"
 
 class QLineEdit;
+class QMenu;
 
 namespace slicescope {
 
-class ChartView;
-class FlameView;
-class GapBreakdown;
-class TableView;
-class WhatIfView;
+class SqlView;
+class TopicPage;
 
 /// The tables and charts beneath the timeline.
 class ReportTabs : public QTabWidget {
 public:
-    ReportTabs(SharedDocument document, ShowEvidence showEvidence);
+    /// `extendMenu` adds to the context menu of any row.
+    ReportTabs(SharedDocument document, const ShowEvidence& showEvidence,
+               const std::function<void(QMenu&, const Table&, const Row&)>& extendMenu);
 
+    /// The first opens the first tab that has rows, unless another has been chosen.
     void showReport(const std::shared_ptr<const RangeReport>& shared, Span range);
-    /// Selects the row that sums the event up, in its kind's table.
-    void pointAt(EventRef event);
+    /// Selects the row, and leaves the tabs as they are.
+    void pointAt(const TableCell& cell, ProcessId process);
+    /// Takes any name that `--table` does. One that has no tab comes as a query.
+    void showTable(const std::string& name);
+    /// Empty where the tab in front shows none of the report's.
+    std::string tableInFront() const;
+    void showWhatIf(ProcessId process, const what_if::Subject& subject);
     void focusOnFilter();
     bool busy() const;
 
 private:
-    /// Those that a tab lacks are null.
-    struct FigureViews {
-        ChartView* charts = nullptr;
-        GapBreakdown* bars = nullptr;
-        TableView* matrix = nullptr;
-        FlameView* flames = nullptr;
-    };
-
-    QWidget* pageOf(const Tab& tab);
-    /// A group of several opens on the first that has rows.
-    QWidget* tablesOf(const Tab& tab, TableView* matrix);
-    void buildShownTable();
-
-    SharedDocument document_;
-    ShowEvidence showEvidence_;
-    std::map<const TableSpec*, TableView*> tables_;
-    std::vector<FigureViews> figures_;
-    WhatIfView* whatIf_ = nullptr;
+    std::vector<TopicPage*> pages_;
+    SqlView* sql_;
     QLineEdit* filter_;
-    /// Those that have yet to open on a table with rows.
-    std::vector<QTabWidget*> unopenedGroups_;
-    /// The tables that a usual report leaves out are dear, so each waits until its tab is shown.
-    std::set<const TableSpec*> due_;
-    Span range_;
-    LatestJob tableJob_;
+    bool isChosen_ = false;
+    std::set<TopicPage*> hideWhenEmpty_;
 };
 
 }  // namespace slicescope

@@ -1,6 +1,7 @@
 #include "ui/tables/table_model.h"
 
 #include "analysis/table/format.h"
+#include "analysis/table/terms.h"
 #include "analysis/timeline/search.h"
 #include "ui/common/colours.h"
 #include "ui/common/qt_text.h"
@@ -18,6 +19,10 @@ struct Arrangement {
     bool keeps(const Row& row) const {
         return filter.empty() || std::ranges::any_of(shown, [&](std::size_t column) {
                    const auto* text = std::get_if<std::string>(&row.cells[column]);
+                   if (text != nullptr && table->columns[column].holdsCause() &&
+                       holdsIgnoringCase(causeOf(*text).title, filter)) {
+                       return true;
+                   }
                    return text != nullptr ? holdsIgnoringCase(*text, filter)
                                           : table->columns[column].unit == Unit::Id &&
                                                 formatCell(row.cells[column], Unit::Id, 0) == filter;
@@ -122,6 +127,9 @@ QVariant TableModel::headerData(int section, Qt::Orientation orientation, int ro
     if (role == Qt::TextAlignmentRole) {
         return alignmentOf(section);
     }
+    if (role == Qt::ToolTipRole) {
+        return meaningTooltip(columnAt(section).meaning);
+    }
     return role == Qt::DisplayRole ? qt(' ' + columnAt(section).title + ' ') : QVariant();
 }
 
@@ -136,7 +144,10 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
     };
     switch (role) {
         case Qt::DisplayRole: return text();
-        case Qt::ToolTipRole: return unit == Unit::Text ? plainTooltip(text()) : QVariant();
+        case Qt::ToolTipRole:
+            return columnAt(index.column()).holdsCause() ? meaningTooltip(meaningOf(text().toStdString()))
+                   : unit == Unit::Text                  ? plainTooltip(text())
+                                                         : QVariant();
         case Qt::TextAlignmentRole: return alignmentOf(index.column());
         case Qt::DecorationRole:
             return index.column() == 0 && row.process != kNone

@@ -20,6 +20,7 @@ public:
     bool busy() const { return job_.running(); }
 
     const Table& table() const { return *table_; }
+    const std::shared_ptr<const Table>& sharedTable() const { return table_; }
     const Column& columnAt(int column) const { return table_->columns[shown_[column]]; }
     const Row& rowAt(int row) const { return table_->rows[order_[row]]; }
     /// With the rows that are shown, in their order.

@@ -5,12 +5,14 @@
 #include <QHeaderView>
 #include <QKeyEvent>
 #include <QLabel>
+#include <QMenu>
 #include <QStyledItemDelegate>
 #include <QTableView>
 #include <QVBoxLayout>
 #include <numeric>
 
 #include "analysis/table/format.h"
+#include "ui/common/command.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
 #include "ui/tables/table_model.h"
@@ -61,6 +63,17 @@ TableView::TableView(const QString& name, SharedDocument document, const ShowEvi
     };
     connect(grid_, &QTableView::activated, this, jump);
     connect(grid_, &QTableView::clicked, this, jump);
+    grid_->setContextMenuPolicy(Qt::CustomContextMenu);
+    connect(grid_, &QWidget::customContextMenuRequested, this,
+            [this, showEvidence](QPoint point) { showMenu(point, showEvidence); });
+    const auto tell = [this] {
+        const QModelIndexList rows = grid_->selectionModel()->selectedRows();
+        if (onChoice) {
+            onChoice(model_->sharedTable(), rows.size() == 1 ? &model_->rowAt(rows.front().row()) : nullptr);
+        }
+    };
+    connect(grid_->selectionModel(), &QItemSelectionModel::selectionChanged, this, tell);
+    connect(model_, &TableModel::modelReset, this, tell);
 
     message_->setAlignment(Qt::AlignCenter);
     note_->setContentsMargins(6, 3, 6, 3);
@@ -151,6 +164,31 @@ bool TableView::eventFilter(QObject* /*watched*/, QEvent* event) {
     if (event->type() != QEvent::KeyPress || !static_cast<QKeyEvent*>(event)->matches(QKeySequence::Copy)) {
         return false;
     }
+    copyRows();
+    return true;
+}
+
+void TableView::showMenu(QPoint point, const ShowEvidence& showEvidence) {
+    const QModelIndex index = grid_->indexAt(point);
+    if (!index.isValid()) {
+        return;
+    }
+    popUpMenu(*this, grid_->viewport()->mapToGlobal(point), [&](QMenu& menu) {
+        const Row& row = model_->rowAt(index.row());
+        if (row.evidence) {
+            addMenuItem(menu, "Show on the timeline",
+                        [showEvidence, evidence = *row.evidence, process = row.process] {
+                            showEvidence(evidence, process);
+                        });
+        }
+        addMenuItem(menu, "Copy the selected rows", [this] { copyRows(); });
+        if (extendMenu) {
+            extendMenu(menu, model_->table(), row);
+        }
+    });
+}
+
+void TableView::copyRows() const {
     QModelIndexList rows = grid_->selectionModel()->selectedRows();
     std::sort(rows.begin(), rows.end());
     QString text;
@@ -161,7 +199,6 @@ bool TableView::eventFilter(QObject* /*watched*/, QEvent* event) {
         }
     }
     QGuiApplication::clipboard()->setText(text);
-    return true;
 }
 
 }  // namespace slicescope

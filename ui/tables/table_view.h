@@ -6,6 +6,7 @@
 #include "ui/common/document.h"
 
 class QLabel;
+class QMenu;
 class QTableView;
 
 namespace slicescope {
@@ -18,6 +19,11 @@ class TableView : public QWidget {
 public:
     /// The name becomes the grid's object name.
     TableView(const QString& name, SharedDocument document, const ShowEvidence& showEvidence);
+
+    /// The row is one of the table's, or null if none is chosen.
+    std::function<void(const std::shared_ptr<const Table>&, const Row*)> onChoice;
+    /// Adds to the context menu of a row.
+    std::function<void(QMenu&, const Table&, const Row&)> extendMenu;
 
     void setTable(Table table);
     void setTable(std::shared_ptr<const Table> table);
@@ -37,6 +43,8 @@ protected:
     void showEvent(QShowEvent* event) override;
 
 private:
+    void copyRows() const;
+    void showMenu(QPoint point, const ShowEvidence& showEvidence);
     void showRows();
     void fitColumns();
 

@@ -20,15 +20,8 @@ void TimelineView::addCommands() {
     addCommand(*this, "Pan right", {Qt::Key_D}, [this] { pan(kPanStep); });
     addCommand(*this, "Fit the selection", {Qt::Key_F, Qt::Key_Z}, [this] { fit(); });
     addCommand(*this, "Fit the GPU's work", {Qt::Key_G},
-               [this] { jumpTo(padded(state_.timeline.openingRange(), kFitMargin)); });
+               [this] { jumpTo(around(state_.timeline.openingRange(), kFitMargin)); });
     addCommand(*this, "Fit the whole trace", {Qt::Key_0}, [this] { jumpTo(bounds_); });
-    addCommand(*this, "Undo the zoom", {Qt::Key_Backspace, QKeySequence::Undo}, [this] {
-        if (!earlierViews_.empty()) {
-            showRange(earlierViews_.back());
-            earlierViews_.pop_back();
-        }
-        isZooming_ = false;
-    });
     separate();
     addCommand(*this, "Next event", {Qt::Key_Period}, [this] { step(true); });
     addCommand(*this, "Previous event", {Qt::Key_Comma}, [this] { step(false); });
@@ -59,11 +52,11 @@ void TimelineView::addCommands() {
 
 void TimelineView::fit() {
     if (state_.range && !state_.selected) {
-        jumpTo(padded(*state_.range, kFitMargin));
+        jumpTo(around(*state_.range, kFitMargin));
     } else if (state_.selected) {
-        jumpTo(padded(state_.selected->event.time(), 0.25));
+        jumpTo(around(state_.selected->event.time(), 0.25));
     } else {
-        jumpTo(padded(state_.timeline.openingRange(), kFitMargin));
+        jumpTo(around(state_.timeline.openingRange(), kFitMargin));
     }
 }
 
@@ -103,9 +96,12 @@ void TimelineView::stepToOverlap(bool later) {
 void TimelineView::jumpToEvent(EventRef event) {
     constexpr int kNarrowest = 6;
     if (const std::optional<Pick> pick = pickOf(state_.timeline, event)) {
+        emit leaving();
         if (const Span span = event.time();
             !span.empty() && span.length() < state_.viewport.lengthOf(kNarrowest)) {
-            jumpTo(padded(span, 10));
+            showRange(padded(span, 10));
+        } else if (span.length() > state_.viewport.range.length()) {
+            showRange(around(span, 0.25));
         }
         goTo(*pick);
     }
@@ -115,7 +111,7 @@ void TimelineView::goTo(const Pick& pick) {
     select(pick);
     const Span span = pick.event.time();
     if (!state_.viewport.range.contains(span.start) && span.clippedTo(state_.viewport.range).empty()) {
-        centreOn(span.start);
+        showRange(state_.viewport.centredOn(span.start));
     }
     if (state_.stack.lineOf(pick.row) == nullptr) {
         state_.stack.reveal(pick.row);

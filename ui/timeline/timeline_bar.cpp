@@ -31,12 +31,12 @@ QToolButton* arrowFor(QAction* action, Qt::ArrowType arrow) {
 
 }  // namespace
 
-TimelineBar::TimelineBar(SharedDocument document, TimelineView& timeline)
+TimelineBar::TimelineBar(SharedDocument document, TimelineView& timeline, QAction* back, QAction* forward)
     : document_(std::move(document)), timeline_(timeline), count_(quietLabel()) {
     rows_ = addField("row_filter", "Filter rows");
     text_ = addField("search", "Search kernels, calls, NVTX and gaps (Ctrl+F)");
     const int digit = fontMetrics().horizontalAdvance('0');
-    rows_->setFixedWidth(25 * digit);
+    rows_->setFixedWidth(15 * digit);
     text_->setMaximumWidth(50 * digit);
     count_->setObjectName("matches");
     count_->setWordWrap(false);
@@ -62,10 +62,21 @@ TimelineBar::TimelineBar(SharedDocument document, TimelineView& timeline)
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(3, 3, 3, 3);
     layout->setSpacing(4);
+    for (QAction* const action : {back, forward}) {
+        auto* button = new QToolButton;
+        action->setIconText(action == back ? "← Back" : "Forward →");
+        action->setToolTip(action->text() + " (" + action->shortcut().toString(QKeySequence::NativeText) +
+                           ")");
+        button->setDefaultAction(action);
+        button->setObjectName(action->text().toLower());
+        button->setAutoRaise(true);
+        button->setFocusPolicy(Qt::NoFocus);
+        layout->addWidget(button);
+    }
     layout->addWidget(rows_);
     layout->addWidget(text_, 3);
-    layout->addWidget(arrowFor(previous, Qt::LeftArrow));
-    layout->addWidget(arrowFor(next, Qt::RightArrow));
+    layout->addWidget(arrowFor(previous, Qt::UpArrow));
+    layout->addWidget(arrowFor(next, Qt::DownArrow));
     layout->addWidget(count_, 2);
     layout->addWidget(colouring);
 }

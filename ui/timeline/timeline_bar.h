@@ -16,7 +16,8 @@ class TimelineView;
 /// in a menu.
 class TimelineBar : public QWidget {
 public:
-    TimelineBar(SharedDocument document, TimelineView& timeline);
+    /// It has buttons for those two actions.
+    TimelineBar(SharedDocument document, TimelineView& timeline, QAction* back, QAction* forward);
 
     bool busy() const { return searchJob_.running(); }
 

@@ -2,9 +2,9 @@
 
 #include <QPainter>
 
-#include "analysis/features/frames/frame_report.h"
 #include "analysis/model/parallel.h"
 #include "analysis/table/format.h"
+#include "analysis/timeline/legend.h"
 #include "analysis/timeline/row_picture.h"
 #include "ui/common/colours.h"
 #include "ui/common/qt_text.h"
@@ -43,6 +43,7 @@ public:
         }
         painter_.setClipRect(state_.ruler.united(state_.rows));
         paintEvidence();
+        paintBookmarks();
         paintRange();
         paintCursor(painter_, palette_, state_);
         painter_.setClipping(false);
@@ -59,6 +60,9 @@ private:
     }
 
     QColor fillOf(const Shape& shape) const {
+        if (shape.ink == Ink::Held) {
+            return blend(processColour(shape.colour), paper_, 0.84F);
+        }
         const bool isSetUp =
             shape.ink == Ink::Gap && shape.colour == static_cast<std::uint32_t>(GapCause::SetUp);
         const bool isPale = isSetUp || shape.ink == Ink::Tint || shape.ink == Ink::Wait;
@@ -75,7 +79,7 @@ private:
         const auto [known, isNew] = tones_.try_emplace({shape.ink, shape.colour});
         if (isNew) {
             known->second = {fillOf(shape),
-                             blend(fillOf(shape), paper_, shape.ink == Ink::Level ? 0.88F : 0.55F)};
+                             blend(fillOf(shape), paper_, shape.ink == Ink::Level ? 0.72F : 0.55F)};
         }
         return known->second;
     }
@@ -147,22 +151,29 @@ private:
     }
 
     void paintColumns(std::span<const BusyColumn> columns, const QRect& band) {
-        // A pale backdrop keeps a lone short event visible, however little of its column it fills.
-        fillRuns(
-            columns, [&](const BusyColumn& column) { return rectOf(column.extent, band); },
-            [this](const QRect& run, const Shape& shape) {
-                painter_.fillRect(run, tonesOf(shape).backdrop);
-            });
         fillRuns(
             columns, [&](const BusyColumn& column) { return filledPartOf(column, band); },
-            [this](const QRect& run, const Shape& shape) { fillShape(run, shape); });
+            [this](const QRect& run, const Shape& shape) {
+                if (shape.ink != Ink::Level) {
+                    return fillShape(run, shape);
+                }
+                // A line over a pale area, since solid counters would drown the work.
+                painter_.fillRect(run, tonesOf(shape).backdrop);
+                painter_.fillRect(run.left(), run.top(), run.width(), std::min(2, run.height()),
+                                  colourOf(shape));
+            });
+    }
+
+    void markPaused(const QRect& place) {
+        painter_.fillRect(place, shade(0.06F));
+        painter_.fillRect(place, QBrush(shade(0.3F), Qt::FDiagPattern));
     }
 
     void paintPicture(const RowPicture& picture, const QRect& band) {
-        paintColumns(picture.columns, band);
         for (const Box& box : picture.boxes) {
             fillShape(rectOf(box.extent, band), box);
         }
+        paintColumns(picture.columns, band);
         fillRuns(
             picture.switchedOut,
             [&](const BusyColumn& part) {
@@ -172,11 +183,12 @@ private:
             [this](const QRect& run, const Shape& shape) { hatch(run, tonesOf(shape)); });
         for (const Box& box : picture.boxes) {
             const QRect place = rectOf(box.extent, band);
-            if (place.width() > 5) {
+            if (place.width() > 5 && box.ink != Ink::Held) {
                 painter_.fillRect(place.left(), place.top(), 1, place.height(), colourOf(box).darker(140));
             }
             if (!box.label.empty() && band.height() >= metrics_.height()) {
-                write(place.intersected(band).adjusted(4, 0, -2, 0), qt(box.label), kTextOnColour);
+                write(place.intersected(band).adjusted(4, 0, -2, 0), qt(box.label),
+                      box.isMostlyEmpty ? shade(0.75F) : QColor(kTextOnColour));
             }
         }
         if (!picture.remark.empty()) {
@@ -209,6 +221,9 @@ private:
             }
             paintPicture(state_.overviewPictures[gpu],
                          {strip.left(), strip.top() + 3 + gpu * height, strip.width(), height});
+            for (const Extent extent : state_.overviewPictures[gpu].paused) {
+                markPaused(rectOf(extent, strip));
+            }
         }
         painter_.setPen(QPen(text_, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
         painter_.drawRect(
@@ -314,7 +329,12 @@ private:
             painter_.setClipRect(area);
             paintLabel(line);
             painter_.setClipRect(area.intersected(state_.rows));
-            paintPicture(pictures[&line - lines.data()], state_.bandOf(line));
+            const RowPicture& picture = pictures[&line - lines.data()];
+            paintPicture(picture, state_.bandOf(line));
+            for (const Extent extent : picture.paused) {
+                markPaused(rectOf(extent, {state_.rows.left(), state_.topOf(line), 0, line.height}));
+            }
+            legend_.add(state_.timeline.rows()[line.row], picture);
         }
         painter_.setClipRect(area.intersected(state_.rows));
         paintSelection(painter_, text_, state_);
@@ -328,6 +348,15 @@ private:
         painter_.setPen(QPen(shade(0.7F), 1, Qt::DashLine));
         painter_.drawLine(place.topLeft(), place.bottomLeft());
         painter_.drawLine(place.topRight(), place.bottomRight());
+    }
+
+    void paintBookmarks() {
+        constexpr QRgb kFlagColour = 0xffe8a317;
+        for (const auto& [span, note] : state_.bookmarks) {
+            const QRect flag = state_.flagOf(span);
+            painter_.fillRect(flag, kFlagColour);
+            painter_.fillRect(flag.left(), flag.top(), 1, state_.rows.bottom() - flag.top(), kFlagColour);
+        }
     }
 
     void paintRange() {
@@ -351,35 +380,50 @@ private:
         }
     }
 
+    void paintSample(const Legend::Entry& entry, const QRect& swatch) {
+        using enum Legend::Mark;
+        const std::array<BusyColumn, 2> columns{
+            {{{{0, 7}, Ink::Solid, 0}, 0, 0.3}, {{{7, 14}, Ink::Solid, 0}, 0, 0.8}}};
+        switch (entry.mark) {
+            case BusyShare: return paintColumns(columns, swatch);
+            case SwitchedOut: return hatch(swatch, tonesOf(entry.sample));
+            case Late: return painter_.fillRect(swatch.adjusted(0, 4, 0, -3), kAlarm);
+            case Paused: return markPaused(swatch);
+            case Concurrent:
+                markConcurrent({swatch.left(), swatch.top() - kMarkHeight, swatch.width(), kMarkHeight - 1});
+                break;
+            case Interleaved:
+                markInterleaved({swatch.left(), swatch.bottom() + 1, swatch.width(), kMarkHeight});
+                break;
+            default: break;
+        }
+        fillShape(swatch, entry.sample);
+    }
+
     void paintLegend() {
         const QRect& legend = state_.legend;
         painter_.fillRect(legend, paper_);
         painter_.fillRect(legend.left(), legend.top(), legend.width(), 1, shade(0.2F));
-        int x = 8;
-        const auto entry = [&](const QString& name) {
-            const QRect swatch(x, legend.center().y() - 4, 22, 10);
-            const int width = metrics_.horizontalAdvance(name) + 2;
-            write({x + 27, legend.top(), width, legend.height()}, name, shade(0.75F));
-            x += 27 + width + 14;
-            return swatch;
-        };
-        const Shape sample{{}, Ink::Solid, 0};
-        fillShape(entry("on the GPU"), sample);
-        hatch(entry("switched out"), tonesOf(sample));
-        QRect swatch = entry("concurrent");
-        fillShape(swatch, sample);
-        markConcurrent({swatch.left(), swatch.top() - kMarkHeight, swatch.width(), kMarkHeight - 1});
-        swatch = entry("interleaved");
-        fillShape(swatch, sample);
-        markInterleaved({swatch.left(), swatch.bottom() + 1, swatch.width(), kMarkHeight});
-        const std::array<BusyColumn, 2> columns{
-            {{{{0, 11}, Ink::Solid, 0}, 0, 0.3}, {{{11, 22}, Ink::Solid, 0}, 0, 0.7}}};
-        paintColumns(columns, entry("busy share"));
-        fillShape(entry("order unknown"), {{}, Ink::Uncertain, 0});
-        fillShape(entry("unrecorded"), {{}, Ink::Solid, kNone});
-        if (hasDeadlines(state_.timeline.analysis())) {
-            painter_.fillRect(entry("late").adjusted(0, 4, 0, -3), kAlarm);
+        painter_.save();
+        QFont font = painter_.font();
+        font.setPointSizeF(0.9 * font.pointSizeF());
+        painter_.setFont(font);
+        state_.legendTerms.clear();
+        QRect place(8, legend.top() + 3, 0, metrics_.height() - 2);
+        for (const Legend::Entry& entry : legend_.entries()) {
+            place.setWidth(painter_.fontMetrics().horizontalAdvance(qt(entry.label)) + 20);
+            if (place.right() > legend.right()) {
+                place.moveTo(8, place.bottom() + 1);
+            }
+            if (place.bottom() > legend.bottom()) {
+                break;
+            }
+            paintSample(entry, {place.left(), place.center().y() - 3, 14, 8});
+            write(place.adjusted(18, 0, 0, 0), qt(entry.label), shade(0.75F));
+            state_.legendTerms.emplace_back(place, entry.label);
+            place.moveLeft(place.right() + 10);
         }
+        painter_.restore();
     }
 
     QPainter& painter_;
@@ -390,6 +434,7 @@ private:
     QColor text_;
     QColor accent_;
     std::map<std::pair<Ink, std::uint32_t>, Tones> tones_;
+    Legend legend_;
 };
 
 }  // namespace

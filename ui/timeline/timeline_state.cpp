@@ -28,7 +28,9 @@ void TimelineState::arrange(QSize size, const QFontMetrics& metrics, int margin)
     const int width = std::max(1, size.width() - labels - margin);
     overview = {labels, 2, width, text + 2};
     ruler = {labels, overview.bottom() + 1, width, text + 8};
-    legend = {0, size.height() - text - 8, size.width(), text + 8};
+    // A narrow legend takes two lines.
+    const int legendHeight = (size.width() < 90 * text ? 2 : 1) * (text - 2) + 6;
+    legend = {0, size.height() - legendHeight, size.width(), legendHeight};
     rows = {labels, ruler.bottom() + 1, width, legend.top() - ruler.bottom() - 1};
     stack.unfoldToFill(rows.height());
     viewport.width = width;
@@ -40,6 +42,12 @@ void TimelineState::arrange(QSize size, const QFontMetrics& metrics, int margin)
 QRect TimelineState::bandOf(const RowStack::Line& line) const {
     const int inset = timeline.rows()[line.row].style->inset;
     return {rows.left(), topOf(line) + inset, rows.width(), line.height - 2 * inset};
+}
+
+QRect TimelineState::flagOf(Span bookmark) const {
+    constexpr int kSize = 9;
+    const Extent extent = extentOf(bookmark, viewport);
+    return {ruler.left() + extent.left, ruler.bottom() - kSize, std::max(extent.width(), kSize), kSize};
 }
 
 }  // namespace slicescope

@@ -12,7 +12,10 @@ namespace slicescope {
 
 /// What a timeline shows, and where in its widget.
 struct TimelineState {
-    TimelineState(const Timeline& shown, int textHeight) : timeline(shown), stack(shown, textHeight) {}
+    TimelineState(const Timeline& shown, int textHeight, std::vector<ProcessId> processes = {})
+        : timeline(shown), stack(shown, textHeight, std::move(processes)) {
+        viewport.folds = overviewport.folds = &shown.folds();
+    }
 
     /// Divides a widget of that size, leaving a margin on the right for a scroll bar.
     void arrange(QSize size, const QFontMetrics& metrics, int margin);
@@ -23,6 +26,9 @@ struct TimelineState {
 
     /// The part of a line that its events fill.
     QRect bandOf(const RowStack::Line& line) const;
+
+    /// A bookmark's flag, on the ruler.
+    QRect flagOf(Span bookmark) const;
 
     const Timeline& timeline;
     RowStack stack;
@@ -48,6 +54,10 @@ struct TimelineState {
     std::optional<int> pointer;
     /// Of the whole trace, which seldom changes. The painter fills it when it is empty.
     mutable std::vector<RowPicture> overviewPictures;
+    /// The painter notes where the legend has each term.
+    mutable std::vector<std::pair<QRect, std::string>> legendTerms;
+    /// With their notes.
+    std::vector<std::pair<Span, std::string>> bookmarks;
     /// What the tables follow.
     std::optional<Span> range;
     /// What a table's row or a finding pointed at.

@@ -1,11 +1,14 @@
 #include "ui/timeline/timeline_view.h"
 
+#include <QContextMenuEvent>
 #include <QMouseEvent>
 #include <QPainter>
 #include <QScrollBar>
 #include <QToolTip>
 #include <cmath>
 
+#include "analysis/table/format.h"
+#include "analysis/table/terms.h"
 #include "analysis/timeline/details.h"
 #include "ui/common/qt_text.h"
 #include "ui/timeline/timeline_painter.h"
@@ -20,8 +23,8 @@ constexpr double kWheelNotch = 120;
 
 TimelineView::TimelineView(SharedDocument document)
     : document_(std::move(document)),
-      state_(document_->timeline, fontMetrics().height()),
-      bounds_(padded(document_->analysis.trace.span(), kFitMargin)),
+      state_(document_->timeline, fontMetrics().height(), document_->shown),
+      bounds_(around(document_->analysis.trace.span(), kFitMargin)),
       scrollBar_(new QScrollBar(Qt::Vertical, this)) {
     setAccessibleName("Timeline");
     setFocusPolicy(Qt::StrongFocus);
@@ -34,7 +37,7 @@ TimelineView::TimelineView(SharedDocument document)
     });
     addCommands();
     state_.overviewport.range = confined(bounds_, bounds_);
-    showRange(padded(state_.timeline.openingRange(), kFitMargin));
+    showRange(around(state_.timeline.openingRange(), kFitMargin));
 }
 
 void TimelineView::arrange() {
@@ -50,20 +53,31 @@ void TimelineView::arrange() {
 
 void TimelineView::showRange(Span range) {
     isZooming_ = false;
-    state_.viewport.range = confined(range, bounds_);
+    state_.viewport.range = confined(range, bounds_, state_.timeline.folds());
     update();
 }
 
 void TimelineView::jumpTo(Span range) {
-    if (confined(range, bounds_) != state_.viewport.range) {
-        earlierViews_.push_back(state_.viewport.range);
+    if (confined(range, bounds_, state_.timeline.folds()) != state_.viewport.range) {
+        emit leaving();
         showRange(range);
     }
 }
 
-void TimelineView::centreOn(Nanos time) {
-    const Nanos length = state_.viewport.range.length();
-    showRange({time - length / 2, time - length / 2 + length});
+void TimelineView::returnTo(const Place& place) {
+    select(place.selected);
+    state_.evidence = place.evidence;
+    showRange(place.view);
+    scrollBar_->setValue(place.scroll);
+}
+
+Span TimelineView::spanOfInterest() const {
+    return state_.selected ? state_.selected->event.time() : state_.range.value_or(state_.viewport.range);
+}
+
+void TimelineView::setBookmarks(std::vector<std::pair<Span, std::string>> bookmarks) {
+    state_.bookmarks = std::move(bookmarks);
+    update();
 }
 
 void TimelineView::zoom(double factor) {
@@ -96,9 +110,11 @@ void TimelineView::select(const std::optional<Pick>& pick) {
 
 void TimelineView::showEvidence(Span evidence, ProcessId process) {
     const std::optional<Pick> pick = pickEvidence(state_.timeline, process, evidence);
+    emit leaving();
     select(pick);
     state_.evidence = evidence;
-    jumpTo(padded(evidence, 0.75));
+    // An instant needs no zoom.
+    showRange(evidence.empty() ? state_.viewport.centredOn(evidence.start) : around(evidence, 0.75));
 
     std::optional<std::size_t> row;
     for (const RowGroup& group : state_.timeline.groups()) {
@@ -149,6 +165,22 @@ std::optional<Pick> TimelineView::pickUnder(QPoint point) const {
 }
 
 QString TimelineView::tooltipAt(QPoint point) const {
+    for (const auto& [place, term] : state_.legendTerms) {
+        if (place.contains(point)) {
+            return qt(meaningOf(term));
+        }
+    }
+    for (const auto& [span, note] : state_.bookmarks) {
+        if (state_.flagOf(span).contains(point)) {
+            return qt(note);
+        }
+    }
+    const Nanos time = state_.viewport.timeAt(point.x() - state_.rows.left());
+    if (const auto fold = touching(state_.timeline.folds().set().spans(), {time, time + 1});
+        !fold.empty() && state_.rows.united(state_.ruler).contains(point)) {
+        return qt("Nothing was recorded for " + formatDuration(fold.front().length()) +
+                  ", so that time is drawn shorter.");
+    }
     if (const std::optional<Pick> pick = pickUnder(point)) {
         return qt(tooltipOf(pick->event));
     }
@@ -157,7 +189,7 @@ QString TimelineView::tooltipAt(QPoint point) const {
         return {};
     }
     const TimelineRow& row = state_.timeline.rows()[line->row];
-    return qt(row.label + "\n" + row.note).trimmed();
+    return (qt(row.label + "\n" + row.note).trimmed() + '\n' + qt(meaningOf(row.label))).trimmed();
 }
 
 bool TimelineView::event(QEvent* event) {
@@ -197,6 +229,23 @@ void TimelineView::wheelEvent(QWheelEvent* event) {
     }
 }
 
+void TimelineView::askForMenu(QPoint point) {
+    const RowStack::Line* const line = lineAt(point);
+    if (const std::optional<Pick> pick = pickUnder(point); pick != state_.selected) {
+        select(pick);
+    }
+    emit menuWanted(mapToGlobal(point),
+                    line != nullptr ? state_.timeline.rows()[line->row].process : ProcessId(kNone));
+}
+
+/// A press of the right button may begin a pan, so the mouse's menu waits for the release.
+void TimelineView::contextMenuEvent(QContextMenuEvent* event) {
+    if (event->reason() != QContextMenuEvent::Mouse) {
+        emit menuWanted(event->globalPos(),
+                        state_.selected ? state_.selected->event.process() : ProcessId(kNone));
+    }
+}
+
 void TimelineView::keyPressEvent(QKeyEvent* event) {
     switch (event->key()) {
         case Qt::Key_Left: pan(-kPanStep); break;
@@ -210,6 +259,9 @@ void TimelineView::keyPressEvent(QKeyEvent* event) {
 }
 
 void TimelineView::mousePressEvent(QMouseEvent* event) {
+    if (event->button() == Qt::BackButton || event->button() == Qt::ForwardButton) {
+        return event->ignore();
+    }
     pressedAt_ = event->pos();
     viewportAtPress_ = state_.viewport;
     const RowStack::Line* line = lineAt(pressedAt_);
@@ -244,14 +296,16 @@ void TimelineView::mouseMoveEvent(QMouseEvent* event) {
     } else if (drag_ == Drag::Pan) {
         showRange(viewportAtPress_.panned(-moved));
     } else if (drag_ == Drag::Overview) {
-        centreOn(state_.overviewport.timeAt(x));
+        showRange(state_.viewport.centredOn(state_.overviewport.timeAt(x)));
     }
 }
 
 void TimelineView::mouseReleaseEvent(QMouseEvent* event) {
     const Drag ended = std::exchange(drag_, Drag::None);
     unsetCursor();
-    if (ended == Drag::Range) {
+    if (event->button() == Qt::RightButton && (event->pos() - pressedAt_).manhattanLength() < kLeastDrag) {
+        askForMenu(event->pos());
+    } else if (ended == Drag::Range) {
         selectRange(state_.range);
     } else if (ended == Drag::Click) {
         select(pickUnder(event->pos()));

@@ -17,6 +17,24 @@ public:
     explicit TimelineView(SharedDocument document);
 
     const TimelineState& state() const { return state_; }
+    /// All that going back brings back.
+    struct Place {
+        Span view;
+        std::optional<Pick> selected;
+        std::optional<Span> evidence;
+        int scroll = 0;
+
+        bool operator==(const Place&) const = default;
+    };
+
+    Place place() const { return {state_.viewport.range, state_.selected, state_.evidence, state_.scroll}; }
+    void returnTo(const Place& place);
+
+    /// The selected event's span, or else the selected range, or else the view.
+    Span spanOfInterest() const;
+    void setBookmarks(std::vector<std::pair<Span, std::string>> bookmarks);
+    /// The selected event, or the selected range, or else the GPU's work.
+    void fit();
     void showRange(Span range);
     void selectRange(std::optional<Span> range);
     void showEvidence(Span evidence, ProcessId process);
@@ -34,12 +52,17 @@ public:
 signals:
     void selectionChanged();
     void rangeChanged();
+    /// Before a zoom or a jump that going back should undo.
+    void leaving();
+    /// With the event under the pointer selected. The process is that of its row, or kNone.
+    void menuWanted(QPoint onScreen, slicescope::ProcessId process);
 
 protected:
     bool event(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
@@ -71,14 +94,14 @@ private:
     void pan(double share);
     /// Unlike showRange(), it can be undone.
     void jumpTo(Span range);
-    void fit();
-    void centreOn(Nanos time);
+    /// With a margin on either side, as a share of it.
+    Span around(Span span, double margin) const { return padded(span, margin, state_.timeline.folds()); }
+    void askForMenu(QPoint point);
 
     SharedDocument document_;
     TimelineState state_;
     Span bounds_;
     QScrollBar* scrollBar_;
-    std::vector<Span> earlierViews_;
     bool isZooming_ = false;
     std::shared_ptr<const NameFilter> highlight_;
 

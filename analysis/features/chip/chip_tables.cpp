@@ -113,10 +113,6 @@ void fillEnergy(const Scope& scope, Table& table) {
     table.note += negative ? " A negative figure is the sensor's error on an idle rail." : "";
 }
 
-bool isOnlyALog(const Trace& trace) {
-    return trace.gpuSpan().empty() && (!trace.jobs().empty() || !trace.catalog().counters().empty());
-}
-
 }  // namespace
 
 const TableSpec kCountersTable{
@@ -213,8 +209,7 @@ Feature featureOf<FeatureId::Chip>() {
                       .panes = {{&kInferencesTable, "Inferences"},
                                 {&kCountersTable, "Counters"},
                                 {&kEnergyTable, "Energy"},
-                                {&kDlaJobsTable, "DLA jobs"}},
-                      .opensFirst = isOnlyALog}}};
+                                {&kDlaJobsTable, "DLA jobs"}}}}};
 }
 
 }  // namespace slicescope

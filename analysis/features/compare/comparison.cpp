@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analysis/features/compare/typical_frame.h"
 #include "analysis/model/statistics.h"
 
 namespace slicescope::compare {
@@ -193,8 +194,16 @@ Comparison compareRuns(std::span<const RunSummary> baselines, const RunSummary& 
         if (partners[index] == nullptr) {
             comparison.onlyInBase.push_back(unmatched(base, process));
         } else {
+            const std::size_t first = comparison.differences.size();
             addDifferences(labelOf(base, process), byProcess[index],
                            figuresNamedAsIn(process, *partners[index]), comparison.differences);
+            if (process.typicalFrame && partners[index]->typicalFrame) {
+                FramePictures& both = comparison.pictures.emplace_back(FramePictures{
+                    *process.typicalFrame, *partners[index]->typicalFrame, labelOf(base, process)});
+                both.before.title = base.name;
+                both.after.title = other.name;
+                colourChanges(both, std::span(comparison.differences).subspan(first));
+            }
         }
     }
     for (const ProcessSummary& process : other.processes) {

@@ -59,6 +59,8 @@ struct Comparison {
     std::vector<Difference> differences;
     std::vector<Unmatched> onlyInBase;
     std::vector<Unmatched> onlyInOther;
+    /// For each process that has frames in both.
+    std::vector<FramePictures> pictures;
 };
 
 /// The first baseline says what there is to compare; the others add their values.

@@ -207,6 +207,7 @@ ComparisonReport buildComparison(std::span<const RunSummary> baselines, std::spa
         const Comparison& comparison = comparisons.emplace_back(compareRuns(baselines, other));
         std::ranges::move(describeComparison(base, other.name, comparison, judged),
                           std::back_inserter(report.summary));
+        std::ranges::copy(comparison.pictures, std::back_inserter(report.pictures));
     }
     for (const TopicTable& described : kTopicTables) {
         report.tables.push_back(topicTable(described, comparisons));

@@ -7,8 +7,9 @@
 namespace slicescope {
 
 struct ComparisonReport {
-    /// Only `summary` and `tables` are set. The tables are `frames`, `chip`, `kernels`, `layers`, `ranges`,
-    /// `calls`, `runs` and `problems`, and with a gate also `gate`. No row has a process or evidence.
+    /// Only `summary`, `pictures` and `tables` are set. The tables are `frames`, `chip`, `kernels`, `layers`,
+    /// `ranges`, `calls`, `runs` and `problems`, and with a gate also `gate`. No row has a process or
+    /// evidence.
     Report report;
     /// Passed if there is no gate.
     GateResult result = GateResult::Passed;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/features/chip/inferences.h"
+#include "analysis/features/compare/typical_frame.h"
 #include "analysis/features/frames/frame_report.h"
 #include "analysis/features/ranges/layers.h"
 #include "analysis/features/sharing/sharing_report.h"
@@ -265,6 +266,7 @@ RunSummary summarise(std::string_view name, const Analysis& analysis) {
         const auto main = std::ranges::find(frames, id, &FrameSeries::process);
         if (main != frames.end()) {
             addKernelTotals(trace, sharing, *main, process.figures);
+            process.typicalFrame = pictureTypicalFrame(analysis, *main);
         }
         addKernels(trace, sharing, id, steady.value_or(kAllTime), process.figures);
         if (isOnGpuWithheld(trace, sharing, id)) {

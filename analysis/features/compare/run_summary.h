@@ -6,6 +6,7 @@
 #include "analysis/features/compare/noise.h"
 #include "analysis/features/frames/frames.h"
 #include "analysis/table/analysis.h"
+#include "analysis/table/frame_picture.h"
 
 namespace slicescope::compare {
 
@@ -41,6 +42,8 @@ struct ProcessSummary {
     std::vector<Figure> figures;
     /// Its series that we have named ourselves. Busiest first.
     std::vector<std::string> patterns;
+    /// Of its main series.
+    std::optional<FramePicture> typicalFrame;
 };
 
 /// What must be equal for runs to be comparable, with the facts that hold it.

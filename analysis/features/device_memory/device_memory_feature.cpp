@@ -215,20 +215,21 @@ std::vector<Chart> useCharts(const Analysis& analysis, Span range, const Report&
 
 template <>
 Feature featureOf<FeatureId::DeviceMemory>() {
-    return {
-        .tables = {&kPeaksTable, &kSitesTable, &kLevelsTable},
-        .finders = {{70, {"memory_growth"}, findMemoryGrowth}},
-        .sections = {{58,
-                      "device-memory",
-                      "Device memory",
-                      {&kPeaksTable, &kSitesTable},
-                      {.charts = useCharts},
-                      30'000}},
-        .tabs = {{.rank = 75,
-                  .title = "&Device memory",
-                  .panes = {{&kSitesTable, "By site"}, {&kPeaksTable, "Peaks"}, {&kLevelsTable, "Over time"}},
-                  .figures = {.charts = useCharts},
-                  .chartsName = "device_use"}}};
+    return {.tables = {&kPeaksTable, &kSitesTable, &kLevelsTable},
+            .finders = {{70, {"memory_growth"}, findMemoryGrowth}},
+            .sections = {{58,
+                          "device-memory",
+                          "Device memory",
+                          {&kPeaksTable, &kSitesTable},
+                          {.charts = useCharts},
+                          30'000}},
+            .tabs = {{.rank = 71,
+                      .title = "&Memory",
+                      .panes = {{&kSitesTable, "Device memory"},
+                                {&kPeaksTable, "Its peaks"},
+                                {&kLevelsTable, "Its use"}},
+                      .figures = {.charts = useCharts},
+                      .chartsName = "device_use"}}};
 }
 
 }  // namespace slicescope

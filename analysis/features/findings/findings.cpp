@@ -7,6 +7,7 @@
 #include "analysis/features/registry.h"
 #include "analysis/features/what_if/remedies.h"
 #include "analysis/table/format.h"
+#include "analysis/table/terms.h"
 
 namespace slicescope {
 namespace {
@@ -71,16 +72,34 @@ std::vector<Finding> findAll(const Scope& scope) {
     return findings;
 }
 
+std::string headlineOf(const Scope& scope, const Finding& finding) {
+    return std::string(causeOf(finding.id).title) +
+           (finding.cost > 0 ? " cost " + formatDuration(finding.cost) : "") +
+           (finding.process != kNone ? " in " + scope.trace.processLabel(finding.process) : "");
+}
+
+/// Each with its full stop.
+std::vector<std::string_view> sentencesOf(std::string_view text) {
+    std::vector<std::string_view> sentences;
+    while (!text.empty()) {
+        const std::size_t stop = text.find(". ");
+        sentences.push_back(text.substr(0, stop == std::string_view::npos ? stop : stop + 1));
+        text.remove_prefix(std::min(text.size(), sentences.back().size() + 1));
+    }
+    return sentences;
+}
+
 void fillFindings(const Scope& scope, Table& table) {
     table.whyEmpty = explainNoFindings(scope);
-    for (const Finding& finding : findAll(scope)) {
+    for (const Finding& finding : findingsOf(scope)) {
         table.rows.push_back(scope.processRow(
             finding.process,
             {finding.id, finding.cost, finding.worst.start, finding.worst.end, finding.message,
              finding.advice, finding.frames ? Cell(finding.frames->now) : Cell(),
              finding.frames ? Cell(finding.frames->fixed) : Cell(),
              finding.frames ? Cell(finding.frames->series) : Cell(),
-             finding.frames ? Cell(finding.frames->isLatency ? "latency" : "period") : Cell()},
+             finding.frames ? Cell(finding.frames->isLatency ? "latency" : "period") : Cell(),
+             headlineOf(scope, finding)},
             finding.worst));
     }
 }
@@ -105,26 +124,28 @@ static const TableSpec kFindingsTable{
          {{"frame_ns", "", Duration, JsonOnly}, "The period or the median latency now, as in frames"},
          {{"fixed_frame_ns", "", Duration, JsonOnly}, "An estimate of it with the cause remedied"},
          {{"frame_name", "", Text, JsonOnly}, "The series of frames that frame_ns is of"},
-         {{"frame_measure", "", Text, JsonOnly}, "What frame_ns is: period, or latency for a paced series"}}),
+         {{"frame_measure", "", Text, JsonOnly}, "What frame_ns is: period, or latency for a paced series"},
+         {{"headline", "", Text, JsonOnly}, "The finding in one line", NeverNull}}),
     .fill = fillFindings,
     .layout = Layout::Findings};
 
-std::string findingHeadline(const Table& findings, const Row& row) {
-    const Nanos cost = std::get<Nanos>(findings.cell(row, "cost_ns"));
-    return findingTitle(std::get<std::string>(findings.cell(row, "id"))) +
-           (cost > 0 ? " cost " + formatDuration(cost) : "");
-}
+const std::vector<Finding>& findingsOf(const Scope& scope) { return scope.once(findAll); }
 
-std::string findingTitle(std::string id) {
-    std::ranges::replace(id, '_', ' ');
-    if (id.starts_with("um ")) {
-        return "Unified-memory" + id.substr(2);
+std::vector<FreshAdvice> adviceOnce(const Table& findings) {
+    std::vector<FreshAdvice> all;
+    std::map<std::string_view, std::size_t> givenBy;
+    for (const Row& row : findings.rows) {
+        FreshAdvice& advice = all.emplace_back();
+        for (const std::string_view sentence :
+             sentencesOf(std::get<std::string>(findings.cell(row, "advice")))) {
+            if (const auto [given, isNew] = givenBy.try_emplace(sentence, all.size()); isNew) {
+                advice.text.append(advice.text.empty() ? "" : " ").append(sentence);
+            } else if (!advice.earlier) {
+                advice.earlier = given->second;
+            }
+        }
     }
-    if (id.starts_with("dla ") || id.starts_with("gil ") || id.starts_with("cpu ")) {
-        std::transform(id.begin(), id.begin() + 3, id.begin(),
-                       [](char letter) { return letter - 'a' + 'A'; });
-    }
-    return capitalised(std::move(id));
+    return all;
 }
 
 template <>

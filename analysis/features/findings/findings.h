@@ -4,10 +4,18 @@
 
 namespace slicescope {
 
-/// Takes an id: `um_faults` becomes `Unified-memory faults`.
-std::string findingTitle(std::string id);
-/// The same with its cost, if it has one.
-std::string findingHeadline(const Table& findings, const Row& row);
+/// Of all processes, the costliest first.
+const std::vector<Finding>& findingsOf(const Scope& scope);
+
+/// A finding's advice, without the sentences that an earlier finding has.
+struct FreshAdvice {
+    std::string text;
+    /// The number of that finding, from 1.
+    std::optional<std::size_t> earlier;
+};
+
+/// One for each row of the table.
+std::vector<FreshAdvice> adviceOnce(const Table& findings);
 
 /// What to say where there is no finding. It is "Nothing found" only if the trace shows no cause at all, and
 /// leaves little of the time unknown.

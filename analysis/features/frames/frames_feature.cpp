@@ -60,13 +60,15 @@ Feature featureOf<FeatureId::Frames>() {
                           {&kFramesTable, &kSlowCausesTable, &kSlowFramesTable, &kDeadlineMissesTable},
                           {.charts = latenciesOfPage},
                           50'000}},
-            .tabs = {{18,
+            .tabs = {{10,
                       "F&rames",
-                      {{&kFramesTable, "Series"},
-                       {&kSlowCausesTable, "Slow, by cause"},
-                       {&kSlowFramesTable, "Each slow frame"}},
+                      {{&kSlowFramesTable, "Slow frames"},
+                       {&kSlowCausesTable, "By cause"},
+                       {&kFramesTable, "Series"},
+                       {&kFrameTimesTable, "Each frame"}},
                       {.charts = latenciesOfTab},
-                      "latencies"}},
+                      "latencies",
+                      34}},
             .checkOptions = checkDeadlinesAndMarkers};
 }
 

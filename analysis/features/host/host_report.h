@@ -19,6 +19,8 @@ struct LateHostAccount {
     /// Whether its state is known for most of the time, so that it is no guess that it was not waiting.
     bool knowsState = false;
     Span worst;
+    /// As in Finding. It names the line where it can.
+    std::string briefRemedy;
 };
 
 /// Leaves out the states that other findings have been charged for. Nothing if the trace does not tell.

@@ -150,6 +150,19 @@ std::string adviseOn(const Doing& doing, bool isPython, bool isStarved) {
 
 }  // namespace
 
+std::string briefRemedyFor(const Doing& doing, bool isStarved) {
+    const std::string site = doing.isNextCall ? "" : doing.work.site.label();
+    switch (doing.activity) {
+        case Activity::Working: return site.empty() ? "" : "speed up " + site;
+        case Activity::Timer: return site.empty() ? "sleep less" : "sleep less in " + site;
+        case Activity::Device:
+        case Activity::Socket: return "get the input sooner";
+        case Activity::Disk: return "read and write on another thread";
+        case Activity::Queue: return isStarved ? "use more or quicker workers" : "";
+        default: return "";
+    }
+}
+
 std::string perFrame(const Scope& scope, GpuProcessId gpuProcess, Nanos time) {
     const auto series = std::ranges::find(framesOf(scope), gpuProcess, &FrameSeries::gpuProcess);
     const auto summary = series != framesOf(scope).end() ? summariseFrames(scope, *series) : std::nullopt;
@@ -207,7 +220,9 @@ std::optional<LateHostAccount> accountForLateHost(const Scope& scope, GpuProcess
     account.advice = adviseOn(
         main, scope.trace.catalog().fact(scope.trace.processOf(gpuProcess), facts::kPythonStacks).has_value(),
         !workers.empty());
+    account.briefRemedy = briefRemedyFor(main, !workers.empty());
     if (isFrameworksOverhead(scope, main)) {
+        account.briefRemedy = "compile it, or use a graph";
         account.advice =
             "That line launches kernels too, so this is likely a framework's own work between them. A CUDA "
             "graph, a "

@@ -32,9 +32,10 @@ const TableSpec kUnreadTable{
 
 template <>
 Feature featureOf<FeatureId::Imports>() {
-    return {.tables = {&kUnreadTable},
-            .sections = {{95, "unread", "Not read", {&kUnreadTable}}},
-            .tabs = {{110, "&Not read", {{&kUnreadTable}}}}};
+    return {
+        .tables = {&kUnreadTable},
+        .sections = {{95, "unread", "Not read", {&kUnreadTable}}},
+        .tabs = {{.rank = 110, .title = "&Not read", .panes = {{&kUnreadTable}}, .hidesWhenEmpty = true}}};
 }
 
 }  // namespace slicescope

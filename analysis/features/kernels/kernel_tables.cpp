@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <unordered_map>
+
 #include "analysis/features/kernels/footprint.h"
 #include "analysis/features/kernels/kernel_report.h"
 #include "analysis/features/kernels/kernel_totals.h"
@@ -7,6 +9,7 @@
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/model/names.h"
 #include "analysis/table/format.h"
+#include "analysis/table/instances.h"
 #include "analysis/table/longest.h"
 
 namespace slicescope {
@@ -59,6 +62,46 @@ void fillKernels(const Scope& scope, Table& table) {
              scope.trace.hasEstimatedTimes(gpuProcess.process()) ? "estimated" : "measured"},
             sum.longest));
     }
+}
+
+Instances launchesOf(const Scope& scope, const Table& table, const Row& row) {
+    const Trace& trace = scope.trace;
+    const std::vector<GpuProcessId> ids = allIds<GpuProcessId>(trace.gpuProcesses().size());
+    const GpuProcessId id = *std::ranges::find_if(ids, [&](GpuProcessId one) {
+        return trace.processOf(one) == row.process &&
+               table.cell(row, "gpu") == Cell(std::int64_t{trace.gpuOf(one)});
+    });
+    Occurrences found{row.process, std::get<std::string>(table.cell(row, "short_name")), "launches"};
+    std::unordered_map<StringId, bool> isNamed;
+    std::vector<const Kernel*> kernels;
+    for (const Kernel& kernel : startingIn(trace.gpuProcess(id).kernels(), scope.range)) {
+        const auto [known, isNew] = isNamed.try_emplace(trace.launchOf(kernel).name);
+        if (isNew) {
+            known->second = table.cell(row, "name") == Cell(trace.printableText(known->first));
+        }
+        if (known->second) {
+            kernels.push_back(&kernel);
+            found.spans.push_back(spanOf(kernel));
+        }
+    }
+    found.columns = {
+        {.key = "on_gpu_ns",
+         .title = "On GPU",
+         .unit = Unit::Duration,
+         .meaning = "Its time without that for which it was switched out"},
+        {.key = "grid", .title = "Grid", .shown = WhereThereIsRoom, .meaning = "Blocks in x, y and z"},
+        {.key = "stream",
+         .title = "Stream",
+         .unit = Unit::Id,
+         .shown = WhereThereIsRoom,
+         .meaning = "The number of its stream"}};
+    const SpanSet& held = sharingOf(scope).of(id).held;
+    found.cellsOf = [&](std::size_t index) -> std::vector<Cell> {
+        const Kernel& kernel = *kernels[index];
+        return {onGpuCell(scope, id, held.coverage(spanOf(kernel))), shapeText(trace.launchOf(kernel).grid),
+                std::int64_t{trace.catalog().streams()[kernel.stream].number}};
+    };
+    return instancesOf(found);
 }
 
 void fillOverlaps(const Scope& scope, Table& table) {
@@ -130,7 +173,8 @@ const TableSpec kKernelsTable{
           NeverNull,
           {"measured", "estimated"}}}),
     .fill = fillKernels,
-    .htmlBytes = 120'000};
+    .htmlBytes = 120'000,
+    .instances = launchesOf};
 
 const TableSpec kOverlapsTable{
     .name = "overlaps",
@@ -173,9 +217,11 @@ Feature featureOf<FeatureId::Kernels>() {
     return {.tables = {&kKernelsTable, &kOverlapsTable, &kFootprintsTable},
             .summaries = {{60, describeTracer}},
             .sections = {{50, "kernels", "Kernels", {&kKernelsTable}}},
-            .tabs = {{10, "&Kernels", {{&kKernelsTable}}},
-                     {20, "&Overlaps", {{&kOverlapsTable}}},
-                     {100, "&SM footprint", {{&kFootprintsTable}}}},
+            .tabs = {{20,
+                      "&Kernels",
+                      {{&kKernelsTable, "By name"},
+                       {&kOverlapsTable, "Overlaps"},
+                       {&kFootprintsTable, "SM footprint"}}}},
             .problems = findClockSkew};
 }
 

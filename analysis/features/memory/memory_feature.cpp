@@ -47,16 +47,15 @@ Feature featureOf<FeatureId::Memory>() {
                           {&kUnifiedMemoryTable, &kMigrationsTable, &kAllocationsTable, &kCopiesTable},
                           {.charts = addressesOfPage},
                           200'000}},
-            .tabs = {{60, "&Copies", {{&kCopiesTable}}},
-                     {.rank = 70,
+            .tabs = {{70, "&Memory", {{&kCopiesTable, "Copies"}}},
+                     {.rank = 72,
                       .title = "&Memory",
                       .panes = {{&kMigrationsTable, "Migrations"},
-                                {&kUnifiedMemoryTable, "Totals"},
+                                {&kUnifiedMemoryTable, "Unified"},
                                 {&kAllocationsTable, "Allocations"},
                                 {&kHandOversTable, "Hand-overs"}},
                       .figures = {.charts = addressesOfTab},
-                      .chartsName = "addresses",
-                      .opensFirst = [](const Trace& trace) { return trace.gpuSpan().empty(); }}}};
+                      .chartsName = "addresses"}}};
 }
 
 }  // namespace slicescope

@@ -1,5 +1,6 @@
 #include "analysis/features/ranges/range_report.h"
 #include "analysis/model/statistics.h"
+#include "analysis/table/instances.h"
 
 namespace slicescope {
 namespace {
@@ -52,6 +53,21 @@ std::string noteOnCalls(const Scope& scope) {
                         "and the making of streams and events."
                       : "") +
            (isHooked ? " Hooks see the driver's calls, to which the runtime's lead." : "");
+}
+
+Instances callsOf(const Scope& scope, const Table& table, const Row& row) {
+    const Catalog& catalog = scope.trace.catalog();
+    Occurrences found{row.process, std::get<std::string>(table.cell(row, "name")), "calls"};
+    std::vector<bool> isNamed;
+    for (const FunctionId function : allIds<FunctionId>(catalog.functions().size())) {
+        isNamed.push_back(printable(catalog.functionName(function)) == found.title);
+    }
+    for (const Call& call : startingIn(scope.trace.host(row.process).calls(), scope.range)) {
+        if (isNamed[call.function]) {
+            found.spans.push_back(spanOf(call));
+        }
+    }
+    return instancesOf(found);
 }
 
 void fillCalls(const Scope& scope, Table& table) {
@@ -107,6 +123,7 @@ const TableSpec kCallsTable{
                           {{"p50_ns", "Median", Duration}, "The median", NeverNull},
                           {{"max_ns", "Max", Duration}, "The longest", NeverNull}}),
     .fill = fillCalls,
-    .htmlBytes = 10'000};
+    .htmlBytes = 10'000,
+    .instances = callsOf};
 
 }  // namespace slicescope

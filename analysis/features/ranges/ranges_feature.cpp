@@ -11,17 +11,13 @@ Feature featureOf<FeatureId::Ranges>() {
                           "Layers and ranges",
                           {&kLayersTable, &kRangesTable, &kRangeTreeTable, &kOperatorsTable}},
                          {54, "calls", "CUDA calls", {&kCallsTable}}},
-            .tabs = {{.rank = 15,
+            .tabs = {{.rank = 30,
                       .title = "La&yers",
                       .panes = {{&kLayersTable, "TensorRT's layers"},
                                 {&kRangesTable, "Ranges and operators"},
                                 {&kRangeTreeTable, "As a tree"},
-                                {&kOperatorsTable, "By input shapes"}},
-                      .opensFirst =
-                          [](const Trace& trace) {
-                              return !trace.catalog().layers().empty() && trace.span().empty();
-                          }},
-                     {55, "C&UDA calls", {{&kCallsTable}}}}};
+                                {&kOperatorsTable, "By input shapes"}}},
+                     {41, "&Code", {{&kCallsTable, "CUDA calls"}}}}};
 }
 
 }  // namespace slicescope

@@ -23,7 +23,7 @@ Steady delaysInSteadyPart(const Scope& scope, GpuProcessId id) {
     Steady steady{steadySpanOf(scope, id)};
     const auto series = std::ranges::find(framesOf(scope), id, &FrameSeries::gpuProcess);
     steady.series = series != framesOf(scope).end() ? &*series : nullptr;
-    steady.waits = measureWaits(scope.trace, sharingOf(scope), id, steady.span);
+    steady.waits = steadyWaitsOf(scope)[id];
     return steady;
 }
 
@@ -96,6 +96,9 @@ std::optional<Finding> findLoss(const Scope& scope, GpuProcessId id, const Stead
         }),
         .isOfRivals = true});
     const GpuProcessId worstRival = rivals.front().second;
+    if (worstRival != kNone && rivals.size() == 1) {
+        finding.briefRemedy = "run without " + names.front();
+    }
     finding.advice =
         kind == Rival::Traced  ? adviseOnSharing(scope, id, worstRival)
         : kind == Rival::OnDla ? adviseOnDlaContext(scope, id, worstRival)
@@ -106,6 +109,18 @@ std::optional<Finding> findLoss(const Scope& scope, GpuProcessId id, const Stead
 }
 
 }  // namespace
+
+const std::vector<std::map<GpuProcessId, Wait>>& steadyWaitsOf(const Scope& scope) {
+    return scope.once(+[](const Scope& part) {
+        std::vector<std::map<GpuProcessId, Wait>> waits(usageOf(part).size());
+        for (GpuProcessId id = 0; id < waits.size(); ++id) {
+            if (!usageOf(part)[id].waitedFor.empty()) {
+                waits[id] = measureWaits(part.trace, sharingOf(part), id, steadySpanOf(part, id));
+            }
+        }
+        return waits;
+    });
+}
 
 std::vector<Finding> sharingFindings(const Scope& scope, std::span<const Finding> /*earlier*/) {
     std::vector<Finding> findings;

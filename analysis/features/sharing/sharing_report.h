@@ -9,6 +9,8 @@ namespace slicescope {
 const Sharing& sharingOf(const Analysis& analysis);
 /// By GpuProcessId.
 const std::vector<Usage>& usageOf(const Scope& scope);
+/// By GpuProcessId: Usage::waitedFor, within its steady part.
+const std::vector<std::map<GpuProcessId, Wait>>& steadyWaitsOf(const Scope& scope);
 
 extern const TableSpec kGpusTable;
 extern const TableSpec kProcessesTable;

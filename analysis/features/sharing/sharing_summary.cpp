@@ -23,9 +23,13 @@ std::string describeOwnOverlaps(const Scope& scope, GpuId gpu, std::int64_t kern
         }
         longest = std::max(longest, *own);
     }
-    return fmt::format(
-        " Within one stream, {} overlapped another by at most {}, as a dependent launch or a graph allows.",
-        counted(kernels, "kernel"), formatDuration(longest));
+    // One kernel's tail beside the next one's start is no news.
+    constexpr Nanos kLeastOfNote = 10'000;
+    return longest < kLeastOfNote ? ""
+                                  : fmt::format(
+                                        " Within one stream, {} overlapped another by at most {}, as a "
+                                        "dependent launch or a graph allows.",
+                                        counted(kernels, "kernel"), formatDuration(longest));
 }
 
 std::string describeVerdict(const Scope& scope, GpuId gpu) {

@@ -179,6 +179,10 @@ void fillGpus(const Scope& scope, Table& table) {
                      usage.concurrent,
                      usage.interleaved};
         addTimeSliceCells(row, sharingOf(scope).gpus[id].timeSlice);
+        if (usage.concurrent > 0) {
+            table.note =
+                "Concurrent kernels include those that start just before the last of their stream has ended.";
+        }
     }
 }
 

@@ -63,7 +63,10 @@ std::string noteOnSlowest(const Scope& scope, const SlowFrames& slow, std::size_
 Cell subjectCell(const std::string& subject) { return subject.empty() ? Cell() : Cell(subject); }
 
 ColumnSpec causeColumn(std::string_view meaning) {
-    return {{"cause", "Cause"}, meaning, NeverNull, {kNames<SlowCause>.begin(), kNames<SlowCause>.end()}};
+    return {{"cause", "Cause", Text, Always, {}, Holds::Cause},
+            meaning,
+            NeverNull,
+            {kNames<SlowCause>.begin(), kNames<SlowCause>.end()}};
 }
 
 std::vector<ColumnSpec> partColumns() {

@@ -72,6 +72,7 @@ public:
         if (account) {
             finding->message = account->message + describeRanges();
             finding->worst = account->worst;
+            finding->briefRemedy = account->briefRemedy;
         }
         const bool isUnmarked = 2 * lateOutsideRanges() > gaps.total;
         const std::optional<bool> isPaced = stallsOf(scope_)[id_].rhythm.pace.isPaced;
@@ -86,6 +87,7 @@ public:
                                         : " The trace does not show whether a clock paces it.";
             finding->message += " If it was waiting for input, this is headroom and no fault.";
             finding->premise = "If it was not";
+            finding->briefRemedy = "if that is work, overlap it";
         }
         finding->advice =
             account && !account->advice.empty()

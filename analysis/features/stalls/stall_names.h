@@ -1,21 +1,18 @@
 #pragma once
 
 #include "analysis/features/stalls/stall_types.h"
+#include "analysis/table/terms.h"
 
 // The words for causes, and for the work that they are about.
 namespace slicescope {
 
-struct CauseName {
-    /// As in the JSON report.
-    std::string_view id;
-    std::string_view title;
-    std::string_view meaning;
+struct CauseName : Cause {
     /// For a gap: what follows an amount of time in a sentence.
     std::string_view phrase;
 };
 
 const CauseName& nameOf(GapCause cause);
-const CauseName& nameOf(HoldCause cause);
+const Cause& nameOf(HoldCause cause);
 /// Takes an id of the table `gaps`.
 GapCause causeNamed(std::string_view id);
 

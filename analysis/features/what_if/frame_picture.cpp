@@ -19,6 +19,11 @@ std::size_t usualLapOf(const Loop& loop) {
     return quantile(steps, 0.5).second;
 }
 
+FramePicture::Tone toneOf(PathKind kind) {
+    using enum FramePicture::Tone;
+    return kind == PathKind::Kernel ? Kernel : kind == PathKind::Copy ? Copy : Host;
+}
+
 class Painter {
 public:
     Painter(const Scope& scope, const Model& model, ProcessId process, const Loop& loop)
@@ -33,8 +38,10 @@ public:
                              .next = schedule.spans[lap_[1].begin].start - origin};
         const auto add = [&](Span span, std::uint32_t row, std::uint32_t subject, bool isChanged) {
             if (const Subject& what = subjects_.all()[subject]; !span.empty() && row < kMostRows) {
-                picture.boxes.push_back(
-                    {{span.start - origin, span.end - origin}, row, what.kind, what.label(), isChanged});
+                picture.boxes.push_back({{span.start - origin, span.end - origin},
+                                         row,
+                                         isChanged ? FramePicture::Tone::Changed : toneOf(what.kind),
+                                         what.label()});
             }
         };
         for (LinkId link = model_.graph.endOfLinksTo(lap_->begin);
@@ -107,6 +114,8 @@ std::optional<FramePictures> pictureChange(const Scope& scope, ProcessId process
             FramePictures pictures{painter.paint(before, play(model.graph, before), before),
                                    painter.paint(after, play(model.graph, after), before)};
             pictures.before.rows = pictures.after.rows;
+            pictures.before.title = "Now";
+            pictures.after.title = "Then";
             return pictures;
         }
     }

@@ -178,12 +178,13 @@ template <>
 Feature featureOf<FeatureId::WhatIf>() {
     return {.tables = {&kCriticalPathTable, &kFramePathsTable, &kPredictionsTable, &kSuggestionsTable},
             .sections = {{33, "path", "Critical path", {&kCriticalPathTable}}},
-            .tabs = {{.rank = 44,
-                      .title = kWhatIfTitle,
+            .tabs = {{.rank = 100,
+                      .title = "&What if",
                       .panes = {{&kCriticalPathTable, "Critical path"},
                                 {&kSuggestionsTable, "Greatest gains"},
                                 {&kFramePathsTable, "Each frame"}},
-                      .figureWidth = 60}}};
+                      .figureWidth = 60,
+                      .hasPredictions = true}}};
 }
 
 }  // namespace slicescope

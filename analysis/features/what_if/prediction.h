@@ -78,6 +78,8 @@ struct Suggestion {
 
 /// The changes that would gain a process at least 2%, the greatest gain first.
 std::vector<Suggestion> suggest(const Scope& scope);
+/// Halving whatever takes most of the process's critical path. Nothing if that would gain under 2%.
+std::optional<Suggestion> suggestHalving(const Scope& scope, ProcessId process);
 
 /// The recorded critical paths of the process's main series, one for each sample that has frames of it.
 std::vector<CriticalPath> recordedPathsOf(const Scope& scope, ProcessId process);

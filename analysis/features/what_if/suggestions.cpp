@@ -80,6 +80,18 @@ void addOfGpu(const Scope& scope, GpuProcessId id, std::vector<Suggestion>& cand
     }
 }
 
+/// Adds the prediction, and tells whether it is worth making.
+bool gains(const Scope& scope, ProcessId process, Suggestion& candidate) {
+    auto prediction = predictFor(scope, process, planOf(scope, candidate.change, process), Detail::Likely);
+    if (!prediction || !prediction->whyNot.empty()) {
+        return false;
+    }
+    candidate.prediction = std::move(*prediction);
+    // Less than the replay's error may be the chance of turns.
+    return candidate.gain() >=
+           std::max(kLeastCost, candidate.change.alone ? 0 : candidate.prediction.replayError);
+}
+
 void suggestFor(const Scope& scope, GpuProcessId id, std::vector<Suggestion>& suggestions) {
     const ProcessId process = scope.trace.processOf(id);
     std::vector<Suggestion> candidates;
@@ -87,15 +99,8 @@ void suggestFor(const Scope& scope, GpuProcessId id, std::vector<Suggestion>& su
     addLongestWait(scope, process, candidates);
     addOfGpu(scope, id, candidates);
     for (Suggestion& candidate : candidates) {
-        const Plan plan = planOf(scope, candidate.change, process);
-        if (auto prediction = predictFor(scope, process, plan, Detail::Likely);
-            prediction && prediction->whyNot.empty()) {
-            candidate.prediction = std::move(*prediction);
-            // Less than the replay's error may be the chance of turns.
-            if (candidate.gain() >=
-                std::max(kLeastCost, candidate.change.alone ? 0 : candidate.prediction.replayError)) {
-                suggestions.push_back(std::move(candidate));
-            }
+        if (gains(scope, process, candidate)) {
+            suggestions.push_back(std::move(candidate));
         }
     }
 }
@@ -105,6 +110,16 @@ void suggestFor(const Scope& scope, GpuProcessId id, std::vector<Suggestion>& su
 double Suggestion::gain() const {
     const Forecast& main = prediction.main();
     return main.predicted ? 1 - fractionOf(main.predicted->likely, main.now()) : 0;
+}
+
+std::optional<Suggestion> suggestHalving(const Scope& scope, ProcessId process) {
+    std::vector<Suggestion> candidates;
+    if (!seriesIn(samplesOf(scope, process), process).empty()) {
+        addHalvings(scope, process, candidates);
+    }
+    return !candidates.empty() && gains(scope, process, candidates.front())
+               ? std::optional(std::move(candidates.front()))
+               : std::nullopt;
 }
 
 std::vector<Suggestion> suggest(const Scope& scope) {

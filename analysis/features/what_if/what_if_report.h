@@ -11,9 +11,6 @@ extern const TableSpec kFramePathsTable;
 extern const TableSpec kPredictionsTable;
 extern const TableSpec kSuggestionsTable;
 
-/// That of the tab, beside whose tables the window puts its controls.
-inline constexpr const char* kWhatIfTitle = "What if";
-
 /// A summary, and the tables `predictions` and `suggestions`. The second is filled only if there is no
 /// change. Throws Error for a name that the trace lacks.
 Report reportOnChange(const Scope& scope, const what_if::Change& change);

@@ -4,6 +4,7 @@
 
 #include "analysis/features/registry.h"
 #include "analysis/io/query/event_views.h"
+#include "analysis/io/query/row_table.h"
 #include "analysis/io/query/row_writers.h"
 #include "analysis/model/trace_builder.h"
 #include "analysis/render/writers.h"
@@ -100,6 +101,29 @@ void answerQuery(const Analysis& analysis, const std::string& sql, RowFormat for
     sqlite::UserQuery query(database, sql);
     reportProgress("Querying");
     writeRows(query, format, write);
+}
+
+Table tableOfQuery(const Analysis& analysis, const std::string& sql, std::size_t mostRows) {
+    const TraceDatabase database(analysis, sql);
+    sqlite::UserQuery query(database, sql);
+    reportProgress("Querying");
+    return tabulateRows(query, analysis.trace, mostRows);
+}
+
+std::set<std::string> namesForQueries() {
+    const Analysis nothing{TraceBuilder().finish()};
+    const TraceDatabase database(nothing, "");
+    sqlite::Statement row(
+        database,
+        "SELECT t.name, c.name FROM (SELECT name, type FROM sqlite_master UNION SELECT name, type FROM "
+        "sqlite_temp_master) t, "
+        "pragma_table_info(t.name) c WHERE t.type IN ('table', 'view') AND t.name NOT GLOB '*_events'");
+    std::set<std::string> names;
+    while (row.step()) {
+        names.emplace(row.text(0));
+        names.emplace(row.text(1));
+    }
+    return names;
 }
 
 }  // namespace slicescope

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <set>
+
 #include "analysis/io/export/saving.h"
 #include "analysis/table/analysis.h"
+#include "analysis/table/table.h"
 
 // SQL on a trace in memory. It has the tables and views of a trace file, and each table of the report as
 // `report_NAME`.
@@ -14,5 +17,12 @@ void checkQuery(const std::string& sql);
 
 /// Writes the rows as they come. Throws Error, or Cancelled.
 void answerQuery(const Analysis& analysis, const std::string& sql, RowFormat format, const WriteBytes& write);
+
+/// Its first rows. Those with a time lead to it, and those with a `process` or a `pid` have that process.
+/// Throws as answerQuery() does.
+Table tableOfQuery(const Analysis& analysis, const std::string& sql, std::size_t mostRows);
+
+/// The views and tables that are meant for queries, and their columns.
+std::set<std::string> namesForQueries();
 
 }  // namespace slicescope

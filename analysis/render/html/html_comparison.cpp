@@ -82,7 +82,15 @@ std::string htmlOfComparison(const Report& comparison) {
                                  prose(summary.front())));
         summary = summary.subspan(1);
     }
-    page.addLead(summaryOf(summary) + cardsOf(comparison));
+    Budget budget(kTableBytes);
+    std::string pictures;
+    for (const FramePictures& both : comparison.pictures) {
+        if (!budget.spend(figureOf(both), pictures)) {
+            pictures += note("Further pictures are left out for size. The window shows them.");
+            break;
+        }
+    }
+    page.addLead(cardsOf(comparison) + pictures + summaryOf(summary));
     for (const Table& table : comparison.tables) {
         if (&table != gate) {
             const std::string heading = capitalised(table.name);

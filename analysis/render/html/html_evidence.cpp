@@ -7,6 +7,7 @@
 #include "analysis/features/frames/frame_report.h"
 #include "analysis/render/html/parts.h"
 #include "analysis/table/format.h"
+#include "analysis/table/terms.h"
 #include "collector/base/progress.h"
 
 namespace slicescope::html {
@@ -15,6 +16,7 @@ namespace {
 constexpr std::size_t kMostFindings = 20;
 constexpr std::size_t kMostPictures = 10;
 constexpr std::size_t kCloseUpBytes = 400'000;
+constexpr std::size_t kNoteBytes = 120'000;
 constexpr std::size_t kOverviewBytes = 220'000;
 constexpr std::string_view kTooDense = "This picture is left out for size. The window shows it.";
 
@@ -46,26 +48,18 @@ std::string figuresOf(const Table& table, const Row& row) {
     const auto figure = [&](std::string_view key) {
         return formatCell(table.cell(row, key), Unit::Duration, 0);
     };
-    if (table.cell(row, "cost_ns") == Cell(Nanos{0})) {
+    if (!std::holds_alternative<std::int64_t>(table.cell(row, "frame_ns"))) {
         return "";
     }
-    std::string markup = fmt::format("<div><dt>Cost</dt><dd>{}</dd></div>", figure("cost_ns"));
-    if (std::holds_alternative<std::int64_t>(table.cell(row, "frame_ns"))) {
-        markup += fmt::format("<div><dt>The {}, now and without it (estimated)</dt><dd>{} → {}</dd></div>",
-                              figure("frame_measure"), figure("frame_ns"), figure("fixed_frame_ns"));
-    }
-    return "<dl>" + markup + "</dl>";
+    return fmt::format("<small{}>{} {} → {}</small>", hoverOf("Now, and an estimate of it without this flaw"),
+                       figure("frame_measure"), figure("frame_ns"), figure("fixed_frame_ns"));
 }
 
-std::string adviceOf(const Table& table, std::size_t index) {
-    const Cell& advice = table.cell(table.rows[index], "advice");
-    std::size_t first = 0;
-    while (table.cell(table.rows[first], "advice") != advice) {
-        ++first;
-    }
-    return first == index
-               ? prose(std::get<std::string>(advice))
-               : fmt::format(R"(The same as for <a href="#finding-{0}">finding {0}</a>.)", first + 1);
+std::string adviceOf(const FreshAdvice& advice) {
+    return (advice.earlier ? fmt::format(R"(The advice for <a href="#finding-{0}">finding {0}</a> applies. )",
+                                         *advice.earlier)
+                           : "") +
+           prose(advice.text);
 }
 
 }  // namespace
@@ -82,6 +76,14 @@ Evidence::Plan::Plan(const Analysis& analysis, Span range, const Report& report)
             findings[index] = {rows[index].process, *worst, windowAround(trace, *worst)};
         }
     }
+    for (const Bookmark& bookmark : report.bookmarks) {
+        const Span span{all.start + bookmark.span.start, all.start + bookmark.span.end};
+        if (span.end >= whole.start && span.start < whole.end) {
+            bookmarks.push_back({&bookmark,
+                                 {bookmark.processIn(trace), span,
+                                  bookmarks.size() < kMostPictures ? windowAround(trace, span) : Span{}}});
+        }
+    }
     const auto typical = typicalFrame(analysis, range, report);
     if (typical && findings.empty()) {
         const Span window = confined(padded(typical->second, 0.1), all);
@@ -95,6 +97,9 @@ SpanSet Evidence::Plan::windows() const {
     std::vector<Span> spans;
     spans.reserve(findings.size() + 2);
     for (const auto& [index, closeUp] : findings) {
+        spans.push_back(closeUp.window);
+    }
+    for (const auto& [bookmark, closeUp] : bookmarks) {
         spans.push_back(closeUp.window);
     }
     if (frame) {
@@ -121,23 +126,27 @@ std::string Evidence::pictureOf(const CloseUp& closeUp, std::string_view what) c
         formatCell(closeUp.subject.start, Unit::Time, report_.traceSpan.start),
         closeUp.subject.end > closeUp.window.end ? " Only its start is shown." : "");
     return figureOf(timeline_,
-                    closeUpOf(timeline_, {closeUp.window, kTimelineWidth}, closeUp.process, closeUp.subject),
+                    closeUpOf(timeline_, {closeUp.window, kTimelineWidth, &timeline_.folds()},
+                              closeUp.process, closeUp.subject),
                     caption);
 }
 
-std::string Evidence::headlines() const {
-    constexpr std::size_t kMost = 4;
-    const std::span<const Row> rows = findingsOf(report_);
+std::string Evidence::notes() const {
+    Budget texts(kNoteBytes / 3);
+    Budget pictures(kNoteBytes - kNoteBytes / 3);
     std::string markup;
-    for (int rank = 1; const Row& row : rows.first(std::min(rows.size(), kMost))) {
-        const Table& table = *report_.findings();
-        markup += fmt::format(R"(<a href="#finding-{0}" style="--c:{1}"><span class="rank">{0}</span>)"
-                              "<span><b>{2}</b><small>{3}</small></span></a>",
-                              rank++, cssColour(processRgb(timeline_.colourOf(row.process))),
-                              escaped(findingHeadline(table, row)),
-                              escaped(runLabel(timeline_.analysis().trace, row.process), 40));
+    for (const auto& [bookmark, closeUp] : plan_.bookmarks) {
+        if (!texts.spend(fmt::format("<p><small>{}, for {}</small><br><b>{}</b></p>\n",
+                                     formatCell(bookmark->span.start, Unit::Time, 0),
+                                     formatDuration(bookmark->span.length()), prose(bookmark->note)),
+                         markup)) {
+            return markup + note("Further notes are left out for size. The window shows all.");
+        }
+        if (!closeUp.window.empty() && !pictures.spend(pictureOf(closeUp, "The bookmark"), markup)) {
+            markup += note(kTooDense);
+        }
     }
-    return markup.empty() ? "" : "<div class=\"headlines\">" + markup + "</div>\n";
+    return markup;
 }
 
 std::string Evidence::findings() const {
@@ -147,6 +156,7 @@ std::string Evidence::findings() const {
                    ? "<p class=\"clear\">" + prose(table->whyEmpty) + "</p>\n"
                    : "";
     }
+    const std::vector<FreshAdvice> advice = adviceOnce(*table);
     Budget pictures(kCloseUpBytes);
     std::string markup;
     const std::size_t count = std::min(table->rows.size(), kMostFindings);
@@ -154,19 +164,19 @@ std::string Evidence::findings() const {
         const Row& row = table->rows[index];
         const auto text = [&](std::string_view key) { return std::get<std::string>(table->cell(row, key)); };
         const Rgb colour = processRgb(timeline_.colourOf(row.process));
+        const Cause& cause = causeOf(text("id"));
         markup += fmt::format(
-            "<article id=\"finding-{0}\" style=\"--c:{1}\">\n<header><h3><span class=\"rank\">{0}</span>{2}"
-            "<small>{3}</small></h3>{4}</header>\n<p>{5}</p>\n<p class=\"advice\"><b>What to do</b> "
-            "{6}</p>\n",
-            index + 1, cssColour(colour), escaped(findingTitle(text("id"))),
-            escaped(runLabel(timeline_.analysis().trace, row.process), 60), figuresOf(*table, row),
-            prose(text("message")), adviceOf(*table, index));
+            "<details class=\"finding\" id=\"finding-{0}\" style=\"--c:{1}\">\n<summary><span "
+            "class=\"rank\">{0}</span><b{2}>{3}</b>{4}</summary>\n"
+            "<p>{5}</p>\n<p class=\"advice\"><b>What to do</b> {6}</p>\n",
+            index + 1, cssColour(colour), hoverOf(cause.meaning), escaped(text("headline")),
+            figuresOf(*table, row), prose(text("message")), adviceOf(advice[index]));
         if (const auto closeUp = plan_.findings.find(index);
             closeUp != plan_.findings.end() &&
             !pictures.spend(pictureOf(closeUp->second, "The worst instance"), markup)) {
             markup += note(kTooDense);
         }
-        markup += "</article>\n";
+        markup += "</details>\n";
     }
     if (table->rows.size() > kMostPictures) {
         markup += note(fmt::format("Only the {} costliest findings have pictures.", kMostPictures));
@@ -182,7 +192,7 @@ std::string Evidence::overview() const {
     if (plan_.whole.empty()) {
         return {};
     }
-    const Viewport viewport{plan_.whole, kTimelineWidth};
+    const Viewport viewport{plan_.whole, kTimelineWidth, &timeline_.folds()};
     const auto whole = [&](bool withWork) {
         return figureOf(timeline_, overviewOf(timeline_, viewport, withWork),
                         plan_.whole.length() > report_.traceSpan.length() ? "The whole trace."

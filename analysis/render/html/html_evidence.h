@@ -12,9 +12,10 @@ public:
     Evidence(const Analysis& analysis, Span range, const Report& report);
 
     const Timeline& timeline() const { return timeline_; }
-    /// Links to the first findings, for the top of a page.
-    std::string headlines() const;
-    /// A card for each of the costliest findings, with a picture of its worst instance.
+    /// The user's bookmarks in the range, with a picture of each of the first.
+    std::string notes() const;
+    /// A line for each of the costliest findings, which opens to its advice and a picture of its worst
+    /// instance.
     std::string findings() const;
     /// The whole range, and with no findings to show it closely, a typical frame.
     std::string overview() const;
@@ -36,6 +37,7 @@ private:
         /// By the row of the finding.
         std::map<std::size_t, CloseUp> findings;
         std::optional<CloseUp> frame;
+        std::vector<std::pair<const Bookmark*, CloseUp>> bookmarks;
     };
 
     std::string pictureOf(const CloseUp& closeUp, std::string_view what) const;

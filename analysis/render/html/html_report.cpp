@@ -111,10 +111,13 @@ std::string htmlOf(const Analysis& analysis, Span range, const Report& report, s
     const Trace& trace = analysis.trace;
     const Evidence evidence(analysis, range, report);
     Page page(name, subtitleOf(trace, range));
-    page.addLead(tilesOf(report, range) + evidence.headlines() + warningsOf(report) +
-                 summaryOf(report.summary));
+    const std::string glance = glanceOf(evidence.timeline(), report);
+    const std::string inWords = tilesOf(report, range) + summaryOf(report.summary);
+    page.addLead(glance + warningsOf(report) + (glance.empty() ? inWords : ""));
     page.addSection("findings", "Findings", evidence.findings());
+    page.addSection("notes", "Notes", evidence.notes());
     page.addSection("timeline", "Timeline", evidence.overview());
+    page.addSection("words", "In words", glance.empty() ? "" : inWords);
     for (const Section* section : allParts(&Feature::sections)) {
         page.addSection(section->anchor, section->title,
                         sectionOf(*section, evidence.timeline(), range, report));

@@ -113,7 +113,7 @@ private:
         std::string markup;
         for (const std::size_t index : shown_) {
             const Column& column = table_.columns[index];
-            markup += fmt::format("<th{}>{}</th>", attributeOf(classesOf(column)),
+            markup += fmt::format("<th{}{}>{}</th>", attributeOf(classesOf(column)), hoverOf(column.meaning),
                                   isProcess(column)     ? "Process"
                                   : column.key == "gpu" ? "GPU"
                                                         : escaped(column.title, 60));
@@ -128,8 +128,9 @@ private:
         if (isProcess(column) && row.process != kNone) {
             return escaped(trace_->processLabel(row.process), 48);
         }
-        if (column.holds == Holds::GapCause) {
-            return swatch(gapRgb(causeNamed(text))) + escaped(nameOf(causeNamed(text)).title);
+        if (const auto* id = std::get_if<std::string>(&cell); id != nullptr && column.holdsCause()) {
+            return (column.holds == Holds::GapCause ? swatch(gapRgb(causeNamed(*id))) : "") +
+                   fmt::format("<span{}>{}</span>", hoverOf(causeOf(*id).meaning), escaped(text));
         }
         if (column.key == "why_unavailable" && std::holds_alternative<std::monostate>(cell)) {
             return {};
@@ -147,7 +148,7 @@ private:
                                    escaped(*full, kCellBytes));
             }
         }
-        if (isOneOf(column.key, {"cause", "direction", "sharing", "kind", "issue_order", "limited_by"})) {
+        if (isOneOf(column.key, {"direction", "sharing", "kind", "issue_order", "limited_by"})) {
             std::ranges::replace(text, '_', ' ');
         }
         const bool isProse = isOneOf(column.key, {"message", "advice", "why_unavailable", "value", "name"});

@@ -7,6 +7,7 @@
 #include "analysis/render/html/markup.h"
 #include "analysis/render/html/parts.h"
 #include "analysis/table/format.h"
+#include "analysis/timeline/legend.h"
 
 namespace slicescope::html {
 namespace {
@@ -28,7 +29,7 @@ struct Rectangle {
 };
 
 /// From the back to the front.
-enum class Layer { Backdrop, Fill, Dotted, Hatched, Veiled, Edge, Late, Concurrent, Interleaved };
+enum class Layer { Backdrop, Fill, Paused, Dotted, Hatched, Veiled, Edge, Late, Concurrent, Interleaved };
 
 struct LayerStyle {
     std::string_view name;
@@ -36,15 +37,16 @@ struct LayerStyle {
     std::string_view meaning;
 };
 
-constexpr std::array<LayerStyle, 9> kLayers{{{"backdrop", "height shows the busy share"},
-                                             {"fill", ""},
-                                             {"dotted", "order unknown"},
-                                             {"hatched", "switched out"},
-                                             {"veiled", ""},
-                                             {"edge", ""},
-                                             {"late", "missed the deadline"},
-                                             {"concurrent", "concurrent"},
-                                             {"interleaved", "interleaved"}}};
+constexpr std::array<LayerStyle, 10> kLayers{{{"backdrop", "busy share"},
+                                              {"fill", ""},
+                                              {"paused", "paused"},
+                                              {"dotted", "order unknown"},
+                                              {"hatched", "switched out"},
+                                              {"veiled", ""},
+                                              {"edge", ""},
+                                              {"late", "late"},
+                                              {"concurrent", "concurrent"},
+                                              {"interleaved", "interleaved"}}};
 
 std::size_t lettersIn(int width) { return static_cast<std::size_t>(std::max(0, width) / kLetterWidth); }
 
@@ -84,11 +86,15 @@ public:
         std::string items;
         for (const auto& [cause, width] : gapWidths_) {
             if (width > 2 * kColumnWidth) {
-                items += "<li>" + swatch(gapRgb(cause)) + "Gap: " + escaped(nameOf(cause).title) + "</li>";
+                items += keyItem(swatch(gapRgb(cause)), "Gap: " + std::string(nameOf(cause).title),
+                                 nameOf(cause).meaning);
             }
         }
+        for (const ThreadState state : states_) {
+            items += keyItem(swatch(stateRgb(state)), wordsForState(state), meaningOf(wordsForState(state)));
+        }
         const auto add = [&](std::string_view name, std::string_view meaning) {
-            items += fmt::format(R"(<li><i class="{}"></i>{}</li>)", name, meaning);
+            items += keyItem(fmt::format(R"(<i class="{}"></i>)", name), meaning, meaningOf(meaning));
         };
         for (const Layer layer : explained_) {
             const LayerStyle& style = kLayers.at(static_cast<int>(layer));
@@ -131,16 +137,21 @@ private:
     }
 
     void fillShape(Rectangle place, const Shape& shape) {
+        if (shape.ink == Ink::Held) {
+            fill(Layer::Backdrop, place, processRgb(shape.colour));
+            return;
+        }
         fill(Layer::Fill, place, rgbOf(shape));
         if (shape.ink == Ink::Uncertain) {
             fill(Layer::Dotted, place);
         } else if (shape.ink == Ink::Gap) {
             gapWidths_[static_cast<GapCause>(shape.colour)] += place.width;
+        } else if (shape.ink == Ink::State) {
+            states_.insert(static_cast<ThreadState>(shape.colour));
         }
     }
 
     void drawColumns(const Excerpt::Line& line) {
-        std::set<int> begun;
         for (const BusyColumn& column : line.picture.columns) {
             const Rectangle band = bandOf(line, column.extent);
             const auto pixels = [&](double share) {
@@ -152,9 +163,7 @@ private:
                 // A line over a pale area, since a page of solid counters would drown the work.
                 fill(Layer::Backdrop, filled, rgbOf(column));
                 filled.height = 1;
-            } else if (begun.insert(column.extent.left).second) {
-                // A pale backdrop keeps a lone short event visible, however little of its column it fills.
-                fill(Layer::Backdrop, band, rgbOf(column));
+            } else {
                 explained_.insert(Layer::Backdrop);
             }
             fillShape(filled, column);
@@ -165,15 +174,15 @@ private:
         for (const Box& box : line.picture.boxes) {
             const Rectangle place = bandOf(line, box.extent);
             fillShape(place, box);
-            if (place.width > 5 && !line.row->isHeading()) {
+            if (place.width > 5 && !line.row->isHeading() && box.ink != Ink::Held) {
                 fill(Layer::Edge, {place.x, place.y, 1, place.height});
             }
             if (const std::size_t room = lettersIn(place.width - 6); !box.label.empty() && room > 3) {
                 const std::string shown = elided(box.label, room);
-                boxLabels_ +=
-                    fmt::format(R"(<text x="{}" y="{}">{}{}</text>)", place.x + 4,
-                                place.y + place.height / 2 + 4, escaped(shown, 400),
-                                shown == box.label ? "" : "<title>" + escaped(box.label) + "</title>");
+                boxLabels_ += fmt::format(
+                    R"(<text{} x="{}" y="{}">{}{}</text>)", box.isMostlyEmpty ? R"( class="faint")" : "",
+                    place.x + 4, place.y + place.height / 2 + 4, escaped(shown, 400),
+                    shown == box.label ? "" : "<title>" + escaped(box.label) + "</title>");
             }
         }
         for (const BusyColumn& part : line.picture.switchedOut) {
@@ -184,6 +193,10 @@ private:
     }
 
     void drawMarks(const Excerpt::Line& line) {
+        for (const Extent extent : line.picture.paused) {
+            const Rectangle band = bandOf(line, extent);
+            fill(Layer::Paused, {band.x, line.top, band.width, line.height});
+        }
         for (const Extent extent : line.picture.late) {
             const Rectangle band = bandOf(line, extent);
             fill(Layer::Late, {band.x, band.bottom() - 2, band.width, kMarkHeight});
@@ -222,7 +235,10 @@ private:
         }
         const int indent = isBold ? 10 : 18;
         const std::size_t room = lettersIn(kLabelWidth - indent - (isBold ? 14 : 6));
-        write(isBold ? "bold" : "label", indent - kLabelWidth, baseline, escaped(row.label, room));
+        write(
+            isBold ? "bold" : "label", indent - kLabelWidth, baseline,
+            escaped(row.label, room) +
+                (meaningOf(row.label).empty() ? "" : "<title>" + escaped(meaningOf(row.label)) + "</title>"));
         if (const std::size_t used = charactersIn(row.label) + 1; used + 4 < room) {
             write("faint end", -6, baseline, escaped(elided(row.note, room - used)));
         }
@@ -283,6 +299,7 @@ private:
     std::string boxLabels_;
     std::string front_;
     std::set<Layer> explained_;
+    std::set<ThreadState> states_;
     std::map<GapCause, int> gapWidths_;
 };
 

@@ -80,6 +80,14 @@ std::string note(std::string_view text) {
     return text.empty() ? "" : "<p class=\"note\">" + prose(text) + "</p>\n";
 }
 
+std::string hoverOf(std::string_view meaning) {
+    return meaning.empty() ? "" : " title=\"" + escaped(meaning) + '"';
+}
+
+std::string keyItem(const std::string& sample, std::string_view label, std::string_view meaning) {
+    return fmt::format("<li{}>{}{}</li>", hoverOf(meaning), sample, escaped(label));
+}
+
 std::string legend(const std::string& items) {
     return items.empty() ? "" : "<ul class=\"legend\">" + items + "</ul>\n";
 }

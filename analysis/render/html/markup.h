@@ -21,6 +21,10 @@ std::string cssColour(Rgb colour);
 std::string swatch(Rgb colour);
 /// A line in a fainter colour; nothing for no text.
 std::string note(std::string_view text);
+/// An attribute that explains its element on hover; nothing for no text.
+std::string hoverOf(std::string_view meaning);
+/// Takes the markup of its sample.
+std::string keyItem(const std::string& sample, std::string_view label, std::string_view meaning);
 /// Nothing for no items.
 std::string legend(const std::string& items);
 

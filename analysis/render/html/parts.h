@@ -18,6 +18,12 @@ std::string chartsOf(const Timeline& timeline, std::span<const Chart> charts, st
 
 std::string barsOf(const Timeline& timeline, std::span<const GapBar> bars, std::size_t mostBytes);
 
+/// A line for each process; nothing if there is none.
+std::string glanceOf(const Timeline& timeline, const Report& report);
+
+/// One frame above the other, on one scale, with the key to a comparison's colours.
+std::string figureOf(const FramePictures& pictures);
+
 /// The outermost frames are on top. Nothing for an empty graph.
 std::string flamesOf(const FlameGraph& graph, std::string_view title, std::size_t mostBytes);
 

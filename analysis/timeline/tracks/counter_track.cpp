@@ -1,5 +1,10 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
 #include "analysis/features/chip/quantities.h"
 #include "analysis/model/names.h"
+#include "analysis/model/statistics.h"
 #include "analysis/timeline/tracks/track_of.h"
 
 namespace slicescope {
@@ -32,20 +37,27 @@ public:
     void layOut(RowMaker& rows) override {
         TimelineRow& row = rows.addEmpty(counterLabel(counter_), "");
         if (samples_.empty()) {
-            row.curve = {this, {}, 0, "Unavailable. " + printable(counter_.whyUnavailable)};
+            row.curve = {this, {}, 0, 0, "Unavailable. " + printable(counter_.whyUnavailable)};
             return;
         }
-        const QuantityStyle style = styleOf(counter_.quantity);
-        const std::int64_t least = style.unit == "%" ? static_cast<std::int64_t>(100 * style.scale) : 1;
-        row.curve = {this, samples_, std::max(least, std::ranges::max(samples_, {}, &Sample::value).value)};
+        Curve& curve = row.curve.emplace(Curve{this, samples_});
+        for (std::size_t first = 0; first < samples_.size(); first += Curve::kPeakBlock) {
+            const auto block = samples_.subspan(first, std::min(Curve::kPeakBlock, samples_.size() - first));
+            curve.peaks.push_back(std::ranges::max(block, {}, &Sample::value).value);
+        }
+        fitScale(curve);
         if (counter_.quantity != Quantity::DlaPowered) {
-            row.note = "0–" + formatQuantity(counter_.quantity, static_cast<double>(row.curve->fullScale));
+            const double floor = fractionOf(curve.floor, styleOf(counter_.quantity).scale);
+            row.note = fmt::format("{:g}–{}", floor,
+                                   formatQuantity(counter_.quantity, static_cast<double>(curve.fullScale)));
         }
     }
 
     Span timeOf(std::uint32_t index) const override { return {samples_[index].time, samples_[index].time}; }
     std::string labelOf(std::uint32_t) const override { return counterLabel(counter_); }
-    Paint paintOf(std::uint32_t) const override { return {Ink::Level}; }
+    Paint paintOf(std::uint32_t) const override {
+        return {Ink::Level, static_cast<std::uint32_t>(counter_.quantity)};
+    }
     Link linkOf(std::uint32_t) const override { return {}; }
     EventTest matcher(const SearchText&) const override { return {}; }
 
@@ -58,6 +70,29 @@ public:
     }
 
 private:
+    /// A load has its whole scale. A temperature is never near 0, and the others leave room above their
+    /// highest value.
+    void fitScale(Curve& curve) const {
+        const QuantityStyle style = styleOf(counter_.quantity);
+        const auto most = static_cast<double>(std::ranges::max(curve.peaks));
+        const auto roundedUp = [](double value, double step) {
+            return std::llround(std::ceil(value / step) * step);
+        };
+        if (style.unit == "%") {
+            curve.fullScale = std::llround(std::max(most, 100 * style.scale));
+        } else if (counter_.quantity == Quantity::Temperature) {
+            const auto least = static_cast<double>(std::ranges::min(samples_, {}, &Sample::value).value);
+            curve.floor = -roundedUp(style.scale - least, 5 * style.scale);
+            curve.fullScale = roundedUp(most + style.scale, 5 * style.scale);
+        } else {
+            const double top = std::max(1.15 * most, style.scale);
+            const double unit = counter_.quantity == Quantity::MemoryUsed && top > 1024 * style.scale
+                                    ? 1024 * style.scale
+                                    : style.scale;
+            curve.fullScale = roundedUp(top, unit * std::pow(10, std::floor(std::log10(top / unit))) / 2);
+        }
+    }
+
     const Counter& counter_;
     std::span<const Sample> samples_;
 };

@@ -23,12 +23,7 @@ public:
         : TrackOf(analysis.trace, series.process, series.frames),
           analysis_(analysis),
           series_(series),
-          deadline_(deadlinesOf(analysis)[series.process]) {
-        for (const Frame& frame : series.frames) {
-            alone_.push_back(frame.lost > 0 ? what_if::latencyAloneOf(analysis, series, frame)
-                                            : spanOf(frame).length());
-        }
-    }
+          deadline_(deadlinesOf(analysis)[series.process]) {}
 
     void layOut(RowMaker& rows) override {
         const auto tagsOf = [this](std::uint32_t index) -> LodIndex::Tags {
@@ -39,7 +34,7 @@ public:
 
     std::string labelOf(std::uint32_t index) const override { return fmt::format("Frame {}", index + 1); }
     Paint paintOf(std::uint32_t) const override { return {Ink::Tint}; }
-    Link linkOf(std::uint32_t) const override { return {}; }
+    Link linkOf(std::uint32_t index) const override { return &events_[index]; }
     EventTest matcher(const SearchText&) const override { return {}; }
 
     void describe(std::uint32_t index, Details& details, bool inFull) const override {
@@ -55,7 +50,11 @@ public:
         if (inFull) {
             describeExtraTime(frame, details);
         }
-        details.add("Alone", formatDuration(alone_[index]) + " (estimated)");
+        if (inFull || frame.lost == 0) {
+            const Nanos alone =
+                frame.lost > 0 ? what_if::latencyAloneOf(analysis_, series_, frame) : spanOf(frame).length();
+            details.add("Alone", formatDuration(alone) + " (estimated)");
+        }
         details.add("On GPU", formatDuration(frame.onGpu));
         details.add("Lost to others", formatDuration(frame.lost));
         details.add("Copying", formatDuration(frame.copying));
@@ -87,7 +86,6 @@ private:
     const FrameSeries& series_;
     const std::string& name_ = series_.name;
     std::optional<Nanos> deadline_;
-    std::vector<Nanos> alone_;
 };
 
 template Tracks tracksOf<FrameTrack>(const Analysis&);

@@ -46,7 +46,7 @@ public:
     Paint paintOf(std::uint32_t index) const override {
         return {Ink::Gap, static_cast<std::uint32_t>(gaps_[index].cause)};
     }
-    Link linkOf(std::uint32_t) const override { return {}; }
+    Link linkOf(std::uint32_t index) const override { return &gaps_[index]; }
     EventTest matcher(const SearchText& text) const override {
         std::array<bool, kGapCauses> matches{};
         for (std::size_t cause = 0; cause < kGapCauses; ++cause) {
@@ -61,7 +61,7 @@ public:
         details.title = "Gap: " + details.title;
         details.countedIn = {"gaps", "cause", std::string(nameOf(gap.cause).id)};
         details.add("Duration", formatDuration(gap.end - gap.start));
-        details.add("Cause", fmt::format("{} ({})", nameOf(gap.cause).meaning, nameOf(gap.cause).id));
+        details.add("Cause", std::string(nameOf(gap.cause).meaning));
         if (gap.range != 0) {
             details.add("In NVTX range", trace_.printableText(gap.range));
         }

@@ -22,6 +22,8 @@ public:
     GpuTrack(const Analysis& analysis, GpuProcessId id)
         : TrackOf<Event>(analysis.trace, analysis.trace.processOf(id), {}), analysis_(analysis), id_(id) {}
 
+    GpuProcessId gpuProcess() const final { return id_; }
+
 protected:
     using TrackOf<Event>::trace_;
 

@@ -14,7 +14,7 @@ public:
         return this->trace_.printableText(this->events_[index].name);
     }
     Paint paintOf(std::uint32_t) const override { return {Ink::Tint}; }
-    Link linkOf(std::uint32_t) const override { return {}; }
+    Link linkOf(std::uint32_t index) const override { return &this->events_[index]; }
     EventTest matcher(const SearchText& text) const override {
         return [this, &text](std::uint32_t index) { return text.isIn[this->events_[index].name]; };
     }

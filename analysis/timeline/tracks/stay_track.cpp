@@ -5,6 +5,7 @@
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/sharing/sharing_types.h"
 #include "analysis/table/format.h"
+#include "analysis/timeline/running_time.h"
 #include "analysis/timeline/tracks/track_of.h"
 
 namespace slicescope {
@@ -50,8 +51,15 @@ public:
         for (auto& [holder, lanes] : lanesBy(events_, holderOf)) {
             const std::vector<ProcessId>& clients = mpsGroups[holder.first];
             for (Lane& lane : lanes) {
-                rows.overlay(std::move(lane)).sharers =
-                    clients.size() > 1 ? clients : std::vector<ProcessId>();
+                Strip& strip = rows.overlay(std::move(lane));
+                if (clients.size() > 1) {
+                    strip.sharers = clients;
+                } else if (const GpuProcessId id = holder.first;
+                           id != kNone && !trace_.gpuProcess(id).kernels().empty()) {
+                    strip.running =
+                        &running_.try_emplace(id, trace_.gpuProcess(id).kernels(), sharing_.of(id).held)
+                             .first->second;
+                }
             }
         }
     }
@@ -75,6 +83,9 @@ public:
             stay.gpuProcess == kNone ? Source::Inferred : sharing_.of(stay.gpuProcess).sourceAt(stay.start);
         details.add("Held the GPU", fmt::format("{} ({})", formatDuration(stay.end - stay.start),
                                                 stay.guessed ? "estimated" : nameOf(source)));
+        if (const auto running = running_.find(stay.gpuProcess); running != running_.end()) {
+            details.add("On GPU", formatDuration(running->second.within(spanOf(stay))));
+        }
         if (stay.guessed) {
             details.add("Order", "unknown: it had about this much of the GPU hereabouts");
         }
@@ -93,6 +104,7 @@ public:
 private:
     const Sharing& sharing_;
     GpuId gpu_;
+    std::map<GpuProcessId, RunningTime> running_;
 };
 
 template Tracks tracksOf<StayTrack>(const Analysis&);

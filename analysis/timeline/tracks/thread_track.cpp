@@ -7,6 +7,7 @@
 #include "analysis/features/host/thread_history.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/details.h"
+#include "analysis/timeline/legend.h"
 #include "analysis/timeline/tracks/track_of.h"
 
 namespace slicescope {
@@ -97,7 +98,7 @@ public:
         const ThreadBox& box = boxes_[index];
         if (box.row != ThreadBox::Row::Stack) {
             return box.row == ThreadBox::Row::State
-                       ? wordsFor(box.state)
+                       ? wordsForState(box.state)
                        : index_.nameOf(trace_.catalog().stacks().leafOf(box.stack));
         }
         const std::string site = index_.siteOf(box.stack).label();
@@ -154,13 +155,6 @@ public:
     }
 
 private:
-    static std::string wordsFor(ThreadState state) {
-        return state == ThreadState::Gil        ? "waiting for the GIL"
-               : state == ThreadState::Runnable ? "waiting for a core"
-               : state == ThreadState::OffCpu   ? "off the CPU"
-                                                : std::string(nameOf(state));
-    }
-
     /// Those that call CUDA most, and then those that run most.
     std::vector<ThreadId> threadsByImportance() const {
         const auto& histories = host::historiesOf(analysis_);

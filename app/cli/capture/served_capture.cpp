@@ -1,6 +1,7 @@
 #include "analysis/model/names.h"
 #include "analysis/render/writers.h"
 #include "app/cli/capture/capture.h"
+#include "app/cli/capture/glimpse.h"
 #include "app/cli/capture/live_view.h"
 #include "app/cli/capture/output_relay.h"
 #include "app/cli/capture/protocol.h"
@@ -39,7 +40,19 @@ CaptureSession servedSession(Protocol& protocol, const CaptureArguments& capture
     absolute.file = std::filesystem::absolute(output.file.empty() ? datedName() : output.file);
     FileOutput file = fileOutputFor(absolute);
     file.existing = output.file.empty() ? ExistingFile::Avoid : file.existing;
-    const auto report = [&protocol](const CaptureTotals& totals, const Trace& /*trace*/, const Table& table) {
+    // Shared, because each second's call gets a copy of this function.
+    const auto live = std::make_shared<std::string>(output.liveFile);
+    const auto report = [&protocol, live](const CaptureTotals& totals, const Trace& trace,
+                                          const Table& table) {
+        try {
+            if (!live->empty()) {
+                offerGlimpse(trace, *live);
+            }
+        } catch (const Error& error) {
+            live->clear();
+            protocol.send(Message("warning").add(
+                "message", std::string("The live timeline stops here: ") + error.what()));
+        }
         protocol.send(withTotals("progress", totals).addJson("processes", jsonOf(table)));
         return true;
     };

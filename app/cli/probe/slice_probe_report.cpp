@@ -127,7 +127,7 @@ std::string sliceProbeReport(Observations observations, int device, bool asJson)
         probe::contestOf(probe::stretchesOf(observations[0].log), probe::stretchesOf(observations[1].log));
     if (const TimeSlice& found = sharingOf(analysis).gpus.front().timeSlice; !found.known()) {
         AnalysisOptions options{.whyNoSlice = whyNoSlice(found, contest)};
-        analysis = analyse(std::move(analysis.trace), std::move(options));
+        analysis = analyse(analysis.shared, std::move(options));
     }
     Report report = buildReport(analysis);
     report.summary = summaryOf(analysis, observations, contest, device);

@@ -8,6 +8,7 @@
 #include "app/cli/remote/fetched_files.h"
 #include "app/cli/tell.h"
 #include "collector/base/fd_io.h"
+#include "collector/base/files.h"
 #include "collector/remote/client.h"
 
 namespace slicescope {
@@ -67,7 +68,7 @@ private:
 class ProtocolListener final : public remote::Listener {
 public:
     ProtocolListener(Protocol& protocol, OutputArguments output)
-        : protocol_(protocol), files_(std::move(output)) {}
+        : protocol_(protocol), liveFile_(output.liveFile), files_(std::move(output)) {}
 
     void onJob(const Request& /*request*/) override {}
 
@@ -95,6 +96,21 @@ public:
             true);
     }
 
+    /// It is read whole first, so that trouble with this disk cannot cost the link.
+    void onGlimpse(const IncomingFile& file) override {
+        std::string bytes;
+        file.read([&](std::string_view piece) { bytes += piece; });
+        try {
+            if (!liveFile_.empty() && !pathExists(liveFile_)) {
+                Output({liveFile_}).write(bytes);
+            }
+        } catch (const Error& error) {
+            liveFile_.clear();
+            protocol_.send(Message("warning").add(
+                "message", std::string("The live timeline stops here: ") + error.what()));
+        }
+    }
+
     void tell(const std::string& line) override { protocol_.send(Message("notice").add("message", line)); }
     bool isToldToStop() override { return protocol_.isToldToStop(); }
 
@@ -107,6 +123,7 @@ public:
 
 private:
     Protocol& protocol_;
+    std::string liveFile_;
     FetchedFiles files_;
     std::string partial_;
     std::optional<Message> finished_;

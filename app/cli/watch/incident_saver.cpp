@@ -111,7 +111,7 @@ std::string IncidentSaver::writeReport() const {
         Output({folder_.draft(kReport)}).write(textOf(report));
         const std::vector<std::string> account = describeIncident({analysis, kAllTime});
         return account.size() > 1 ? " " + account[1] : "";
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
         return std::string(" It has no report beside it: ") + withOption(error.what(), "--dir");
     }
 }

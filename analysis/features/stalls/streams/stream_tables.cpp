@@ -52,7 +52,7 @@ void fillHolds(const Scope& scope, Table& table) {
         const GpuProcess& gpuProcess = scope.trace.gpuProcess(id);
         for (const Tally& tally : stallTotalsOf(scope)[id].holds) {
             if (const Hold* worst = listedHoldOf(stallsOf(scope)[id].holds, tally.work)) {
-                const CauseName& name = nameOf(worst->cause);
+                const Cause& name = nameOf(worst->cause);
                 table.rows.push_back(scope.gpuProcessRow(
                     gpuProcess,
                     {std::string(name.id), tally.count, tally.total, tally.longest.length(),
@@ -148,7 +148,7 @@ const TableSpec kHoldsTable{
     .title = "What held kernels and copies",
     .meaning = "What held kernels and copies in the steady part, by cause.",
     .columns =
-        ofGpuProcess({{{"cause", "Cause"}, "The cause's id"},
+        ofGpuProcess({{{"cause", "Cause", Text, Always, {}, Holds::Cause}, "The cause's id"},
                       {{"count", "Count", Count}, "How many there were"},
                       {{"total_ns", "Total", Duration}, "The sum of the waits, which may overlap"},
                       {{"max_ns", "Longest", Duration}, "The longest"},
@@ -164,7 +164,7 @@ const TableSpec kHoldListTable{
     .columns = ofGpuProcess({{{"work", "Work"}, "The kernel or copy that waited"},
                              {{"ready_ns", "Ready at", Time, WhereThereIsRoom}, "When it could have started"},
                              {{"duration_ns", "Waited", Duration}, "How long it lasted"},
-                             {{"cause", "Cause"}, "The cause's id"},
+                             {{"cause", "Cause", Text, Always, {}, Holds::Cause}, "The cause's id"},
                              {{"blocker", "Behind", Text, Always, "–"}, "What it waited behind"},
                              {{"source", "Source", Text, WhereThereIsRoom}, "How the figures are known"}}),
     .fill = fillHoldList,
