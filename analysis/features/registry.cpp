@@ -66,13 +66,14 @@ std::vector<Problem> problemsOf(const Scope& scope) {
     return problems;
 }
 
-std::vector<std::string> summaryOf(const Scope& scope) {
-    std::vector<std::string> paragraphs;
+void describe(const Scope& scope, Report& report) {
     for (const Summary* summary : allParts(&Feature::summaries)) {
-        std::ranges::move(summary->describe(scope), std::back_inserter(paragraphs));
+        std::vector<std::string> paragraphs = summary->describe(scope);
+        std::erase(paragraphs, "");
+        report.summary.insert(summary->leads ? report.summary.begin() : report.summary.end(),
+                              paragraphs.begin(), paragraphs.end());
+        report.leadingParagraphs += summary->leads ? paragraphs.size() : 0;
     }
-    std::erase(paragraphs, "");
-    return paragraphs;
 }
 
 }  // namespace
@@ -153,7 +154,7 @@ Report buildReport(const Analysis& analysis, Span range, const std::vector<std::
             report.counts = countEvents(scope);
             report.problems = problemsOf(scope);
             if (tableNames.size() != 1) {
-                report.summary = summaryOf(scope);
+                describe(scope, report);
             }
         });
     return report;

@@ -5,6 +5,7 @@
 
 #include "analysis/model/event_array.h"
 #include "analysis/model/names.h"
+#include "analysis/model/sample_store.h"
 #include "analysis/model/span.h"
 #include "collector/events/call_kind.h"
 #include "collector/events/catalog.h"
@@ -84,15 +85,14 @@ public:
     std::vector<GpuProcessId> gpuProcessesOn(GpuId gpu) const;
     const HostProcess& host(ProcessId process) const { return hosts_[process]; }
 
-    /// Sorted by time.
-    std::span<const Sample> samples(CounterId counter) const { return ofCounter(counter).events<Sample>(); }
+    Readings samples(CounterId counter) const { return samples_.of(counter); }
     /// Sorted by start.
     std::span<const Job> jobs() const { return ofWhole_.events<Job>(); }
 
-    const EventArrays<Home::Counter>& ofCounter(CounterId counter) const { return ofCounters_[counter]; }
     const EventArrays<Home::Trace>& ofWhole() const { return ofWhole_; }
 
     /// Passes every span of events of one kind and home: the GPUs' first, then the hosts', then the rest.
+    /// Samples are not among them.
     template <class Visit>
     void forEachArray(Visit visit) const {
         const auto visitAll = [&](const auto& homes) {
@@ -102,7 +102,6 @@ public:
         };
         visitAll(gpuProcesses_);
         visitAll(hosts_);
-        visitAll(ofCounters_);
         ofWhole_.forEachKind(visit);
     }
 
@@ -130,7 +129,7 @@ private:
     Catalog catalog_;
     std::vector<GpuProcess> gpuProcesses_;
     std::vector<HostProcess> hosts_;
-    std::vector<EventArrays<Home::Counter>> ofCounters_;
+    SampleStore samples_;
     EventArrays<Home::Trace> ofWhole_;
     std::vector<CallKind> callKinds_;
     Span span_;

@@ -64,8 +64,6 @@ auto& TraceBuilder::homeOf(const Event& event) {
         return grownTo(work_, ContextId{owner});
     } else if constexpr (kHome == Home::Host) {
         return grownTo(trace_.hosts_, catalog().processOf(owner));
-    } else if constexpr (kHome == Home::Counter) {
-        return grownTo(trace_.ofCounters_, CounterId{owner});
     } else {
         return trace_.ofWhole_;
     }
@@ -92,11 +90,13 @@ void TraceBuilder::keep(Event event) {
             }
         }
     });
-    if (isPossible) {
-        homeOf(event).template array<Event>().append(event);
-    } else {
+    if (!isPossible) {
         catalog().addProblem(
             {"invalid_values", 1, "Events with an impossible size or reading were left out."});
+    } else if constexpr (std::is_same_v<Event, Sample>) {
+        trace_.samples_.append(event);
+    } else {
+        homeOf(event).template array<Event>().append(event);
     }
 }
 
@@ -233,7 +233,7 @@ void TraceBuilder::describeHosts() {
 Trace TraceBuilder::finish() {
     trace_.gpuProcesses_ = mergeContextsIntoGpuProcesses();
     trace_.hosts_.resize(catalog().processes().size());
-    trace_.ofCounters_.resize(catalog().counters().size());
+    trace_.samples_.sort();
     sortEvents();
     correctEstimatedStarts();
     linkWorkToCalls();
@@ -251,6 +251,11 @@ Trace TraceBuilder::finish() {
             trace_.gpuSpan_ = LivesIn<Event, Home::Gpu> ? bounds.value_or(Span{}) : trace_.gpuSpan_;
         }
     });
+    for (CounterId counter = 0; counter < catalog().counters().size(); ++counter) {
+        if (const std::span<const Nanos> times = trace_.samples(counter).times(); !times.empty()) {
+            widenHull(bounds, {times.front(), times.back() + 1});
+        }
+    }
     trace_.span_ = bounds.value_or(Span{});
 
     for (const StringId name : catalog().functions()) {

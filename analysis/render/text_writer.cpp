@@ -154,6 +154,9 @@ std::string warningsOf(const Report& report) {
 /// The summary, and what makes it doubtful.
 std::string openingOf(const Report& report) {
     std::string text;
+    for (const std::string& paragraph : std::span(report.summary).first(report.leadingParagraphs)) {
+        text += wrapped(paragraph) + '\n';
+    }
     for (const std::string& part : {summaryTextOf(report), warningsOf(report)}) {
         text += part.empty() ? "" : part + '\n';
     }
@@ -212,7 +215,7 @@ std::string textOf(const Report& report) {
     if (findings != nullptr && (!findings->rows.empty() || report.counts.kernels > 0)) {
         text += sectionOf(*findings, findings->summaryRows, report.traceSpan.start) + '\n';
     }
-    for (const std::string& paragraph : report.summary) {
+    for (const std::string& paragraph : std::span(report.summary).subspan(report.leadingParagraphs)) {
         text += wrapped(paragraph) + '\n';
     }
     text += wrapped(describeContents(report));

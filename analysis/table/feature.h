@@ -96,6 +96,8 @@ struct Finder {
 struct Summary {
     int rank;
     std::vector<std::string> (&describe)(const Scope& scope);
+    /// It comes before the summary of the processes too.
+    bool leads = false;
 };
 
 struct GapBar;

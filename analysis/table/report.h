@@ -29,6 +29,8 @@ struct Report {
     std::vector<Problem> problems;
     /// Paragraphs of plain sentences.
     std::vector<std::string> summary;
+    /// So many of them come before all else, since they say why the trace was saved.
+    std::size_t leadingParagraphs = 0;
     std::vector<Table> tables;
     /// Safe to print, and empty if unknown.
     std::string host;

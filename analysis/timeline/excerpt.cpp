@@ -127,7 +127,7 @@ private:
     bool isInView(const TimelineRow& row) const {
         const Span range = excerpt_.viewport.range;
         if (row.curve) {
-            return samplesIn(row.curve->samples, range).size() > 1;
+            return row.curve->samples.within(range).size() > 1;
         }
         return std::ranges::any_of(row.strips, [&](const Strip& strip) {
             return strip.index.firstReaching(range.start) < strip.index.firstStartingFrom(range.end);

@@ -42,10 +42,10 @@ public:
     }
 
     void operator()(const Range* range) {
-        addPlaceOf(*range, labels().ofRanges[range - host().ranges().data()]);
+        addPlaceOf(*range, tree().ofRanges[range - host().ranges().data()]);
     }
     void operator()(const Operator* called) {
-        addPlaceOf(*called, labels().ofOperators[called - host().events<Operator>().data()]);
+        addPlaceOf(*called, tree().ofOperators[called - host().events<Operator>().data()]);
     }
 
     void operator()(const Frame* frame) {
@@ -97,7 +97,7 @@ public:
 
 private:
     const HostProcess& host() const { return trace_.host(process_); }
-    const RangeLabels& labels() const { return attributionsOf(analysis_)[process_].tree.labels; }
+    const RangeTree& tree() const { return attributionsOf(analysis_)[process_].tree; }
 
     void add(std::string label, const std::string& value, Lead lead) {
         found_.push_back({std::move(label), elided(value, kLongestTitle), std::move(lead)});
@@ -154,11 +154,11 @@ private:
     }
 
     template <class Event>
-    void addPlaceOf(const Event& nested, std::uint32_t label) {
+    void addPlaceOf(const Event& nested, NodeId node) {
         addRangesAround(nested.thread, spanOf(nested));
         addFrameAt(nested.start);
-        if (label != kNone) {
-            details_.countedIn = {"ranges", "name", printable(labels().nameOf(label).text)};
+        if (node != kNone && node != kRootNode) {
+            details_.countedIn = {"ranges", "name", printable(tree().nameOf(node).text)};
         }
     }
 

@@ -9,7 +9,7 @@ std::string labelOfColour(Ink ink, std::uint32_t colour) {
     switch (ink) {
         case Ink::Gap: return std::string(nameOf(static_cast<GapCause>(colour)).title);
         case Ink::State: return wordsForState(static_cast<ThreadState>(colour));
-        case Ink::Held: return "held";
+        case Ink::Held: return "had the GPU";
         case Ink::Uncertain: return "order unknown";
         default: return "unrecorded";
     }
@@ -42,6 +42,7 @@ void Legend::add(const TimelineRow& row, const RowPicture& picture) {
     for (const BusyColumn& column : picture.columns) {
         addShape(column, column.extent.width() * (column.to - column.from));
     }
+    hasSwitchedKernel_ |= !picture.switchedOut.empty() && row.style != &kHeadingStyle;
     const bool hasShapes = !picture.boxes.empty() || !picture.columns.empty();
     for (const auto& [mark, isShown] : {std::pair(Mark::Kernel, hasShapes && row.isGpu()),
                                         {Mark::BusyShare, !picture.columns.empty() && !row.curve},
@@ -62,7 +63,11 @@ std::vector<Legend::Entry> Legend::entries() const {
     std::vector<Entry> entries;
     entries.reserve(marks_.size() + widths_.size());
     for (const Mark mark : marks_) {
-        entries.push_back({kLabels.at(static_cast<std::size_t>(mark)), mark, {{}, Ink::Solid, 0}});
+        entries.push_back({mark == Mark::SwitchedOut && !hasSwitchedKernel_
+                               ? "waiting for the GPU"
+                               : kLabels.at(static_cast<std::size_t>(mark)),
+                           mark,
+                           {{}, Ink::Solid, 0}});
     }
     std::vector<std::pair<std::pair<Ink, std::uint32_t>, double>> colours(widths_.begin(), widths_.end());
     std::ranges::stable_sort(colours, std::greater(), [](const auto& colour) { return colour.second; });

@@ -28,6 +28,8 @@ private:
     void addShape(const Shape& shape, double width);
 
     std::set<Mark> marks_;
+    /// A heading has the same hatching for any work that waits.
+    bool hasSwitchedKernel_ = false;
     std::map<std::pair<Ink, std::uint32_t>, double> widths_;
 };
 

@@ -67,11 +67,12 @@ std::optional<Pick> pickLastOfRun(const Timeline& timeline, ProcessId process, S
     });
 }
 
-std::ptrdiff_t nearestSample(std::span<const Sample> samples, Nanos time) {
-    const auto later = std::ranges::lower_bound(samples, time, {}, &Sample::time);
+std::ptrdiff_t nearestSample(const Readings& samples, Nanos time) {
+    const std::span<const Nanos> times = samples.times();
+    const auto later = std::ranges::lower_bound(times, time);
     const bool takesEarlier =
-        later == samples.end() || (later != samples.begin() && time - later[-1].time < later->time - time);
-    return later - samples.begin() - (takesEarlier ? 1 : 0);
+        later == times.end() || (later != times.begin() && time - later[-1] < *later - time);
+    return later - times.begin() - (takesEarlier ? 1 : 0);
 }
 
 }  // namespace

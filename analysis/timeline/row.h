@@ -59,7 +59,7 @@ struct Strip {
 /// A track's values over time.
 struct Curve {
     const Track* track;
-    std::span<const Sample> samples;
+    Readings samples;
     /// The values at the bottom and at the top of the row.
     std::int64_t floor = 0;
     std::int64_t fullScale = 0;

@@ -107,13 +107,14 @@ void addMarks(RowPicture& picture, LodIndex::Tags tags, Extent extent) {
     }
 }
 
-std::int64_t highestOf(const Curve& curve, std::span<const Sample> samples) {
+std::int64_t highestOf(const Curve& curve, const Readings& samples) {
     std::int64_t highest = samples.front().value;
-    const std::size_t end = samples.data() + samples.size() - curve.samples.data();
-    for (std::size_t at = samples.data() - curve.samples.data(); at < end;) {
+    const std::span<const std::int64_t> all = curve.samples.values();
+    const std::size_t first = samples.values().data() - all.data();
+    const std::size_t end = first + samples.size();
+    for (std::size_t at = first; at < end;) {
         const bool takesBlock = at % Curve::kPeakBlock == 0 && at + Curve::kPeakBlock <= end;
-        highest =
-            std::max(highest, takesBlock ? curve.peaks[at / Curve::kPeakBlock] : curve.samples[at].value);
+        highest = std::max(highest, takesBlock ? curve.peaks[at / Curve::kPeakBlock] : all[at]);
         at += takesBlock ? Curve::kPeakBlock : 1;
     }
     return highest;
@@ -121,7 +122,7 @@ std::int64_t highestOf(const Curve& curve, std::span<const Sample> samples) {
 
 /// A column shows its highest sample, so that no spike is lost, and between samples the line that joins them.
 RowPicture levelsOf(const Curve& curve, const Viewport& viewport) {
-    const std::span<const Sample> samples = curve.samples;
+    const Readings& samples = curve.samples;
     if (samples.empty()) {
         return {.remark = curve.remark};
     }
@@ -129,7 +130,7 @@ RowPicture levelsOf(const Curve& curve, const Viewport& viewport) {
     const std::uint32_t colour = *curve.track->paintOf(0).colour;
     viewport.forEachCell(viewport.range, cellLengthOf(viewport), [&](Span cell) {
         std::optional<double> value;
-        if (const std::span<const Sample> within = samplesIn(samples, cell); !within.empty()) {
+        if (const Readings within = samples.within(cell); !within.empty()) {
             value = static_cast<double>(highestOf(curve, within));
         } else if (const Integral sum = integrate(samples, cell); sum.covered > 0) {
             value = sum.area / static_cast<double>(sum.covered);

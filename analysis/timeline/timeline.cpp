@@ -4,6 +4,7 @@
 
 #include "analysis/features/chip/chip_report.h"
 #include "analysis/timeline/row_maker.h"
+#include "analysis/timeline/viewport.h"
 #include "collector/base/progress.h"
 
 namespace slicescope {
@@ -100,7 +101,18 @@ void Timeline::addGroup(ProcessId process, std::string label, const SpanSet& win
 }
 
 Span Timeline::openingRange() const {
-    return analysis_.trace.gpuSpan().empty() ? analysis_.trace.span() : analysis_.trace.gpuSpan();
+    const Span work = analysis_.trace.gpuSpan();
+    std::optional<Span> kernels;
+    for (const GpuProcess& gpuProcess : analysis_.trace.gpuProcesses()) {
+        if (!gpuProcess.kernels().empty()) {
+            widenHull(kernels, {gpuProcess.kernels().front().start, gpuProcess.kernels().back().end});
+        }
+    }
+    // Loading a model can take seconds of copies, which would squeeze the kernels into a corner.
+    if (kernels && kernels->length() < work.length() / 10) {
+        return padded(*kernels, 0.25).clippedTo(work);
+    }
+    return work.empty() ? analysis_.trace.span() : work;
 }
 
 }  // namespace slicescope

@@ -39,6 +39,7 @@ inline constexpr Limit kStackDepth{4096, "frames in one call stack"};
 inline constexpr Limit kCounters{4096, "counters"};
 inline constexpr Limit kProblems{16'384, "different problems"};
 inline constexpr Limit kLogBytes{1 << 30, "bytes of log"};
+inline constexpr Limit kTegrastatsBytes{std::uint64_t{4} << 30, "bytes of log"};
 inline constexpr Limit kEventDays{10'000, "days of events, added up"};
 inline constexpr Limit kPebibytes{1024, "PiB of copies and memory events, added up"};
 

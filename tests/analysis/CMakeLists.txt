@@ -24,9 +24,11 @@ slicescope_test(programs
     frames/loops_test.cpp
     frames/pacing_test.cpp
     model/missing_work_test.cpp
+    model/sample_store_test.cpp
     model/waits_after_copies_test.cpp
     report/advice_test.cpp
     report/costs_test.cpp
+    report/summary_test.cpp
     what_if/player_test.cpp
     what_if/what_if_test.cpp LABEL analysis)
 
@@ -47,6 +49,7 @@ slicescope_test(files
     import/kineto_ranks_test.cpp
     import/nvprof_csv_test.cpp
     import/other_formats_test.cpp
+    import/partial_trace_test.cpp
     import/same_process_test.cpp
     import/tegrastats_stamps_test.cpp
     report/names_test.cpp LABEL analysis)

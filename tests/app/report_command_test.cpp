@@ -64,9 +64,10 @@ TEST_F(ReportCommand, PlacesALogBesideARecording) {
 TEST_F(ReportCommand, LeadsWithTheAnswer) {
     const test::Outcome outcome = slicescope("report two.sscope");
     EXPECT_EQ(outcome.status, 0);
-    EXPECT_THAT(outcome.out, testing::StartsWith("app 1 and app 2 took turns on GPU 0"));
+    EXPECT_THAT(outcome.out, testing::ContainsRegex("^Process +Rate.*Time slicing: run without app "
+                                                    "2.*Findings.*app 1 and app 2 took turns on GPU 0"));
     EXPECT_THAT(outcome.out, HasSubstr("The time slice is 2.00 ms"));
-    EXPECT_THAT(outcome.out, HasSubstr("It is incomplete"));
+    EXPECT_THAT(outcome.out, HasSubstr("The trace is incomplete"));
 }
 
 TEST_F(ReportCommand, JsonHasEveryPromisedKey) {

@@ -1,11 +1,14 @@
 #include <benchmark/benchmark.h>
+#include <fmt/format.h>
 
 #include "analysis/features/registry.h"
 #include "analysis/features/what_if/frame_picture.h"
 #include "analysis/features/what_if/what_if_report.h"
 #include "analysis/io/load/load_trace.h"
+#include "collector/store/store_writer.h"
 #include "tests/support/files.h"
 #include "tests/support/simulator.h"
+#include "tests/support/writable_database.h"
 
 namespace slicescope {
 namespace {
@@ -60,6 +63,67 @@ void slider(benchmark::State& state, const char* example) {
     }
 }
 
+void reportOn(benchmark::State& state, const std::vector<std::string>& files) {
+    for ([[maybe_unused]] auto iteration : state) {
+        const Analysis analysis = analyse(loadTrace(sourcesOf(files)));
+        const Report report = buildReport(analysis);
+        state.counters["events"] = static_cast<double>(report.counts.kernels + report.counts.calls);
+    }
+}
+
+std::string written(const std::filesystem::path& path, const std::function<void(test::Scene&)>& fill) {
+    StoreWriter writer(path);
+    test::Scene scene(writer);
+    fill(scene);
+    writer.catalog().setComplete(true);
+    writer.finish();
+    return path;
+}
+
+// In these three, each file, stream or process brings the same work.
+
+/// Copies of a real recording, as of runs that follow each other.
+void moreFiles(benchmark::State& state) {
+    const test::TempDir folder;
+    std::vector<std::string> files;
+    for (std::int64_t run = 0; run < state.range(0); ++run) {
+        files.push_back(folder / (std::to_string(run) + ".sscope"));
+        std::filesystem::copy_file(test::sourcePath("resources/examples/modules.sscope"), files.back());
+        test::writableDatabase(files.back()).execute(fmt::format("UPDATE processes SET pid = pid + {}", run));
+    }
+    reportOn(state, files);
+}
+
+/// Each round launches a kernel into every stream, and they all run at once.
+void moreStreams(benchmark::State& state) {
+    const test::TempDir folder;
+    const auto streams = static_cast<int>(state.range(0));
+    reportOn(state, {written(folder / "streams.sscope", [&](test::Scene& scene) {
+                 for (int index = 0; index < 500 * streams; ++index) {
+                     const Nanos start = kMs + index * (5 * kUs) + index / streams * (streams * (5 * kUs));
+                     scene.kernel(1, start, start + streams * (4 * kUs),
+                                  {"gemm", 10 + index % streams, 0, start - 3 * kUs});
+                 }
+             })});
+}
+
+/// The second argument says whether there are switch records.
+void moreProcesses(benchmark::State& state) {
+    const test::TempDir folder;
+    const test::Program program{.kernels = {100 * kUs, 40 * kUs, 160 * kUs},
+                                .burst = 90,
+                                .switchRecords = state.range(1) != 0,
+                                .nvtx = true};
+    reportOn(state, {written(folder / "processes.sscope", [&](test::Scene& scene) {
+                 simulate({.duration = state.range(0) * 500 * kMs,
+                           .programs = std::vector(state.range(0), program)},
+                          1, scene);
+             })});
+}
+
+BENCHMARK(moreFiles)->Arg(10)->Arg(100)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(moreStreams)->Arg(20)->Arg(200)->Arg(2000)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(moreProcesses)->ArgsProduct({{4, 40, 400}, {0, 1}})->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(prediction)
     ->ArgNames({"events", "records"})
     ->ArgsProduct({{10'000'000}, {0, 1}})

@@ -1,5 +1,6 @@
 #include <benchmark/benchmark.h>
 #include <malloc.h>
+#include <sys/resource.h>
 
 #include <QApplication>
 #include <QImage>
@@ -59,6 +60,12 @@ double heapBytes() {
     return static_cast<double>(heap.uordblks + heap.hblkhd);
 }
 
+double peakGigabytes() {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return static_cast<double>(usage.ru_maxrss) * 1024 / 1e9;
+}
+
 /// Zooms from the whole trace down to 50 µs, and pans a little at every step.
 std::vector<Span> tour(Viewport viewport) {
     const Span whole = viewport.range;
@@ -101,7 +108,7 @@ BENCHMARK(frame)
     ->ArgName("events")
     ->Arg(100'000)
     ->Arg(10'000'000)
-    ->Arg(50'000'000)
+    ->Arg(100'000'000)
     ->Iterations(1000)
     ->Unit(benchmark::kMillisecond);
 
@@ -134,7 +141,7 @@ private:
 };
 
 /// Opens a trace, and goes through the tabs, the findings, the rows, a search and a range.
-void useWindow(benchmark::State& state, const MainWindow::Loader& load) {
+void useWindow(benchmark::State& state, const std::filesystem::path& file, const MainWindow::Loader& load) {
     for ([[maybe_unused]] auto iteration : state) {
         MainWindow window(load);
         window.resize(1920, 1080);
@@ -143,15 +150,28 @@ void useWindow(benchmark::State& state, const MainWindow::Loader& load) {
         const Watchdog watchdog;
         const Clock::time_point start = Clock::now();
         const auto settle = [&] { watchdog.await([&] { return window.page()->busy(); }); };
-        window.open({"trace"});
+        window.open({file});
         watchdog.await([&] { return window.page() == nullptr && window.failure().isEmpty(); });
         if (window.page() == nullptr) {
             state.SkipWithError(qPrintable(window.failure()));
             return;
         }
+        state.counters["picture_s"] = std::chrono::duration<double>(Clock::now() - start).count();
+        watchdog.await([&] { return window.isLoading(); });
         state.counters["timeline_s"] = std::chrono::duration<double>(Clock::now() - start).count();
         settle();
         state.counters["findings_s"] = std::chrono::duration<double>(Clock::now() - start).count();
+        state.counters["open_gb"] = peakGigabytes();
+        std::vector<double> milliseconds;
+        TimelineView& timeline = window.page()->timeline();
+        for (const Span view : tour({window.document()->analysis.trace.span(), timeline.width()})) {
+            timeline.showRange(view);
+            const Clock::time_point before = Clock::now();
+            timeline.repaint();
+            milliseconds.push_back(std::chrono::duration<double, std::milli>(Clock::now() - before).count());
+            watchdog.await([] { return false; });
+        }
+        state.counters["frame_p99_ms"] = quantile(milliseconds, 0.99);
         auto* tabs = window.findChild<QTabWidget*>("tabs");
         for (int tab = 0; tab < tabs->count(); ++tab) {
             tabs->setCurrentIndex(tab);
@@ -159,31 +179,33 @@ void useWindow(benchmark::State& state, const MainWindow::Loader& load) {
         }
         window.findChild<QLineEdit*>("search")->setText("e");
         for (QAction* action : window.page()->timeline().actions() + window.page()->actions()) {
-            action->trigger();
-            settle();
+            if (!action->text().endsWith("…")) {
+                action->trigger();
+                settle();
+            }
         }
+        state.counters["peak_gb"] = peakGigabytes();
         state.counters["longest_block_ms"] = watchdog.longestMs();
     }
 }
 
 /// SLICESCOPE_BENCHMARK_TRACE names the file.
 void openFile(benchmark::State& state) {
-    useWindow(state, [](const MainWindow::Files&) {
-        return analyse(loadTrace(
-            qEnvironmentVariable("SLICESCOPE_BENCHMARK_TRACE", "SLICESCOPE_BENCHMARK_TRACE").toStdString()));
-    });
+    const QString file = qEnvironmentVariable("SLICESCOPE_BENCHMARK_TRACE", "SLICESCOPE_BENCHMARK_TRACE");
+    useWindow(state, file.toStdString(),
+              [](const MainWindow::Files& files) { return loadTrace(files.front()); });
 }
 
 /// 64 processes take turns, with 2,048 streams between them.
 void crowd(benchmark::State& state) {
-    useWindow(state, [](const MainWindow::Files&) {
+    useWindow(state, "crowd", [](const MainWindow::Files&) {
         test::Scene scene;
         for (int index = 0; index < 500'000; ++index) {
             const Nanos start = kMs + index * 50 * kUs + index / 40 * 200 * kUs;
             scene.kernel(1 + index / 40 % 64, start, start + 45 * kUs,
                          {index % 3 == 0 ? "gemm" : "relu", index % 32, 0, start - 5 * kMs});
         }
-        return analyse(scene.finish());
+        return scene.finish();
     });
 }
 

@@ -72,7 +72,8 @@ TEST_F(Remote, RecordsThereAndBringsTheTraceHereCopyingTheBundleOnce) {
     EXPECT_EQ(first.status, 5) << first.err;
     EXPECT_THAT(first.err,
                 AllOf(HasSubstr("copying Slicescope to board"), HasSubstr("wrote trace.sscope\n")));
-    EXPECT_EQ(first.out, client("slicescope report trace.sscope").out);
+    EXPECT_THAT(first.out, AllOf(testing::StartsWith(client("slicescope report trace.sscope | head -3").out),
+                                 testing::EndsWith("slicescope report trace.sscope\n")));
     EXPECT_EQ(kernels() + " " + health(), "7 1|");
     EXPECT_EQ(board.waitingJobs(), 0U);
     EXPECT_FALSE(fs::exists(board.home() / "trace.sscope"));

@@ -26,6 +26,7 @@
 #include "tests/collector/recorder/tracing.h"
 #include "tests/support/board.h"
 #include "ui/capture/capture_dialog.h"
+#include "ui/timeline/timeline_view.h"
 
 namespace slicescope::test {
 namespace {
@@ -96,6 +97,12 @@ protected:
     void awaitShare() const {
         ASSERT_TRUE(
             soon([this] { return the<QTreeWidget>("shares").findChild<QProgressBar*>() != nullptr; }));
+    }
+
+    /// Where the GPU's work ends in the live timeline; 0 while there is none.
+    Nanos liveEnd() const {
+        const auto* const live = dialog->findChild<TimelineView*>();
+        return live != nullptr ? live->state().timeline.analysis().trace.gpuSpan().end : 0;
     }
 
     static void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
@@ -231,6 +238,25 @@ TEST_F(Capture, ShowsProgressAndOutputUntilStopOpensTheTrace) {
     EXPECT_TRUE(soon([&] { return readFile("/proc/" + std::to_string(pid) + "/cmdline").empty(); }));
 }
 
+TEST_F(Capture, TheLiveTimelineMovesOnUntilAClickFreezesIt) {
+    prepareRecording(kBusy);
+    click("action");
+    ASSERT_TRUE(soon([this] { return liveEnd() > 0; }));
+    auto* const live = dialog->findChild<TimelineView*>();
+    const Nanos frozen = liveEnd();
+    QTest::keyClick(live, Qt::Key_W);
+    EXPECT_TRUE(the<QCheckBox>("freeze").isChecked());
+    for (int update = 0; update < 2; ++update) {
+        ASSERT_TRUE(soon([this, totals = label("totals")] { return label("totals") != totals; }));
+    }
+    EXPECT_EQ(liveEnd(), frozen);
+    click("freeze");
+    EXPECT_TRUE(soon([&] { return liveEnd() > frozen; }));
+    click("action");
+    ASSERT_NO_FATAL_FAILURE(awaitTrace());
+    EXPECT_EQ(health(), "1|");
+}
+
 TEST_F(Capture, EndsAfterTheDurationAndOverwritesOnlyWhenAllowed) {
     writeFile(folder / "trace.sscope", "precious");
     prepareRecording(kBusy);
@@ -343,6 +369,7 @@ TEST_F(Capture, RecordsOnAHostAndAsksForEachPasswordOnce) {
     click("action");
     ASSERT_NO_FATAL_FAILURE(awaitShare());
     EXPECT_EQ(label("state"), "Recording on locked");
+    EXPECT_TRUE(soon([this] { return liveEnd() > 0; }));
     EXPECT_TRUE(soon([this] { return lines("output").ends_with("tester good day\n"); })) << lines("output");
     click("action");
     ASSERT_NO_FATAL_FAILURE(awaitTrace());

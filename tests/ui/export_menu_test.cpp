@@ -33,7 +33,7 @@ protected:
             choose(words) ? window.findChild<QFileDialog*>() : throw std::runtime_error("no such item");
         dialog->setOption(QFileDialog::DontConfirmOverwrite);
         auto* field = dialog->findChild<QLineEdit*>("fileNameEdit");
-        field->setText(qt(folder / name));
+        field->setText(qt((folder / name).string()));
         QTest::keyClick(field, Qt::Key_Return);
     }
 
@@ -55,7 +55,7 @@ TEST_F(Exporting, SavesEveryFormat) {
     EXPECT_THAT(readFile(save("Perfetto", "b.pftrace")), HasSubstr("\x04gemm"));
     EXPECT_THAT(readFile(save("hrome", "b.json")), HasSubstr(R"("name":"gemm")"));
     EXPECT_EQ(loadTrace(save(".sscope", "a.sscope")).gpuProcess(0).kernels().size(), 2);
-    EXPECT_EQ(QImage(qt(save("PNG", "a.png"))).size(), timeline().size());
+    EXPECT_EQ(QImage(qt(save("PNG", "a.png").string())).size(), timeline().size());
     EXPECT_TRUE(window.failure().isEmpty());
 }
 

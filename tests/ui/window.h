@@ -99,13 +99,29 @@ protected:
         window.waitUntilSettled();
     }
 
+    /// Takes the title of a tab, or of one of its tables.
     void showTab(const QString& title) {
-        QTabBar* bar = window.findChild<QTabWidget*>("tabs")->tabBar();
-        for (int tab = 0; tab < bar->count(); ++tab) {
-            if (bar->tabText(tab).remove('&') == title) {
-                click(bar, bar->tabRect(tab).center());
+        const auto clickTab = [&](const QTabWidget& tabs) {
+            for (int tab = 0; tab < tabs.count(); ++tab) {
+                if (tabs.tabText(tab).remove('&') == title) {
+                    click(tabs.tabBar(), tabs.tabBar()->tabRect(tab).center());
+                    return true;
+                }
             }
+            return false;
+        };
+        auto& topics = *window.findChild<QTabWidget*>("tabs");
+        bool isShown = clickTab(topics);
+        for (int topic = 0; !isShown && topic + 1 < topics.count(); ++topic) {
+            click(topics.tabBar(), topics.tabBar()->tabRect(topic).center());
+            isShown = clickTab(*topics.widget(topic)->findChild<QTabWidget*>());
         }
+        ASSERT_TRUE(isShown) << title.toStdString();
+    }
+
+    void openExample(const std::string& name) {
+        window.open({sourcePath("resources/examples/" + name + ".sscope")});
+        window.waitUntilSettled();
     }
 
     /// All the text on show in the widget of that name.
@@ -137,7 +153,7 @@ protected:
     std::function<void()> beforeSavingBytes = [] {};
     MainWindow window{[this](const MainWindow::Files& files) {
                           beforeLoading(files.front());
-                          return analyse(loadTrace(sourcesOf({files.begin(), files.end()})));
+                          return loadTrace(sourcesOf({files.begin(), files.end()}));
                       },
                       Saver{[this](const Destination& destination, const ByteSource& source) {
                                 beforeSavingBytes();

@@ -87,7 +87,7 @@ TEST_F(Window, AGapIsDrawnInItsCausesColourAndSaysWhy) {
                 testing::AllOf(HasSubstr("Late host"), HasSubstr("kernel step in stream 1")));
 
     press(Qt::Key_Escape);
-    showTab("Gaps");
+    showTab("Waits");
     for (QAbstractButton* key :
          window.findChild<QWidget*>("gap_breakdown")->findChildren<QAbstractButton*>()) {
         if (key->text().startsWith("Late host")) {
@@ -101,7 +101,7 @@ TEST_F(Window, ASelectedCopyPointsAtWhatHeldIt) {
     open(stalls);
     click(&timeline(), pointAt(5500 * kUs, "copy row"));
     EXPECT_THAT(textOf("details"),
-                testing::AllOf(HasSubstr("A shared queue, for 2.99 ms"), HasSubstr("MiB in stream 1")));
+                testing::AllOf(HasSubstr("Shared queue, for 2.99 ms"), HasSubstr("MiB in stream 1")));
     EXPECT_EQ(state().blocker.value().event.time().end / kUs, selected().start / kUs - 1);
     EXPECT_EQ(state().wait.value().end, selected().start);
     EXPECT_TRUE(state().launch);
@@ -109,6 +109,8 @@ TEST_F(Window, ASelectedCopyPointsAtWhatHeldIt) {
 
 TEST_F(Window, OpensOnTheGpusWorkWithTheAnswerInView) {
     open(preemption);
+    EXPECT_THAT(textOf("summary"), HasSubstr("Time slicing"));
+    click(window.findChild<QWidget*>("in_words"));
     EXPECT_THAT(textOf("answer"), HasSubstr("app 1 and app 2 took turns"));
     EXPECT_GT(view().start, 101 * kMs);
     EXPECT_TRUE(view().contains(102 * kMs) && view().contains(109 * kMs));
@@ -193,7 +195,7 @@ TEST_F(Window, TablesFollowADraggedRange) {
     open(preemption);
     drag(pointAt(108 * kMs), pointAt(109 * kMs + 500 * kUs));
     EXPECT_THAT(column("kernels", 1), testing::ElementsAre("relu"));
-    EXPECT_THAT(textOf("answer"), HasSubstr("In the selected 1.5"));
+    EXPECT_THAT(textOf("answer"), HasSubstr("in the selected 1.5"));
     showTab("Overlaps");
     EXPECT_THAT(textOf("tabs"), HasSubstr("No two kernels overlap"));
     timeline().setFocus();
@@ -235,7 +237,7 @@ TEST_F(Window, OverlapsAreListedOnDemandAndUnfoldTheirKernel) {
 
 TEST_F(Window, TheTimeSlicesTabGivesTheEstimateAndLeadsToAStay) {
     open(contention);
-    showTab("Time slices");
+    showTab("Sharing");
     EXPECT_THAT(textOf("tabs"), HasSubstr("The time slice is 2.00 ms"));
     EXPECT_THAT(column("wait_matrix", 0), testing::ElementsAre("app 1", "app 2"));
     auto* plot = window.findChild<QWidget*>("stays");
@@ -247,8 +249,10 @@ TEST_F(Window, AClickOnAFindingShowsItsEvidence) {
     open(contention);
     const Report report = buildReport(state().timeline.analysis());
     const Span evidence = report.table("findings")->rows.at(0).evidence.value();
-    EXPECT_THAT(textOf("answer"), HasSubstr("Time slicing cost "));
+    EXPECT_THAT(textOf("answer"),
+                testing::AllOf(HasSubstr("Time slicing\n"), testing::Not(HasSubstr("Taking turns"))));
     click(window.findChild<QAbstractButton*>("finding"));
+    EXPECT_THAT(textOf("answer"), HasSubstr("Taking turns"));
     EXPECT_EQ(evidence.clippedTo(view()), evidence);
     EXPECT_LT(view().length(), 3 * evidence.length());
 }
@@ -261,7 +265,7 @@ TEST_F(Window, AClickOnTinyCopiesSelectsTheLastOfTheirRun) {
         }
         scene.kernel(1, 900 * kUs, 901 * kUs).kernel(1, 1200 * kUs, 1202 * kUs);
     });
-    ASSERT_THAT(textOf("answer"), HasSubstr("Tiny copies cost "));
+    ASSERT_THAT(textOf("answer"), HasSubstr("Tiny copies\n"));
     click(window.findChild<QAbstractButton*>("finding"));
     EXPECT_EQ(selected(), (Span{1155 * kUs, 1157 * kUs}));
     EXPECT_THAT(textOf("details"), HasSubstr("host to device"));
@@ -280,9 +284,10 @@ TEST_F(Window, TheFilterTheAdviceAndACountersScaleFitTheirPlaces) {
     const auto* tabs = window.findChild<QWidget*>("tabs");
     const auto* filter = window.findChild<QWidget*>("table_filter");
     EXPECT_LT(filter->mapTo(tabs, filter->rect().topRight()).x(), tabs->width());
+    click(window.findChild<QAbstractButton*>("finding"));
     EXPECT_THAT(textOf("answer"), HasSubstr("cudaSetDeviceFlags(\u200BcudaDeviceScheduleSpin)"));
     EXPECT_GT(state().rows.left(),
-              timeline().fontMetrics().horizontalAdvance("GPU 0 memory clock0–3,201 MHz") + 36);
+              timeline().fontMetrics().horizontalAdvance("GPU 0 memory clock0–4,000 MHz") + 36);
 }
 
 TEST_F(Window, AClickOnTheLatencyChartSelectsAFrame) {
@@ -297,8 +302,7 @@ TEST_F(Window, AClickOnTheLatencyChartSelectsAFrame) {
 }
 
 TEST_F(Window, ASlowFrameLeadsFromItsCauseToItsParts) {
-    window.open({test::sourcePath("resources/examples/slow-loader.sscope")});
-    window.waitUntilSettled();
+    openExample("slow-loader");
     showTab("Frames");
     ASSERT_EQ(table("slow_causes").model()->rowCount(), 1);
     const Analysis& analysis = state().timeline.analysis();
@@ -333,7 +337,7 @@ TEST_F(Window, ABadFileGetsItsLineAndTheOpenTraceStays) {
 TEST_F(Window, ADroppedFileReplacesTheOpenOne) {
     open(contention);
     QMimeData data;
-    data.setUrls({QUrl::fromLocalFile(qt(write("dropped.sscope", preemption)))});
+    data.setUrls({QUrl::fromLocalFile(qt(write("dropped.sscope", preemption).string()))});
     QDragEnterEvent enter({50, 50}, Qt::CopyAction, &data, Qt::LeftButton, {});
     QApplication::sendEvent(&window, &enter);
     QDropEvent drop({50, 50}, Qt::CopyAction, &data, Qt::LeftButton, {});
@@ -369,7 +373,7 @@ TEST_F(Window, ShowsTheChipsJobsAndCountersAndWhatIsUnavailable) {
 
     const std::vector<TimelineRow>& rows = state().timeline.rows();
     const RowPicture power = pictureOf(state().timeline, rows[rows.size() - 2], state().viewport);
-    EXPECT_NEAR(power.columns.at(power.columns.size() / 2).to, 5.0 / 8, 0.02);
+    EXPECT_NEAR(power.columns.at(power.columns.size() / 2).to, 5.0 / 9.5, 0.02);
     const RowPicture missing = pictureOf(state().timeline, rows.back(), state().viewport);
     EXPECT_TRUE(missing.columns.empty());
     EXPECT_EQ(missing.remark, "Unavailable. Only root may read it.");
@@ -389,6 +393,14 @@ TEST_F(Window, ComparesTheOpenTraceWithAnotherRun) {
     window.waitUntilSettled();
     EXPECT_THAT(textOf("comparison"), HasSubstr("slower.sscope"));
     EXPECT_FALSE(column("compared_frames", 0).empty());
+    const FramePictures pictures =
+        static_cast<ChangePicture*>(window.comparison()->findChild<QWidget*>("change_picture"))
+            ->pictures()
+            .value();
+    EXPECT_THAT(pictures.after.latency, test::within(0.05, 2 * pictures.before.latency));
+    EXPECT_EQ(std::ranges::count(pictures.after.boxes, FramePicture::Tone::Worse, &FramePicture::Box::tone),
+              5)
+        << "four kernels, and the wait for them";
     window.compareWith({folder / "missing.sscope"});
     window.waitUntilSettled();
     EXPECT_THAT(window.failure().toStdString(), HasSubstr("missing.sscope"));
@@ -586,8 +598,7 @@ TEST_F(Window, TheThemeAndTheLayoutAreRemembered) {
 }
 
 TEST_F(Window, TheSliderShowsTheNewFrameBesideTheOld) {
-    window.open({test::sourcePath("resources/examples/slow-loader.sscope")});
-    window.waitUntilSettled();
+    openExample("slow-loader");
     showTab("What if");
     auto* const picture = static_cast<ChangePicture*>(window.findChild<QWidget*>("change_picture"));
     EXPECT_EQ(window.findChild<QComboBox*>("change_subject")->currentText(), "function load_batch");
@@ -603,8 +614,7 @@ TEST_F(Window, TheSliderShowsTheNewFrameBesideTheOld) {
 }
 
 TEST_F(Window, TheCodeTabLeadsFromAFlameToTheGapAndItsStack) {
-    window.open({test::sourcePath("resources/examples/slow-loader.sscope")});
-    window.waitUntilSettled();
+    openExample("slow-loader");
     showTab("Code");
     auto* const canvas = static_cast<FlameCanvas*>(window.findChild<QWidget*>("flames"));
     const auto widest = [&](const std::string& name) {

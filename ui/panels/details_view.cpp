@@ -49,7 +49,7 @@ void DetailsView::setEvent(std::optional<EventRef> event) {
         facts->addWidget(label, row, 0, Qt::AlignTop);
         if (links_ == Links::All ? std::holds_alternative<std::monostate>(fact.lead)
                                  : !std::holds_alternative<EventRef>(fact.lead)) {
-            facts->addWidget(selectable(plainLabel(qt(fact.value))), row, 1);
+            facts->addWidget(selectable(plainLabel(breakable(fact.value))), row, 1);
             continue;
         }
         auto* link =

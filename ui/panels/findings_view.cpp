@@ -89,7 +89,7 @@ void FindingsView::addParagraphs(QVBoxLayout& column, const Report& report, cons
     column.addWidget(link);
     column.addWidget(words->parentWidget());
     // With no line of a summary, they are all that there is to say.
-    show(*link, showsParagraphs_ || report.table("summary")->rows.empty());
+    show(*link, showsParagraphs_ || report.leadingParagraphs > 0 || report.table("summary")->rows.empty());
 }
 
 void FindingsView::showReport(const Report& report, std::optional<Span> range) {

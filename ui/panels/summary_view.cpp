@@ -15,6 +15,7 @@ namespace {
 enum SummaryColumn {
     kSwatchColumn,
     kNameColumn,
+    kFrameColumn,
     kFigureColumn,
     kLateColumn = kFigureColumn + kSummaryColumns.size(),
     kBarColumn,
@@ -91,9 +92,15 @@ void SummaryView::addLine(QGridLayout& grid, const Report& report, const Summary
     });
     grid.addWidget(name, row, kNameColumn, Qt::AlignLeft);
 
-    const auto showSlowest = [this, slowest, process = line.process] {
+    QLabel* const frame = unwrapped(quietLabel(qt(elided(line.frame, 12))), Qt::AlignRight);
+    frame->setToolTip(plainTooltip(qt(line.frame)));
+    grid.addWidget(frame, row, kFrameColumn);
+
+    const bool hasSlowFrames =
+        std::ranges::count(report.table("slow_frames")->rows, line.process, &Row::process) > 0;
+    const auto showSlowest = [this, slowest, hasSlowFrames, process = line.process] {
         leads_.showEvidence(*slowest, process);
-        leads_.showTable("slow_frames");
+        leads_.showTable(hasSlowFrames ? "slow_frames" : "frames");
     };
     for (int column = kFigureColumn; const std::string& figure : line.figures) {
         const bool isLatency =
@@ -129,7 +136,7 @@ void SummaryView::showReport(const Report& report) {
     grid->setHorizontalSpacing(12);
     grid->setVerticalSpacing(1);
     grid->setColumnStretch(kBarColumn, 1);
-    grid->setColumnMinimumWidth(kBarColumn, 30 * fontMetrics().horizontalAdvance('0'));
+    grid->setColumnMinimumWidth(kBarColumn, 24 * fontMetrics().horizontalAdvance('0'));
     const auto addHeading = [&](int column, std::string_view key, const char* title = nullptr) {
         const Column& described = *std::ranges::find(table.columns, key, &Column::key);
         QLabel* const label = unwrapped(quietLabel(title != nullptr ? title : qt(described.title)),
@@ -140,6 +147,7 @@ void SummaryView::showReport(const Report& report) {
     for (int column = kFigureColumn; const char* key : kSummaryColumns) {
         addHeading(column++, key);
     }
+    addHeading(kFrameColumn, "frame");
     addHeading(kBarColumn, "time", "Where the time goes");
     addHeading(kChangeColumn, "change");
     for (std::size_t index = 0; index < std::min(lines.size(), kMostLines); ++index) {

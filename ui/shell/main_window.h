@@ -57,6 +57,7 @@ public:
     /// Runs the event loop until nothing is being loaded, worked out or written.
     void waitUntilSettled();
 
+    bool isLoading() const { return loadJob_.running(); }
     /// Null until a trace is open.
     TracePage* page() const { return page_; }
     /// The same. While the rest is loading, it is the first part.

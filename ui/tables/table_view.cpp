@@ -156,6 +156,15 @@ void TableView::fitColumns() {
         grid_->setColumnHidden(column, givesWay);
         grid_->setColumnWidth(column, widths_[column]);
     }
+    // What is left goes to names that were cut short.
+    for (int column = 0; column + 1 < count && excess < 0; ++column) {
+        if (widths_[column] == widest && !grid_->isColumnHidden(column)) {
+            grid_->resizeColumnToContents(column);
+            const int gain = std::clamp(grid_->columnWidth(column) - widest, 0, -excess);
+            grid_->setColumnWidth(column, widest + gain);
+            excess += gain;
+        }
+    }
     header.setStretchLastSection(endsInText && !grid_->isColumnHidden(count - 1));
 }
 

@@ -128,7 +128,7 @@ Sentences describeCounters(const Scope& scope, const std::string& source) {
     Sentences sentences;
     Sample hottest{.counter = kNone};
     for (CounterId id = 0; id < counters.size(); ++id) {
-        const auto samples = samplesIn(scope.trace.samples(id), scope.range);
+        const auto samples = scope.trace.samples(id).within(scope.range);
         const double mean = meanOf(scope.trace, id, scope.range).value_or(0);
         const Quantity quantity =
             samples.empty() || counters[id].source != source ? Quantity::Unknown : counters[id].quantity;

@@ -29,7 +29,7 @@ std::vector<CounterId> countersInOrder(const Trace& trace) {
 Row counterRow(const Scope& scope, CounterId id) {
     const Counter& counter = scope.trace.catalog().counters()[id];
     const QuantityStyle style = styleOf(counter.quantity);
-    const auto samples = samplesIn(scope.trace.samples(id), scope.range);
+    const auto samples = scope.trace.samples(id).within(scope.range);
     const std::optional<double> mean = meanOf(scope.trace, id, scope.range);
     Cell least;
     Cell most;

@@ -38,7 +38,7 @@ SpanSet pausedTime(const Trace& trace) {
     return SpanSet::of(std::move(ofAll));
 }
 
-std::optional<Energy> energyOutside(const SpanSet& paused, std::span<const Sample> samples, Span range) {
+std::optional<Energy> energyOutside(const SpanSet& paused, const Readings& samples, Span range) {
     constexpr double kMicrowattNanosPerJoule = 1e15;
     Energy energy{.paused = paused.coverage(range)};
     paused.forEachHole(range, [&](Span part) {
@@ -148,9 +148,7 @@ std::optional<Energy> totalEnergy(const Trace& trace, Span range) {
 
 std::optional<Energy> sampledEnergy(const Trace& trace, Span range) {
     const std::optional<Energy> total = totalEnergy(trace, range);
-    const auto sampledTwice = [&](CounterId rail) {
-        return samplesIn(trace.samples(rail), range).size() >= 2;
-    };
+    const auto sampledTwice = [&](CounterId rail) { return trace.samples(rail).within(range).size() >= 2; };
     const bool isSampled = total && total->covered >= (range.length() - total->paused) / 2 &&
                            std::ranges::all_of(railsOfTotal(trace, range), sampledTwice);
     return isSampled ? total : std::nullopt;

@@ -15,7 +15,7 @@ enum class State { Unclear, During, Outside };
 
 /// `stateOf` is called for each sample in turn. A state holds between two samples that both have it.
 template <class StateOf>
-Condition classify(std::span<const Sample> samples, CounterId counter, StateOf stateOf) {
+Condition classify(const Readings& samples, CounterId counter, StateOf stateOf) {
     Condition condition{.counter = counter};
     std::int64_t during = 0;
     std::int64_t outside = 0;
@@ -39,9 +39,8 @@ Condition classify(std::span<const Sample> samples, CounterId counter, StateOf s
 }
 
 /// The highest level that was held for long enough to compare with.
-std::int64_t plateauOf(std::span<const Sample> samples) {
-    std::vector<std::int64_t> values;
-    std::ranges::transform(samples, std::back_inserter(values), &Sample::value);
+std::int64_t plateauOf(const Readings& samples) {
+    std::vector<std::int64_t> values(samples.values().begin(), samples.values().end());
     if (std::ssize(values) <= kLeastReadings) {
         return 0;
     }
@@ -51,7 +50,7 @@ std::int64_t plateauOf(std::span<const Sample> samples) {
 
 CounterId bestSampled(const Trace& trace, Quantity quantity, GpuId gpu, Span range) {
     const std::vector<CounterId> ids = countersFor(trace, quantity, gpu);
-    const auto count = [&](CounterId id) { return samplesIn(trace.samples(id), range).size(); };
+    const auto count = [&](CounterId id) { return trace.samples(id).within(range).size(); };
     return ids.empty() ? kNone : std::ranges::max(ids, {}, count);
 }
 
@@ -65,7 +64,7 @@ Condition loadedDla(const Trace& trace, Span range) {
     std::vector<Span> busy;
     std::vector<Span> notIdle;
     for (CounterId id = 0; id < trace.catalog().counters().size(); ++id) {
-        const auto samples = samplesIn(trace.samples(id), range);
+        const auto samples = trace.samples(id).within(range);
         if (trace.catalog().counters()[id].quantity != Quantity::DlaLoad || samples.empty()) {
             continue;
         }
@@ -81,23 +80,23 @@ Condition loadedDla(const Trace& trace, Span range) {
 }
 
 /// The EMC's load is a share of its present clock. This makes it one of the highest clock seen.
-std::vector<Sample> loadAtTopClock(std::span<const Sample> loads, std::span<const Sample> clocks) {
-    std::vector<Sample> levelled(loads.begin(), loads.end());
+std::vector<std::int64_t> loadAtTopClock(const Readings& loads, const Readings& clocks) {
+    std::vector<std::int64_t> levelled(loads.values().begin(), loads.values().end());
     if (clocks.empty()) {
         return levelled;
     }
-    const std::int64_t top = std::ranges::max(clocks, {}, &Sample::value).value;
-    for (Sample& load : levelled) {
-        const auto clock =
-            std::ranges::lower_bound(clocks.first(clocks.size() - 1), load.time, {}, &Sample::time);
-        load.value = scaled(load.value, fractionOf(clock->value, top));
+    const std::int64_t top = std::ranges::max(clocks.values());
+    for (std::size_t index = 0; index < levelled.size(); ++index) {
+        const std::size_t clock =
+            std::min<std::size_t>(clocks.firstFrom(loads.times()[index]), clocks.size() - 1);
+        levelled[index] = scaled(levelled[index], fractionOf(clocks.values()[clock], top));
     }
     return levelled;
 }
 
 }  // namespace
 
-bool breaksAfter(std::span<const Sample> samples, std::size_t index) {
+bool breaksAfter(const Readings& samples, std::size_t index) {
     constexpr Nanos kShortestBreak = 5'000'000'000;
     constexpr Nanos kMissedSamples = 10;
     const auto gapAfter = [&](std::size_t at) { return samples[at + 1].time - samples[at].time; };
@@ -107,15 +106,9 @@ bool breaksAfter(std::span<const Sample> samples, std::size_t index) {
             (index + 2 < samples.size() && gap / kMissedSamples > gapAfter(index + 1)));
 }
 
-std::span<const Sample> samplesIn(std::span<const Sample> samples, Span range) {
-    const auto first = std::ranges::lower_bound(samples, range.start, {}, &Sample::time);
-    return {first, std::ranges::lower_bound(first, samples.end(), range.end, {}, &Sample::time)};
-}
-
-Integral integrate(std::span<const Sample> samples, Span range) {
+Integral integrate(const Readings& samples, Span range) {
     Integral sum;
-    const std::size_t next =
-        std::ranges::upper_bound(samples, range.start, {}, &Sample::time) - samples.begin();
+    const std::size_t next = samples.firstFrom(range.start + 1);
     for (std::size_t at = std::max<std::size_t>(next, 1); at < samples.size(); ++at) {
         const Sample& from = samples[at - 1];
         const Sample& to = samples[at];
@@ -140,7 +133,7 @@ std::optional<double> meanOf(const Trace& trace, CounterId counter, Span range) 
     if (const Integral sum = integrate(trace.samples(counter), range); sum.covered > 0) {
         return sum.area / static_cast<double>(sum.covered);
     }
-    const auto lone = samplesIn(trace.samples(counter), range);
+    const auto lone = trace.samples(counter).within(range);
     return lone.empty() ? std::nullopt : std::optional(static_cast<double>(lone.front().value));
 }
 
@@ -148,7 +141,7 @@ std::int64_t countInstants(const Trace& trace, Span range) {
     std::vector<Nanos> instants;
     for (CounterId counter = 0; counter < trace.catalog().counters().size(); ++counter) {
         const auto earlier = std::ssize(instants);
-        for (const Sample& sample : samplesIn(trace.samples(counter), range)) {
+        for (const Sample& sample : trace.samples(counter).within(range)) {
             instants.push_back(sample.time);
         }
         std::inplace_merge(instants.begin(), instants.begin() + earlier, instants.end());
@@ -176,7 +169,7 @@ Condition lowClock(const Trace& trace, const Sharing& sharing, GpuProcessId gpuP
     if (counter == kNone) {
         return {};
     }
-    const auto samples = samplesIn(trace.samples(counter), range);
+    const auto samples = trace.samples(counter).within(range);
     const std::int64_t full = plateauOf(samples);
     const SpanSet& demand = sharing.of(gpuProcess).demand;
     bool isWarm = false;
@@ -216,9 +209,10 @@ Condition highEmcLoad(const Trace& trace, GpuId gpu, Span range) {
         return {};
     }
     const CounterId clock = bestSampled(trace, Quantity::EmcClock, gpu, range);
-    const std::vector<Sample> loads =
-        loadAtTopClock(samplesIn(trace.samples(counter), range),
-                       clock == kNone ? std::span<const Sample>() : trace.samples(clock));
+    const Readings read = trace.samples(counter).within(range);
+    const std::vector<std::int64_t> levelled =
+        loadAtTopClock(read, clock == kNone ? Readings() : trace.samples(clock));
+    const Readings loads({read.times().data(), levelled.data(), counter}, levelled.size());
     const std::int64_t high = std::max(50 * kPercent, plateauOf(loads) - 10 * kPercent);
     return classify(loads, counter, [&](const Sample& sample) {
         return sample.value >= high                   ? State::During

@@ -9,9 +9,7 @@
 namespace slicescope {
 
 /// Whether sampling had stopped between the sample at this index and the next.
-bool breaksAfter(std::span<const Sample> samples, std::size_t index);
-
-std::span<const Sample> samplesIn(std::span<const Sample> samples, Span range);
+bool breaksAfter(const Readings& samples, std::size_t index);
 
 struct Integral {
     /// The counter's unit times nanoseconds.
@@ -20,7 +18,7 @@ struct Integral {
     Nanos covered = 0;
 };
 
-Integral integrate(std::span<const Sample> samples, Span range);
+Integral integrate(const Readings& samples, Span range);
 
 /// In the counter's unit, weighted by time, over the part of the range that its samples cover. Empty if
 /// they cover none of it.

@@ -9,12 +9,12 @@ namespace {
 using Reading = std::function<std::optional<double>(Span)>;
 
 /// Takes its blocks along the samples, since a range with few of them looks steadier than it is.
-std::optional<Figure> figureOf(Metric metric, std::span<const Sample> all, Span range, const Reading& read) {
+std::optional<Figure> figureOf(Metric metric, const Readings& all, Span range, const Reading& read) {
     const std::optional<double> whole = read(range);
     if (!whole) {
         return std::nullopt;
     }
-    const auto samples = samplesIn(all, range);
+    const auto samples = all.within(range);
     Figure figure{.metric = metric, .count = std::ssize(samples)};
     if (samples.size() > 1) {
         figure.estimate = estimateInBlocks(samples.size() - 1, [&](std::size_t first, std::size_t count) {
@@ -57,9 +57,9 @@ void addCounters(const Trace& trace, Metric metric, Span range, std::vector<Figu
     }
 }
 
-std::span<const Sample> powerSamples(const Trace& trace, Span range) {
+Readings powerSamples(const Trace& trace, Span range) {
     const std::vector<CounterId> rails = railsOfTotal(trace, range);
-    return rails.empty() ? std::span<const Sample>() : trace.samples(rails.front());
+    return rails.empty() ? Readings() : trace.samples(rails.front());
 }
 
 std::optional<double> microwattsIn(const Trace& trace, Span range) {
@@ -104,7 +104,7 @@ std::optional<Estimate> energyPerFrame(const Trace& trace, std::span<const Span>
                static_cast<double>(count);
     });
     // Blocks that share their samples hide the power's noise.
-    if (samplesIn(powerSamples(trace, range), range).size() < estimate.blocks) {
+    if (powerSamples(trace, range).within(range).size() < estimate.blocks) {
         estimate.error.reset();
     }
     return estimate;

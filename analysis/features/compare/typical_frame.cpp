@@ -71,12 +71,13 @@ private:
 
     /// The outermost within the frame's own.
     void addRanges() {
-        const RangeLabels& labels = attributionsOf(analysis_)[series_.process].tree.labels;
+        const RangeTree& tree = attributionsOf(analysis_)[series_.process].tree;
         const std::span<const Range> all = trace_.host(series_.process).ranges();
         Nanos free = frame_.start;
         for (const Range& range : startingIn(all, onHost())) {
-            const std::uint32_t label = labels.ofRanges[&range - all.data()];
-            const std::string name = label == kNone ? series_.name : printable(labels.nameOf(label).text);
+            const NodeId node = tree.ofRanges[&range - all.data()];
+            const std::string name =
+                node == kNone || node == kRootNode ? series_.name : printable(tree.nameOf(node).text);
             if (range.start >= free && range.end <= onHost().end && name != series_.name) {
                 add(spanOf(range), "Ranges", Tone::Host, name, name);
                 free = range.end;

@@ -53,7 +53,7 @@ template <>
 Feature featureOf<FeatureId::Frames>() {
     return {.tables = {&kFramesTable, &kSlowCausesTable, &kSlowFramesTable, &kDeadlineMissesTable,
                        &kFrameTimesTable},
-            .summaries = {{5, describeIncident}},
+            .summaries = {{5, describeIncident, true}},
             .sections = {{70,
                           "frames",
                           "Frames",

@@ -28,7 +28,7 @@ struct RangeLabels {
 
     std::vector<Name> names;
     std::vector<Label> labels;
-    /// The label of each event of the process; kNone for a mark.
+    /// The label of each event of the process; kNone for a mark. A RangeTree empties these two.
     std::vector<std::uint32_t> ofRanges;
     std::vector<std::uint32_t> ofOperators;
     /// The texts that the trace lacks.

@@ -87,6 +87,10 @@ Step stepWithNoFinding(const Scope& scope, ProcessId process, const FrameSeries*
     if (fractionOf(division.of(GapCause::Unknown), division.whole) >= kMuch || !scope.trace.complete()) {
         return {{}, "No verdict: the trace does not show enough"};
     }
+    if (!frames && fractionOf(division.whole - division.kernels - division.of(GapCause::Headroom),
+                              division.whole) >= kMuch) {
+        return {{}, "No verdict: with no loop, its waits may be set-up"};
+    }
     const bool isPaced = frames && series->pace.isPaced == true;
     if (isPaced && frames->misses.value_or(0) == 0) {
         return {{}, "No flaw: it waits for its clock or its input"};

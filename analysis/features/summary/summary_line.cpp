@@ -9,6 +9,9 @@ namespace slicescope {
 namespace {
 
 std::string formatRate(double perSecond) {
+    if (perSecond >= 99'999.5) {
+        return formatCount(std::llround(perSecond / 1000)) + "k/s";
+    }
     if (perSecond >= 999.5) {
         return formatCount(std::llround(perSecond)) + "/s";
     }
@@ -37,6 +40,7 @@ SummaryLine lineOf(const Table& table, const Row& row, const Table* findings) {
     const auto time = [&](std::string_view key) { return has(key) ? text(key, Unit::Duration) : "–"; };
 
     SummaryLine line{row.process, text("name") + ' ' + text("pid", Unit::Id)};
+    line.frame = has("frame") ? text("frame") : "";
     line.figures = {has("rate_hz") ? formatRate(std::get<double>(table.cell(row, "rate_hz"))) : "–",
                     time("period_ns"), time("p50_ns"),
                     has("gpu_share") ? text("gpu_share", Unit::Fraction) : "?"};

@@ -24,6 +24,8 @@ struct SummaryLine {
 
     ProcessId process = kNone;
     std::string label;
+    /// The name of its main series; empty if it has none.
+    std::string frame;
     /// The figures under kSummaryColumns.
     std::vector<std::string> figures;
     /// Such as `3 late`; empty if no frame missed a deadline.

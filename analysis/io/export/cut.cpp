@@ -35,6 +35,9 @@ Cut::Cut(const Trace& trace, Span range, std::vector<ProcessId> processes)
         }
     }
     trace.forEachArray([&](auto events) { events_ += std::ssize(events); });
+    for (CounterId counter = 0; counter < trace.catalog().counters().size(); ++counter) {
+        events_ += std::ssize(trace.samples(counter));
+    }
 }
 
 template <class Work>

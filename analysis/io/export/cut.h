@@ -29,13 +29,13 @@ public:
     /// What a reader of the cut has to be told. Empty if it is whole.
     std::vector<Problem> remarks() const;
 
-    /// Visits what is kept, in the order of Trace::forEachArray(). Reports its progress, and so may throw
-    /// Cancelled.
+    /// Visits what is kept, in the order of Trace::forEachArray(), and then the samples. Reports its
+    /// progress, and so may throw Cancelled.
     template <class Visit>
     void forEachEvent(Visit&& visit) const {
         std::int64_t done = 0;
-        trace_.forEachArray([&](auto events) {
-            for (const auto& event : narrowed(events)) {
+        const auto visitKept = [&](const auto& events) {
+            for (const auto& event : events) {
                 if (done++ % kEventsBetweenReports == 0) {
                     reportProgress("Writing", done, events_);
                 }
@@ -43,7 +43,11 @@ public:
                     visit(event);
                 }
             }
-        });
+        };
+        trace_.forEachArray([&](auto events) { visitKept(narrowed(events)); });
+        for (CounterId counter = 0; counter < trace_.catalog().counters().size(); ++counter) {
+            visitKept(trace_.samples(counter));
+        }
     }
 
 private:

@@ -10,8 +10,9 @@ namespace {
 /// Takes an exponent off the end of the text.
 std::optional<std::int16_t> takeExponent(std::string_view& text) {
     std::int16_t exponent = 0;
-    const std::size_t mark = text.find_first_of("eE");
-    if (mark == std::string_view::npos) {
+    const std::size_t mark =
+        std::ranges::find_if(text, [](char byte) { return byte == 'e' || byte == 'E'; }) - text.begin();
+    if (mark == text.size()) {
         return exponent;
     }
     std::string_view tail = text.substr(mark + 1);
@@ -48,18 +49,18 @@ std::optional<std::int64_t> parseScaled(std::string_view text, int decimals) {
     const bool negative = text.starts_with('-');
     text.remove_prefix(negative ? 1 : 0);
     const auto exponent = takeExponent(text);
-    const std::size_t point = std::min(text.find('.'), text.size());
-    std::string digits(text);
-    digits.erase(point, 1);
-    if (!exponent || digits.empty() || digits.find_first_not_of("0123456789") != std::string::npos) {
+    const std::int64_t point = std::ranges::find(text, '.') - text.begin();
+    const std::int64_t digits = std::ssize(text) - (point < std::ssize(text) ? 1 : 0);
+    if (!exponent || digits == 0 ||
+        std::ranges::count_if(text, [](char byte) { return byte >= '0' && byte <= '9'; }) != digits) {
         return std::nullopt;
     }
     const auto digitAt = [&](std::int64_t at) {
-        return at >= 0 && at < std::ssize(digits) ? digits[at] - '0' : 0;
+        return at >= 0 && at < digits ? text[at + (at >= point ? 1 : 0)] - '0' : 0;
     };
-    const std::int64_t whole = static_cast<std::int64_t>(point) + *exponent + decimals;
+    const std::int64_t whole = point + *exponent + decimals;
     std::int64_t value = 0;
-    for (std::int64_t at = 0; at < whole && (value > 0 || at < std::ssize(digits)); ++at) {
+    for (std::int64_t at = 0; at < whole && (value > 0 || at < digits); ++at) {
         value = value * 10 + digitAt(at);
         if (value >= kLimit) {
             return std::nullopt;

@@ -6,6 +6,13 @@
 namespace slicescope {
 namespace {
 
+/// Two tools give one switch or reading different times, so whatever falls within the other's is a repeat.
+bool isWithin(Span others, Nanos time) {
+    // Less than the time between two switches.
+    constexpr Nanos kSlack = 5000;
+    return Span{others.start - kSlack, others.end + kSlack}.contains(time);
+}
+
 /// Another part's view of the same things.
 struct Source {
     const Trace* trace = nullptr;
@@ -52,12 +59,8 @@ private:
             const auto alike = std::ranges::equal_range(events, event.start + shift, {}, &Event::start);
             return std::ranges::find(alike, event.end + shift, &Event::end) != alike.end();
         } else {
-            // Two tools give one switch or reading different times, so whatever falls within the other's is a
-            // repeat. The slack is less than the time between two switches.
-            constexpr Nanos kSlack = 5000;
             return !events.empty() &&
-                   Span{startOf(events.front()) - kSlack, startOf(events.back()) + kSlack}.contains(
-                       startOf(event) + shift);
+                   isWithin({startOf(events.front()), startOf(events.back())}, startOf(event) + shift);
         }
     }
 
@@ -137,10 +140,19 @@ void copyWithoutRepeats(std::size_t part, const std::vector<Part>& parts,
         kin.push_back(sourceOf(other, kNone));
     }
     for (CounterId counter = 0; counter < trace.catalog().counters().size(); ++counter) {
-        copyHome(trace.ofCounter(counter), kin, remapper, [&](const Source& source) {
+        std::vector<Span> repeated;
+        for (const Source& source : kin) {
             const std::optional<CounterId> twin = twinOf(trace.catalog().counters()[counter], *source.trace);
-            return twin ? &source.trace->ofCounter(*twin) : nullptr;
-        });
+            if (const Readings other = twin ? source.trace->samples(*twin) : Readings(); !other.empty()) {
+                repeated.push_back({other.front().time - source.shift, other.back().time - source.shift});
+            }
+        }
+        reportProgress("Merging");
+        for (const Sample& sample : trace.samples(counter)) {
+            if (std::ranges::none_of(repeated, [&](Span span) { return isWithin(span, sample.time); })) {
+                remapper.add(sample);
+            }
+        }
     }
     copyHome(trace.ofWhole(), kin, remapper, [](const Source& source) { return &source.trace->ofWhole(); });
 }

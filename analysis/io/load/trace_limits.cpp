@@ -70,7 +70,7 @@ std::optional<Span> findTimeWithoutStrays(const Trace& trace) {
     std::optional<Nanos> usual;
     std::size_t longest = 0;
     trace.forEachArray([&]<class Event>(std::span<const Event> events) {
-        if constexpr (Timed<Event> && !LivesIn<Event, Home::Counter>) {
+        if constexpr (Timed<Event>) {
             if (!events.empty()) {
                 starts = starts.hullWith({startOf(events.front()), startOf(events.back())});
             }

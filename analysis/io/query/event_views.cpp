@@ -106,12 +106,33 @@ Value valueOf(const Catalog& catalog, const Result& value) {
     }
 }
 
+/// A trace holds no Sample to point to, so they are spelt out when a query first reads them.
+void listSamples(const Trace& trace, ArrayTable& table) {
+    const std::vector<CounterId> counters = allIds<CounterId>(trace.catalog().counters().size());
+    for (const CounterId counter : counters) {
+        table.size += trace.samples(counter).size();
+    }
+    table.list = [&trace, counters,
+                  samples = std::make_shared<std::vector<Sample>>()](std::vector<const void*>& rows) {
+        for (const CounterId counter : samples->empty() ? counters : std::vector<CounterId>()) {
+            std::ranges::copy(trace.samples(counter), std::back_inserter(*samples));
+        }
+        for (const Sample& sample : *samples) {
+            rows.push_back(&sample);
+        }
+    };
+}
+
 template <class Event>
 class View {
 public:
     View(const sqlite::Database& database, const Trace& trace, std::string name,
          bool (Event::*isShown)() const = nullptr)
         : database_(database), catalog_(trace.catalog()), table_{std::move(name)} {
+        if constexpr (std::is_same_v<Event, Sample>) {
+            listSamples(trace, table_);
+            return;
+        }
         std::vector<std::span<const Event>> arrays;
         trace.forEachArray([&]<class Kind>(std::span<const Kind> events) {
             if constexpr (std::is_same_v<Kind, Event>) {

@@ -112,8 +112,10 @@ std::string htmlOf(const Analysis& analysis, Span range, const Report& report, s
     const Evidence evidence(analysis, range, report);
     Page page(name, subtitleOf(trace, range));
     const std::string glance = glanceOf(evidence.timeline(), report);
-    const std::string inWords = tilesOf(report, range) + summaryOf(report.summary);
-    page.addLead(glance + warningsOf(report) + (glance.empty() ? inWords : ""));
+    const auto rest = report.summary.begin() + static_cast<std::ptrdiff_t>(report.leadingParagraphs);
+    const std::string inWords = tilesOf(report, range) + summaryOf({rest, report.summary.end()});
+    page.addLead(summaryOf({report.summary.begin(), rest}) + glance + warningsOf(report) +
+                 (glance.empty() ? inWords : ""));
     page.addSection("findings", "Findings", evidence.findings());
     page.addSection("notes", "Notes", evidence.notes());
     page.addSection("timeline", "Timeline", evidence.overview());

@@ -17,7 +17,7 @@ Rgb rgbOfPart(const Timeline& timeline, ProcessId process, const SummaryLine::Pa
 
 std::string summaryRowOf(const Timeline& timeline, const SummaryLine& line) {
     std::string markup = "<tr><td>" + swatch(processRgb(timeline.colourOf(line.process))) + "<b>" +
-                         escaped(line.label, 48) + "</b>" +
+                         escaped(line.label, 48) + "</b> <small>" + escaped(line.frame, 24) + "</small>" +
                          (line.late.empty() ? "" : " <em>" + escaped(line.late) + "</em>") + "</td>";
     for (const std::string& figure : line.figures) {
         markup += "<td>" + escaped(figure) + "</td>";

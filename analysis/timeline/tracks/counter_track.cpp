@@ -42,14 +42,18 @@ public:
         }
         Curve& curve = row.curve.emplace(Curve{this, samples_});
         for (std::size_t first = 0; first < samples_.size(); first += Curve::kPeakBlock) {
-            const auto block = samples_.subspan(first, std::min(Curve::kPeakBlock, samples_.size() - first));
-            curve.peaks.push_back(std::ranges::max(block, {}, &Sample::value).value);
+            const auto block = samples_.values().subspan(
+                first, std::min<std::size_t>(Curve::kPeakBlock, samples_.size() - first));
+            curve.peaks.push_back(std::ranges::max(block));
         }
         fitScale(curve);
         if (counter_.quantity != Quantity::DlaPowered) {
             const double floor = fractionOf(curve.floor, styleOf(counter_.quantity).scale);
-            row.note = fmt::format("{:g}–{}", floor,
-                                   formatQuantity(counter_.quantity, static_cast<double>(curve.fullScale)));
+            const QuantityStyle style = styleOf(counter_.quantity);
+            row.note = floor == 0
+                           ? "0–" + formatQuantity(counter_.quantity, static_cast<double>(curve.fullScale))
+                           : fmt::format("{:g}–{:g} {}", floor, fractionOf(curve.fullScale, style.scale),
+                                         style.unit);
         }
     }
 
@@ -81,7 +85,7 @@ private:
         if (style.unit == "%") {
             curve.fullScale = std::llround(std::max(most, 100 * style.scale));
         } else if (counter_.quantity == Quantity::Temperature) {
-            const auto least = static_cast<double>(std::ranges::min(samples_, {}, &Sample::value).value);
+            const auto least = static_cast<double>(std::ranges::min(samples_.values()));
             curve.floor = -roundedUp(style.scale - least, 5 * style.scale);
             curve.fullScale = roundedUp(most + style.scale, 5 * style.scale);
         } else {
@@ -94,7 +98,7 @@ private:
     }
 
     const Counter& counter_;
-    std::span<const Sample> samples_;
+    Readings samples_;
 };
 
 template Tracks tracksOf<CounterTrack>(const Analysis&);

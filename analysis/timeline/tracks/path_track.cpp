@@ -1,4 +1,5 @@
 #include "analysis/features/what_if/prediction.h"
+#include "analysis/model/machine_times.h"
 #include "analysis/table/format.h"
 #include "analysis/timeline/details.h"
 #include "analysis/timeline/tracks/track_of.h"
@@ -55,7 +56,10 @@ public:
         // In the colours of the gaps that each kind makes.
         constexpr std::array kCauses{GapCause::Copy, GapCause::HostLate, GapCause::LaunchBound,
                                      GapCause::Rival};
-        const auto kind = static_cast<std::size_t>(subjectOf(index).kind);
+        const bool isBetweenLaunches = subjectOf(index).kind == what_if::PathKind::Host &&
+                                       timeOf(index).length() < machine::kLongestLaunchGap;
+        const auto kind =
+            static_cast<std::size_t>(isBetweenLaunches ? what_if::PathKind::Call : subjectOf(index).kind);
         return kind == 0 ? Paint{Ink::Solid}
                          : Paint{Ink::Gap, static_cast<std::uint32_t>(kCauses.at(kind - 1))};
     }

@@ -177,7 +177,7 @@ TEST_F(Logs, KeepsAppendedRunsApartAndSurvivesACut) {
     const Report report = buildReport(analysis);
     EXPECT_EQ(report.counts.inferences, 2);
     EXPECT_THAT(textOf(report),
-                testing::StartsWith("In run 1 of log, the median of 1 inference took 17.2 ms"));
+                testing::HasSubstr("In run 1 of log, the median of 1 inference took 17.2 ms"));
 }
 
 TEST_F(Logs, UndoesTheSwapOfTensorRt7) {

@@ -191,7 +191,7 @@ TEST_F(Files, Pitfall10LogsCanBeCancelledAndAHugeOneIsRefusedAloud) {
         const ProgressScope scope(&progress);
         EXPECT_THROW(loadTrace(path), Cancelled);
         progress.isCancelled = false;
-        fs::resize_file(path, std::uintmax_t{3} << 30U);
+        fs::resize_file(path, std::uintmax_t{5} << 30U);
         EXPECT_THAT([&] { loadTrace(path); }, testing::ThrowsMessage<Error>(HasSubstr("bytes of log")));
     }
 }

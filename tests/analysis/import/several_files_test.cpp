@@ -107,7 +107,8 @@ TEST(SeveralFiles, ALogAlignsOnlyInAnUnambiguousZone) {
         return mergeTwo({"t.log", loadTrace(folder / "t.log")}, recording("a", clockOf("orin", "1", kNoon)));
     };
     const Trace india = beside("17:30:09", "17:30:21");
-    EXPECT_THAT(std::vector(india.samples(0).begin(), india.samples(0).end()),
+    const Readings readings = india.samples(0);
+    EXPECT_THAT(std::vector(readings.begin(), readings.end()),
                 ElementsAre(Field(&Sample::time, 9500 * kMs), Field(&Sample::time, 21500 * kMs)));
     EXPECT_THAT(india.catalog().problems().at(0).message, HasSubstr("UTC+05:30"));
     EXPECT_THAT(problemsOf(beside("17:10:00", "17:40:00")), ElementsAre("not_aligned 1"));

@@ -55,10 +55,10 @@ void expectSound(const std::string& page) {
         EXPECT_EQ(body.find(stray), std::string::npos) << stray;
     }
     const std::set<std::string> known{
-        "a",      "article", "b",       "dd",    "details", "div",     "dl",  "dt",    "figcaption",
-        "figure", "g",       "h1",      "h2",    "h3",      "header",  "i",   "li",    "p",
-        "path",   "rect",    "section", "small", "span",    "summary", "svg", "table", "tbody",
-        "td",     "text",    "th",      "thead", "title",   "tr",      "ul"};
+        "a",      "em",   "b",       "dd",    "details", "div",     "dl",  "dt",    "figcaption",
+        "figure", "g",    "h1",      "h2",    "h3",      "header",  "i",   "li",    "p",
+        "path",   "rect", "section", "small", "span",    "summary", "svg", "table", "tbody",
+        "td",     "text", "th",      "thead", "title",   "tr",      "ul"};
     std::vector<std::string> open;
     for (const std::string& tag : allBetween(body, "<", ">")) {
         const std::string name = tag.substr(0, tag.find(' '));
@@ -96,9 +96,10 @@ Analysis takingTurns(int processes, Nanos kernel = 700 * kUs, const std::string&
 
 TEST(Html, FindingsComeFirstEachWithItsPicture) {
     const std::string page = pageOf(takingTurns(3));
-    EXPECT_THAT(sectionsOf(page), ElementsAre("findings", "timeline", "slices", "waits", "gaps", "path",
-                                              "streams", "kernels", "ranges", "calls", "frames", "trace"));
-    const std::vector<std::string> cards = allBetween(page, "<article", "</article>");
+    EXPECT_THAT(sectionsOf(page),
+                ElementsAre("findings", "timeline", "words", "slices", "waits", "gaps", "path", "streams",
+                            "kernels", "ranges", "calls", "frames", "trace"));
+    const std::vector<std::string> cards = allBetween(page, "<details class=\"finding\"", "</details>");
     ASSERT_EQ(cards.size(), 3);
     for (const std::string& card : cards) {
         EXPECT_THAT(card, testing::AllOf(HasSubstr("Time slicing"), HasSubstr("GPU 0: who ran"),
@@ -122,8 +123,8 @@ TEST(Html, APictureShowsWhatHeldTheWork) {
         program.synchronize();
         program.nameSince(start, "frame");
     }
-    EXPECT_THAT(between(pageOf(analyse(scene.finish())), "<article", "</article>"),
-                testing::AllOf(HasSubstr("Queue blocking"), HasSubstr("<b>Held by:</b> A shared queue"),
+    EXPECT_THAT(between(pageOf(analyse(scene.finish())), "<details class=\"finding\"", "</details>"),
+                testing::AllOf(HasSubstr("Queue blocking"), HasSubstr("<b>Held by:</b> Shared queue"),
                                HasSubstr("<rect class=\"selected\""), HasSubstr("<rect class=\"blocker\""),
                                HasSubstr("Gap: Copy")));
 }
@@ -240,7 +241,9 @@ TEST(Html, ACrowdedTraceStaysUnderTwoMegabytesAndSaysWhatIsLeftOut) {
         for (const Column& column : table.columns) {
             row.cells.push_back(column.unit == Unit::Text ? Cell(text) : Cell(std::int64_t{1} << 50));
         }
-        if (table.name != "findings" && table.name != "waits" && table.name != "gaps") {
+        if (table.name == "summary") {
+            table.rows.resize(200, table.rows.front());
+        } else if (table.name != "findings" && table.name != "waits" && table.name != "gaps") {
             table.rows.insert(table.rows.end(), 200, row);
         }
     }

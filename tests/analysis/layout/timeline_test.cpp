@@ -157,7 +157,7 @@ TEST(Timeline, UnrecordedAndGuessedStaysLookDifferent) {
     const RowPicture picture = draw(timeline, "GPU", {{0, 4 * kMs}, 1000});
     EXPECT_EQ(timeline.rows().front().note, "inferred");
     ASSERT_EQ(picture.boxes.size(), 2U);
-    EXPECT_EQ(picture.boxes[0].ink, Ink::Uncertain);
+    EXPECT_EQ(picture.columns.at(0).ink, Ink::Uncertain);
     EXPECT_EQ(picture.boxes[1].colour, kNone);
     EXPECT_THAT(picture.boxes[1].label, HasSubstr("unrecorded"));
 }

@@ -76,6 +76,14 @@ struct Result {
     Report report;
 };
 
+SampleStore storeOf(const std::vector<Sample>& samples) {
+    SampleStore store;
+    for (const Sample& one : samples) {
+        store.append(one);
+    }
+    return store;
+}
+
 TEST(Integration, MatchesASumOfSmallSteps) {
     for (std::uint32_t seed = 0; seed < 50; ++seed) {
         std::mt19937 random(seed);
@@ -94,7 +102,7 @@ TEST(Integration, MatchesASumOfSmallSteps) {
                     fractionOf((to->value - from.value) * (2 * (time - from.time) + 1),
                                2 * (to->time - from.time));
         }
-        EXPECT_NEAR(integrate(samples, range).area, area, 1e-6) << "seed " << seed;
+        EXPECT_NEAR(integrate(storeOf(samples).of(0), range).area, area, 1e-6) << "seed " << seed;
     }
 }
 
@@ -123,7 +131,7 @@ TEST(Energy, CountsEachRailOnce) {
 
 TEST(Energy, IsNotInventedAcrossABreak) {
     const std::vector<Sample> samples{{kSecond, 1}, {2 * kSecond, 1}, {99 * kSecond, 1}, {100 * kSecond, 1}};
-    EXPECT_EQ(integrate(samples, kAllTime).covered, 2 * kSecond);
+    EXPECT_EQ(integrate(storeOf(samples).of(0), kAllTime).covered, 2 * kSecond);
 }
 
 void pause(Scene& scene, int pid, Span span) {

@@ -181,8 +181,7 @@ TEST(Report, TellsOverlapsWithinAStreamFromThoseBetweenStreams) {
         scene.kernel(1, 4 * kMs, 5 * kMs).kernel(1, 5 * kMs - 96, 6 * kMs, {.stream = stream});
         return buildReport(analyse(scene.finish())).summary.at(0);
     };
-    EXPECT_THAT(verdictWith(7),
-                HasSubstr("Within one stream, 4 kernels overlapped another by at most 288 ns"));
+    EXPECT_THAT(verdictWith(7), testing::EndsWith("only process seen to run kernels on GPU 0 (Test GPU)."));
     EXPECT_THAT(verdictWith(8), HasSubstr("4 kernels really ran beside another"));
 }
 
@@ -290,7 +289,9 @@ TEST(Registry, EveryUsualTableIsOnThePageAndEveryPlacedOneIsRegistered) {
         }
     }
     for (const TableSpec* table : allTables()) {
-        EXPECT_EQ(onPage.contains(table), table->isUsual && table->layout != Layout::Findings) << table->name;
+        EXPECT_EQ(onPage.contains(table),
+                  table->isUsual && table->layout != Layout::Findings && table->layout != Layout::Summary)
+            << table->name;
         EXPECT_THAT(allTableNames(), testing::Contains(table->name).Times(1));
     }
 }

@@ -125,7 +125,7 @@ TEST_F(Record, SeveralCommandsAndTheirChildrenShareOneTrace) {
         "--run 'program init launch=3; program init launch=4' "
         "--run 'program init launch=5 exit=7' --run 'exit 9'");
     EXPECT_EQ(outcome.status, 7);
-    EXPECT_THAT(outcome.out, HasSubstr("Stand-in GPU"));
+    EXPECT_THAT(outcome.out, HasSubstr("holds 12 kernels"));
     EXPECT_EQ(query("SELECT count(*) FROM kernels GROUP BY process ORDER BY 1"), "3\n4\n5");
     EXPECT_EQ(query("SELECT count(*) FROM gpus"), "1");
     EXPECT_EQ(query("SELECT name, command FROM processes JOIN facts ON process = id "

@@ -1,4 +1,9 @@
+#include <protozero/buffer_string.hpp>
+#include <protozero/varint.hpp>
+
 #include <algorithm>
+#include <deque>
+#include <numeric>
 #include <sstream>
 #include <utility>
 
@@ -7,6 +12,8 @@
 #include "analysis/io/import/logs/tegrastats_clock.h"
 #include "analysis/io/import/logs/tegrastats_line.h"
 #include "analysis/io/import/text_lines.h"
+#include "analysis/model/event_array.h"
+#include "collector/base/progress.h"
 #include "collector/events/limits.h"
 
 namespace slicescope {
@@ -14,6 +21,7 @@ namespace {
 
 using enum Quantity;
 constexpr const char* kSource = "tegrastats";
+constexpr std::size_t kLinesBetweenReports = 4096;
 
 /// A counter that the log names.
 struct Column {
@@ -21,19 +29,27 @@ struct Column {
     std::string name;
 };
 
-struct Entry {
-    tegrastats::LineTime time;
-    /// By column, in the line's order.
-    std::vector<std::pair<std::size_t, std::optional<std::int64_t>>> values;
+/// The columns of a line, in its order. Most lines have the same.
+using Shape = std::vector<std::size_t>;
 
-    bool has(std::size_t column) const {
-        return std::ranges::any_of(values, [&](const auto& value) { return value.first == column; });
-    }
+struct Entry {
+    const Shape* shape = nullptr;
+    /// A varint for each column: 0 if its sensor is offline, or else 1 more than the value in zigzag.
+    const char* values = nullptr;
+
+    bool has(std::size_t column) const { return std::ranges::find(*shape, column) != shape->end(); }
 };
 
+/// It must take far less room than the text, since the trace is built beside it.
 struct Log {
     std::vector<Column> columns;
-    std::vector<Entry> entries;
+    std::map<std::pair<Quantity, std::string>, std::size_t> columnsByName;
+    std::set<Shape> shapes;
+    std::deque<std::string> valueBlocks;
+    EventArray<Entry> entries;
+    /// One for each entry.
+    EventArray<tegrastats::LineTime> times;
+    bool hasEmcLoad = false;
     std::int64_t skipped = 0;
     /// Those of the skipped lines that hold a timestamp, and the last of them if no entry follows it.
     std::int64_t stampLines = 0;
@@ -52,17 +68,57 @@ void noteStampLine(std::string_view text, Log& log) {
     }
 }
 
-Log readLog(const std::filesystem::path& path) {
-    Log log;
-    std::map<std::pair<Quantity, std::string>, std::size_t> known;
-    InputFile input(path, limits::kLogBytes);
+/// Takes out of the readings those that repeat a column.
+const Shape* shapeOf(std::vector<tegrastats::Reading>& readings, const std::filesystem::path& path,
+                     Log& log) {
+    const auto isOf = [&](const tegrastats::Reading& reading, std::size_t column) {
+        return reading.quantity == log.columns[column].quantity && reading.name == log.columns[column].name;
+    };
+    if (const auto entries = log.entries.view();
+        !entries.empty() && std::ranges::equal(readings, *entries.back().shape, isOf)) {
+        return entries.back().shape;
+    }
+    Shape shape;
+    std::erase_if(readings, [&](const tegrastats::Reading& reading) {
+        const auto [column, isNew] =
+            log.columnsByName.try_emplace({reading.quantity, reading.name}, log.columns.size());
+        if (isNew) {
+            log.columns.push_back({reading.quantity, reading.name});
+            limits::kCounters.check(log.columns.size(), path);
+        } else if (std::ranges::find(shape, column->second) != shape.end()) {
+            return true;
+        }
+        shape.push_back(column->second);
+        return false;
+    });
+    return &*log.shapes.insert(std::move(shape)).first;
+}
+
+const char* keepValues(const std::vector<tegrastats::Reading>& readings, Log& log) {
+    constexpr std::size_t kBlockBytes = 1 << 20;
+    if (log.valueBlocks.empty() ||
+        log.valueBlocks.back().size() + readings.size() * protozero::max_varint_length > kBlockBytes) {
+        log.valueBlocks.emplace_back().reserve(kBlockBytes);
+    }
+    std::string& block = log.valueBlocks.back();
+    const std::size_t start = block.size();
+    for (const tegrastats::Reading& reading : readings) {
+        protozero::add_varint_to_buffer(&block,
+                                        reading.value ? protozero::encode_zigzag64(*reading.value) + 1 : 0);
+        log.hasEmcLoad |= reading.quantity == EmcLoad && reading.value != 0;
+    }
+    return block.data() + start;
+}
+
+void readLog(const std::filesystem::path& path, Log& log) {
+    InputFile input(path, limits::kTegrastatsBytes);
     std::istream file(&input);
     std::string text;
     while (nextLine(file, text, limits::kLongestLine)) {
         if (text.find_first_not_of(" \t") == std::string::npos) {
             continue;
         }
-        const auto line = text.size() <= limits::kLongestLine ? tegrastats::parseLine(text) : std::nullopt;
+        auto line = text.size() <= limits::kLongestLine ? tegrastats::parseLine(text) : std::nullopt;
         log.lacksLastLineEnd = file.eof();
         log.lostLastLine = !line;
         if (!line) {
@@ -70,85 +126,82 @@ Log readLog(const std::filesystem::path& path) {
             noteStampLine(text, log);
             continue;
         }
-        Entry& entry = log.entries.emplace_back(Entry{{line->stamps, std::exchange(log.lastStamp, {})}});
-        for (const tegrastats::Reading& reading : line->readings) {
-            const auto [column, isNew] = known.try_emplace({reading.quantity, reading.name}, known.size());
-            if (isNew) {
-                log.columns.push_back({reading.quantity, reading.name});
-                limits::kCounters.check(log.columns.size(), path);
-            }
-            if (!entry.has(column->second)) {
-                entry.values.emplace_back(column->second, reading.value);
-            }
-        }
+        const Shape* const shape = shapeOf(line->readings, path, log);
+        log.entries.append({shape, keepValues(line->readings, log)});
+        log.times.append({line->stamps, std::exchange(log.lastStamp, {})});
     }
     log.isCut = input.isBroken();
-    return log;
 }
 
-/// A line was cut short if it lacks the reading that ends the lines around it.
-void dropCutLines(Log& log) {
-    std::vector<Entry> whole;
-    for (auto entry = log.entries.begin(); entry != log.entries.end(); ++entry) {
-        const std::size_t ending = (whole.empty() ? *entry : whole.back()).values.back().first;
-        const bool nextHasIt = entry + 1 == log.entries.end() || (entry + 1)->has(ending);
-        if (nextHasIt && !entry->has(ending)) {
+/// A line was cut short if it lacks the reading that ends the lines around it. Returns how many are whole,
+/// which now come first.
+std::size_t dropCutLines(Log& log) {
+    const std::span<Entry> entries = log.entries.edit();
+    std::size_t whole = 0;
+    for (std::size_t line = 0; line < entries.size(); ++line) {
+        const std::size_t ending = entries[whole == 0 ? line : whole - 1].shape->back();
+        const bool isLast = line + 1 == entries.size();
+        if (!entries[line].has(ending) && (isLast || entries[line + 1].has(ending))) {
             ++log.skipped;
-            log.lostLastLine = log.lostLastLine || entry + 1 == log.entries.end();
+            log.lostLastLine = log.lostLastLine || isLast;
         } else {
-            whole.push_back(std::move(*entry));
+            log.times.edit()[whole] = log.times.view()[line];
+            entries[whole++] = entries[line];
         }
     }
-    log.entries = std::move(whole);
+    return whole;
 }
 
+/// The entries that have one of the times now come first.
 std::vector<Nanos> timeLines(Log& log, std::optional<Nanos> interval, const std::filesystem::path& path,
                              Catalog& catalog) {
-    std::vector<tegrastats::LineTime> lines;
-    lines.reserve(log.entries.size());
-    for (const Entry& entry : log.entries) {
-        lines.push_back(entry.time);
-    }
-    tegrastats::Timing timing = tegrastats::timeLines(lines, log.lastStamp, interval, path, catalog);
+    const std::size_t whole = dropCutLines(log);
+    tegrastats::Timing timing =
+        tegrastats::timeLines(log.times.view().first(whole), log.lastStamp, interval, path, catalog);
+    log.times = {};
     if (timing.usesStampLines) {
         log.skipped -= log.stampLines;
         log.lostLastLine = log.lostLastLine && !log.lastStamp;
     }
-    std::vector<Entry> timed;
-    timed.reserve(timing.lines.size());
-    for (const std::size_t line : timing.lines) {
-        timed.push_back(std::move(log.entries[line]));
-    }
-    log.skipped += std::ssize(log.entries) - std::ssize(timed);
-    log.entries = std::move(timed);
+    std::ranges::transform(timing.lines, log.entries.edit().begin(),
+                           [&](std::size_t line) { return log.entries.view()[line]; });
+    log.skipped += static_cast<std::int64_t>(whole - timing.lines.size());
     return std::move(timing.times);
 }
 
 void addSamples(const Log& log, const std::vector<Nanos>& times, EventSink& sink) {
+    // Without root, tegrastats on JetPack 4 and 5 cannot read the EMC, and writes `EMC_FREQ 0%` regardless.
+    const bool readsEmc = log.hasEmcLoad || std::ranges::count(log.columns, EmcClock, &Column::quantity) > 0;
+    std::vector<std::size_t> dlas(log.columns.size());
+    std::iota(dlas.begin(), dlas.end(), 0);
+    std::erase_if(dlas, [&](std::size_t column) { return log.columns[column].quantity != DlaPowered; });
     std::vector<CounterId> counters(log.columns.size(), kNone);
-    const auto counterOf = [&](std::size_t index) {
-        if (counters[index] == kNone) {
-            counters[index] = sink.catalog().addCounter(
-                {log.columns[index].quantity, log.columns[index].name, kSource, "The sensor was offline."});
+    const auto add = [&](Nanos time, std::uint64_t stored, std::size_t column) {
+        if (counters[column] == kNone) {
+            counters[column] = sink.catalog().addCounter(
+                {log.columns[column].quantity, log.columns[column].name, kSource, "The sensor was offline."});
         }
-        return counters[index];
-    };
-    const auto add = [&](Nanos time, std::int64_t value, CounterId counter) {
-        sink.catalog().editCounter(counter).whyUnavailable.clear();
-        sink.add(Sample{time, value, counter});
+        if (stored != 0) {
+            sink.catalog().editCounter(counters[column]).whyUnavailable.clear();
+            sink.add(Sample{time, protozero::decode_zigzag64(stored - 1), counters[column]});
+        }
     };
     for (std::size_t line = 0; line < times.size(); ++line) {
-        const Entry& entry = log.entries[line];
-        for (const auto& [column, value] : entry.values) {
-            const CounterId counter = counterOf(column);
-            if (value) {
-                add(times[line], *value, counter);
+        if (line % kLinesBetweenReports == 0) {
+            reportProgress("Reading samples", static_cast<std::int64_t>(line), std::ssize(times));
+        }
+        Entry entry = log.entries.view()[line];
+        for (const std::size_t column : *entry.shape) {
+            const std::uint64_t stored =
+                protozero::decode_varint(&entry.values, entry.values + protozero::max_varint_length);
+            if (readsEmc || log.columns[column].quantity != EmcLoad) {
+                add(times[line], stored, column);
             }
         }
         // JetPack 5 names a DLA only while it is powered.
-        for (std::size_t column = 0; column < log.columns.size(); ++column) {
-            if (log.columns[column].quantity == DlaPowered && !entry.has(column)) {
-                add(times[line], 0, counterOf(column));
+        for (const std::size_t column : dlas) {
+            if (!entry.has(column)) {
+                add(times[line], 1, column);
             }
         }
     }
@@ -183,23 +236,6 @@ void addUnavailable(Catalog& catalog) {
     }
 }
 
-/// Without root, tegrastats on JetPack 4 and 5 cannot read the EMC, and writes `EMC_FREQ 0%` regardless.
-void dropUnreadEmc(Log& log) {
-    if (std::ranges::count(log.columns, EmcClock, &Column::quantity) > 0) {
-        return;
-    }
-    const auto isEmc = [&](const auto& value) { return log.columns[value.first].quantity == EmcLoad; };
-    for (const Entry& entry : log.entries) {
-        const auto load = std::ranges::find_if(entry.values, isEmc);
-        if (load != entry.values.end() && load->second != 0) {
-            return;
-        }
-    }
-    for (Entry& entry : log.entries) {
-        std::erase_if(entry.values, isEmc);
-    }
-}
-
 }  // namespace
 
 bool looksLikeTegrastats(std::string_view head) {
@@ -214,12 +250,11 @@ bool looksLikeTegrastats(std::string_view head) {
 }
 
 void importTegrastats(const std::filesystem::path& path, std::optional<Nanos> interval, EventSink& sink) {
-    Log log = readLog(path);
-    if (log.entries.empty()) {
+    Log log;
+    readLog(path, log);
+    if (log.entries.view().empty()) {
         throw Error(path.string() + " has no line of tegrastats. Copy or record it again.");
     }
-    dropCutLines(log);
-    dropUnreadEmc(log);
     Catalog& catalog = sink.catalog();
     const std::vector<Nanos> times = timeLines(log, interval, path, catalog);
     addSamples(log, times, sink);

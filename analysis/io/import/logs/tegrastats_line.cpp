@@ -10,17 +10,16 @@ namespace {
 using enum Quantity;
 using Value = std::optional<std::int64_t>;
 constexpr std::size_t kAbsent = std::string_view::npos;
-constexpr std::string_view kBlanks = " \t\r\xC2\xA0";
 
-std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
-    std::vector<std::string_view> parts;
-    std::size_t start = text.find_first_not_of(separators);
-    while (start != kAbsent) {
-        const std::size_t end = std::min(text.find_first_of(separators, start), text.size());
-        parts.push_back(text.substr(start, end - start));
-        start = text.find_first_not_of(separators, end);
+/// Passes each run of bytes between those separators.
+template <char... kSeparators, class Visit>
+void forEachPart(std::string_view text, Visit visit) {
+    const auto separates = [](char byte) { return ((byte == kSeparators) || ...); };
+    for (const char* start = std::ranges::find_if_not(text, separates); start != text.end();) {
+        const char* const end = std::find_if(start, text.end(), separates);
+        visit(std::string_view(start, end));
+        start = std::find_if_not(end, text.end(), separates);
     }
-    return parts;
 }
 
 bool dropSuffix(std::string_view& text, std::string_view suffix) {
@@ -32,7 +31,8 @@ bool dropSuffix(std::string_view& text, std::string_view suffix) {
 /// Keeps together a value that has blanks in it, as in `50 %@[624, 624]` or `50% @624`.
 std::vector<std::string_view> wordsOf(std::string_view text) {
     std::vector<std::string_view> words;
-    for (const std::string_view word : split(text, kBlanks)) {
+    words.reserve(text.size() / 4);
+    forEachPart<' ', '\t', '\r', '\xC2', '\xA0'>(text, [&](std::string_view word) {
         const std::string_view last = words.empty() ? "" : words.back();
         const bool goesOn = (word.starts_with('%') && !last.empty()) ||
                             (word.starts_with('@') && last.ends_with('%')) ||
@@ -42,7 +42,7 @@ std::vector<std::string_view> wordsOf(std::string_view text) {
         } else {
             words.push_back(word);
         }
-    }
+    });
     return words;
 }
 
@@ -72,9 +72,9 @@ Activity parseActivity(std::string_view text) {
         activity.load = parseScaled(trimmed(text.substr(0, percent)), 4);
         text.remove_prefix(percent + 1);
     }
-    for (const std::string_view clock : split(text, "@[,] ")) {
+    forEachPart<'@', '[', ',', ']', ' '>(text, [&](std::string_view clock) {
         activity.clock = std::max(activity.clock, parseScaled(clock, 6));
-    }
+    });
     return activity;
 }
 
@@ -92,9 +92,8 @@ void addActivity(Line& line, const Activity& activity, Quantity load, Quantity c
 void addCpu(Line& line, std::string_view list) {
     const std::size_t close = std::min(list.find(']'), list.size());
     std::vector<Activity> cores;
-    for (const std::string_view core : split(list.substr(0, close), "[,")) {
-        cores.push_back(parseActivity(core));
-    }
+    forEachPart<'[', ','>(list.substr(0, close),
+                          [&](std::string_view core) { cores.push_back(parseActivity(core)); });
     const auto meanOf = [&](Value Activity::*part) {
         double sum = 0;
         int count = 0;
@@ -187,7 +186,9 @@ std::optional<Line> parseLine(std::string_view text) {
     if (!megabytes || *megabytes < 0 || *megabytes > kNone) {
         return std::nullopt;
     }
-    Line line{.readings = {{MemoryUsed, "", *megabytes * 1024 * 1024}}};
+    Line line;
+    line.readings.reserve(words.size());
+    line.readings.push_back({MemoryUsed, "", *megabytes * 1024 * 1024});
     std::string_view after;
     for (std::size_t index = 2; index < words.size(); ++index) {
         const std::size_t readings = line.readings.size();
