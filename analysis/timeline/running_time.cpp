@@ -9,14 +9,14 @@ void RunningTime::Sum::add(const Kernel& kernel, SpanSet::Cursor& held) {
     }
 }
 
-RunningTime::RunningTime(std::span<const Kernel> kernels, const SpanSet& held)
-    : kernels_(kernels), held_(held) {
+RunningTime::RunningTime(std::span<const Kernel> kernels, const SpanSet& held) : kernels_(kernels) {
     SpanSet::Cursor cursor(held);
     Sum sum;
     for (std::size_t index = 0; index < kernels.size(); ++index) {
         if (index % kBlock == 0) {
             starts_.push_back(kernels[index].start);
             sums_.push_back(sum);
+            cursors_.push_back(cursor);
         }
         sum.add(kernels[index], cursor);
     }
@@ -28,12 +28,13 @@ Nanos RunningTime::before(Nanos time) const {
         return 0;
     }
     Sum sum = sums_[begun - 1];
-    SpanSet::Cursor cursor(held_, {starts_[begun - 1], kAllTime.end});
+    SpanSet::Cursor cursor = cursors_[begun - 1];
+    SpanSet::Cursor atTime = cursor;
     for (std::size_t index = (begun - 1) * kBlock; index < kernels_.size() && kernels_[index].start < time;
          ++index) {
         sum.add(kernels_[index], cursor);
     }
-    return sum.running - held_.coverage({time, sum.reach});
+    return sum.running - (sum.reach > time ? atTime.coverage({time, sum.reach}) : 0);
 }
 
 }  // namespace slicescope

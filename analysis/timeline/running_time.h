@@ -6,7 +6,7 @@
 
 namespace slicescope {
 
-/// For how long a process's kernels really ran in any span, in logarithmic time and a fraction of a byte for
+/// For how long a process's kernels really ran in any span, in logarithmic time and under two bytes for
 /// each kernel.
 class RunningTime {
 public:
@@ -28,9 +28,10 @@ private:
     };
 
     std::span<const Kernel> kernels_;
-    const SpanSet& held_;
     std::vector<Nanos> starts_;
     std::vector<Sum> sums_;
+    /// Where each block lies among the stays, since a search would cost more than the block.
+    std::vector<SpanSet::Cursor> cursors_;
 };
 
 }  // namespace slicescope

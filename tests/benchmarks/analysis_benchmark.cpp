@@ -82,7 +82,7 @@ std::string written(const std::filesystem::path& path, const std::function<void(
 
 // In these three, each file, stream or process brings the same work.
 
-/// Copies of a real recording, as of runs that follow each other.
+/// Copies of a real recording, each with a pid of its own.
 void moreFiles(benchmark::State& state) {
     const test::TempDir folder;
     std::vector<std::string> files;
@@ -123,7 +123,10 @@ void moreProcesses(benchmark::State& state) {
 
 BENCHMARK(moreFiles)->Arg(10)->Arg(100)->UseRealTime()->Unit(benchmark::kMillisecond);
 BENCHMARK(moreStreams)->Arg(20)->Arg(200)->Arg(2000)->UseRealTime()->Unit(benchmark::kMillisecond);
-BENCHMARK(moreProcesses)->ArgsProduct({{4, 40, 400}, {0, 1}})->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(moreProcesses)
+    ->ArgsProduct({{4, 10, 40, 100, 400}, {0, 1}})
+    ->UseRealTime()
+    ->Unit(benchmark::kMillisecond);
 BENCHMARK(prediction)
     ->ArgNames({"events", "records"})
     ->ArgsProduct({{10'000'000}, {0, 1}})

@@ -33,8 +33,20 @@ public:
         paintOverview();
         paintRuler();
         const int pinned = state_.stack.pinnedHeight();
-        paintLines(0, pinned, 0);
-        paintLines(pinned, state_.rows.height(), state_.scroll);
+        const std::span<const Line> fixed = state_.stack.between(0, pinned);
+        const std::span<const Line> scrolled =
+            state_.stack.between(pinned + state_.scroll, state_.rows.height() + state_.scroll);
+        // Zoomed out on a long trace, each column is a wait for memory, and two cores can wait at once.
+        std::vector<RowPicture> pictures(fixed.size() + scrolled.size());
+        forEachInParallel(pictures.size(), [&](std::size_t at) {
+            if (const Line& line = at < fixed.size() ? fixed[at] : scrolled[at - fixed.size()];
+                line.kind != Line::Kind::More) {
+                pictures[at] = pictureOf(state_.timeline, state_.timeline.rows()[line.row], state_.viewport,
+                                         state_.style);
+            }
+        });
+        paintLines(0, pinned, fixed, pictures);
+        paintLines(pinned, state_.rows.height(), scrolled, std::span(pictures).subspan(fixed.size()));
         if (state_.stack.height() == pinned) {
             write(state_.rows,
                   state_.timeline.groups().empty() ? "The trace holds no event to draw."
@@ -314,17 +326,8 @@ private:
     }
 
     /// Between two heights within the rows' area.
-    void paintLines(int top, int bottom, int scroll) {
+    void paintLines(int top, int bottom, std::span<const Line> lines, std::span<const RowPicture> pictures) {
         const QRect area(0, state_.rows.top() + top, state_.rows.right() + 1, bottom - top);
-        const std::span<const Line> lines = state_.stack.between(top + scroll, bottom + scroll);
-        // Zoomed out on a long trace, each column is a wait for memory, and two cores can wait at once.
-        std::vector<RowPicture> pictures(lines.size());
-        forEachInParallel(lines.size(), [&](std::size_t at) {
-            if (lines[at].kind != Line::Kind::More) {
-                pictures[at] = pictureOf(state_.timeline, state_.timeline.rows()[lines[at].row],
-                                         state_.viewport, state_.style);
-            }
-        });
         for (const Line& line : lines) {
             painter_.setClipRect(area);
             paintLabel(line);

@@ -58,6 +58,25 @@ LapTimes timesOf(const Loop& loop, const Schedule& schedule, const std::vector<b
     return times;
 }
 
+/// In a crowd, editing everybody for one program that ends up alone would be most of the work.
+Times timesFor(const Program* own, const Scope& scope, const Model& model, std::span<const Edit> edits,
+               Lean lean) {
+    if (own != nullptr && model.programs.size() > 2) {
+        Times times = model.times;
+        for (const Edit& edit : edits) {
+            // What concerns all of them is done with the first.
+            edit({scope, model, model.programs.front(), times, lean});
+            if (own != &model.programs.front()) {
+                edit({scope, model, *own, times, lean});
+            }
+        }
+        if (!model.sharesGpu(*own, times.slices)) {
+            return times;
+        }
+    }
+    return timesWith(scope, model, edits, lean);
+}
+
 Outcome outcomeIn(const Trace& trace, const Played& played, const Program& program, const Loop& loop) {
     const Model& model = *played.model;
     const std::array schedules{&model.recorded, &model.replayed, &played.schedule};
@@ -112,8 +131,8 @@ std::vector<Played> playSamples(const Scope& scope, ProcessId process, std::span
     std::vector<Played> plays(models.size());
     forEachInParallel(models.size(), [&](std::size_t index) {
         const Model& model = models[index];
-        Times times = timesWith(scope, model, edits, lean);
         const Program* const own = wanted == Wanted::Process ? model.programOf(process) : nullptr;
+        Times times = timesFor(own, scope, model, edits, lean);
         const TaskRange only =
             own != nullptr && !model.sharesGpu(*own, times.slices) ? own->tasks : TaskRange{};
         Schedule schedule = edits.empty() ? model.replayed : play(model.graph, times, only);

@@ -40,6 +40,15 @@ struct IndexedFile {
         return chosen;
     }
 
+    template <class Kind>
+    bool has() const {
+        bool hasRows = false;
+        forEachEventTable([&]<class Event>(std::size_t table) {
+            hasRows |= std::is_same_v<Event, Kind> && !blocks->of(table).empty();
+        });
+        return hasRows;
+    }
+
     /// Of the events that bound a trace. Empty if any time is absurd.
     Span span() const {
         Span all{std::numeric_limits<Nanos>::max(), std::numeric_limits<Nanos>::min()};
@@ -124,6 +133,33 @@ bool holdsBothEnds(const Trace& trace, Span range) {
     return hasCalls;
 }
 
+/// Whether every context has a switch record on either side of the work in the range, so that it is known
+/// whether it held the GPU there. All the records in `read` are in the trace.
+bool holdsSwitchesAround(const Trace& trace, Span range, Span read) {
+    std::map<ContextId, Span> recorded;
+    Span reach = range;
+    for (const GpuProcess& gpuProcess : trace.gpuProcesses()) {
+        const auto follow = [&](auto all) {
+            for (const auto& work : all) {
+                if (work.start < range.end && work.end >= range.start) {
+                    reach = reach.hullWith(spanOf(work));
+                    recorded.try_emplace(trace.catalog().streams()[work.stream].context,
+                                         Span{read.end, read.start});
+                }
+            }
+        };
+        follow(gpuProcess.kernels());
+        follow(gpuProcess.transfers());
+        for (const ContextSwitch& record : gpuProcess.switches()) {
+            Span& own = recorded.try_emplace(record.context, Span{read.end, read.start}).first->second;
+            own = read.contains(record.time) ? own.hullWith({record.time, record.time}) : own;
+        }
+    }
+    return std::ranges::all_of(recorded, [&](const auto& entry) {
+        return entry.second.start < reach.start && entry.second.end >= reach.end;
+    });
+}
+
 std::int64_t countOf(const ChosenRows& chosen) {
     std::int64_t count = 0;
     for (const auto& runs : chosen) {
@@ -170,18 +206,14 @@ std::optional<Trace> loadAround(const std::filesystem::path& path, Span fromStar
     }
     const Span range{whole.start + fromStart.start,
                      whole.start + std::min(fromStart.end, whole.length() + 1)};
-    bool hasCalls = false;
-    forEachEventTable([&]<class Event>(std::size_t table) {
-        hasCalls |= std::is_same_v<Event, Call> && !file.blocks->of(table).empty();
-    });
+    bool readsAllSwitches = !file.has<ContextSwitch>();
     // No launch is known to be near its work, so the margin grows until they all are.
-    for (Nanos margin = std::max<Nanos>(range.length() / 8, 1'000'000); margin < whole.length();
-         margin *= 4) {
+    for (Nanos margin = std::max<Nanos>(range.length() / 8, 1'000'000); margin < whole.length();) {
         const ChosenRows rows = file.rowsOf([&]<class Event>(std::type_identity<Event>, const Block& block) {
             // What these have set up may be in force much later.
             constexpr bool kLasts = KindList<MemoryEvent, DeviceMemory, Overhead>::kHas<Event>;
-            return !Timed<Event> || std::is_same_v<Event, ContextSwitch> || block.start == whole.start ||
-                   block.end == whole.end ||
+            return !Timed<Event> || (std::is_same_v<Event, ContextSwitch> && readsAllSwitches) ||
+                   block.start == whole.start || block.end == whole.end ||
                    (block.start < range.end + margin && (kLasts || block.end >= range.start - margin));
         });
         if (3 * countOf(rows) > file.blocks->rows()) {
@@ -192,7 +224,10 @@ std::optional<Trace> loadAround(const std::filesystem::path& path, Span fromStar
         if (trace.span().start != whole.start || findTimeWithoutStrays(trace)) {
             break;
         }
-        if (!hasCalls || holdsBothEnds(trace, range)) {
+        if (file.has<Call>() && !holdsBothEnds(trace, range)) {
+            margin *= 4;
+        } else if (std::exchange(readsAllSwitches, true) ||
+                   holdsSwitchesAround(trace, range, {range.start - margin, range.end + margin})) {
             return trace;
         }
     }

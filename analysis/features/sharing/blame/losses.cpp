@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "analysis/model/machine_times.h"
+#include "analysis/model/parallel.h"
 
 namespace slicescope {
 namespace {
@@ -146,16 +147,21 @@ SpanSet lostTimeOf(const Trace& trace, const Sharing& sharing, GpuProcessId vict
 }
 
 std::vector<Blame> blameKernels(const Trace& trace, const Sharing& sharing, Span range) {
-    std::vector<Blame> blames;
-    for (GpuProcessId victim = 0; victim < trace.gpuProcesses().size(); ++victim) {
+    std::vector<std::vector<Blame>> byVictim(trace.gpuProcesses().size());
+    forEachInParallel(byVictim.size(), [&](std::size_t index) {
+        const auto victim = GpuProcessId(index);
         std::map<GpuProcessId, Account> accounts;
         forEachLoss(trace, sharing, victim, range, [&](const Loss& loss) {
             accounts.try_emplace(loss.rival, trace, sharing, victim, loss.rival)
                 .first->second.charge(loss.span);
         });
         for (const auto& [rival, account] : accounts) {
-            account.appendTo(blames);
+            account.appendTo(byVictim[index]);
         }
+    });
+    std::vector<Blame> blames;
+    for (const std::vector<Blame>& own : byVictim) {
+        blames.insert(blames.end(), own.begin(), own.end());
     }
     std::ranges::sort(blames, {}, [](const Blame& blame) {
         return std::tuple(-blame.lost, blame.longest.start, blame.victim);

@@ -169,7 +169,15 @@ std::vector<Nanos> timeLines(Log& log, std::optional<Nanos> interval, const std:
     return std::move(timing.times);
 }
 
-void addSamples(const Log& log, const std::vector<Nanos>& times, EventSink& sink) {
+/// Frees the values that come before those.
+void releaseUpTo(const char* values, Log& log) {
+    while (std::less()(values, log.valueBlocks.front().data()) ||
+           !std::less()(values, log.valueBlocks.front().data() + log.valueBlocks.front().size())) {
+        log.valueBlocks.pop_front();
+    }
+}
+
+void addSamples(Log& log, const std::vector<Nanos>& times, EventSink& sink) {
     // Without root, tegrastats on JetPack 4 and 5 cannot read the EMC, and writes `EMC_FREQ 0%` regardless.
     const bool readsEmc = log.hasEmcLoad || std::ranges::count(log.columns, EmcClock, &Column::quantity) > 0;
     std::vector<std::size_t> dlas(log.columns.size());
@@ -191,6 +199,7 @@ void addSamples(const Log& log, const std::vector<Nanos>& times, EventSink& sink
             reportProgress("Reading samples", static_cast<std::int64_t>(line), std::ssize(times));
         }
         Entry entry = log.entries.view()[line];
+        releaseUpTo(entry.values, log);
         for (const std::size_t column : *entry.shape) {
             const std::uint64_t stored =
                 protozero::decode_varint(&entry.values, entry.values + protozero::max_varint_length);
