@@ -26,7 +26,7 @@ inline constexpr std::array<std::pair<FramePicture::Tone, const char*>, 4> kChan
     {{FramePicture::Tone::Worse, "longer"},
      {FramePicture::Tone::Better, "shorter"},
      {FramePicture::Tone::Unmatched, "in one run only"},
-     {FramePicture::Tone::Kernel, "no change beyond the noise"}}};
+     {FramePicture::Tone::Kernel, "no change found"}}};
 /// Takes a ChartSeries's kind. Darker than any process's colour.
 Rgb dotRgb(std::size_t kind);
 

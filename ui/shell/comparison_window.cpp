@@ -63,7 +63,7 @@ ComparisonWindow::ComparisonWindow(const Report& comparison, const SharedDocumen
     tabs->setDocumentMode(true);
     for (const Table& table : comparison.tables) {
         auto* view = new TableView(qt("compared_" + table.name), base, [](Span, ProcessId) {});
-        tabs->addTab(view, qt(table.title));
+        tabs->setTabToolTip(tabs->addTab(view, qt(table.title).section(", per ", 0, 0)), qt(table.title));
         view->setTable(table);
         if (view->hasRows() && !static_cast<TableView*>(tabs->currentWidget())->hasRows()) {
             tabs->setCurrentWidget(view);

@@ -130,10 +130,10 @@ private:
             if (std::ranges::count(lines_, process, &Line::process) > 0) {
                 continue;
             }
-            const Line& line = lines_.emplace_back(Line{
-                process, tickBox(qt(elided(trace_.processLabel(process), 32)).replace('&', "&&")),
-                new QComboBox,
-                timeField("deadline", deadlinesOf(document_->analysis)[process], "None, or such as 33ms")});
+            const Line& line = lines_.emplace_back(
+                Line{process, tickBox(qt(elided(trace_.processLabel(process), 32)).replace('&', "&&")),
+                     new QComboBox,
+                     timeField("deadline", deadlinesOf(document_->analysis)[process], "Such as 33ms")});
             line.isShown->setChecked(document_->scopeOf(kAllTime).shows(process));
             line.marker->setObjectName("marker");
             line.marker->setEditable(true);

@@ -136,7 +136,10 @@ void TableView::fitColumns() {
     if (model_->rowCount() == 0 || !isVisible()) {
         return;
     }
-    const int widest = std::max(30 * fontMetrics().horizontalAdvance('0'), window()->width() / 5);
+    const int digit = fontMetrics().horizontalAdvance('0');
+    // A long name must leave room for the figures.
+    const int widest =
+        std::max(18 * digit, std::min(width() / 3, std::max(30 * digit, window()->width() / 5)));
     const int count = model_->columnCount();
     const bool endsInText = model_->columnAt(count - 1).unit == Unit::Text;
     QHeaderView& header = *grid_->horizontalHeader();
@@ -144,26 +147,28 @@ void TableView::fitColumns() {
     for (int column = static_cast<int>(widths_.size()); column < count; ++column) {
         grid_->setColumnHidden(column, false);
         grid_->resizeColumnToContents(column);
-        widths_.push_back(
-            std::min(grid_->columnWidth(column), column == count - 1 && endsInText ? widest / 2 : widest));
+        widths_.push_back(grid_->columnWidth(column));
+    }
+    const auto capped = [&](int column) {
+        return std::min(widths_[column],
+                        column == count - 1 && endsInText ? std::max(18 * digit, widest / 2) : widest);
+    };
+    int excess = style()->pixelMetric(QStyle::PM_ScrollBarExtent) - width();
+    for (int column = 0; column < count; ++column) {
+        excess += capped(column);
     }
     // The lesser columns give way from the right, so that the rest need no scrolling.
-    int excess = std::reduce(widths_.begin(), widths_.end()) +
-                 style()->pixelMetric(QStyle::PM_ScrollBarExtent) - width();
     for (int column = count - 1; column >= 0; --column) {
         const bool givesWay = excess > 0 && model_->columnAt(column).shown == Shown::WhereThereIsRoom;
-        excess -= givesWay ? widths_[column] : 0;
+        excess -= givesWay ? capped(column) : 0;
         grid_->setColumnHidden(column, givesWay);
-        grid_->setColumnWidth(column, widths_[column]);
     }
-    // What is left goes to names that were cut short.
-    for (int column = 0; column + 1 < count && excess < 0; ++column) {
-        if (widths_[column] == widest && !grid_->isColumnHidden(column)) {
-            grid_->resizeColumnToContents(column);
-            const int gain = std::clamp(grid_->columnWidth(column) - widest, 0, -excess);
-            grid_->setColumnWidth(column, widest + gain);
-            excess += gain;
-        }
+    // What is left goes to the names that were cut short.
+    for (int column = 0; column < count; ++column) {
+        const int gain =
+            grid_->isColumnHidden(column) ? 0 : std::clamp(-excess, 0, widths_[column] - capped(column));
+        grid_->setColumnWidth(column, capped(column) + gain);
+        excess += gain;
     }
     header.setStretchLastSection(endsInText && !grid_->isColumnHidden(count - 1));
 }

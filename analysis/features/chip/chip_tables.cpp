@@ -128,7 +128,8 @@ const TableSpec kCountersTable{
                 {{"unit", "Unit"}, "Of mean, min and max"},
                 {{"samples", "Samples", Count}, "The number of readings"},
                 {{"source", "Source"}, "Where the samples come from"},
-                {{"why_unavailable", "Why unavailable", Text, WhereThereIsRoom}, "Why it has no samples"}},
+                {{"why_unavailable", "Why unavailable", Text, WhereThereIsRoom, "–"},
+                 "Why it has no samples"}},
     .fill = fillCounters,
     .shownCell = inWatts};
 

@@ -175,7 +175,8 @@ void colourChanges(FramePictures& pictures, std::span<const Difference> differen
     for (FramePicture* const picture : {&pictures.before, &pictures.after}) {
         for (FramePicture::Box& box : picture->boxes) {
             const auto found = tones.find({box.tone, box.item});
-            box.tone = found != tones.end() ? found->second : box.tone;
+            // A copy's usual colour would pass for that of a gain.
+            box.tone = found != tones.end() ? found->second : box.tone == Tone::Copy ? Tone::Host : box.tone;
         }
     }
 }

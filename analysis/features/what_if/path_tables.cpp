@@ -57,10 +57,11 @@ void addPath(const Scope& scope, ProcessId process, Table& table) {
                             : Cell(subject.by == HostName::Range ? "range" : "function");
         table.rows.push_back(
             scope.processRow(process,
-                             {fractionOf(time, whole), series != nullptr ? Cell(time / periods) : Cell(),
+                             {names[index].brief + (subject.kind == PathKind::Kernel ? marks[index] : ""),
+                              fractionOf(time, whole), series != nullptr ? Cell(time / periods) : Cell(),
                               slack != slacks.end() ? Cell(quantile(slack->second, 0.5)) : Cell(),
                               std::string(nameOf(subject.kind)),
-                              names[index].brief + (subject.kind == PathKind::Kernel ? marks[index] : ""),
+
                               names[index].full, by, scaled(time, scale)},
                              time > 0 ? std::optional(longest) : std::nullopt));
     }
@@ -132,6 +133,9 @@ const TableSpec kCriticalPathTable{
         "ended, or with no frames, its steady part. What lies beside it has a share of 0. Of a long trace, "
         "it is estimated from samples.",
     .columns = ofProcess({
+        {{"name", "Name"},
+         "A kernel's short name, a copy's direction, a call, or the host's innermost range or function",
+         NeverNull},
         {{"share", "Share", Fraction}, "Its share of the period", NeverNull},
         {{"frame_ns", "A frame", Duration, Always, "–"},
          "Its time on the path for each frame; null with no frames"},
@@ -141,9 +145,6 @@ const TableSpec kCriticalPathTable{
          "What it is. A rival's time is that for which other processes had the GPU",
          NeverNull,
          {"kernel", "copy", "host", "call", "rival"}},
-        {{"name", "Name"},
-         "A kernel's short name, a copy's direction, a call, or the host's innermost range or function",
-         NeverNull},
         {{"full_name", "", Text, JsonOnly}, "The same with a kernel's whole name", NeverNull},
         {{"named_by", "", Text, JsonOnly},
          "What the name of a host's time is",

@@ -34,7 +34,9 @@ public:
     void describe(std::uint32_t index, Details& details, bool inFull) const override {
         const Transfer& transfer = events_[index];
         const Nanos length = transfer.end - transfer.start;
-        details.countedIn = {"copies", "direction", std::string(nameOf(transfer.kind))};
+        if (transfer.kind != TransferKind::Memset) {
+            details.countedIn = {"copies", "direction", std::string(nameOf(transfer.kind))};
+        }
         details.add("Duration", formatDuration(length));
         details.add("Size", formatBytes(transfer.bytes));
         if (!inFull) {
