@@ -11,12 +11,15 @@ void RunningTime::Sum::add(const Kernel& kernel, SpanSet::Cursor& held) {
 
 RunningTime::RunningTime(std::span<const Kernel> kernels, const SpanSet& held) : kernels_(kernels) {
     SpanSet::Cursor cursor(held);
+    // The other may be far ahead, at the end of a long kernel.
+    SpanSet::Cursor atStart(held);
     Sum sum;
     for (std::size_t index = 0; index < kernels.size(); ++index) {
         if (index % kBlock == 0) {
             starts_.push_back(kernels[index].start);
             sums_.push_back(sum);
-            cursors_.push_back(cursor);
+            atStart.coverage({kernels[index].start, kernels[index].start});
+            cursors_.push_back(atStart);
         }
         sum.add(kernels[index], cursor);
     }

@@ -49,6 +49,14 @@ TEST_F(GuiCommand, TakesAScreenshotWithoutADisplay) {
     EXPECT_TRUE(test::readFile(folder / "part.png") != picture);
 }
 
+TEST_F(GuiCommand, TakesTheOptionsOfAReport) {
+    ASSERT_EQ(gui("two.sscope --pid 2 --table kernels --format csv -o kernels.csv --screenshot a.png").status,
+              0);
+    EXPECT_THAT(test::readFile(folder / "kernels.csv"),
+                testing::AllOf(HasSubstr(",3000000,"), testing::Not(HasSubstr(",4000000,"))));
+    expectRefusal("two.sscope --pid 3 --screenshot b.png", 1, "3");
+}
+
 TEST_F(GuiCommand, Pitfall09DrawsTheSameInAFrenchLocale) {
     const std::string view = "two.sscope --size 1024x768 --from 0.5ms --to 7.25ms --screenshot ";
     const test::FrenchLocale french;

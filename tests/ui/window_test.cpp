@@ -399,8 +399,7 @@ TEST_F(Window, ComparesTheOpenTraceWithAnotherRun) {
             .value();
     EXPECT_THAT(pictures.after.latency, test::within(0.05, 2 * pictures.before.latency));
     EXPECT_EQ(std::ranges::count(pictures.after.boxes, FramePicture::Tone::Worse, &FramePicture::Box::tone),
-              5)
-        << "four kernels, and the wait for them";
+              4);
     window.compareWith({folder / "missing.sscope"});
     window.waitUntilSettled();
     EXPECT_THAT(window.failure().toStdString(), HasSubstr("missing.sscope"));

@@ -21,6 +21,8 @@ SqlEditor::SqlEditor(std::function<void()> run) : run_(std::move(run)) {
     setPlaceholderText("SELECT * FROM kernels ORDER BY duration_ns DESC LIMIT 20");
 }
 
+bool SqlEditor::isOffering() const { return completer_ != nullptr && completer_->popup()->isVisible(); }
+
 QString SqlEditor::wordBeforeCursor() const {
     static const QRegularExpression kLastWord("[A-Za-z_0-9]*$");
     return kLastWord.match(textCursor().block().text().left(textCursor().positionInBlock())).captured();
@@ -59,13 +61,12 @@ void SqlEditor::offerNames(bool evenForNoWord) {
 void SqlEditor::keyPressEvent(QKeyEvent* event) {
     const bool isEnter = event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter;
     const bool hasControl = event->modifiers().testFlag(Qt::ControlModifier);
-    const bool isOffering = completer_ != nullptr && completer_->popup()->isVisible();
     if (isEnter && hasControl) {
-        if (isOffering) {
+        if (isOffering()) {
             completer_->popup()->hide();
         }
         run_();
-    } else if (isOffering && (isEnter || event->key() == Qt::Key_Tab || event->key() == Qt::Key_Escape)) {
+    } else if (isOffering() && (isEnter || event->key() == Qt::Key_Tab || event->key() == Qt::Key_Escape)) {
         // They are the completer's.
         event->ignore();
     } else if (event->key() == Qt::Key_Space && hasControl) {

@@ -15,8 +15,13 @@ public:
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;
+    /// Tab takes the name that is on offer.
+    bool focusNextPrevChild(bool next) override {
+        return !isOffering() && QPlainTextEdit::focusNextPrevChild(next);
+    }
 
 private:
+    bool isOffering() const;
     QString wordBeforeCursor() const;
     void offerNames(bool evenForNoWord);
 

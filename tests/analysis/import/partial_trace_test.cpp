@@ -50,8 +50,7 @@ TEST(PartialTrace, GivesTheSameCutAsTheWholeUntilItsFileIsEdited) {
         const Span range{start, start + static_cast<Nanos>(1 + random() % 40'000) * kUs};
         const std::optional<Trace> part = loadAround(file, range);
         ASSERT_TRUE(part) << start;
-        EXPECT_LT(part->gpuProcesses().at(0).kernels().size(),
-                  whole.gpuProcesses().at(0).kernels().size() / 3);
+        EXPECT_LT(part->host(0).calls().size(), whole.host(0).calls().size() / 3);
         EXPECT_TRUE(eventsOf(*part, range) == eventsOf(whole, range)) << start;
     }
     EXPECT_FALSE(loadAround(file, {0, 3000 * kMs})) << "the whole costs no more";

@@ -58,7 +58,7 @@ void expectSound(const std::string& page) {
         "a",      "em",   "b",       "dd",    "details", "div",     "dl",  "dt",    "figcaption",
         "figure", "g",    "h1",      "h2",    "h3",      "header",  "i",   "li",    "p",
         "path",   "rect", "section", "small", "span",    "summary", "svg", "table", "tbody",
-        "td",     "text", "th",      "thead", "title",   "tr",      "ul"};
+        "td",     "text", "th",      "thead", "title",   "tspan",   "tr",  "ul"};
     std::vector<std::string> open;
     for (const std::string& tag : allBetween(body, "<", ">")) {
         const std::string name = tag.substr(0, tag.find(' '));
@@ -124,7 +124,7 @@ TEST(Html, APictureShowsWhatHeldTheWork) {
         program.nameSince(start, "frame");
     }
     EXPECT_THAT(between(pageOf(analyse(scene.finish())), "<details class=\"finding\"", "</details>"),
-                testing::AllOf(HasSubstr("Queue blocking"), HasSubstr("<b>Held by:</b> Shared queue"),
+                testing::AllOf(HasSubstr("Shared queue cost"), HasSubstr("<b>Held by:</b> Shared queue"),
                                HasSubstr("<rect class=\"selected\""), HasSubstr("<rect class=\"blocker\""),
                                HasSubstr("Gap: Copy")));
 }
