@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "analysis/model/event_array.h"
+#include "analysis/model/event_arrays.h"
 #include "collector/events/events.h"
 
 namespace slicescope {

@@ -3,7 +3,7 @@
 #include <ranges>
 #include <vector>
 
-#include "analysis/model/event_array.h"
+#include "analysis/model/event_arrays.h"
 #include "analysis/model/span.h"
 
 namespace slicescope {
@@ -24,6 +24,7 @@ public:
     Readings(SampleAt at, std::size_t size)
         : transform_view(std::views::iota(std::uint32_t{0}, static_cast<std::uint32_t>(size)), at), at_(at) {}
 
+    Sample operator[](std::size_t index) const { return at_(index); }
     std::span<const Nanos> times() const { return {at_.times, size()}; }
     std::span<const std::int64_t> values() const { return {at_.values, size()}; }
     /// The index of the first at or after that time.

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/model/event_array.h"
+#include "analysis/model/event_arrays.h"
 #include "analysis/model/names.h"
 #include "analysis/model/sample_store.h"
 #include "analysis/model/span.h"

@@ -14,8 +14,9 @@ from report_benchmark import measure
 LINES_A_SECOND = 50
 # Of an AGX Orin as root, and of a TX2, whose lines hold the most readings for their length.
 LINES = {
-    "AGX Orin": "{stamp} RAM 17958/62841MB (lfb 9x4MB) SWAP 0/31420MB (cached 0MB) CPU [{n}%@1728,1%@1651,3%@1497,"
-    "7%@1497,3%@1344,0%@1344,9%@1344,0%@1344,off,off,off,off] EMC_FREQ {n}%@204 GR3D_FREQ {n}%@[305,0] NVENC off "
+    "AGX Orin": "{stamp} RAM 17958/62841MB (lfb 9x4MB) SWAP 0/31420MB (cached 0MB) "
+    "CPU [{n}%@1728,1%@1651,3%@1497,7%@1497,3%@1344,0%@1344,9%@1344,0%@1344,off,off,off,off] "
+    "EMC_FREQ {n}%@204 GR3D_FREQ {n}%@[305,0] NVENC off "
     "NVDEC off NVJPG off NVJPG1 off VIC off OFA off NVDLA0 off NVDLA1 off PVA0_FREQ off APE 174 cpu@43.6{n}C "
     "soc2@40.531C soc0@41.093C gpu@39.7{n}C tj@43.687C soc1@40.375C VDD_GPU_SOC 23{n}mW/2712mW "
     "VDD_CPU_CV 3{n}mW/685mW VIN_SYS_5V0 28{n}mW/3078mW\n",
@@ -31,7 +32,8 @@ def time_log(slicescope: Path, log: Path, board: str, hours: int) -> None:
             stamp = time.strftime("%m-%d-%Y %H:%M:%S", time.gmtime(1_750_000_000 + second))
             file.writelines(LINES[board].format(stamp=stamp, n=10 + n) for n in range(LINES_A_SECOND))
     seconds, peak = measure([slicescope, "report", log, "--interval", "20ms"])
-    print(f"{board}, {hours} h: {log.stat().st_size / 1e6:.0f} MB take {seconds:.1f} s and {peak / 1e6:.0f} MB")
+    size = log.stat().st_size
+    print(f"{board}, {hours} h: {size / 1e6:.0f} MB take {seconds:.1f} s and {peak / 1e6:.0f} MB")
 
 
 def time_cut(slicescope: Path, folder: Path, events: int) -> None:
@@ -41,7 +43,8 @@ def time_cut(slicescope: Path, folder: Path, events: int) -> None:
     measure([*export, trace, folder / "unindexed.sscope"])
     reading, _ = measure([slicescope, "query", trace, "SELECT 1"])
     span = "SELECT max(end_ns) - min(start_ns) AS ns FROM kernels"
-    length = json.loads(subprocess.check_output([slicescope, "query", trace, span, "--format", "json"]))[0]["ns"]
+    rows = json.loads(subprocess.check_output([slicescope, "query", trace, span, "--format", "json"]))
+    length = rows[0]["ns"]
     part = ["--from", f"{length // 2}ns", "--to", f"{length // 2 + length // 100}ns"]
     cutting, _ = measure([*export, folder / "part.sscope", trace, *part])
     print(f"Reading {events:,} events takes {reading:.2f} s, and exporting a hundredth {cutting:.2f} s")

@@ -179,6 +179,28 @@ TEST_F(Trails, ADeadlineAndAFocusNeedNoRelaunchAndAreInTheCopiedCommand) {
                 HasSubstr("1 late"));
 }
 
+TEST_F(Trails, ALongTraceShowsItsFirstPartWhileTheRestLoads) {
+    beforeLoading = [](const auto& /*file*/) {
+        test::waitUntilCancelled();
+        checkCancelled();
+    };
+    window.open({write("long.sscope", [](test::Scene& scene) {
+        steps(scene);
+        const CounterId power = scene.sink().catalog().addCounter({Quantity::TotalPower, "VDD_IN", "sysfs"});
+        for (Nanos time = kMs; time < 4100 * kMs; time += kUs) {
+            scene.sink().add(Sample{time, 1, power});
+        }
+    })});
+    EXPECT_TRUE(QTest::qWaitFor([&] { return window.page() != nullptr && !window.page()->busy(); }, 60'000));
+    EXPECT_TRUE(window.isLoading());
+    click(window.findChild<QWidget*>("loading")->findChild<QAbstractButton*>());
+    ASSERT_NE(window.page(), nullptr);
+    EXPECT_THAT(column("frames", 2), ElementsAre("12"));
+    EXPECT_LT(window.document()->analysis.trace.span().end, 600 * kMs);
+    EXPECT_THAT(window.findChild<QLabel*>("warnings")->text().toStdString(),
+                HasSubstr("only the first part"));
+}
+
 TEST_F(Trails, AQueryIsCompletedAndRememberedAndItsRowsLeadToTheTimeline) {
     open(steps);
     showTab("SQL");

@@ -77,7 +77,7 @@ void FindingsView::addParagraphs(QVBoxLayout& column, const Report& report, cons
     for (const std::string& paragraph : report.summary) {
         words->addWidget(selectable(plainLabel(qt(paragraph))));
     }
-    const auto show = [this, title, body = words->parentWidget()](QLabel& link, bool isShown) {
+    const auto show = [title, body = words->parentWidget()](QLabel& link, bool isShown) {
         body->setVisible(isShown);
         link.setText((isShown ? "▾ " : "▸ ") + title);
     };

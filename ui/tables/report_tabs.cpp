@@ -28,7 +28,7 @@ const TopicPage::Pane* paneNamed(const TopicPage& page, const std::string& name)
 
 }  // namespace
 
-ReportTabs::ReportTabs(SharedDocument document, const ShowEvidence& showEvidence,
+ReportTabs::ReportTabs(const SharedDocument& document, const ShowEvidence& showEvidence,
                        const std::function<void(QMenu&, const Table&, const Row&)>& extendMenu)
     : sql_(new SqlView(document, showEvidence)), filter_(searchField("table_filter", "Filter the tables")) {
     setObjectName("tabs");

@@ -17,7 +17,7 @@ class TopicPage;
 class ReportTabs : public QTabWidget {
 public:
     /// `extendMenu` adds to the context menu of any row.
-    ReportTabs(SharedDocument document, const ShowEvidence& showEvidence,
+    ReportTabs(const SharedDocument& document, const ShowEvidence& showEvidence,
                const std::function<void(QMenu&, const Table&, const Row&)>& extendMenu);
 
     /// The first opens the first tab that has rows, unless another has been chosen.

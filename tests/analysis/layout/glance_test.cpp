@@ -55,7 +55,7 @@ TEST(Glance, RunningTimeIsThatOfAPlainCount) {
         std::vector<Kernel> kernels;
         SpanSet held;
         std::vector<bool> runs(2 * kLength);
-        for (Nanos start = 1; start < kLength; start += random() % 40) {
+        for (Nanos start = 1; start < kLength; start += static_cast<Nanos>(random() % 40)) {
             kernels.push_back({start, start + static_cast<Nanos>(random() % (round % 2 == 0 ? 20 : 150))});
             std::fill(runs.begin() + start, runs.begin() + kernels.back().end, true);
         }

@@ -12,8 +12,8 @@
 #include "analysis/io/import/logs/tegrastats_clock.h"
 #include "analysis/io/import/logs/tegrastats_line.h"
 #include "analysis/io/import/text_lines.h"
-#include "analysis/model/event_array.h"
 #include "collector/base/progress.h"
+#include "collector/events/event_array.h"
 #include "collector/events/limits.h"
 
 namespace slicescope {
