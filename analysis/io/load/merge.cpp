@@ -165,18 +165,25 @@ private:
     /// What a process did between two of its files is unknown, and must not pass for idle time.
     void markUnrecordedTime(std::size_t index) {
         std::vector<Span> recorded;
+        // A cut keeps a call whole, but not the later work that it waited for.
+        std::map<Nanos, Nanos> knownUntil;
         for (const ProcessInFile& inFile : processes_.all()[index]) {
             if (inFile.hasWork) {
                 const Span span = parts_[inFile.part].trace.span();
                 const Nanos shift = placements_[inFile.part].shift;
                 recorded.push_back({span.start + shift, span.end + shift});
+                if (const Trace& trace = parts_[inFile.part].trace;
+                    trace.catalog().fact(facts::kCutInTime).has_value() && !trace.gpuSpan().empty()) {
+                    knownUntil[span.end + shift] = trace.gpuSpan().end + shift;
+                }
             }
         }
         Catalog& catalog = builder_.catalog();
         const ProcessId process = newProcesses_[index];
         const SpanSet spans = SpanSet::of(std::move(recorded));
         for (std::size_t next = 1; next < spans.spans().size(); ++next) {
-            builder_.add(Overhead{spans.spans()[next - 1].end, spans.spans()[next].start,
+            const Nanos end = spans.spans()[next - 1].end;
+            builder_.add(Overhead{knownUntil.contains(end) ? knownUntil[end] : end, spans.spans()[next].start,
                                   catalog.threadOf(process, catalog.processes()[process].pid),
                                   catalog.intern(kPausedName)});
         }

@@ -13,6 +13,7 @@
 #include "tests/analysis/import/problems.h"
 #include "tests/support/files.h"
 #include "tests/support/simulator.h"
+#include "tests/support/stream_program.h"
 
 namespace slicescope {
 namespace {
@@ -86,6 +87,23 @@ TEST(OneProcess, CutsThatOverlapRepeatNothing) {
     EXPECT_THAT(problemsOf(joined), testing::Contains("duplicate_run 1"));
     EXPECT_EQ(switchesIn(joined), switchesIn(whole));
     EXPECT_EQ(tablesOf(std::move(joined)), tablesOf(recordTwo(true)));
+}
+
+TEST(OneProcess, ASyncThatOutlastsItsCutDidNotWakeLate) {
+    test::Scene scene;
+    test::StreamProgram program(scene, {});
+    for (int frame = 0; frame < 20; ++frame) {
+        program.launch(1, 2 * kMs);
+        program.launch(1, 8 * kMs);
+        program.synchronize();
+    }
+    scene.sink().catalog().setFactText(kNone, "clock", "wall");
+    const Trace whole = scene.finish();
+    const Report report =
+        buildReport(analyse(readTogether({Cut(whole, {0, 42 * kMs}), Cut(whole, {150 * kMs, kSecond})})));
+    EXPECT_THAT(
+        jsonOf(*report.table("gaps")),
+        testing::AllOf(testing::HasSubstr("paused"), testing::Not(testing::HasSubstr("sync_wakeup"))));
 }
 
 /// What a session that began at `start` has: one process's work, and everybody's switches.
