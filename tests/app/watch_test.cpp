@@ -227,6 +227,11 @@ TEST_F(Watch, PrometheusReadsItWhileAnotherScraperStalls_Soak) {
     EXPECT_THAT(evaluate("histogram_quantile(0.5, slicescope_frame_latency_seconds_bucket) < 0.1").out,
                 HasSubstr(camera));
 
+    // A rate has no value until a second scrape has the series.
+    EXPECT_TRUE(eventually([&] {
+        return evaluate("rate(slicescope_deadline_misses_total[1m])").out.find("=>") != std::string::npos;
+    }));
+
     // Every query of the dashboard is sound, and asks for something that can be served.
     std::istringstream expressions(
         shell(
