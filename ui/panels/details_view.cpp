@@ -8,6 +8,7 @@
 #include "analysis/table/terms.h"
 #include "analysis/timeline/details.h"
 #include "ui/common/colours.h"
+#include "ui/common/command.h"
 #include "ui/common/link_label.h"
 #include "ui/common/qt_text.h"
 #include "ui/common/widgets.h"
@@ -65,10 +66,8 @@ void DetailsView::setEvent(std::optional<EventRef> event) {
     if (!details.fullName.empty()) {
         // The breaks would spoil a name that is selected and copied, so it is copied whole instead.
         QLabel* name = quietLabel(breakable(details.fullName));
-        auto* copy = new QAction("Copy the full name", name);
-        connect(copy, &QAction::triggered, name,
-                [whole = qt(details.fullName)] { QGuiApplication::clipboard()->setText(whole); });
-        name->addAction(copy);
+        addMenuItem(*name, "Copy the full name",
+                    [whole = qt(details.fullName)] { QGuiApplication::clipboard()->setText(whole); });
         name->setContextMenuPolicy(Qt::ActionsContextMenu);
         layout->addWidget(name);
     }

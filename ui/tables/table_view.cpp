@@ -67,8 +67,8 @@ TableView::TableView(const QString& name, SharedDocument document, const ShowEvi
     connect(grid_, &QWidget::customContextMenuRequested, this,
             [this, showEvidence](QPoint point) { showMenu(point, showEvidence); });
     const auto tell = [this] {
-        const QModelIndexList rows = grid_->selectionModel()->selectedRows();
         if (onChoice) {
+            const QModelIndexList rows = grid_->selectionModel()->selectedRows();
             onChoice(model_->sharedTable(), rows.size() == 1 ? &model_->rowAt(rows.front().row()) : nullptr);
         }
     };

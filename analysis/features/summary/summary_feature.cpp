@@ -65,18 +65,16 @@ struct Step {
 
 Step stepFor(const Scope& scope, const Finding& finding, GpuProcessId id) {
     const Cause& cause = causeOf(finding.id);
-    Step step{finding.id, fmt::format("{}: {}", cause.title,
-                                      finding.briefRemedy.empty() ? cause.remedy : finding.briefRemedy)};
-    const auto gain = [&](const char* measure, Nanos now, Nanos then) {
-        step = {step.finding, step.words, measure, now, then};
-    };
-    if (finding.frames && finding.frames->fixed < scaled(finding.frames->now, 1 - kLeastCost)) {
-        gain(finding.frames->isLatency ? "latency" : "period", finding.frames->now, finding.frames->fixed);
-    } else if (const Nanos run = recordedTimeOf(scope, id);
-               !finding.frames && finding.cost > 0 && finding.cost < run) {
-        gain("run", run, run - finding.cost);
+    const std::string words =
+        fmt::format("{}: {}", cause.title, finding.briefRemedy.empty() ? cause.remedy : finding.briefRemedy);
+    if (const auto& frames = finding.frames; frames && frames->fixed < scaled(frames->now, 1 - kLeastCost)) {
+        return {finding.id, words, frames->isLatency ? "latency" : "period", frames->now, frames->fixed};
     }
-    return step;
+    if (const Nanos run = recordedTimeOf(scope, id);
+        !finding.frames && finding.cost > 0 && finding.cost < run) {
+        return {finding.id, words, "run", run, run - finding.cost};
+    }
+    return {finding.id, words};
 }
 
 /// With no finding, a loop that runs flat out still gains from a quicker kernel.

@@ -62,14 +62,7 @@ LapTimes timesOf(const Loop& loop, const Schedule& schedule, const std::vector<b
 Times timesFor(const Program* own, const Scope& scope, const Model& model, std::span<const Edit> edits,
                Lean lean) {
     if (own != nullptr && model.programs.size() > 2) {
-        Times times = model.times;
-        for (const Edit& edit : edits) {
-            // What concerns all of them is done with the first.
-            edit({scope, model, model.programs.front(), times, lean});
-            if (own != &model.programs.front()) {
-                edit({scope, model, *own, times, lean});
-            }
-        }
+        Times times = timesWith(scope, model, edits, lean, own);
         if (!model.sharesGpu(*own, times.slices)) {
             return times;
         }

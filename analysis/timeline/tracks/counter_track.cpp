@@ -48,8 +48,8 @@ public:
         }
         fitScale(curve);
         if (counter_.quantity != Quantity::DlaPowered) {
-            const double floor = fractionOf(curve.floor, styleOf(counter_.quantity).scale);
             const QuantityStyle style = styleOf(counter_.quantity);
+            const double floor = fractionOf(curve.floor, style.scale);
             row.note = floor == 0
                            ? "0–" + formatQuantity(counter_.quantity, static_cast<double>(curve.fullScale))
                            : fmt::format("{:g}–{:g} {}", floor, fractionOf(curve.fullScale, style.scale),

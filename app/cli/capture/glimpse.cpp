@@ -37,4 +37,10 @@ void offerGlimpse(const Trace& recent, const std::filesystem::path& file) {
     }
 }
 
+Message warningOfNoMoreGlimpses(const Error& error) {
+    Message warning("warning");
+    warning.add("message", std::string("The live timeline stops here: ") + error.what());
+    return warning;
+}
+
 }  // namespace slicescope

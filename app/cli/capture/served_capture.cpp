@@ -50,8 +50,7 @@ CaptureSession servedSession(Protocol& protocol, const CaptureArguments& capture
             }
         } catch (const Error& error) {
             live->clear();
-            protocol.send(Message("warning").add(
-                "message", std::string("The live timeline stops here: ") + error.what()));
+            protocol.send(warningOfNoMoreGlimpses(error));
         }
         protocol.send(withTotals("progress", totals).addJson("processes", jsonOf(table)));
         return true;

@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 
 #include "analysis/io/export/output.h"
+#include "app/cli/capture/glimpse.h"
 #include "app/cli/capture/protocol.h"
 #include "app/cli/commands.h"
 #include "app/cli/remote/fetched_files.h"
@@ -106,8 +107,7 @@ public:
             }
         } catch (const Error& error) {
             liveFile_.clear();
-            protocol_.send(Message("warning").add(
-                "message", std::string("The live timeline stops here: ") + error.what()));
+            protocol_.send(warningOfNoMoreGlimpses(error));
         }
     }
 

@@ -52,8 +52,9 @@ struct Editing {
 /// It is given each program of a model in turn. Several combine when they are applied in order.
 using Edit = std::function<void(const Editing&)>;
 
-Times timesWith(const Scope& scope, const Model& model, std::span<const Edit> edits,
-                Lean lean = Lean::Likely);
+/// With `only`, the times of other programs are of no use.
+Times timesWith(const Scope& scope, const Model& model, std::span<const Edit> edits, Lean lean = Lean::Likely,
+                const Program* only = nullptr);
 /// Applies it to that process alone.
 Edit onlyFor(ProcessId process, Edit edit);
 

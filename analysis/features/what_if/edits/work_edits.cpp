@@ -70,11 +70,15 @@ void Editing::remove(TaskId task) const {
     }
 }
 
-Times timesWith(const Scope& scope, const Model& model, std::span<const Edit> edits, Lean lean) {
+Times timesWith(const Scope& scope, const Model& model, std::span<const Edit> edits, Lean lean,
+                const Program* only) {
     Times times = model.times;
     for (const Edit& edit : edits) {
         for (const Program& program : model.programs) {
-            edit({scope, model, program, times, lean});
+            // What concerns all of them is done with the first.
+            if (only == nullptr || &program == only || &program == &model.programs.front()) {
+                edit({scope, model, program, times, lean});
+            }
         }
     }
     return times;

@@ -32,9 +32,14 @@ struct Column {
 /// The columns of a line, in its order. Most lines have the same.
 using Shape = std::vector<std::size_t>;
 
+/// 0 stands for a sensor that is offline.
+std::uint64_t storedFormOf(std::optional<std::int64_t> value) {
+    return value ? protozero::encode_zigzag64(*value) + 1 : 0;
+}
+
 struct Entry {
     const Shape* shape = nullptr;
-    /// A varint for each column: 0 if its sensor is offline, or else 1 more than the value in zigzag.
+    /// For each column, its stored form as a varint.
     const char* values = nullptr;
 
     bool has(std::size_t column) const { return std::ranges::find(*shape, column) != shape->end(); }
@@ -103,8 +108,7 @@ const char* keepValues(const std::vector<tegrastats::Reading>& readings, Log& lo
     std::string& block = log.valueBlocks.back();
     const std::size_t start = block.size();
     for (const tegrastats::Reading& reading : readings) {
-        protozero::add_varint_to_buffer(&block,
-                                        reading.value ? protozero::encode_zigzag64(*reading.value) + 1 : 0);
+        protozero::add_varint_to_buffer(&block, storedFormOf(reading.value));
         log.hasEmcLoad |= reading.quantity == EmcLoad && reading.value != 0;
     }
     return block.data() + start;
@@ -210,7 +214,7 @@ void addSamples(Log& log, const std::vector<Nanos>& times, EventSink& sink) {
         // JetPack 5 names a DLA only while it is powered.
         for (const std::size_t column : dlas) {
             if (!entry.has(column)) {
-                add(times[line], 1, column);
+                add(times[line], storedFormOf(0), column);
             }
         }
     }
