@@ -150,7 +150,7 @@ std::map<Subject, std::vector<Nanos>> slacksOf(const Analysis& analysis, const M
     const Program& program = *model.programOf(process);
     const Graph& graph = model.graph;
     const Schedule& schedule = model.recorded;
-    std::vector<Nanos> slacks(graph.tasks.size(), kAllTime.end);
+    IdArray<Nanos> slacks(program.tasks.first, program.tasks.end, kAllTime.end);
     // The pieces of a run with no frames have only its end to meet.
     for (const Lap& lap : loop.series != nullptr ? std::span(loop.laps) : std::span(loop.laps).last(1)) {
         for (const TaskId task : lap.ends) {

@@ -12,10 +12,13 @@ class RivalEdges {
 public:
     RivalEdges(const Played& played, const Program& own, const Schedule& schedule) {
         const Model& model = *played.model;
+        // Those who take turns elsewhere may not have been played.
+        if (!model.sharesGpu(own, played.times.slices)) {
+            return;
+        }
         const auto takesTurns = [&](std::uint32_t tenant) { return played.times.slices[tenant] != kOwnGpu; };
         for (const Program& rival : model.programs) {
-            if (&rival != &own && rival.lastWork != kNone && std::ranges::any_of(own.tenants, takesTurns) &&
-                std::ranges::any_of(rival.tenants, takesTurns)) {
+            if (&rival != &own && rival.lastWork != kNone && std::ranges::any_of(rival.tenants, takesTurns)) {
                 edges_.push_back(schedule.spans[rival.firstWork].start);
                 edges_.push_back(schedule.spans[rival.lastWork].end);
             }

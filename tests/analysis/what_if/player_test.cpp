@@ -16,15 +16,15 @@ struct Made {
     void add(Task task, Nanos duration) {
         task.firstLink = static_cast<LinkId>(graph.links.size());
         graph.tasks.push_back(task);
-        times.durations.push_back(duration);
+        times.durations.append(duration);
     }
     void after(TaskId from, Nanos delay, bool isFromStart = false) {
         graph.links.push_back({from, static_cast<TaskId>(graph.tasks.size() - 1), isFromStart});
-        times.delays.push_back(delay);
+        times.delays.append(delay);
     }
     std::vector<Span> played() {
         graph.index();
-        return play(graph, times).spans;
+        return play(graph, times).spans.values();
     }
 };
 

@@ -263,6 +263,26 @@ TEST(WhatIf, RivalsAndSlicesAgreeWithASimulationOfTheChangedMachine) {
                 within(0.02, periodOf(share({.programs = {busy}}))));
 }
 
+TEST(WhatIf, OneOfACrowdIsPlayedAloneAsItIsWithAllOfThem) {
+    test::Machine machine{.duration = 1500 * kMs};
+    for (int index = 1; index <= 10; ++index) {
+        machine.programs.push_back(
+            {.kernels = {index * (100 * kUs), 300 * kUs}, .burst = 8, .switchRecords = true, .nvtx = true});
+    }
+    const Analysis crowd = share(machine);
+    const Scope scope(crowd, kAllTime);
+    const Plan plan = planOf(scope, {.graph = true, .alone = true});
+    const std::vector<Prediction> together = predict(scope, plan);
+    ASSERT_EQ(together.size(), 10U);
+    for (const Prediction& expected : together) {
+        const Estimate own =
+            predictFor(scope, expected.process, plan).value().period.value().predicted.value();
+        const Estimate other = expected.period.value().predicted.value();
+        EXPECT_EQ(std::tie(own.low, own.likely, own.high), std::tie(other.low, other.likely, other.high));
+        EXPECT_LT(own.likely, expected.period.value().now() / 4);
+    }
+}
+
 TEST(WhatIf, AnUnknownNameIsAnErrorThatListsTheNearest) {
     const Analysis analysis = run(pipeline({}));
     for (const auto& [change, message] : std::initializer_list<std::pair<Change, const char*>>{

@@ -150,12 +150,15 @@ std::vector<Blame> blameKernels(const Trace& trace, const Sharing& sharing, Span
     std::vector<std::vector<Blame>> byVictim(trace.gpuProcesses().size());
     forEachInParallel(byVictim.size(), [&](std::size_t index) {
         const auto victim = GpuProcessId(index);
-        std::map<GpuProcessId, Account> accounts;
-        forEachLoss(trace, sharing, victim, range, [&](const Loss& loss) {
-            accounts.try_emplace(loss.rival, trace, sharing, victim, loss.rival)
-                .first->second.charge(loss.span);
-        });
-        for (const auto& [rival, account] : accounts) {
+        // Rival by rival, so that in a crowd each one's kernels are read in one go.
+        std::map<GpuProcessId, std::vector<Span>> losses;
+        forEachLoss(trace, sharing, victim, range,
+                    [&](const Loss& loss) { losses[loss.rival].push_back(loss.span); });
+        for (const auto& [rival, spans] : losses) {
+            Account account(trace, sharing, victim, rival);
+            for (const Span& loss : spans) {
+                account.charge(loss);
+            }
             account.appendTo(byVictim[index]);
         }
     });

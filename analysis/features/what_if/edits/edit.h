@@ -22,6 +22,8 @@ struct Editing {
     const Program& program;
     Times& times;
     Lean lean = Lean::Likely;
+    /// What concerns all programs is done with the first that is edited.
+    bool isFirst = true;
 
     /// Visits each link with its note. One that has been undone is passed over.
     template <class Visit>
@@ -52,7 +54,7 @@ struct Editing {
 /// It is given each program of a model in turn. Several combine when they are applied in order.
 using Edit = std::function<void(const Editing&)>;
 
-/// With `only`, the times of other programs are of no use.
+/// With `only`, they lack the tasks and links of other programs.
 Times timesWith(const Scope& scope, const Model& model, std::span<const Edit> edits, Lean lean = Lean::Likely,
                 const Program* only = nullptr);
 /// Applies it to that process alone.

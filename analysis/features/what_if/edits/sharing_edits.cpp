@@ -55,7 +55,7 @@ Edit moveOffGpu(std::function<bool(GpuProcessId)> leaves) {
     return [leaves = std::move(leaves)](const Editing& editing) {
         const Model& model = editing.model;
         const Program& program = editing.program;
-        if (&program == &model.programs.front()) {
+        if (editing.isFirst) {
             giveOwnGpus(editing, leaves);
         }
         const bool isFreed =

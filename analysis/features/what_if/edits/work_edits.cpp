@@ -72,13 +72,14 @@ void Editing::remove(TaskId task) const {
 
 Times timesWith(const Scope& scope, const Model& model, std::span<const Edit> edits, Lean lean,
                 const Program* only) {
-    Times times = model.times;
+    Times times = only == nullptr
+                      ? model.times
+                      : Times{model.times.durations.part(only->tasks.first, only->tasks.end),
+                              model.times.delays.part(only->firstLink, only->endOfLinks), model.times.slices};
+    const std::span programs = only == nullptr ? std::span(model.programs) : std::span(only, 1);
     for (const Edit& edit : edits) {
-        for (const Program& program : model.programs) {
-            // What concerns all of them is done with the first.
-            if (only == nullptr || &program == only || &program == &model.programs.front()) {
-                edit({scope, model, program, times, lean});
-            }
+        for (const Program& program : programs) {
+            edit({scope, model, program, times, lean, &program == programs.data()});
         }
     }
     return times;

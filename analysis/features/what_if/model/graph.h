@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "analysis/features/stalls/streams/engines.h"
+#include "analysis/features/what_if/model/id_array.h"
 #include "analysis/model/span.h"
 
 // What waits for what, and for which part of a GPU. Nothing here knows of traces.
@@ -102,20 +103,20 @@ inline Nanos runningPartOf(Nanos slice, const Tenant& tenant) {
 /// All that a change can alter.
 struct Times {
     /// By task: how long it takes with its engine to itself.
-    std::vector<Nanos> durations;
+    IdArray<Nanos> durations;
     /// By link.
-    std::vector<Nanos> delays;
+    IdArray<Nanos> delays;
     /// By tenant: for how long it runs at a turn.
     std::vector<Nanos> slices;
 };
 
 /// When each task ran.
 struct Schedule {
-    std::vector<Span> spans;
+    IdArray<Span> spans;
     /// The part of each span in which another tenant had the GPU.
-    std::vector<Nanos> away;
+    IdArray<Nanos> away;
     /// The task whose end made room on its engine, or kNone if it did not wait for any.
-    std::vector<TaskId> after;
+    IdArray<TaskId> after;
 };
 
 /// A stretch of tasks to which no link leads from outside.
@@ -125,7 +126,7 @@ struct TaskRange {
 };
 
 /// Starts each task as soon as its links, its clock and its engine allow. Tenants that have work take turns
-/// in the order of their numbers.
+/// in the order of their numbers. The schedule has just the tasks of the range.
 Schedule play(const Graph& graph, const Times& times, TaskRange only = {});
 
 }  // namespace slicescope::what_if

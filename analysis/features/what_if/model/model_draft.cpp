@@ -42,10 +42,10 @@ TaskId ModelDraft::add(Task task, Span recorded, WorkId work, std::span<const Ne
     task.firstLink = static_cast<LinkId>(model_.graph.links.size());
     task.rank = recorded.start;
     model_.graph.tasks.push_back(task);
-    model_.recorded.spans.push_back(recorded);
-    model_.recorded.away.push_back(0);
-    model_.recorded.after.push_back(kNone);
-    model_.times.durations.push_back(recorded.length());
+    model_.recorded.spans.append(recorded);
+    model_.recorded.away.append(0);
+    model_.recorded.after.append(kNone);
+    model_.times.durations.append(recorded.length());
     model_.works.push_back(work);
     if (task.user != kNone) {
         program_.firstWork = std::min(program_.firstWork, id);
@@ -62,7 +62,7 @@ TaskId ModelDraft::add(Task task, Span recorded, WorkId work, std::span<const Ne
             seen_.at(static_cast<std::size_t>(note.kind)).push_back(note.span.length());
         }
         model_.graph.links.push_back({need.from, id, need.isFromStart});
-        model_.times.delays.push_back(note.span.length());
+        model_.times.delays.append(note.span.length());
     }
     return id;
 }

@@ -51,7 +51,7 @@ Nanos stretchOf(const Times& times) {
         shortest = slice != kOwnGpu ? std::min(shortest, slice) : shortest;
     }
     const double work =
-        std::accumulate(times.durations.begin(), times.durations.end(), 0.0,
+        std::accumulate(times.durations.values().begin(), times.durations.values().end(), 0.0,
                         [](double sum, Nanos duration) { return sum + static_cast<double>(duration); });
     return 1 + static_cast<Nanos>(work / static_cast<double>(shortest) / kMostTurns);
 }
@@ -63,15 +63,15 @@ public:
           times_(times),
           only_{only.first, std::min(only.end, static_cast<TaskId>(graph.tasks.size()))},
           stretch_(stretchOf(times)),
-          unmet_(graph.tasks.size()),
+          schedule_{{only_.first, only_.end, {kAllTime.start, kAllTime.start}},
+                    {only_.first, only_.end},
+                    {only_.first, only_.end, kNone}},
+          unmet_(only_.first, only_.end),
           users_(graph.users.size()),
           usersOf_(graph.tenants.size()),
           wanted_(graph.tenants.size()),
           turns_(graph.tenants.size()),
           ticks_(graph.clocks.size()) {
-        schedule_.spans.assign(graph.tasks.size(), {kAllTime.start, kAllTime.start});
-        schedule_.away.resize(graph.tasks.size());
-        schedule_.after.assign(graph.tasks.size(), kNone);
         for (std::uint32_t user = 0; user < graph.users.size(); ++user) {
             usersOf_[graph.users[user].tenant].push_back(user);
         }
@@ -341,7 +341,7 @@ private:
     const TaskRange only_;
     const Nanos stretch_;
     Schedule schedule_;
-    std::vector<std::uint32_t> unmet_;
+    IdArray<std::uint32_t> unmet_;
     std::vector<TaskId> freed_;
     LeastFirst<Event> agenda_;
     Nanos now_ = kAllTime.start;
