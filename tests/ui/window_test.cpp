@@ -381,6 +381,15 @@ TEST_F(Window, ShowsTheChipsJobsAndCountersAndWhatIsUnavailable) {
     EXPECT_THAT(column("counters", 0), testing::Contains(HasSubstr("VDD_IN")));
 }
 
+TEST_F(Window, ACounterWhoseReadingsWereCutAwayIsNotCalledUnavailable) {
+    open([](test::Scene& scene) {
+        scene.kernel(1, 100 * kMs, 110 * kMs);
+        scene.sink().catalog().addCounter({Quantity::TotalPower, "VDD_IN", "sysfs"});
+    });
+    EXPECT_EQ(pictureOf(state().timeline, state().timeline.rows().back(), state().viewport).remark,
+              "This trace has no reading of it.");
+}
+
 TEST_F(Window, ComparesTheOpenTraceWithAnotherRun) {
     const auto steady = [](Nanos kernel) {
         return [kernel](test::Scene& scene) {

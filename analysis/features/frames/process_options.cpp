@@ -20,10 +20,14 @@ std::string describeProcesses(const Trace& trace) {
 
 }  // namespace
 
+bool goesBy(const Process& process, std::string_view nameOrPid) {
+    return !nameOrPid.empty() && (nameOrPid == process.name || nameOrPid == std::to_string(process.pid));
+}
+
 std::vector<ProcessId> processesNamed(const Trace& trace, std::string_view text) {
     std::vector<ProcessId> found;
     for (ProcessId id = 0; const Process& process : trace.catalog().processes()) {
-        if (!text.empty() && (text == process.name || text == std::to_string(process.pid))) {
+        if (goesBy(process, text)) {
             found.push_back(id);
         }
         ++id;
@@ -113,6 +117,42 @@ std::vector<std::optional<Nanos>> deadlinesByProcess(const Trace& trace,
         }
     }
     return times;
+}
+
+std::string processInMarker(const Catalog& catalog, const std::string& marker) {
+    const std::size_t equals = marker.find('=');
+    if (equals == std::string::npos) {
+        return "";
+    }
+    const std::string word = marker.substr(0, equals);
+    const auto isNamed = [&](const Process& process) { return goesBy(process, word); };
+    const auto beginsAlike = [start = word + '='](const std::string& text) {
+        return text.starts_with(start);
+    };
+    return std::ranges::any_of(catalog.processes(), isNamed) ||
+                   std::ranges::none_of(catalog.strings(), beginsAlike)
+               ? word
+               : "";
+}
+
+void noteSettings(const AnalysisOptions& options, Catalog& catalog) {
+    // What is said of one process comes last, to overrule what is said of all.
+    for (const bool isOwn : {false, true}) {
+        const auto note = [&](const std::string& process, const auto& fact, const auto& value) {
+            for (const ProcessId id : allIds<ProcessId>(catalog.processes().size())) {
+                if (isOwn ? goesBy(catalog.processes()[id], process) : process.empty()) {
+                    catalog.setFact(id, fact, value);
+                }
+            }
+        };
+        for (const Deadline& deadline : options.deadlines) {
+            note(deadline.process, facts::kDeadline, deadline.time);
+        }
+        for (const std::string& marker : options.frames) {
+            const std::string process = processInMarker(catalog, marker);
+            note(process, facts::kFrameMarker, marker.substr(process.empty() ? 0 : process.size() + 1));
+        }
+    }
 }
 
 }  // namespace slicescope

@@ -6,7 +6,7 @@
 
 namespace slicescope {
 
-/// Those with that name or pid.
+bool goesBy(const Process& process, std::string_view nameOrPid);
 std::vector<ProcessId> processesNamed(const Trace& trace, std::string_view text);
 
 struct FrameMarker {
@@ -25,5 +25,12 @@ void checkMarkersWereFound(const Trace& trace, std::span<const FrameMarker> mark
 
 /// By ProcessId. Throws Error for a process that the trace does not have.
 std::vector<std::optional<Nanos>> deadlinesByProcess(const Trace& trace, std::span<const Deadline> deadlines);
+
+/// The PROCESS of a --frame, which in a running recording may be still to come. Empty if it has none, or if
+/// the equals sign belongs to the name of a range.
+std::string processInMarker(const Catalog& catalog, const std::string& marker);
+/// Notes each process's deadline and frame marker in the catalog, so that whoever reads it finds the same
+/// frames late. Unlike a report's options, they need not fit any process.
+void noteSettings(const AnalysisOptions& options, Catalog& catalog);
 
 }  // namespace slicescope

@@ -37,7 +37,13 @@ public:
     void layOut(RowMaker& rows) override {
         TimelineRow& row = rows.addEmpty(counterLabel(counter_), "");
         if (samples_.empty()) {
-            row.curve = {this, {}, 0, 0, "Unavailable. " + printable(counter_.whyUnavailable)};
+            row.curve = {this,
+                         {},
+                         0,
+                         0,
+                         counter_.whyUnavailable.empty()
+                             ? "This trace has no reading of it."
+                             : "Unavailable. " + printable(counter_.whyUnavailable)};
             return;
         }
         Curve& curve = row.curve.emplace(Curve{this, samples_});

@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include "analysis/features/frames/process_options.h"
 #include "analysis/features/registry.h"
 #include "analysis/features/slow_frames/slow_frame_report.h"
 #include "analysis/io/export/output.h"
@@ -23,27 +24,6 @@ std::string nameFor(const Incident& incident) {
 }
 
 }  // namespace
-
-void noteSettings(const AnalysisOptions& options, Catalog& catalog) {
-    for (const ProcessId id : allIds<ProcessId>(catalog.processes().size())) {
-        const Process process = catalog.processes()[id];
-        // What is said of one process overrules what is said of all.
-        for (const bool isOwn : {false, true}) {
-            for (const Deadline& deadline : options.deadlines) {
-                if (isOwn ? goesBy(process, deadline.process) : deadline.process.empty()) {
-                    catalog.setFact(id, facts::kDeadline, deadline.time);
-                }
-            }
-            for (const std::string& marker : options.frames) {
-                const std::size_t equals = marker.find('=');
-                if (equals == std::string::npos ? !isOwn
-                                                : isOwn && goesBy(process, marker.substr(0, equals))) {
-                    catalog.setFact(id, facts::kFrameMarker, marker.substr(equals + 1));
-                }
-            }
-        }
-    }
-}
 
 IncidentSaver::IncidentSaver(const WatchArguments& arguments, Metrics& metrics)
     : settings_(arguments.analysis),

@@ -6,19 +6,11 @@
 
 namespace slicescope {
 
-inline bool goesBy(const Process& process, const std::string& word) {
-    return word == process.name || word == std::to_string(process.pid);
-}
-
 /// The writers of files advise -o, which `watch` lacks.
 inline std::string withOption(std::string message, const std::string& option) {
     constexpr std::string_view kEnding = "-o.";
     return message.ends_with(kEnding) ? message.replace(message.size() - kEnding.size(), 2, option) : message;
 }
-
-/// Notes each process's deadline and frame marker in the catalog, so that whoever reads it finds the same
-/// frames late. Unlike a report's options, they need not fit any process.
-void noteSettings(const AnalysisOptions& options, Catalog& catalog);
 
 /// Saves a trace and a report for the incidents that the schedule chooses, and tells the user.
 class IncidentSaver {

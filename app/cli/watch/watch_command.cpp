@@ -3,6 +3,7 @@
 #include <atomic>
 #include <csignal>
 
+#include "analysis/features/frames/process_options.h"
 #include "analysis/features/watch/lookout.h"
 #include "analysis/io/export/output.h"
 #include "analysis/model/trace_builder.h"
@@ -120,7 +121,7 @@ private:
             check("--deadline", deadline.process);
         }
         for (const std::string& marker : arguments_.analysis.frames) {
-            check("--frame", marker.find('=') != std::string::npos ? marker.substr(0, marker.find('=')) : "");
+            check("--frame", processInMarker(catalog, marker));
         }
     }
 

@@ -2,6 +2,7 @@
 #include <random>
 
 #include "analysis/features/frames/frame_report.h"
+#include "analysis/features/frames/process_options.h"
 #include "analysis/features/registry.h"
 #include "tests/analysis/report/program_test.h"
 
@@ -400,6 +401,12 @@ TEST_F(TwoProcesses, EachMayHaveAMarkerOfItsOwn) {
 TEST_F(TwoProcesses, AMarkerMayHoldAnEqualsSign) {
     finish({.frames = {"bs=8"}});
     EXPECT_THAT(column("frames", "name"), ElementsAre("bs=8", "bs=8"));
+}
+
+TEST_F(TwoProcesses, NotedInARunningRecordingAMarkerMayHoldAnEqualsSignOrNameAProcessToCome) {
+    noteSettings({.frames = {"train.py=frame", "bs=8", "later.py=step"}}, scene.sink().catalog());
+    finish();
+    EXPECT_THAT(column("frames", "name"), ElementsAre("bs=8", "frame"));
 }
 
 TEST_F(TwoProcesses, AnUnknownProcessIsAnErrorThatListsTheKnown) {
