@@ -145,6 +145,24 @@ std::string pointToMapped(const Scope& scope) {
                               counted(buffers, "buffer"));
 }
 
+bool hasManaged(const Scope& scope, ProcessId process) {
+    const ProcessMemory& memory = memoryOf(scope)[process];
+    return std::ranges::any_of(allocationsIn(memory, scope.range),
+                               [&](AllocationId id) { return memory.allocations[id].isManaged(); });
+}
+
+std::string explainNoRows(const Scope& scope) {
+    for (ProcessId process = 0; process < memoryOf(scope).size(); ++process) {
+        // An import may have the counters without the allocations.
+        if (scope.shows(process) &&
+            (hasManaged(scope, process) || !totalCounters(scope.trace, process, kAllTime).empty())) {
+            return "CUPTI's counters show no migration and no fault of unified (managed) memory in this "
+                   "range.";
+        }
+    }
+    return "The trace shows no use of unified (managed) memory in this range." + pointToMapped(scope);
+}
+
 void fillUnifiedMemory(const Scope& scope, Table& table) {
     std::set<ProcessId> estimated;
     bool anyMeasured = false;
@@ -166,8 +184,7 @@ void fillUnifiedMemory(const Scope& scope, Table& table) {
     table.column("hand_overs").shown = ifEstimated;
     table.column("coherency_bytes").shown = ifEstimated;
     table.column("coherency_ns").shown = ifEstimated;
-    table.whyEmpty =
-        "The trace shows no use of unified (managed) memory in this range." + pointToMapped(scope);
+    table.whyEmpty = explainNoRows(scope);
     table.note = explainFallbacks(scope);
     for (ProcessId process = 0; process < memoryOf(scope).size(); ++process) {
         if (estimated.contains(process)) {
@@ -200,10 +217,7 @@ const TableSpec kUnifiedMemoryTable{
     .fill = fillUnifiedMemory};
 
 bool isMemoryEstimated(const Scope& scope, ProcessId process) {
-    const ProcessMemory& memory = memoryOf(scope)[process];
-    const auto isManaged = [&](AllocationId id) { return memory.allocations[id].isManaged(); };
-    return std::ranges::any_of(allocationsIn(memory, scope.range), isManaged) &&
-           !hasCounters(scope.trace, process);
+    return hasManaged(scope, process) && !hasCounters(scope.trace, process);
 }
 
 }  // namespace slicescope

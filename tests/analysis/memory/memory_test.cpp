@@ -212,6 +212,17 @@ TEST(HandOvers, GoByAttachStateWhereNoArgumentsWereRead) {
     EXPECT_EQ(firstCell(analysis, "unified_memory", "coherency_bytes"), Cell(2 * kMib));
 }
 
+TEST(HandOvers, ManagedMemoryThatStaysWhereItIsIsNotCalledUnused) {
+    const auto whyEmpty = [](Detail kind) {
+        Program program(kDesktop);
+        program.catalog().setFact(ProcessId(0), facts::kMemoryMode, MemoryMode::Native);
+        program.allocate(kMib, kind).launch(std::vector{0});
+        return buildReport(program.finish(), kAllTime, {"unified_memory"}).tables.at(0).whyEmpty;
+    };
+    EXPECT_THAT(whyEmpty(Detail::Managed), HasSubstr("no migration and no fault"));
+    EXPECT_THAT(whyEmpty(Detail::Mapped), HasSubstr("no use of unified"));
+}
+
 TEST(HandOvers, TakeAnEarlierAllocationForGlobalAndOnNeitherSide) {
     Program program;
     program.event(Kind::EarlierAllocation, addressOf(0), kMib, Detail::Managed);
