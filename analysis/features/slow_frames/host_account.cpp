@@ -25,7 +25,7 @@ std::string mannerOf(Activity activity) {
     switch (activity) {
         case Activity::Timer:
         case Activity::Sleep: return ", asleep";
-        case Activity::Queue: return ", waiting for another thread";
+        case Activity::Queue: return ", waiting for another thread or process";
         case Activity::Disk: return ", waiting for the disk";
         case Activity::Gpu: return ", asleep in the GPU's driver";
         case Activity::OffCpu: return ", off the CPU";

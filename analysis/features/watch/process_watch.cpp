@@ -13,6 +13,7 @@ using Reason = Incident::Reason;
 
 /// A program with no frames counts as settled this long after its first work.
 constexpr Nanos kTimeToShowFrames = 30 * kSecond;
+constexpr Nanos kShortestStall = kSecond / 10;
 
 /// Sorted by start.
 std::vector<Span> workAfter(const Trace& trace, ProcessId process, Nanos time) {
@@ -26,6 +27,17 @@ std::vector<Span> workAfter(const Trace& trace, ProcessId process, Nanos time) {
     }
     std::ranges::sort(spans, {}, &Span::start);
     return spans;
+}
+
+Nanos steadinessAfter(Nanos steadiness, Nanos lastEnd, Span work, Nanos period) {
+    // So that neither one long stall nor the distant past decides.
+    constexpr Nanos kMostOfAPause = 5 * kSecond;
+    constexpr Nanos kMemory = 30 * kSecond;
+    const Nanos gap = work.start - lastEnd;
+    const Nanos change = gap > std::max(kShortestStall, 3 * period)
+                             ? work.length() - 2 * std::min(gap, kMostOfAPause)
+                             : std::max<Nanos>(0, work.end - lastEnd);
+    return std::clamp(steadiness + change, -kMemory, kMemory);
 }
 
 }  // namespace
@@ -144,7 +156,7 @@ void ProcessWatch::judge(const Look& look, const FrameSeries& series, const Fram
         news.incidents.push_back(incidentOf(look, Reason::Deadline, spanOf(frame),
                                             fmt::format("took {} for a frame, against its deadline of {}",
                                                         formatDuration(latency), formatDuration(*deadline))));
-    } else if (lateStart + latency > *deadline && stall_ != 0) {
+    } else if (lateStart + latency > *deadline && frame.start - lateStart >= settledAt_ && mayStall()) {
         news.incidents.push_back(incidentOf(look, Reason::Stall, {frame.start - lateStart, frame.end},
                                             fmt::format("began a frame {} late", formatDuration(lateStart))));
     } else {
@@ -154,19 +166,18 @@ void ProcessWatch::judge(const Look& look, const FrameSeries& series, const Fram
 }
 
 std::optional<Nanos> ProcessWatch::stallOf(const Look& look) const {
-    constexpr Nanos kShortest = kSecond / 10;
     if (stall_ || !regularStep_) {
         return stall_ != 0 ? stall_ : std::nullopt;
     }
-    return std::max(
-        {kShortest, 3 * *regularStep_, *regularStep_ + deadlinesOf(look.analysis)[look.process].value_or(0)});
+    return std::max({kShortestStall, 3 * *regularStep_,
+                     *regularStep_ + deadlinesOf(look.analysis)[look.process].value_or(0)});
 }
 
 void ProcessWatch::followWork(const Look& look, WatchNews& news) {
     const Trace& trace = look.analysis.trace;
     const Nanos stall = stallOf(look).value_or(kAllTime.end);
     const auto isStall = [&](Span pause) {
-        return pause.length() > stall && pause.start >= settledAt_ && !isStalled_ &&
+        return pause.length() > stall && pause.start >= settledAt_ && !isStalled_ && mayStall() &&
                trace.host(look.process).missingWork().unknown.coverage(pause) == 0;
     };
     if (!look.missed.empty() && lastWorkEnd_ != 0) {
@@ -178,6 +189,9 @@ void ProcessWatch::followWork(const Look& look, WatchNews& news) {
         }
         if (const Span pause{lastWorkEnd_, work.start}; isStall(pause)) {
             pauses_.push_back(pause);
+        }
+        if (lastWorkEnd_ != 0 && period_) {
+            steadiness_ = steadinessAfter(steadiness_, lastWorkEnd_, work, *period_);
         }
         isStalled_ = false;
         firstWorkAt_ = firstWorkAt_ == 0 ? work.start : firstWorkAt_;

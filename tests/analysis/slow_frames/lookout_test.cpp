@@ -75,7 +75,11 @@ private:
     Nanos deadline_;
 };
 
-Trace cameraWith(int frames, const std::function<void(HostProgram&, int frame)>& mishap) {
+using Mishap = std::function<void(HostProgram&, int frame)>;
+
+void noMishap(HostProgram& /*program*/, int /*frame*/) {}
+
+Trace cameraWith(int frames, const Mishap& mishap, const Mishap& afterwards = noMishap) {
     constexpr Nanos kBeat = kSecond / 30;
     Scene scene;
     HostProgram program(scene);
@@ -85,6 +89,7 @@ Trace cameraWith(int frames, const std::function<void(HostProgram&, int frame)>&
         mishap(program, frame);
         program.launchAll("layer", 8, 500 * kUs);
         program.readResult();
+        afterwards(program, frame);
     }
     return scene.finish();
 }
@@ -153,9 +158,31 @@ TEST(Lookout, ALateFrameIsReportedThoughNoOtherFollowsIt) {
 }
 
 TEST(Lookout, AHangIsOneStall) {
-    Replay replay(cameraWith(90, [](HostProgram&, int) {}), 20 * kMs);
+    Replay replay(cameraWith(90, noMishap), 20 * kMs);
     replay.runUntil(20 * kSecond);
     EXPECT_THAT(replay.incidents, ElementsAre(std::pair(Reason::Stall, 3)));
+}
+
+TEST(Lookout, AProgramThatWorksInBurstsIsNotStalledBetweenThem) {
+    for (const int burst : {14, 40}) {
+        const auto idle = [&](HostProgram& program, int frame) {
+            program.sleepUntil(program.now() + (frame % burst == burst - 1 ? 3 * kSecond : 0));
+        };
+        Replay replay(cameraWith(6 * burst, noMishap, idle), 20 * kMs);
+        replay.runUntil(35 * kSecond);
+        // Until its first pause, one with long bursts looks like any loop.
+        EXPECT_EQ(replay.incidents.size(), burst == 14 ? 0U : 1U) << burst;
+    }
+}
+
+TEST(Lookout, ALoopThatStallsNowAndThenIsStalledEachTime) {
+    const auto idle = [](HostProgram& program, int frame) {
+        program.sleepUntil(program.now() + (frame % 120 == 119 ? kSecond : 0));
+    };
+    Replay replay(cameraWith(400, noMishap, idle), 20 * kMs);
+    replay.runUntil(19 * kSecond);
+    EXPECT_THAT(replay.incidents,
+                testing::AllOf(testing::SizeIs(3), testing::Each(testing::Key(Reason::Stall))));
 }
 
 TEST(Metrics, NamesStayTextAndLabelsStayFew) {
