@@ -621,6 +621,16 @@ TEST_F(Window, TheSliderShowsTheNewFrameBesideTheOld) {
     EXPECT_LT(picture->pictures().value().after.next, withoutLoading * 3 / 4);
 }
 
+TEST_F(Window, ARowOfTheCriticalPathPutsTheSliderToIt) {
+    openExample("slow-loader");
+    showTab("What if");
+    const auto kinds = column("critical_path", 5);
+    const auto row = static_cast<int>(std::ranges::find(kinds, "kernel") - kinds.begin());
+    clickRow("critical_path", row);
+    EXPECT_EQ(window.findChild<QComboBox*>("change_subject")->currentText().toStdString(),
+              "kernel " + column("critical_path", 1).at(row));
+}
+
 TEST_F(Window, TheCodeTabLeadsFromAFlameToTheGapAndItsStack) {
     openExample("slow-loader");
     showTab("Code");

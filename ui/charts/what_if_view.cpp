@@ -18,6 +18,30 @@
 #include "ui/common/widgets.h"
 
 namespace slicescope {
+namespace {
+
+/// Of a row of the critical path; empty if no change can name it.
+std::optional<what_if::Subject> scalableSubjectOf(const Table& path, const Row& row) {
+    using namespace what_if;
+    const Cell& by = path.cell(row, "named_by");
+    const auto& name = std::get<std::string>(path.cell(row, "full_name"));
+    if (path.cell(row, "kind") == Cell("kernel")) {
+        return Subject{PathKind::Kernel, HostName::None, name};
+    }
+    return by == Cell()
+               ? std::nullopt
+               : std::optional(Subject{PathKind::Host,
+                                       by == Cell("range") ? HostName::Range : HostName::Function, name});
+}
+
+std::string titleOf(const what_if::Subject& subject, const std::string& name) {
+    const char* const kind = subject.kind == what_if::PathKind::Kernel ? "kernel "
+                             : subject.by == what_if::HostName::Range  ? "range "
+                                                                       : "function ";
+    return kind + elided(name, 80);
+}
+
+}  // namespace
 
 WhatIfView::WhatIfView(SharedDocument document)
     : document_(std::move(document)),
@@ -88,18 +112,10 @@ std::vector<WhatIfView::Choice> WhatIfView::choicesIn(const Scope& scope) {
         path.rows, [&](const Row& row) { return row.process != path.rows.front().process; });
     std::vector<Choice> choices;
     for (const Row& row : path.rows) {
-        const auto text = [&](const char* key) { return std::get<std::string>(path.cell(row, key)); };
-        const Cell& by = path.cell(row, "named_by");
-        const bool isKernel = text("kind") == "kernel";
-        if ((isKernel || by != Cell()) && choices.size() < kMostChoices) {
-            const HostName host = isKernel              ? HostName::None
-                                  : by == Cell("range") ? HostName::Range
-                                                        : HostName::Function;
-            choices.push_back({row.process,
-                               {isKernel ? PathKind::Kernel : PathKind::Host, host, text("full_name")},
+        if (const auto subject = scalableSubjectOf(path, row); subject && choices.size() < kMostChoices) {
+            choices.push_back({row.process, *subject,
                                (hasSeveral ? scope.trace.processLabel(row.process) + ": " : "") +
-                                   (isKernel ? "kernel" : text("named_by")) + " " +
-                                   elided(text("name"), 80)});
+                                   titleOf(*subject, std::get<std::string>(path.cell(row, "name")))});
         }
     }
     return choices;
@@ -128,13 +144,17 @@ void WhatIfView::listChoices() {
 }
 
 void WhatIfView::choose(ProcessId process, const what_if::Subject& subject) {
-    wanted_ = {
-        process, subject,
-        (subject.kind == what_if::PathKind::Kernel ? "kernel " : "range ") + elided(subject.label(), 80)};
+    wanted_ = {process, subject, titleOf(subject, subject.label())};
     if (!isStale_ && !listing_.running()) {
         const QSignalBlocker blocker(subject_);
         chooseWanted();
         predict();
+    }
+}
+
+void WhatIfView::chooseRow(const Table& path, const Row& row) {
+    if (const auto subject = scalableSubjectOf(path, row)) {
+        choose(row.process, *subject);
     }
 }
 

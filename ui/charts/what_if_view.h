@@ -21,8 +21,10 @@ public:
     explicit WhatIfView(SharedDocument document);
 
     void setRange(Span range);
-    /// Puts the slider to a kernel or a range, once it is shown.
+    /// Puts the slider to a kernel, range or function, once it is shown.
     void choose(ProcessId process, const what_if::Subject& subject);
+    /// The same for a row of the critical path, if it is of such a thing.
+    void chooseRow(const Table& path, const Row& row);
     bool busy() const { return listing_.running() || predicting_.running(); }
 
 protected:

@@ -5,6 +5,7 @@
 #include <QTabWidget>
 #include <QVBoxLayout>
 
+#include "analysis/features/what_if/what_if_report.h"
 #include "ui/charts/chart_view.h"
 #include "ui/charts/flame_view.h"
 #include "ui/charts/gap_breakdown.h"
@@ -87,6 +88,12 @@ void TopicPage::addPane(const TableSpec* spec, const QString& title, const ShowE
             instances->showRow(table, row, range_);
         };
         page = both;
+    } else if (spec == &kCriticalPathTable && whatIf_ != nullptr) {
+        view->onChoice = [this](const std::shared_ptr<const Table>& table, const Row* row) {
+            if (row != nullptr) {
+                whatIf_->chooseRow(*table, *row);
+            }
+        };
     }
     group_->setTabToolTip(group_->addTab(page, title),
                           spec != nullptr ? meaningTooltip(spec->meaning) : QString());
