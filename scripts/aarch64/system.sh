@@ -61,7 +61,7 @@ test_under_qemu_system() {
     # The machine has no Python.
     local threads='./threads_tests --gtest_filter=Unwinding.*:*Threads.Cpp*:*Threads.AReadOf*'
     # An Orin's cores are the next of this line; Thor's have SVE and pointer authentication.
-    run_on cortex-a76 './cli_tests --gtest_filter=*RefusesBadFilesInOneLine; ./machine_tests
+    run_on cortex-a76 './cli_tests --gtest_filter=*RefusesBadFilesInOneLine:*AnNsysThatCannotStart*; ./machine_tests
         ./collector_tests; ./attach_tests; '"$threads"
     run_on max,sve512=on,pauth-impdef=on "./attach_tests; $threads"
 }

@@ -9,7 +9,7 @@ NEEDS_KERNEL=(
     Memory.FaultsAreCountedWhereSamplingIsDenied ReportCommand.RefusesBadFilesInOneLine Remote.AttachesAndShowsTop
     Remote.ExplainsWhatKeepsItFromStarting '^(Strays|Job|Terminal|HostScenes)[.]' '^(Perf|CPython)/'
     DeviceMemoryOf.AnAttach RecordWithEither.StoresEveryKind Memory.AnOldDriverShows Record.ASpinningThread
-    '^(Watch|KeepLast)[.]'
+    '^(Watch|KeepLast)[.]' RecordWithEither.NvtxMayStartBeforeCuda Waiting.AnNsysThatCannotStart
 )
 
 # The tests start programs, so the kernel must know the emulator, and the loader must be where programs look
