@@ -19,6 +19,12 @@ bool hasCode(const std::vector<Mapping>& mappings, std::string_view prefix) {
     });
 }
 
+/// The dynamic loader maps glibc after the libraries that a program names.
+bool isStarting(const std::vector<Mapping>& mappings) {
+    return hasCode(mappings, "ld-") && !hasCode(mappings, "ld-musl-") && !hasCode(mappings, "libc.so") &&
+           !hasCode(mappings, "libc-2.");
+}
+
 bool isEmulated(const std::string& folder) {
     std::error_code ignored;
     const std::string program = std::filesystem::read_symlink(folder + "/exe", ignored).filename();
@@ -61,7 +67,7 @@ void checkProgram(pid_t pid, const std::string& folder) {
     if (hasCode(mappings, "ld-musl-") || hasCode(mappings, "libc.so")) {
         throw cannotAttach(pid, "it uses musl, and the agent needs glibc; run a build for glibc");
     }
-    if (hasCode(mappings, "ld-")) {
+    if (isStarting(mappings)) {
         throw cannotAttach(pid, "it has not loaded glibc; if it is only starting, attach again");
     }
     throw cannotAttach(pid, "it is linked statically, so it cannot load the agent; link it dynamically");
@@ -75,7 +81,10 @@ Error cannotAttach(pid_t pid, const std::string& reason) {
                  reason);
 }
 
-bool hasLoadedCuda(pid_t pid) { return hasCode(mappingsOf(liveFolderOf(pid)), "libcuda.so"); }
+bool hasLoadedCuda(pid_t pid) {
+    const std::vector<Mapping> mappings = mappingsOf(liveFolderOf(pid));
+    return hasCode(mappings, "libcuda.so") && !isStarting(mappings);
+}
 
 void checkProcess(pid_t pid) {
     constexpr int kMostThreadsTried = 4;

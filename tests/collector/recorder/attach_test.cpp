@@ -77,6 +77,24 @@ TEST_F(AttachByPtrace, WaitsForANameAndThenForCudaToStart) {
     EXPECT_EQ(kernels(), "9");
 }
 
+TEST_F(AttachByPtrace, WaitsForAProgramWhoseLibrariesAreStillBeingLoaded) {
+    const std::string name = uniqueProgram();
+    ASSERT_EQ(shell("mkfifo gate").status, 0);
+    // The loader maps the driver, and then waits at the pipe.
+    const auto target = spawn("env LD_PRELOAD=libcuda.so.1:./gate ./" + name + " init await=seen launch=9");
+    ASSERT_TRUE(eventually([&] {
+        return readFile("/proc/" + pidOf(*target) + "/maps").find("libcuda.so") != std::string::npos;
+    }));
+    const auto recorder = spawn(attachCommand("--wait " + name));
+    awaitLine(*recorder, "waiting for '" + name);
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+    shell(": >gate; rm gate");
+    awaitLine(*recorder, "recording ");
+    touch("seen");
+    EXPECT_EQ(recorder->wait(), 0);
+    EXPECT_EQ(kernels(), "9");
+}
+
 TEST_F(AttachByPtrace, AllTakesEveryCudaProcessButNoForkedWorker) {
     if (!canMakeContainers()) {
         GTEST_SKIP() << "--all is tested only in a pid namespace of its own, which takes root";
