@@ -67,7 +67,7 @@ void weighPauses(const Analysis& analysis, FrameSeries& series) {
     }
     const std::vector<host::Worker> workers =
         host::workersDuring(analysis.trace, host::historiesOf(analysis), pauses.thread, pauses.periods);
-    const bool isStarved = !workers.empty() && workers[0].busy > 0.85;
+    const bool isStarved = !workers.empty() && workers[0].busy() > 0.85;
     const double forOthers = pauses.of({Activity::Queue, Activity::OffCpu, Activity::Sleep});
     const double waiting =
         pauses.of({Activity::Device, Activity::Socket, Activity::Timer}) + (isStarved ? 0 : forOthers);

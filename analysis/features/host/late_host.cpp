@@ -86,19 +86,22 @@ std::string describeWorkers(const Scope& scope, GpuProcessId id, const std::vect
     const Catalog& catalog = scope.trace.catalog();
     std::vector<ThreadId> threads;
     std::vector<std::string> labels;
-    double busy = 0;
+    double running = 0;
+    double runnable = 0;
     for (const Worker& worker : workers) {
         const ProcessId owner = catalog.processOf(threads.emplace_back(worker.thread));
         labels.push_back(owner == scope.trace.processOf(id)
                              ? threadLabel(catalog, worker.thread)
                              : fmt::format("process {}", catalog.processes()[owner].pid));
-        busy += worker.busy / static_cast<double>(workers.size());
+        running += worker.running / static_cast<double>(workers.size());
+        runnable += worker.runnable / static_cast<double>(workers.size());
     }
     labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
     const std::string work = mainWorkOf(scope, threads, steadySpanOf(scope, id)).label();
-    return fmt::format(" It is starved: {} {} ran for {} of that time{}.",
-                       labels.size() == 1 ? "its worker" : "its workers", listed(labels), formatPercent(busy),
-                       work.empty() ? "" : ", above all in " + work);
+    return fmt::format(" It is starved: {} {} ran for {} of that time{}{}.",
+                       labels.size() == 1 ? "its worker" : "its workers", listed(labels),
+                       formatPercent(running), work.empty() ? "" : ", above all in " + work,
+                       runnable < 0.1 ? "" : ", and waited for a core for " + formatPercent(runnable));
 }
 
 /// Whether the line's time goes into libraries, through which it launches many kernels.

@@ -40,6 +40,7 @@ std::vector<Worker> workersDuring(const Trace& trace, const std::vector<ThreadHi
     constexpr double kLeastBusy = 0.15;
     const Catalog& catalog = trace.catalog();
     const ProcessId process = catalog.processOf(waiter);
+    const Nanos whole = time.coverage(kAllTime);
     std::vector<Worker> workers;
     for (ThreadId thread = 0; thread < histories.size(); ++thread) {
         const ProcessId owner = catalog.processOf(thread);
@@ -47,17 +48,21 @@ std::vector<Worker> workersDuring(const Trace& trace, const std::vector<ThreadHi
             (owner != process && catalog.fact(owner, facts::kWorkerOf) != catalog.processes()[process].pid)) {
             continue;
         }
-        Nanos ran = 0;
-        for (const Span& span : histories[thread].running.spans()) {
-            ran += time.coverage(span);
-        }
-        if (const double busy = fractionOf(ran, time.coverage(kAllTime)); busy >= kLeastBusy) {
-            workers.push_back({thread, busy});
+        const auto partIn = [&](ThreadState state) {
+            Nanos sum = 0;
+            for (const Stretch& stretch : histories[thread].stretches) {
+                sum += stretch.state == state ? time.coverage(spanOf(stretch)) : 0;
+            }
+            return fractionOf(sum, whole);
+        };
+        if (const Worker worker{thread, partIn(ThreadState::Running), partIn(ThreadState::Runnable)};
+            worker.busy() >= kLeastBusy) {
+            workers.push_back(worker);
         }
     }
     std::ranges::stable_sort(workers, std::greater(), &Worker::busy);
-    const double most = workers.empty() ? 0 : workers[0].busy;
-    std::erase_if(workers, [most](const Worker& worker) { return worker.busy < most / 3; });
+    const double most = workers.empty() ? 0 : workers[0].busy();
+    std::erase_if(workers, [most](const Worker& worker) { return worker.busy() < most / 3; });
     return workers;
 }
 

@@ -8,11 +8,14 @@ namespace slicescope::host {
 /// A thread, of a process or of its descendants, that was at work while another waited.
 struct Worker {
     ThreadId thread = 0;
-    /// The part of that time for which it ran.
-    double busy = 0;
+    /// The parts of that time for which it ran, and for which it waited for a core.
+    double running = 0;
+    double runnable = 0;
+
+    double busy() const { return running + runnable; }
 };
 
-/// The busiest first. Those that ran little, or far less than the first, are left out.
+/// The busiest first. Those that had little to do, or far less than the first, are left out.
 std::vector<Worker> workersDuring(const Trace& trace, const std::vector<ThreadHistory>& histories,
                                   ThreadId waiter, const SpanSet& time);
 

@@ -126,6 +126,22 @@ TEST_F(Host, ALoopThatWaitsForABusyWorkerIsStarvedHoweverRegular) {
             "It is starved: its worker thread 2 ran for 100% of that time, above all in decode (app.py:9)."));
 }
 
+TEST_F(Host, AWorkerThatWaitsForACoreStarvesItsLoopToo) {
+    repeat(40, [&](int frame) {
+        stay(Asleep, stackOf({{"main", "app.py", 5}}, waits::kLock),
+             (frame + 1) * 30 * kMs + about(kMs) - program.now());
+        infer();
+    });
+    const ThreadId worker = catalog().threadOf(scene.process(1), 2);
+    for (Nanos time = kMs; time < program.now(); time += 200 * kUs) {
+        scene.sink().add(ThreadSpan{time, time + 100 * kUs, worker, 1, 0, 0, 0, Running});
+        scene.sink().add(ThreadSpan{time + 100 * kUs, time + 200 * kUs, worker, 1, 0, 0, 0, Runnable});
+    }
+    finish();
+    EXPECT_EQ(ask(analysis, "SELECT paced FROM report_frames"), "0");
+    EXPECT_THAT(message(), HasSubstr("thread 2 ran for 50% of that time, and waited for a core for 50%."));
+}
+
 TEST_F(Host, AReadOfACameraIsHeadroomThoughItsStartsShowNoClock) {
     repeat(40, [&](int) {
         stay(Asleep, stackOf({{"grab", "app.py", 5}}, "/dev/video0"), about(30 * kMs));
