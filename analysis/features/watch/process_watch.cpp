@@ -29,17 +29,6 @@ std::vector<Span> workAfter(const Trace& trace, ProcessId process, Nanos time) {
     return spans;
 }
 
-Nanos steadinessAfter(Nanos steadiness, Nanos lastEnd, Span work, Nanos period) {
-    // So that neither one long stall nor the distant past decides.
-    constexpr Nanos kMostOfAPause = 5 * kSecond;
-    constexpr Nanos kMemory = 30 * kSecond;
-    const Nanos gap = work.start - lastEnd;
-    const Nanos change = gap > std::max(kShortestStall, 3 * period)
-                             ? work.length() - 2 * std::min(gap, kMostOfAPause)
-                             : std::max<Nanos>(0, work.end - lastEnd);
-    return std::clamp(steadiness + change, -kMemory, kMemory);
-}
-
 }  // namespace
 
 Nanos ProcessWatch::wantsFrom(Nanos now) const {
@@ -177,8 +166,16 @@ void ProcessWatch::followWork(const Look& look, WatchNews& news) {
     const Trace& trace = look.analysis.trace;
     const Nanos stall = stallOf(look).value_or(kAllTime.end);
     const auto isStall = [&](Span pause) {
-        return pause.length() > stall && pause.start >= settledAt_ && !isStalled_ && mayStall() &&
-               trace.host(look.process).missingWork().unknown.coverage(pause) == 0;
+        if (pause.length() <= stall || pause.start < settledAt_ || isStalled_ ||
+            trace.host(look.process).missingWork().unknown.coverage(pause) != 0) {
+            return false;
+        }
+        if (!mayStall() && !std::exchange(hasToldOfBursts_, true)) {
+            news.notices.push_back(
+                trace.processLabel(look.process) +
+                " works in bursts, so its pauses are not saved. --stall sets a limit for them.");
+        }
+        return mayStall();
     };
     if (!look.missed.empty() && lastWorkEnd_ != 0) {
         lastWorkEnd_ = std::max(lastWorkEnd_, look.missed.end);
@@ -191,7 +188,9 @@ void ProcessWatch::followWork(const Look& look, WatchNews& news) {
             pauses_.push_back(pause);
         }
         if (lastWorkEnd_ != 0 && period_) {
-            steadiness_ = steadinessAfter(steadiness_, lastWorkEnd_, work, *period_);
+            const Nanos idle = std::max<Nanos>(0, work.start - lastWorkEnd_);
+            steadiness_.add(idle, std::max<Nanos>(0, work.end - lastWorkEnd_ - idle),
+                            idle > std::max(kShortestStall, 3 * *period_));
         }
         isStalled_ = false;
         firstWorkAt_ = firstWorkAt_ == 0 ? work.start : firstWorkAt_;

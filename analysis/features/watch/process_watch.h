@@ -3,6 +3,7 @@
 #include "analysis/features/frames/frames.h"
 #include "analysis/features/watch/incident.h"
 #include "analysis/features/watch/metrics.h"
+#include "analysis/features/watch/steadiness.h"
 #include "analysis/table/analysis.h"
 
 namespace slicescope {
@@ -52,9 +53,7 @@ private:
     void reportPauses(const Look& look, WatchNews& news);
     void noteEnd(const Look& look, WatchNews& news) const;
     std::optional<Nanos> stallOf(const Look& look) const;
-    /// Whether a pause would be unlike it. A program that works in bursts, as a server does, idles between
-    /// them.
-    bool mayStall() const { return stall_ ? *stall_ != 0 : steadiness_ >= 0; }
+    bool mayStall() const { return stall_ ? *stall_ != 0 : steadiness_.isSteady(); }
     Incident incidentOf(const Look& look, Incident::Reason reason, Span span, const std::string& words) const;
 
     const std::uint32_t key_;
@@ -72,8 +71,8 @@ private:
     /// 0 until it has done work.
     Nanos firstWorkAt_ = 0;
     Nanos lastWorkEnd_ = 0;
-    /// By how much its loop has lately run for more than twice as long as it has paused.
-    Nanos steadiness_ = 0;
+    Steadiness steadiness_;
+    bool hasToldOfBursts_ = false;
     /// Pauses that are over. Each waits for the frame round it, which says more if it is an incident itself.
     std::vector<Span> pauses_;
     std::vector<Span> lastBadFrames_;

@@ -57,6 +57,7 @@ public:
     Analysis whole;
     Lookout lookout{std::nullopt};
     std::vector<std::pair<Reason, Nanos>> incidents;
+    std::vector<std::string> notices;
 
 private:
     void look(RecentStretch stretch, Nanos now) {
@@ -67,7 +68,9 @@ private:
             seen.push_back({static_cast<std::uint32_t>(seen.size()), {process, 1}});
         }
         builder.catalog().setFact(facts::kKeepLast, kSecond);
-        for (const Incident& incident : lookout.look({builder.finish()}, seen, now).incidents) {
+        const WatchNews news = lookout.look({builder.finish()}, seen, now);
+        notices.insert(notices.end(), news.notices.begin(), news.notices.end());
+        for (const Incident& incident : news.incidents) {
             incidents.emplace_back(incident.reason, incident.span.start / kSecond);
         }
     }
@@ -172,7 +175,17 @@ TEST(Lookout, AProgramThatWorksInBurstsIsNotStalledBetweenThem) {
         replay.runUntil(35 * kSecond);
         // Until its first pause, one with long bursts looks like any loop.
         EXPECT_EQ(replay.incidents.size(), burst == 14 ? 0U : 1U) << burst;
+        EXPECT_THAT(replay.notices, testing::Contains(testing::HasSubstr("works in bursts")).Times(1));
     }
+}
+
+TEST(Lookout, AHangSoonAfterAWarmUpWithPausesIsAStall) {
+    const auto warmUp = [](HostProgram& program, int frame) {
+        program.sleepUntil(program.now() + (frame < 60 && frame % 20 == 19 ? 6 * kSecond : 0));
+    };
+    Replay replay(cameraWith(180, noMishap, warmUp), 20 * kMs);
+    replay.runUntil(35 * kSecond);
+    EXPECT_THAT(replay.incidents, ElementsAre(std::pair(Reason::Stall, 24)));
 }
 
 TEST(Lookout, ALoopThatStallsNowAndThenIsStalledEachTime) {
