@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""How right `what-if` is on a real GPU, which nothing else may be using. It needs 16 cores, PyTorch and CuPy.
+"""How right `what-if` is on a real GPU, which nothing else may be using.
 
+It needs 16 cores, PyTorch, Transformers and CuPy.
 Each program is recorded, and all predictions are printed. Only then is each change made for real,
 and timed with no tool.
 """
@@ -25,6 +26,16 @@ CHANGES = {
         "quick_sharpen": "--kernel sharpen=0.5",
         "slow_sharpen": "--kernel sharpen=3",
         "double_prepare": "--function prepare=2",
+    },
+    "bert": {
+        "six_layers": "--range upper_layers=0",
+        "no_norm": "--kernel layer_norm=0",
+        "half_tokenise": "--function tokenise=0.5",
+    },
+    "deeplab": {
+        "pinned": "--pin",
+        "shallow": "--range deep_blocks=0",
+        "no_count": "--function count_classes=0",
     },
     "efficientnet": {"graph": "--graph"},
     "densenet": {"graph": "--graph"},

@@ -127,10 +127,80 @@ def signal():
     }
 
 
+def bert():
+    """Transformers' BERT embeds a batch of sentences, which the host has turned into numbers."""
+    from transformers import BertConfig, BertModel
+
+    torch.set_grad_enabled(False)
+    model, shallow, bare = (
+        BertModel(BertConfig(num_hidden_layers=layers)).cuda().half().eval() for layers in (12, 6, 12)
+    )
+    without(bare, nn.LayerNorm)
+
+    def push(*_):
+        nvtx.range_push("upper_layers")
+
+    def pop(*_):
+        nvtx.range_pop()
+
+    model.encoder.layer[6].register_forward_pre_hook(push)
+    model.encoder.layer[11].register_forward_hook(pop)
+    words = [str(number) for number in range(60_000)]
+    ids = torch.randint(1000, (256, 256))
+
+    def tokenise(count):
+        for word in words[:count]:
+            hash(word.lower())
+
+    def step(net=model, count=60_000):
+        tokenise(count)
+        return net(ids.cuda()).pooler_output.cpu()
+
+    return {
+        "as_is": step,
+        "six_layers": lambda: step(shallow),
+        "no_norm": lambda: step(bare),
+        "half_tokenise": lambda: step(count=30_000),
+    }
+
+
+def deeplab():
+    """Segmentation, whose masks the host counts."""
+    import numpy
+
+    torch.set_grad_enabled(False)
+    model = torchvision.models.segmentation.deeplabv3_resnet50(weights_backbone=None).cuda().eval()
+    net = model.backbone
+    stem = nn.Sequential(net.conv1, net.bn1, net.relu, net.maxpool, net.layer1, net.layer2, net.layer3[0])
+    pageable = torch.randn(8, 3, 512, 512)
+    pinned = pageable.pin_memory()
+
+    def count_classes(masks):
+        return numpy.bincount(masks.ravel())
+
+    def step(source=pageable, deep=True, counts=True):
+        features = stem(source.cuda(non_blocking=source is pinned))
+        if deep:
+            with nvtx.range("deep_blocks"):
+                features = net.layer3[1:](features)
+        scores = nn.functional.interpolate(model.classifier(net.layer4(features)), scale_factor=4)
+        masks = scores.argmax(1).byte().cpu().numpy()
+        return count_classes(masks) if counts else None
+
+    return {
+        "as_is": step,
+        "pinned": lambda: step(pinned),
+        "shallow": lambda: step(deep=False),
+        "no_count": lambda: step(counts=False),
+    }
+
+
 PROGRAMS = {
     "vit": vit,
     "convnext": convnext,
     "signal": signal,
+    "bert": bert,
+    "deeplab": deeplab,
     "efficientnet": lambda: small_batch("efficientnet_b0"),
     "densenet": lambda: small_batch("densenet121"),
     "resnet": lambda: small_batch("resnet50"),
