@@ -64,6 +64,8 @@ Cell cellOf(const std::optional<Value>& value) {
     return value ? Cell(*value) : Cell();
 }
 
+inline Cell textOrNull(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
+
 struct Row {
     std::vector<Cell> cells;
     /// The process that the row is about, if any.

@@ -19,10 +19,17 @@ bool hasCode(const std::vector<Mapping>& mappings, std::string_view prefix) {
     });
 }
 
+bool hasGlibc(const std::vector<Mapping>& mappings) {
+    return hasCode(mappings, "libc.so.6") || hasCode(mappings, "libc-2.");
+}
+
+bool hasMusl(const std::vector<Mapping>& mappings) {
+    return !hasGlibc(mappings) && (hasCode(mappings, "ld-musl-") || hasCode(mappings, "libc.so"));
+}
+
 /// The dynamic loader maps glibc after the libraries that a program names.
 bool isStarting(const std::vector<Mapping>& mappings) {
-    return hasCode(mappings, "ld-") && !hasCode(mappings, "ld-musl-") && !hasCode(mappings, "libc.so") &&
-           !hasCode(mappings, "libc-2.");
+    return hasCode(mappings, "ld-") && !hasGlibc(mappings) && !hasMusl(mappings);
 }
 
 bool isEmulated(const std::string& folder) {
@@ -61,10 +68,10 @@ void checkProgram(pid_t pid, const std::string& folder) {
     if (mappings.back().end <= Address{1} << 32 || isEmulated(folder)) {
         throw cannotAttach(pid, "it is built for another architecture; run a native 64-bit build of it");
     }
-    if (hasCode(mappings, "libc.so.6") || hasCode(mappings, "libc-2.")) {
+    if (hasGlibc(mappings)) {
         return;
     }
-    if (hasCode(mappings, "ld-musl-") || hasCode(mappings, "libc.so")) {
+    if (hasMusl(mappings)) {
         throw cannotAttach(pid, "it uses musl, and the agent needs glibc; run a build for glibc");
     }
     if (isStarting(mappings)) {

@@ -42,8 +42,7 @@ Row counterRow(const Scope& scope, CounterId id) {
     }
     return {{counterLabel(counter), std::string(style.key), printable(counter.name),
              mean ? Cell(*mean / style.scale) : Cell(), least, most, std::string(style.unit),
-             std::ssize(samples), printable(counter.source),
-             counter.whyUnavailable.empty() ? Cell() : Cell(printable(counter.whyUnavailable))},
+             std::ssize(samples), printable(counter.source), textOrNull(printable(counter.whyUnavailable))},
             kNone,
             peak};
 }

@@ -93,10 +93,10 @@ Row rowOf(const Entry& entry) {
     const Cell noiseFrom = !one.noise ? Cell() : Cell(one.baselines > 1 ? "baselines" : "within_runs");
     const bool isEnergy = one.metric == Metric::Energy || one.metric == Metric::EnergyPerFrame;
     const bool isOwned = traits.topic == Topic::Chip && !one.process.empty();
-    return {{entry.run, one.process.empty() ? Cell() : Cell(one.process), one.item,
-             isOwned ? one.process : itemLabel(one), std::string(traits.name), figureLabel(one),
-             unitOf(one.metric), whole(one.base), whole(one.other), text(one.base), text(one.other),
-             cellOf(one.change()), cellOf(one.relativeNoise()), noiseFrom,
+    return {{entry.run, textOrNull(one.process), one.item, isOwned ? one.process : itemLabel(one),
+             std::string(traits.name), figureLabel(one), unitOf(one.metric), whole(one.base),
+             whole(one.other), text(one.base), text(one.other), cellOf(one.change()),
+             cellOf(one.relativeNoise()), noiseFrom,
              kJudgementNames.at(static_cast<std::size_t>(one.judgement)), one.baseCount, one.otherCount,
              one.isInferred ? "inferred"
              : isEnergy     ? "estimated"

@@ -69,7 +69,6 @@ void fillPeaks(const Scope& scope, Table& table) {
 void fillSites(const Scope& scope, Table& table) {
     showGpuIfSeveral(scope, table);
     table.summaryRows = 5;
-    const auto text = [](const std::string& given) { return given.empty() ? Cell() : Cell(given); };
     for (const DeviceUse& use : deviceUsesOf(scope)) {
         const auto levels = use.levelsIn(scope.range);
         for (const SiteUse& site :
@@ -77,9 +76,9 @@ void fillSites(const Scope& scope, Table& table) {
             const bool isFunction = !site.library.empty();
             table.rows.push_back(
                 rowOfUse(scope, use,
-                         {text(isFunction ? shortKernelName(site.site) : site.site), text(site.library),
-                          text(site.range), site.bytes[0], site.bytes[1], site.allocations, site.allocated,
-                          isFunction ? Cell(site.site) : Cell()},
+                         {textOrNull(isFunction ? shortKernelName(site.site) : site.site),
+                          textOrNull(site.library), textOrNull(site.range), site.bytes[0], site.bytes[1],
+                          site.allocations, site.allocated, isFunction ? Cell(site.site) : Cell()},
                          site.example));
         }
     }

@@ -10,8 +10,6 @@ namespace {
 using namespace columns;
 using namespace host;
 
-Cell textCell(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
-
 /// People see a function together with its line.
 std::optional<std::string> showPlace(const Table& table, const Row& row, std::size_t column) {
     const auto* const function = std::get_if<std::string>(&row.cells[column]);
@@ -53,9 +51,10 @@ void addGapRows(const Scope& scope, GpuProcessId id, GapCause cause, Table& tabl
                          std::int64_t count, Nanos time, Span longest) {
         table.rows.push_back(scope.gpuProcessRow(
             scope.trace.gpuProcess(id),
-            {std::string(nameOf(cause).id), std::string(nameOf(state)), textCell(site.function),
-             textCell(site.file), site.line > 0 ? Cell(std::int64_t{site.line}) : Cell(), textCell(within),
-             site.function.empty() ? Cell() : Cell(isNextCall ? "next_call" : "samples"), count, time},
+            {std::string(nameOf(cause).id), std::string(nameOf(state)), textOrNull(site.function),
+             textOrNull(site.file), site.line > 0 ? Cell(std::int64_t{site.line}) : Cell(),
+             textOrNull(within), site.function.empty() ? Cell() : Cell(isNextCall ? "next_call" : "samples"),
+             count, time},
             longest));
     };
     for (const auto& [key, sum] : sums) {
@@ -167,7 +166,7 @@ void addSiteRows(const Scope& scope, ProcessId process, Table& table) {
         const Site& site = key.first;
         table.rows.push_back(
             scope.processRow(process,
-                             {textCell(site.function), textCell(site.file),
+                             {textOrNull(site.function), textOrNull(site.file),
                               site.line > 0 ? Cell(std::int64_t{site.line}) : Cell(), std::string(key.second),
                               mainNameOf(sum), sum.calls, sum.hostTime, sum.kernels, sum.gpuTime},
                              sum.longest));

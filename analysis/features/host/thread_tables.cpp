@@ -56,13 +56,12 @@ void fillThreads(const Scope& scope, Table& table) {
         const Nanos asleep = timeIn(ThreadState::Asleep) + timeIn(ThreadState::Gil);
         const std::string work = mainWorkOf(scope, {&thread, 1}, scope.range).site.label();
         hasOffCpu |= timeIn(ThreadState::OffCpu) > 0;
-        Row row = scope.processRow(process,
-                                   {catalog.threads()[thread].tid, printable(catalog.threads()[thread].name),
-                                    hasStates ? Cell(timeIn(ThreadState::Running)) : Cell(),
-                                    tellsWaits ? Cell(timeIn(ThreadState::Runnable)) : Cell(),
-                                    tellsWaits || asleep > 0 ? Cell(asleep) : Cell(),
-                                    hasStates ? Cell(timeIn(ThreadState::OffCpu)) : Cell(), samples,
-                                    work.empty() ? Cell() : Cell(work)});
+        Row row = scope.processRow(
+            process, {catalog.threads()[thread].tid, printable(catalog.threads()[thread].name),
+                      hasStates ? Cell(timeIn(ThreadState::Running)) : Cell(),
+                      tellsWaits ? Cell(timeIn(ThreadState::Runnable)) : Cell(),
+                      tellsWaits || asleep > 0 ? Cell(asleep) : Cell(),
+                      hasStates ? Cell(timeIn(ThreadState::OffCpu)) : Cell(), samples, textOrNull(work)});
         if (const Span inside = longestWait.clippedTo(scope.trace.span()); !inside.empty()) {
             row.evidence = inside;
         }

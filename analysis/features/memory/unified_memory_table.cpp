@@ -20,7 +20,7 @@ using Kind = MemoryEvent::Kind;
 template <class Value>
 Cell factCell(const Scope& scope, ProcessId process, ProcessFact<Value> key) {
     const std::string fact = scope.trace.catalog().factText(process, key.key);
-    return fact.empty() ? Cell() : Cell(printable(fact));
+    return textOrNull(printable(fact));
 }
 
 Cell gpuCell(GpuId gpu) { return gpu == kNone ? Cell() : Cell(std::int64_t{gpu}); }
@@ -184,6 +184,7 @@ void fillUnifiedMemory(const Scope& scope, Table& table) {
     table.column("hand_overs").shown = ifEstimated;
     table.column("coherency_bytes").shown = ifEstimated;
     table.column("coherency_ns").shown = ifEstimated;
+    // Always, since --pid takes rows away later.
     table.whyEmpty = explainNoRows(scope);
     table.note = explainFallbacks(scope);
     for (ProcessId process = 0; process < memoryOf(scope).size(); ++process) {

@@ -57,7 +57,7 @@ bool isOnGpuKnown(const Scope& scope, const Attribution& attribution) {
         attribution.gpus, [&](const Attribution::OnGpu& gpu) { return usageOf(scope)[gpu.id].isWithheld(); });
 }
 
-Cell textOrNull(std::string_view text) { return text.empty() ? Cell() : Cell(printable(text)); }
+Cell nameCell(std::string_view text) { return textOrNull(printable(text)); }
 
 void addRow(const Scope& scope, ProcessId process, std::initializer_list<Cell> lead,
             const RangeLabels::Name& name, const RangeTotal& total, Table& table) {
@@ -67,7 +67,7 @@ void addRow(const Scope& scope, ProcessId process, std::initializer_list<Cell> l
                      {std::string(nameOf(name.kind)), total.count, total.host, total.gpu, total.selfGpu,
                       isOnGpuKnown(scope, attributionsOf(scope)[process]) ? Cell(total.onGpu) : Cell(),
                       total.inGraphs, total.kernels, total.copies, total.copying, total.idle,
-                      textOrNull(scope.trace.catalog().text(name.domain))});
+                      nameCell(scope.trace.catalog().text(name.domain))});
 }
 
 void addSentence(std::string& note, const std::string& sentence) {
@@ -153,7 +153,7 @@ void fillFlat(const Scope& scope, bool byShapes, Table& table) {
         const RangeLabels& labels = attributions[process].tree.labels;
         if (byShapes) {
             addRow(scope, process,
-                   {printable(labels.nameOf(index).text), textOrNull(labels.labels[index].shapes)},
+                   {printable(labels.nameOf(index).text), nameCell(labels.labels[index].shapes)},
                    labels.nameOf(index), *total, table);
         } else {
             addRow(scope, process, {printable(labels.names[index].text)}, labels.names[index], *total, table);
@@ -216,7 +216,7 @@ void fillRangeTree(const Scope& scope, Table& table) {
                 addRow(scope, process,
                        {id, path.empty() ? Cell() : Cell(path.back()), std::ssize(path),
                         printable(tree.nameOf(node).text),
-                        textOrNull(tree.labels.labels[tree.nodes[node].label].shapes)},
+                        nameCell(tree.labels.labels[tree.nodes[node].label].shapes)},
                        tree.nameOf(node), totals[node], table);
                 path.push_back(id);
                 return true;

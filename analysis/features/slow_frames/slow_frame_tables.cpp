@@ -60,8 +60,6 @@ std::string noteOnSlowest(const Scope& scope, const SlowFrames& slow, std::size_
     return text;
 }
 
-Cell subjectCell(const std::string& subject) { return subject.empty() ? Cell() : Cell(subject); }
-
 ColumnSpec causeColumn(std::string_view meaning) {
     return {{"cause", "Cause", Text, Always, {}, Holds::Cause},
             meaning,
@@ -90,7 +88,7 @@ Cell partsCell(const Scope& scope, const SlowFrame& slow) {
     auto list = std::make_shared<Table>();
     list->columns = columnsOf(partColumns());
     for (const FramePart& part : slow.why.parts) {
-        list->rows.push_back({{std::string(nameOf(part.cause)), subjectCell(part.subject), part.time,
+        list->rows.push_back({{std::string(nameOf(part.cause)), textOrNull(part.subject), part.time,
                                sourceOfPart(scope, slow, part.cause), part.phrase()}});
     }
     return list;
@@ -109,7 +107,7 @@ void fillSlowFrames(const Scope& scope, Table& table) {
                              {one.series->name, one.frame - one.series->frames.data(), one.frame->start,
                               spanOf(*one.frame).length(), one.why.usual, one.why.lateStart, one.why.extra,
                               hasDeadline ? Cell(one.isLate) : Cell(), std::string(nameOf(one.why.cause)),
-                              subjectCell(one.why.subject), one.why.words(), partsCell(scope, one)},
+                              textOrNull(one.why.subject), one.why.words(), partsCell(scope, one)},
                              one.span()));
     }
 }
@@ -141,7 +139,7 @@ void fillSlowCauses(const Scope& scope, Table& table) {
         table.rows.push_back(scope.processRow(
             series->process,
             {series->name, group.frames, deadlinesOf(scope)[series->process] ? Cell(group.late) : Cell(),
-             group.extra, group.worst->why.extra, std::string(nameOf(cause)), subjectCell(subject),
+             group.extra, group.worst->why.extra, std::string(nameOf(cause)), textOrNull(subject),
              group.worst->why.words()},
             group.worst->span()));
     }

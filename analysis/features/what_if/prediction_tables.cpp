@@ -45,7 +45,7 @@ void addPredictions(const Scope& scope, std::span<const Prediction> predictions,
             {cellOf(one.misses), partOf(one.predictedMisses, &Estimate::likely),
              partOf(one.predictedMisses, &Estimate::low), partOf(one.predictedMisses, &Estimate::high),
              one.replayError, one.before ? Cell(one.before->label()) : Cell(),
-             one.after ? Cell(one.after->label()) : Cell(), one.whyNot.empty() ? Cell() : Cell(one.whyNot)});
+             one.after ? Cell(one.after->label()) : Cell(), textOrNull(one.whyNot)});
     }
 }
 
