@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <cstring>
-#include <span>
 
 namespace slicescope {
 namespace {
@@ -30,15 +30,6 @@ std::optional<std::uint64_t> wordOf(const StackCopy& stack, std::uint64_t addres
     return word;
 }
 
-/// As every thread does, but for the main one's `_start`.
-bool beginsInTheCLibrary(const Unwound& unwound, const CodeMap& code) {
-    return std::ranges::any_of(std::span(unwound.addresses).last(2), [&](std::uint64_t address) {
-        const std::string& path = code.at(address)->path;
-        return std::ranges::any_of(std::array{"/libc.so", "/libc-", "/libpthread"},
-                                   [&](const char* name) { return path.find(name) != std::string::npos; });
-    });
-}
-
 }  // namespace
 
 /// libdwfl's view of the process. Files are added as walks reach them.
@@ -59,6 +50,31 @@ public:
         }
         walk_ = nullptr;
         return isStale_ ? std::nullopt : std::optional(std::move(walk.result));
+    }
+
+    /// Whether it lies in a thread's first function, whose table says that it has no return address.
+    bool isOutermost(std::uint64_t address) const {
+        Dwfl_Module* const module = dwfl_addrmodule(dwfl_.get(), address);
+        if (module == nullptr) {
+            return false;
+        }
+        Dwarf_Addr bias = 0;
+        Dwarf_CFI* const table = dwfl_module_eh_cfi(module, &bias);
+        Dwarf_Frame* found = nullptr;
+        if (table == nullptr || dwarf_cfi_addrframe(table, address - bias, &found) != 0) {
+            // On Arm, older glibcs give `_start` no table.
+            constexpr std::uint64_t kLongestStart = 128;
+            GElf_Ehdr header;
+            return gelf_getehdr(dwfl_module_getelf(module, &bias), &header) != nullptr &&
+                   address - bias - header.e_entry < kLongestStart;
+        }
+        const std::unique_ptr<Dwarf_Frame, void (*)(void*)> frame(found, std::free);
+        std::array<Dwarf_Op, 3> room{};
+        Dwarf_Op* rule = nullptr;
+        std::size_t steps = 0;
+        const int returnAddress = dwarf_frame_info(found, nullptr, nullptr, nullptr);
+        return dwarf_frame_register(found, returnAddress, room.data(), &rule, &steps) == 0 && steps == 0 &&
+               rule != nullptr;
     }
 
 private:
@@ -130,6 +146,7 @@ private:
         Walk& walk = *static_cast<Session*>(self)->walk_;
         const std::optional<std::uint64_t> read = wordOf(walk.stack, address);
         walk.wasCutOff |= !read;
+        walk.result.highestRead = std::max(walk.result.highestRead, read ? address : 0);
         *word = read.value_or(0) & kUserAddressBits;
         return read.has_value();
     }
@@ -187,13 +204,14 @@ Unwound Unwinder::unwind(const StackCopy& stack, const CodeMap& code, const IsLa
             unwound = session_->walk(stack, start, code, isLast);
         }
         Unwound found = unwound.value_or(Unwound{});
-        // With a register missing, the first step can fail as if there were no caller.
-        found.isWhole &= found.addresses.size() > 1 || isLast(start.pc);
-        // On Arm so can any step, as libdwfl then tries the frame pointer.
-        if (kFramePointer == 29 && found.isWhole && stack.registers.empty() &&
-            !isLast(found.addresses.back())) {
-            found.isWhole = beginsInTheCLibrary(found, code);
+        if (found.addresses.empty() || isLast(found.addresses.back())) {
+            return found;
         }
+        // With a register missing, the first step can fail as if there were no caller. So can any step from a
+        // wrong guess, and on Arm any at all, as libdwfl then tries the frame pointer.
+        const bool mayHaveFailed = stack.registers.empty() && (start.fp || kFramePointer == 29);
+        found.isWhole = found.addresses.size() > 1 &&
+                        ((found.isWhole && !mayHaveFailed) || session_->isOutermost(found.addresses.back()));
         return found;
     };
     Unwound plain = walk({stack.pc, stack.sp});
@@ -201,9 +219,10 @@ Unwound Unwinder::unwind(const StackCopy& stack, const CodeMap& code, const IsLa
         return plain;
     }
     // A sleeping thread's frame pointer is unknown. It points to a saved one and a return address, so each
-    // such pair is tried until one leads all the way.
+    // such pair is tried until one leads all the way. Those within the frames found so far are stale.
     int tries = 16;
-    for (std::uint64_t slot = stack.sp; tries > 0 && wordOf(stack, slot + 8); slot += 8) {
+    for (std::uint64_t slot = std::max(stack.sp, plain.highestRead); tries > 0 && wordOf(stack, slot + 8);
+         slot += 8) {
         const std::uint64_t saved = wordOf(stack, slot).value_or(0);
         const std::uint64_t caller = wordOf(stack, slot + 8).value_or(0) & kUserAddressBits;
         if (slot % 16 != 0 || code.at(caller) == nullptr) {

@@ -12,6 +12,8 @@ struct Unwound {
     std::vector<std::uint64_t> addresses;
     /// It reached the thread's first function, or the frame that it was to stop at.
     bool isWhole = false;
+    /// How far up the stack it got; 0 if it read nothing.
+    std::uint64_t highestRead = 0;
 };
 
 /// Follows copies of one process's stacks by the tables in its files, so it needs no frame pointers.

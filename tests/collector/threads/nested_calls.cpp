@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <ucontext.h>
 
+#include <cstdlib>
 #include <thread>
 
 namespace nested {
@@ -39,7 +40,12 @@ namespace nested {
 
 /// Its frame can only be found through the frame pointer.
 [[gnu::noinline]] void withAlloca(slicescope::StackCopy& copy) {
-    auto* const room = static_cast<volatile char*>(alloca(copy.memory.size() + 700));
+    constexpr std::size_t kWords = 88;
+    auto* const room = static_cast<volatile std::uintptr_t*>(alloca(copy.memory.size() + 8 * kWords));
+    // Earlier calls leave return addresses behind, which look like frames.
+    for (std::size_t word = 0; word < kWords; ++word) {
+        room[word] = word == 1 ? reinterpret_cast<std::uintptr_t>(&qsort) + 4 : 0;
+    }
     leaf(copy);
     room[0] = 1;
 }

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cstring>
 #include <random>
 
 #include "collector/base/function_name.h"
@@ -46,6 +47,16 @@ TEST_F(Unwinding, FindsTheFramePointerOfASleepingThread) {
     asleep.registers.clear();
     EXPECT_THAT(functionsIn(asleep),
                 ElementsAre("nested::outer", "nested::inlined", "nested::withAlloca", "nested::leaf"));
+}
+
+TEST_F(Unwinding, PassesOverStaleFramesWithinThoseThatItHasFound) {
+    StackCopy asleep = whole;
+    asleep.registers.clear();
+    // These lie within the context that leaf() keeps.
+    for (std::size_t offset = 256; offset < 896; offset += 8) {
+        std::memcpy(&asleep.memory[offset], &asleep.pc, sizeof asleep.pc);
+    }
+    EXPECT_EQ(functionsIn(asleep), functionsIn(whole));
 }
 
 TEST_F(Unwinding, MarksAndCountsAStackThatIsCutShort) {
