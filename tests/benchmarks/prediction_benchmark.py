@@ -133,8 +133,10 @@ def predict_all(build, traced, pair):
 
 def judge(foreseen, untraced):
     errors, within = [], 0
-    for name, variant, options, prediction in foreseen:
-        truth = statistics.median(untraced[name].ask(f"{variant} 0.4") for _ in range(3))
+    # In rounds, so that each truth is of the host's usual speed, and not of one second's.
+    rounds = [[untraced[name].ask(f"{variant} 0.25") for name, variant, *_ in foreseen] for _ in range(5)]
+    for (name, _, options, prediction), *times in zip(foreseen, *rounds, strict=True):
+        truth = statistics.median(times)
         errors.append(prediction["predicted_period_ns"] / truth - 1)
         within += prediction["low_ns"] <= truth <= prediction["high_ns"]
         print(f"timed {name} {options}: {truth / 1e6:.3f} ms, error {errors[-1]:+.1%}", flush=True)

@@ -31,7 +31,9 @@ def camera():
         picture = pictures[order == "bigger"].cuda()
         if order == "pause":
             look_up_labels()
-        return model(picture).argmax(1).cpu()
+        scores = model(picture)[0].topk(20).values
+        # As a detector reads its boxes one by one. Beside a rival, each read waits for a turn.
+        return [score.sigmoid().item() for score in scores]
 
     for order in ("bigger", "bigger", *[""] * 10):
         infer(order)

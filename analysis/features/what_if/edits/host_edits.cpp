@@ -205,8 +205,10 @@ Edit dropWaits(std::function<bool(const Call&)> isDropped) {
 
 Edit varyAsRunsDo() {
     return [](const Editing& editing) {
-        // A host's speed drifts far more than a GPU's.
-        const double drift = std::min(0.4, std::hypot(0.1, editing.program.hostDrift));
+        // Two standard deviations of the period between runs of a program that its host bounds. One trace is
+        // too short to show that.
+        constexpr double kBetweenRuns = 0.26;
+        const double drift = std::min(0.4, std::hypot(kBetweenRuns, editing.program.hostDrift));
         const double host = byLean(editing.lean, 1.0, 1 - drift, 1 + drift);
         const double gpu = byLean(editing.lean, 1.0, 0.98, 1.02);
         editing.forEachLink([&](LinkId link, const LinkNote& note) {
