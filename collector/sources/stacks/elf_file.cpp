@@ -48,6 +48,19 @@ std::unique_ptr<ElfFile> ElfFile::open(const CodeMap& code, const Mapping& mappi
     return opened->elf_ && opened->readSegments() ? std::move(opened) : nullptr;
 }
 
+Elf* ElfFile::elfForUnwinding() {
+    if (!image_) {
+        image_ = UnwindImage::open(file_.get(), elf());
+    }
+    return *image_ ? (*image_)->elf() : elf();
+}
+
+void ElfFile::loadUnwindingAt(std::uint64_t address) {
+    if (elfForUnwinding() != elf()) {
+        (*image_)->load(address);
+    }
+}
+
 bool ElfFile::readSegments() {
     GElf_Phdr segment;
     for (int index = 0; gelf_getphdr(elf(), index, &segment) != nullptr; ++index) {

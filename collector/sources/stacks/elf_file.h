@@ -5,8 +5,7 @@
 #include <optional>
 
 #include "collector/sources/stacks/code_map.h"
-
-struct Elf;
+#include "collector/sources/stacks/unwind_image.h"
 
 namespace slicescope {
 
@@ -23,6 +22,9 @@ public:
     static std::unique_ptr<ElfFile> open(const CodeMap& code, const Mapping& mapping);
 
     Elf* elf() const { return elf_.get(); }
+    /// It can be unwound only from the addresses that loadUnwindingAt() has been given.
+    Elf* elfForUnwinding();
+    void loadUnwindingAt(std::uint64_t address);
     /// What the loader added to its addresses, given one of its executable mappings.
     std::uint64_t biasOf(const Mapping& mapping) const;
     /// Of all that is loaded.
@@ -50,6 +52,7 @@ private:
 
     OpenFile file_;
     std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, nullptr};
+    std::optional<std::unique_ptr<UnwindImage>> image_;
     Extent extent_;
     std::vector<Segment> code_;
     /// Sorted. elfutils would search a million symbols one by one, for each address.

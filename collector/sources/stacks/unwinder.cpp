@@ -92,11 +92,11 @@ private:
     bool report(const Mapping& mapping) {
         if (const auto known = reported_.find(mapping.start); known != reported_.end()) {
             isStale_ |= known->second.first != mapping;
-            return known->second.second && !isStale_;
+            return known->second.second != nullptr && !isStale_;
         }
         ElfFile* const file = files_.fileOf(walk_->code, mapping);
         const bool isAdded = file != nullptr && add(*file, mapping);
-        reported_[mapping.start] = {mapping, isAdded};
+        reported_[mapping.start] = {mapping, isAdded ? file : nullptr};
         return isAdded;
     }
 
@@ -117,7 +117,7 @@ private:
             nullptr) {
             return false;
         }
-        *data = file.elf();
+        *data = file.elfForUnwinding();
         isAttached_ = isAttached_ || dwfl_attach_state(dwfl_.get(), file.elf(), 1, &kThread, this);
         return isAttached_;
     }
@@ -139,7 +139,14 @@ private:
         walk.wasCutOff = false;
         const bool goesOn =
             !walk.result.isWhole && walk.result.addresses.size() < kDeepestNative && session.report(*mapping);
-        return goesOn ? DWARF_CB_OK : DWARF_CB_ABORT;
+        if (!goesOn) {
+            return DWARF_CB_ABORT;
+        }
+        ElfFile& file = *session.reported_.at(mapping->start).second;
+        // A signal's frame was interrupted at the next address, rather than calling from this one.
+        file.loadUnwindingAt(address - file.biasOf(*mapping));
+        file.loadUnwindingAt(address - file.biasOf(*mapping) + 1);
+        return DWARF_CB_OK;
     }
 
     static bool readWord(Dwfl* /*dwfl*/, Dwarf_Addr address, Dwarf_Word* word, void* self) {
@@ -184,8 +191,8 @@ private:
 
     CodeFiles& files_;
     std::unique_ptr<Dwfl, void (*)(Dwfl*)> dwfl_{dwfl_begin(&kFiles), dwfl_end};
-    /// By its start: each mapping that was met, and whether it can be unwound.
-    std::map<std::uint64_t, std::pair<Mapping, bool>> reported_;
+    /// By its start: each mapping that was met, and its file if it can be unwound.
+    std::map<std::uint64_t, std::pair<Mapping, ElfFile*>> reported_;
     /// By its end: where each file starts.
     std::map<std::uint64_t, std::pair<std::uint64_t, ElfFile*>> extents_;
     Walk* walk_ = nullptr;

@@ -1,6 +1,7 @@
 // Unwinding and naming within this process, which needs nothing of the kernel and so also runs under
 // qemu-user.
 
+#include <elfutils/libdw.h>
 #include <gmock/gmock.h>
 
 #include <cstring>
@@ -79,6 +80,34 @@ TEST_F(Unwinding, EndsOnRandomlyDamagedStacks) {
         EXPECT_EQ(functionsIn(damaged).back(), "nested::leaf");
     }
     EXPECT_GT(namer.flaws().cutStacks, 0);
+}
+
+/// Where the rule for that address begins and ends; 0 and 0 if there is none.
+std::pair<Dwarf_Addr, Dwarf_Addr> ruleAt(Dwarf_CFI* table, std::uint64_t address) {
+    std::pair<Dwarf_Addr, Dwarf_Addr> extent;
+    if (Dwarf_Frame* frame = nullptr; dwarf_cfi_addrframe(table, address, &frame) == 0) {
+        dwarf_frame_info(frame, &extent.first, &extent.second, nullptr);
+        std::free(frame);
+    }
+    return extent;
+}
+
+TEST_F(Unwinding, ATableThatIsReadInPiecesGivesWhatTheWholeDoes) {
+    const Mapping& mapping = *code.at(whole.pc);
+    ElfFile& file = *files.fileOf(code, mapping);
+    ASSERT_NE(file.elfForUnwinding(), file.elf());
+    using Table = std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)>;
+    const Table all(dwarf_getcfi_elf(file.elf()), dwarf_cfi_end);
+    const Table pieces(dwarf_getcfi_elf(file.elfForUnwinding()), dwarf_cfi_end);
+    std::mt19937_64 random(1);
+    int found = 0;
+    for (int round = 0; round < 2000; ++round) {
+        const std::uint64_t address = file.extent().start + random() % file.extent().size;
+        file.loadUnwindingAt(address);
+        ASSERT_EQ(ruleAt(pieces.get(), address), ruleAt(all.get(), address)) << address;
+        found += ruleAt(all.get(), address).second != 0 ? 1 : 0;
+    }
+    EXPECT_GT(found, 100);
 }
 
 TEST(FunctionName, LosesItsTypesAndKeepsItsScopes) {
