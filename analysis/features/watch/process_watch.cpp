@@ -92,10 +92,12 @@ void ProcessWatch::followFrames(const Look& look, Metrics& metrics, WatchNews& n
     const std::optional<Nanos> deadline = deadlinesOf(look.analysis)[look.process];
     if (const std::optional<Nanos> period = periodOf(main.steady())) {
         if (!std::exchange(period_, period)) {
+            // An attach holds the first frame up, which skews the mean of so few.
+            const UsualFrame& usual = usualFrameOf(look.analysis, main);
             news.notices.push_back(fmt::format(
                 "{} has a frame \"{}\" every {}, which takes {}. {}",
-                look.analysis.trace.processLabel(look.process), main.name, formatDuration(*period),
-                formatDuration(usualFrameOf(look.analysis, main).latency()),
+                look.analysis.trace.processLabel(look.process), main.name,
+                formatDuration(usual.step().value_or(*period)), formatDuration(usual.latency()),
                 deadline ? "Its deadline is " + formatDuration(*deadline) + "." : "It has no deadline."));
         }
     }

@@ -168,6 +168,8 @@ int runWatch(const WatchArguments& arguments) {
     // Neither a log that has gone nor a limit on the size of files may end it.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
+    // Otherwise glibc raises this limit, and keeps the arrays that a report has outgrown.
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
     // From now on, so that an early SIGUSR1 does not end it, nor a second signal its last saves.
     const StopSignals held;
     Watch watch(arguments);
