@@ -43,7 +43,9 @@ def running(*words: object, **streams: object):
 
 
 def main_cause(slicescope: Path, trace: Path) -> str:
-    sql = "SELECT cause, explanation FROM report_slow_frames WHERE late ORDER BY extra_ns DESC LIMIT 1"
+    """Of the frames that it was saved for, which lie near its end."""
+    sql = """SELECT cause, explanation FROM report_slow_frames
+        WHERE late AND start_ns > (SELECT max(end_ns) FROM kernels) - 2e9 ORDER BY extra_ns DESC LIMIT 1"""
     rows = json.loads(subprocess.check_output([slicescope, "query", "--format=json", trace, sql]))
     print(trace.name, rows)
     return rows[0]["cause"] if rows else "none"
