@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Whether `watch` catches rare slow frames of a real program, and what it costs. It needs a GPU and PyTorch.
 
-The camera is watched alone for the first third of the time, with nothing planted. Then a rival is watched too,
-and its burst, a pause of the host and a bigger input are planted, twice each.
+The camera is watched alone for the first third of the time, with nothing planted. Then a rival is
+watched too, and its burst, a pause of the host and a bigger input are planted, twice each.
 """
 
 import argparse
