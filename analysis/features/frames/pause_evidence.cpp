@@ -82,10 +82,15 @@ void weighPauses(const Analysis& analysis, FrameSeries& series) {
     // sleep.
     const bool awaitsGil = pauses.of({Activity::Gil}) > pauses.whole / 2 &&
                            pauses.of({Activity::Device, Activity::Socket, Activity::Timer}) < kLeastWait;
+    // Polling spills a look or two at a sync's sleep into the pauses, which counts in a short trace.
+    const host::ThreadHistory& history = host::historiesOf(analysis)[pauses.thread];
+    const double spilt =
+        history.isPolled ? fractionOf(2 * history.period, pauses.periods.coverage(kAllTime)) : 0;
+    const bool hardlyWaits = waiting < std::min(kLeastWait, kLeastWait / 5 + spilt);
     if (followsInput && pace.isPaced != true) {
         pace = {.isPaced = true, .beat = median(pauses.steps), .followsInput = true};
         series.waitsWithin = series.origin == FrameSeries::Origin::Nvtx;
-    } else if (awaitsGil || (waiting < kLeastWait / 5 && (!pace.isBeyondChance || forOthers >= kLeastWait))) {
+    } else if (awaitsGil || (hardlyWaits && (!pace.isBeyondChance || forOthers >= kLeastWait))) {
         // Only a thread that spins until its tick keeps to a clock without waiting.
         pace = {false};
         series.waitsWithin = false;
