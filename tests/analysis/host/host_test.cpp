@@ -142,6 +142,21 @@ TEST_F(Host, AWorkerThatWaitsForACoreStarvesItsLoopToo) {
     EXPECT_THAT(message(), HasSubstr("thread 2 ran for 50% of that time, and waited for a core for 50%."));
 }
 
+TEST_F(Host, OnePollThatSawASleepDoesNotMakeAPreemptedLoopPaced) {
+    catalog().setFact(scene.process(1), facts::kThreadStates, StateSource::Polling);
+    repeat(40, [&](int frame) {
+        if (frame == 20) {
+            stay(Asleep, 0, kPeriod);
+        }
+        // The scheduler's tick gives the core back as regularly as a timer would.
+        stay(Runnable, 0, (frame + 1) * 20 * kMs + about(kMs) - program.now(), 77, "ffmpeg");
+        infer();
+    });
+    finish();
+    EXPECT_EQ(ask(analysis, "SELECT paced FROM report_frames"), "0");
+    EXPECT_THAT(findings(), ElementsAre("cpu_contention"));
+}
+
 TEST_F(Host, AReadOfACameraIsHeadroomThoughItsStartsShowNoClock) {
     repeat(40, [&](int) {
         stay(Asleep, stackOf({{"grab", "app.py", 5}}, "/dev/video0"), about(30 * kMs));
