@@ -167,18 +167,11 @@ std::optional<Nanos> ProcessWatch::stallOf(const Look& look) const {
 void ProcessWatch::followWork(const Look& look, WatchNews& news) {
     const Trace& trace = look.analysis.trace;
     const Nanos stall = stallOf(look).value_or(kAllTime.end);
-    const auto isStall = [&](Span pause) {
-        if (pause.length() <= stall || pause.start < settledAt_ || isStalled_ ||
-            trace.host(look.process).missingWork().unknown.coverage(pause) != 0) {
-            return false;
-        }
-        if (!mayStall() && !std::exchange(hasToldOfBursts_, true)) {
-            news.notices.push_back(
-                trace.processLabel(look.process) +
-                " works in bursts, so its pauses are not saved. --stall sets a limit for them.");
-        }
-        return mayStall();
+    const auto isLong = [&](Span pause) {
+        return pause.length() > stall && pause.start >= settledAt_ && !isStalled_ &&
+               trace.host(look.process).missingWork().unknown.coverage(pause) == 0;
     };
+    bool hasIgnoredOne = false;
     if (!look.missed.empty() && lastWorkEnd_ != 0) {
         lastWorkEnd_ = std::max(lastWorkEnd_, look.missed.end);
     }
@@ -186,8 +179,10 @@ void ProcessWatch::followWork(const Look& look, WatchNews& news) {
         if (work.start >= look.arrived) {
             break;
         }
-        if (const Span pause{lastWorkEnd_, work.start}; isStall(pause)) {
+        if (const Span pause{lastWorkEnd_, work.start}; isLong(pause) && mayStall()) {
             pauses_.push_back(pause);
+        } else {
+            hasIgnoredOne |= isLong(pause);
         }
         if (lastWorkEnd_ != 0 && period_) {
             const Nanos idle = std::max<Nanos>(0, work.start - lastWorkEnd_);
@@ -198,11 +193,18 @@ void ProcessWatch::followWork(const Look& look, WatchNews& news) {
         firstWorkAt_ = firstWorkAt_ == 0 ? work.start : firstWorkAt_;
         lastWorkEnd_ = std::max(lastWorkEnd_, work.end);
     }
-    if (const Span pause{lastWorkEnd_, look.now};
-        !look.isLast && pause.length() > kTimeToExit && isStall(pause)) {
-        news.incidents.push_back(incidentOf(
-            look, Reason::Stall, pause, "had finished no GPU work for " + formatDuration(pause.length())));
+    const Span ongoing{lastWorkEnd_, look.now};
+    const bool isPausing = !look.isLast && ongoing.length() > kTimeToExit && isLong(ongoing);
+    if (isPausing && mayStall()) {
+        news.incidents.push_back(
+            incidentOf(look, Reason::Stall, ongoing,
+                       "had finished no GPU work for " + formatDuration(ongoing.length())));
         isStalled_ = true;
+    }
+    if ((hasIgnoredOne || (isPausing && !mayStall())) && !std::exchange(hasToldOfBursts_, true)) {
+        news.notices.push_back(
+            trace.processLabel(look.process) +
+            " works in bursts, so its pauses are not saved. --stall sets a limit for them.");
     }
 }
 
