@@ -39,8 +39,8 @@ Settings withFrameMarker(const Document& document, ProcessId process, const std:
     std::erase_if(markers, [&](const std::string& text) {
         const std::vector<FrameMarker> read = frameMarkersOf(trace, std::span(&text, 1));
         // One for all processes would otherwise be left with none to apply to.
-        return !read.empty() && (read[0].processes == std::vector{process} ||
-                                 (read[0].processes.empty() && trace.gpuProcesses().size() == 1));
+        return !read.empty() && (processesNamed(trace, read[0].process) == std::vector{process} ||
+                                 (read[0].process.empty() && trace.gpuProcesses().size() == 1));
     });
     if (!name.empty()) {
         markers.push_back(optionNameOf(trace, process) + '=' + name);

@@ -18,6 +18,22 @@ std::string describeProcesses(const Trace& trace) {
     return labels.empty() ? "The trace has no process." : "The trace has " + listed(labels) + ".";
 }
 
+/// The last option that names the process, or else the last that names none. Null if there is neither.
+template <class Option>
+const Option* optionFor(const Process& process, std::span<const Option> options) {
+    const Option* own = nullptr;
+    const Option* forAll = nullptr;
+    for (const Option& option : options) {
+        own = goesBy(process, option.process) ? &option : own;
+        forAll = option.process.empty() ? &option : forAll;
+    }
+    return own != nullptr ? own : forAll;
+}
+
+FrameMarker markerOf(const std::string& text, const std::string& process) {
+    return {process, text.substr(process.empty() ? 0 : process.size() + 1)};
+}
+
 }  // namespace
 
 bool goesBy(const Process& process, std::string_view nameOrPid) {
@@ -39,10 +55,10 @@ std::vector<FrameMarker> frameMarkersOf(const Trace& trace, std::span<const std:
     std::vector<FrameMarker> markers;
     for (const std::string& text : texts) {
         const std::size_t equals = text.find('=');
-        std::vector<ProcessId> processes =
-            processesNamed(trace, equals == std::string::npos ? "" : text.substr(0, equals));
-        if (std::string name = text.substr(processes.empty() ? 0 : equals + 1); !name.empty()) {
-            markers.push_back({std::move(name), std::move(processes)});
+        const std::string word = equals == std::string::npos ? "" : text.substr(0, equals);
+        if (FrameMarker marker = markerOf(text, processesNamed(trace, word).empty() ? "" : word);
+            !marker.name.empty()) {
+            markers.push_back(std::move(marker));
         }
     }
     return markers;
@@ -51,17 +67,9 @@ std::vector<FrameMarker> frameMarkersOf(const Trace& trace, std::span<const std:
 std::vector<std::string> namesByProcess(const Trace& trace, std::span<const FrameMarker> markers) {
     std::vector<std::string> names;
     for (const ProcessId process : allIds<ProcessId>(trace.catalog().processes().size())) {
-        names.push_back(trace.catalog().fact(process, facts::kFrameMarker));
-    }
-    for (const FrameMarker& marker : markers) {
-        if (marker.processes.empty()) {
-            std::ranges::fill(names, marker.name);
-        }
-    }
-    for (const FrameMarker& marker : markers) {
-        for (const ProcessId process : marker.processes) {
-            names[process] = marker.name;
-        }
+        const FrameMarker* const marker = optionFor(trace.catalog().processes()[process], markers);
+        names.push_back(marker != nullptr ? marker->name
+                                          : trace.catalog().fact(process, facts::kFrameMarker));
     }
     return names;
 }
@@ -70,9 +78,10 @@ void checkMarkersWereFound(const Trace& trace, std::span<const FrameMarker> mark
                            std::span<const FrameSeries> frames) {
     const std::vector<std::string> names = namesByProcess(trace, markers);
     for (const FrameMarker& marker : markers) {
+        const std::vector<ProcessId> processes = processesNamed(trace, marker.process);
         const auto isItsOwn = [&](const FrameSeries& series) {
             return names[series.process] == marker.name &&
-                   (marker.processes.empty() || std::ranges::count(marker.processes, series.process) > 0);
+                   (processes.empty() || std::ranges::count(processes, series.process) > 0);
         };
         if (std::ranges::any_of(frames, isItsOwn)) {
             continue;
@@ -83,11 +92,10 @@ void checkMarkersWereFound(const Trace& trace, std::span<const FrameMarker> mark
                             "process one, as PROCESS=NAME.",
                             printable(marker.name)));
         }
-        const bool mayMeanAProcess = marker.processes.empty() && marker.name.find('=') != std::string::npos;
+        const bool mayMeanAProcess = processes.empty() && marker.name.find('=') != std::string::npos;
         throw Error(fmt::format(
             "no NVTX range that launches GPU work{} is named '{}', and no kernel's name contains it. {}",
-            marker.processes.empty() ? "" : " in " + trace.processLabel(marker.processes.front()),
-            printable(marker.name),
+            processes.empty() ? "" : " in " + trace.processLabel(processes.front()), printable(marker.name),
             mayMeanAProcess
                 ? "Nor does it begin with the name or pid of a process. " + describeProcesses(trace)
                 : "Leave --frame out to have frames found."));
@@ -96,24 +104,19 @@ void checkMarkersWereFound(const Trace& trace, std::span<const FrameMarker> mark
 
 std::vector<std::optional<Nanos>> deadlinesByProcess(const Trace& trace,
                                                      std::span<const Deadline> deadlines) {
-    std::vector<std::optional<Nanos>> times;
-    for (const ProcessId process : allIds<ProcessId>(trace.catalog().processes().size())) {
-        const std::optional<Nanos> stored = trace.catalog().fact(process, facts::kDeadline);
-        times.push_back(stored > 0 ? stored : std::nullopt);
-    }
     for (const Deadline& deadline : deadlines) {
-        if (deadline.process.empty()) {
-            std::ranges::fill(times, deadline.time);
-        }
-    }
-    for (const Deadline& deadline : deadlines) {
-        const std::vector<ProcessId> processes = processesNamed(trace, deadline.process);
-        if (processes.empty() && !deadline.process.empty()) {
+        if (!deadline.process.empty() && processesNamed(trace, deadline.process).empty()) {
             throw Error(fmt::format("--deadline: no process has the name or pid '{}'. {}",
                                     printable(deadline.process), describeProcesses(trace)));
         }
-        for (const ProcessId process : processes) {
-            times[process] = deadline.time;
+    }
+    std::vector<std::optional<Nanos>> times;
+    for (const ProcessId process : allIds<ProcessId>(trace.catalog().processes().size())) {
+        if (const Deadline* const deadline = optionFor(trace.catalog().processes()[process], deadlines)) {
+            times.emplace_back(deadline->time);
+        } else {
+            const std::optional<Nanos> stored = trace.catalog().fact(process, facts::kDeadline);
+            times.push_back(stored > 0 ? stored : std::nullopt);
         }
     }
     return times;
@@ -136,21 +139,17 @@ std::string processInMarker(const Catalog& catalog, const std::string& marker) {
 }
 
 void noteSettings(const AnalysisOptions& options, Catalog& catalog) {
-    // What is said of one process comes last, to overrule what is said of all.
-    for (const bool isOwn : {false, true}) {
-        const auto note = [&](const std::string& process, const auto& fact, const auto& value) {
-            for (const ProcessId id : allIds<ProcessId>(catalog.processes().size())) {
-                if (isOwn ? goesBy(catalog.processes()[id], process) : process.empty()) {
-                    catalog.setFact(id, fact, value);
-                }
-            }
-        };
-        for (const Deadline& deadline : options.deadlines) {
-            note(deadline.process, facts::kDeadline, deadline.time);
+    std::vector<FrameMarker> markers;
+    markers.reserve(options.frames.size());
+    for (const std::string& text : options.frames) {
+        markers.push_back(markerOf(text, processInMarker(catalog, text)));
+    }
+    for (const ProcessId id : allIds<ProcessId>(catalog.processes().size())) {
+        if (const auto* const deadline = optionFor<Deadline>(catalog.processes()[id], options.deadlines)) {
+            catalog.setFact(id, facts::kDeadline, deadline->time);
         }
-        for (const std::string& marker : options.frames) {
-            const std::string process = processInMarker(catalog, marker);
-            note(process, facts::kFrameMarker, marker.substr(process.empty() ? 0 : process.size() + 1));
+        if (const auto* const marker = optionFor<FrameMarker>(catalog.processes()[id], markers)) {
+            catalog.setFact(id, facts::kFrameMarker, marker->name);
         }
     }
 }

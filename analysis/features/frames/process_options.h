@@ -10,9 +10,9 @@ bool goesBy(const Process& process, std::string_view nameOrPid);
 std::vector<ProcessId> processesNamed(const Trace& trace, std::string_view text);
 
 struct FrameMarker {
+    /// A name or a pid. Empty for every process that has no marker of its own.
+    std::string process;
     std::string name;
-    /// Empty for every process that has no marker of its own.
-    std::vector<ProcessId> processes;
 };
 
 /// A range's name may hold an equals sign, so what precedes one counts only if it names a process.

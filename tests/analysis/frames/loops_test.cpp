@@ -409,6 +409,15 @@ TEST_F(TwoProcesses, NotedInARunningRecordingAMarkerMayHoldAnEqualsSignOrNameAPr
     EXPECT_THAT(column("frames", "name"), ElementsAre("bs=8", "frame"));
 }
 
+TEST_F(TwoProcesses, WhatIsNotedOfOneOverrulesWhatIsLaterNotedOfAll) {
+    noteSettings(
+        {.frames = {"train.py=frame", "bs=8"}, .deadlines = {{kMs, "2"}, {2 * kMs, ""}, {3 * kMs, ""}}},
+        scene.sink().catalog());
+    finish();
+    EXPECT_THAT(column("frames", "name"), ElementsAre("bs=8", "frame"));
+    EXPECT_THAT(deadlinesOf(analysis), ElementsAre(3 * kMs, kMs));
+}
+
 TEST_F(TwoProcesses, AnUnknownProcessIsAnErrorThatListsTheKnown) {
     EXPECT_THAT(
         [&] {
