@@ -103,10 +103,11 @@ std::optional<std::vector<Position>> StackReader::positionsOf(Address threadStat
     return positions;
 }
 
-std::optional<std::vector<Frame>> StackReader::name(const std::vector<Position>& positions) {
+std::optional<std::vector<Frame>> StackReader::name(const std::vector<Position>& positions,
+                                                    const ReadMemory& readCode) {
     std::vector<Frame> frames;
     for (const Position& position : positions) {
-        const Code* const code = codeAt(position.code);
+        const Code* const code = codeAt(position.code, readCode);
         if (code == nullptr) {
             return std::nullopt;
         }
@@ -119,13 +120,13 @@ std::optional<std::vector<Frame>> StackReader::name(const std::vector<Position>&
     return frames;
 }
 
-const StackReader::Code* StackReader::codeAt(Address address) {
+const StackReader::Code* StackReader::codeAt(Address address, const ReadMemory& readCode) {
     constexpr std::size_t kMostCodes = 8192;
     constexpr Address kMostTableBytes = 256 << 10;
     constexpr Address kBytesField = 32;
     const Layout& layout = interpreter_.layout;
     std::string object(layout.lineTable + sizeof(Address), 0);
-    if (!read_(address, object.data(), object.size()) ||
+    if (!readCode(address, object.data(), object.size()) ||
         fieldOf<Address>(object, kTypeField) != interpreter_.codeType) {
         return nullptr;
     }

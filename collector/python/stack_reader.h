@@ -38,7 +38,12 @@ public:
     /// The outermost first. It takes a few microseconds, and gives nothing if the frames lead nowhere.
     std::optional<std::vector<Position>> positionsOf(Address threadState);
     /// Nothing if one of them is not in a code object.
-    std::optional<std::vector<Frame>> name(const std::vector<Position>& positions);
+    std::optional<std::vector<Frame>> name(const std::vector<Position>& positions) {
+        return name(positions, read_);
+    }
+    /// `readCode` reads the code objects themselves, and nothing that they point to.
+    std::optional<std::vector<Frame>> name(const std::vector<Position>& positions,
+                                           const ReadMemory& readCode);
 
 private:
     /// What tells a code object from an earlier one at its address.
@@ -56,7 +61,7 @@ private:
         std::string lineTable;
     };
 
-    const Code* codeAt(Address address);
+    const Code* codeAt(Address address, const ReadMemory& readCode);
     std::optional<std::string> textAt(Address address) const;
     Address wordAt(Address address) const;
 

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "collector/agent/pointers/modules.h"
@@ -10,8 +11,6 @@
 
 namespace slicescope::agent {
 namespace {
-
-OpenFile openScratch() { return OpenFile(memfd_create("slicescope-frames", MFD_CLOEXEC)); }
 
 /// A plugin's interpreter may be hidden from the rest of the program. The handle is kept, and the library
 /// with it.
@@ -56,7 +55,6 @@ std::unique_ptr<OwnPython> OwnPython::find() {
     std::optional<python::Interpreter> interpreter;
     const python::ReadMemory read = std::bind_front(&OwnPython::copy, own.get());
     if (own->isInitialized_ != nullptr && own->stateOfThread_ != nullptr) {
-        own->scratch_ = openScratch();
         try {
             interpreter = python::findInterpreter(
                 [handle](const char* name) {
@@ -77,7 +75,10 @@ std::unique_ptr<OwnPython> OwnPython::find() {
     return own;
 }
 
-bool OwnPython::copy(python::Address from, void* to, std::size_t bytes) const {
+bool OwnPython::copy(python::Address from, void* to, std::size_t bytes) {
+    if (!scratch_) {
+        scratch_ = OpenFile(memfd_create("slicescope-frames", MFD_CLOEXEC));
+    }
     const auto wanted = static_cast<ssize_t>(bytes);
     return pwrite(scratch_.get(), reinterpret_cast<const void*>(from), bytes, 0) == wanted &&
            pread(scratch_.get(), to, bytes, 0) == wanted;
@@ -120,15 +121,33 @@ std::uint64_t OwnPython::codeIdentity() const {
     });
 }
 
+std::optional<std::vector<python::Frame>> OwnPython::nameDirectly(python::Address state) {
+    const python::Layout& layout = reader_->interpreter().layout;
+    const LiveMemory memory{state + layout.frame, isInitialized_};
+    std::vector<python::Position> positions;
+    if (!python::walkFrames(layout, state, memory,
+                            [&](const python::Position& position) { positions.push_back(position); })) {
+        return std::nullopt;
+    }
+    std::ranges::reverse(positions);
+    return reader_->name(positions, [](python::Address from, void* to, std::size_t bytes) {
+        std::memcpy(to, reinterpret_cast<const void*>(from), bytes);
+        return true;
+    });
+}
+
 std::vector<python::Frame> OwnPython::frames() {
     const python::Address state = ownState();
     if (state == 0) {
         return {};
     }
-    scratch_ = openScratch();
-    const auto positions = reader_->positionsOf(state);
-    std::vector<python::Frame> frames =
-        (positions ? reader_->name(*positions) : std::nullopt).value_or(std::vector<python::Frame>());
+    std::optional<std::vector<python::Frame>> named;
+    if (isProven_) {
+        named = nameDirectly(state);
+    } else if (const auto positions = reader_->positionsOf(state)) {
+        named = reader_->name(*positions);
+    }
+    std::vector<python::Frame> frames = std::move(named).value_or(std::vector<python::Frame>());
     scratch_ = OpenFile();
     isProven_ = isProven_ || !frames.empty();
     return frames;

@@ -31,7 +31,10 @@ private:
     template <class HashOf>
     std::uint64_t hashFrames(python::Address state, HashOf hashOf) const;
     /// The kernel does the copying, so a wrong address is an error and no crash.
-    bool copy(python::Address from, void* to, std::size_t bytes) const;
+    bool copy(python::Address from, void* to, std::size_t bytes);
+    /// It reads no other objects directly than codeIdentity() does, and saves two system calls for each
+    /// frame.
+    std::optional<std::vector<python::Frame>> nameDirectly(python::Address state);
 
     int (*isInitialized_)() = nullptr;
     void* (*stateOfThread_)() = nullptr;
