@@ -41,6 +41,12 @@ class Model:
         self.cuda.frameWait()  # syncs
 
 
+def with_many_places(cuda):
+    """Launches once from each of the first 300 lines of many.py."""
+    code = compile("cuda.frameLaunch(1)\n" * 300 + "cuda.frameWait()", "many.py", "exec")
+    return lambda: exec(code, {"cuda": cuda})
+
+
 def main(library, scene, seconds):
     queue = multiprocessing.Queue(2) if scene == "starved" else None
     if queue:
@@ -50,11 +56,13 @@ def main(library, scene, seconds):
     cuda = ctypes.CDLL(library)
     cuda.frameInit()
     model = Model(cuda)
+    if scene == "many":
+        model.infer = with_many_places(cuda)
     end = time.monotonic() + float(seconds)
     while time.monotonic() < end and not os.path.exists("stop"):
         if scene in ("work", "all"):
             log()
-        if scene in ("sleep", "all"):
+        if scene in ("sleep", "all", "many"):
             größe()
         if queue:
             queue.get()  # takes

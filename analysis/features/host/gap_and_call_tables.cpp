@@ -173,6 +173,15 @@ void addSiteRows(const Scope& scope, ProcessId process, Table& table) {
     }
 }
 
+std::int64_t workWithoutStack(const Scope& scope) {
+    std::int64_t count = 0;
+    for (const Launched& work : launchedOf(scope)) {
+        count +=
+            scope.shows(work.process) && work.function != kNone && work.origin.stack == 0 ? work.count : 0;
+    }
+    return count;
+}
+
 void fillCallSites(const Scope& scope, Table& table) {
     table.whyEmpty =
         "No call has a stack. A recording has them unless --cpu is off, and nsys profile with "
@@ -187,6 +196,10 @@ void fillCallSites(const Scope& scope, Table& table) {
     if (scope.trace.catalog().fact(facts::kImportedFrom)) {
         table.note =
             "Calls that have no stack are left out. Nsight Systems takes one only for those that are slow.";
+    } else if (const std::int64_t count = workWithoutStack(scope); count > 0) {
+        table.note = "This leaves out " + counted(count, "kernel or copy", "kernels and copies") +
+                     " with no stack. Some are to be expected just after an attach, which takes new stacks a "
+                     "few at a time.";
     }
 }
 

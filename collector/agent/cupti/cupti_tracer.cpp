@@ -24,7 +24,7 @@ CuptiTracer::CuptiTracer(TracerSetting setting, Subscription& subscription, Buff
     outbox().sendFact("cupti_path", cupti().path());
     outbox().sendFact(facts::kCuptiVersion, cupti().version());
     if (instructions().takesStacks) {
-        places_.emplace(outbox());
+        places_.emplace(*setting_.connection);
     }
     // Left over from an earlier recording.
     buffers_.takeAll();

@@ -10,12 +10,14 @@ namespace slicescope::agent {
 /// Keeps the place of each call from CUPTI's callback until its record comes.
 class NotedPlaces {
 public:
-    explicit NotedPlaces(Outbox& outbox) : places_(outbox) {}
+    explicit NotedPlaces(Connection& connection) : places_(connection) {}
 
     void lookForPython() { places_.lookForPython(); }
-    void note(std::uint32_t correlation) {
-        notes_[correlation % kNotes].store(std::uint64_t{correlation} << 32U | places_.here(),
-                                           std::memory_order_relaxed);
+    /// Not inlined, since a stack must begin within the agent.
+    [[gnu::noinline]] void note(std::uint32_t correlation) {
+        notes_[correlation % kNotes].store(
+            std::uint64_t{correlation} << 32U | places_.here(__builtin_frame_address(0)),
+            std::memory_order_relaxed);
     }
     /// 0 if none was noted, or it has been overwritten.
     std::uint32_t placeOf(std::uint32_t correlation) const {

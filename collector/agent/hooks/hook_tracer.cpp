@@ -46,10 +46,26 @@ std::optional<OrderCall> orderOf(const hooks::HookedCall& call) {
 
 }  // namespace
 
+/// Learns the program's places while its pointers are searched for. It does so a few at a time, and the first
+/// calls of the recording would otherwise lack their stacks.
+class HookTracer::PlaceLearner : public hooks::CallListener {
+public:
+    explicit PlaceLearner(std::shared_ptr<HookTracer> tracer) : tracer_(std::move(tracer)) {}
+
+    void before(Call& /*call*/) override {}
+    void after(Call& call) override { tracer_->callPlaceOf(call); }
+    void onError(const std::exception& error) override { tracer_->onError(error); }
+
+private:
+    std::shared_ptr<HookTracer> tracer_;
+};
+
 std::shared_ptr<Tracer> HookTracer::start(const TracerSetting& setting) {
     const hooks::OwnCalls own;
     auto tracer = std::make_shared<HookTracer>(setting);
-    for (const std::string& doubt : hooks::startListening(setting.driver, tracer)) {
+    const bool learnsFirst = tracer->places_ && setting.connection->instructions.isLate;
+    for (const std::string& doubt : hooks::startListening(
+             setting.driver, tracer, learnsFirst ? std::make_shared<PlaceLearner>(tracer) : nullptr)) {
         tracer->outbox().send(
             wire::Failure{Failure::Kind::Unhooked},
             "hooks may miss some of its work, because " + doubt + ". --tracer cupti would miss none.");
@@ -71,7 +87,7 @@ HookTracer::HookTracer(TracerSetting setting)
         hasPlace_.push_back(takesStacks && CallPlaces::isWanted(name));
     }
     if (takesStacks) {
-        places_.emplace(outbox());
+        places_.emplace(*setting_.connection);
     }
     outbox().sendFact(facts::kCallRecords, recordsCalls_);
     outbox().sendFact(facts::kCaptureCalls, recordsCalls_);
@@ -280,8 +296,11 @@ void HookTracer::sendCall(const Call& call, Nanos end) {
         Describer::describeThread(outbox(), threadId());
     }
     outbox().send(wire::Call{call.start, end, threadId(), call.function, call.correlation,
-                             static_cast<std::uint32_t>(call.result),
-                             hasPlace_[call.function] ? places_->here() : 0});
+                             static_cast<std::uint32_t>(call.result), callPlaceOf(call)});
+}
+
+std::uint32_t HookTracer::callPlaceOf(const Call& call) {
+    return hasPlace_[call.function] ? places_->here(&call) : 0;
 }
 
 void HookTracer::onError(const std::exception& error) { outbox().send(wire::Failure{}, error.what()); }

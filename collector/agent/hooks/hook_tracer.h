@@ -28,6 +28,7 @@ public:
 private:
     using Action = hooks::Action;
     using Call = hooks::HookedCall;
+    class PlaceLearner;
 
     void before(Call& call) override;
     void after(Call& call) override;
@@ -46,6 +47,7 @@ private:
     void noteLifetimes(const Call& call);
     void tellMemory(Call& call, CUpti_ApiCallbackSite site);
     void sendCall(const Call& call, Nanos end);
+    std::uint32_t callPlaceOf(const Call& call);
     CUcontext currentContext() const;
     Outbox& outbox() const { return setting_.connection->outbox; }
 

@@ -278,8 +278,12 @@ void setTracer(std::shared_ptr<CallListener> tracer) {
 
 }  // namespace
 
-std::vector<std::string> startListening(const Driver& driver, std::shared_ptr<CallListener> listener) {
+std::vector<std::string> startListening(const Driver& driver, std::shared_ptr<CallListener> listener,
+                                        std::shared_ptr<CallListener> meanwhile) {
     try {
+        if (meanwhile) {
+            setTracer(std::move(meanwhile));
+        }
         install(driver);
     } catch (const std::exception&) {
         stopListening();

@@ -55,8 +55,9 @@ public:
 };
 
 /// Leads the program's calls to the listener. Returns why it may miss some, each without a full stop. Throws
-/// Error.
-std::vector<std::string> startListening(const Driver& driver, std::shared_ptr<CallListener> listener);
+/// Error. `meanwhile`, unless it is null, hears some of the calls that are made before all can be heard.
+std::vector<std::string> startListening(const Driver& driver, std::shared_ptr<CallListener> listener,
+                                        std::shared_ptr<CallListener> meanwhile);
 /// Swaps the program's pointers back, unless a journal is kept.
 void stopListening();
 /// For good. Throws Error.

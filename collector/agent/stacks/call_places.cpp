@@ -11,9 +11,6 @@ namespace {
 /// These bound the memory, and the search among the places of one depth.
 constexpr std::uint32_t kMostPlaces = 32'768;
 constexpr std::size_t kMostAlike = 512;
-/// A program whose stacks never repeat spends a hundredth of its time on them, after a first quarter second.
-constexpr Nanos kTimeForEachSpent = 100;
-constexpr Nanos kCredit = kTimeForEachSpent * kSecond / 4;
 
 template <class Item>
 void appendBytes(std::string& text, const Item& item) {
@@ -38,6 +35,13 @@ private:
 
 }  // namespace
 
+CallPlaces::CallPlaces(Connection& connection)
+    : outbox_(connection.outbox),
+      budget_(connection.instructions.isLate ||
+              connection.instructions.startAt > readClock(CLOCK_MONOTONIC)) {
+    lookForPython();
+}
+
 bool CallPlaces::isWanted(std::string_view function) {
     const CallKind kind = classifyCall(function);
     return isRecordedCall(function) && kind != CallKind::Query && kind != CallKind::EventRecord &&
@@ -52,8 +56,8 @@ void CallPlaces::lookForPython() {
     }
 }
 
-std::uint32_t CallPlaces::here() {
-    const auto depth = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+std::uint32_t CallPlaces::here(const void* inner) {
+    const auto depth = reinterpret_cast<std::uintptr_t>(inner);
     OwnPython* const python = python_;
     std::optional<std::uint64_t> fingerprint = python != nullptr ? python->fingerprint() : 0;
     std::unique_lock lock(mutex_);
@@ -64,11 +68,12 @@ std::uint32_t CallPlaces::here() {
             return id;
         }
     }
-    if (!mayLearn()) {
+    const Nanos start = readClock(CLOCK_MONOTONIC);
+    if (places_ >= kMostPlaces || !budget_.allows(start)) {
         return 0;
     }
     const Unnoticed unnoticed;
-    const Nanos start = readClock(CLOCK_THREAD_CPUTIME_ID);
+    const Nanos onCpu = readClock(CLOCK_THREAD_CPUTIME_ID);
     const std::vector<python::Frame> frames =
         python != nullptr ? python->frames() : std::vector<python::Frame>();
     fingerprint = fingerprint ? fingerprint : python->fingerprint();
@@ -82,7 +87,7 @@ std::uint32_t CallPlaces::here() {
                                                  python != nullptr ? python->codeIdentity() : 0,
                                                  readClock(CLOCK_MONOTONIC_COARSE)});
     }
-    paidAt_ += kTimeForEachSpent * (readClock(CLOCK_THREAD_CPUTIME_ID) - start);
+    budget_.spend(start, readClock(CLOCK_MONOTONIC) - start, readClock(CLOCK_THREAD_CPUTIME_ID) - onCpu);
     return id;
 }
 
@@ -102,12 +107,6 @@ std::uint32_t CallPlaces::recognise(std::vector<Known>& alike, const OwnPython* 
         }
     }
     return known->id;
-}
-
-bool CallPlaces::mayLearn() {
-    const Nanos now = readClock(CLOCK_MONOTONIC);
-    paidAt_ = std::max(paidAt_, now);
-    return places_ < kMostPlaces && paidAt_ - now < kCredit;
 }
 
 std::uint32_t CallPlaces::send(const ReturnChain& chain, const std::vector<python::Frame>& frames) {

@@ -3,9 +3,10 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "collector/agent/outbox.h"
+#include "collector/agent/connection.h"
 #include "collector/agent/stacks/own_python.h"
 #include "collector/agent/stacks/return_chain.h"
+#include "collector/agent/stacks/unwinding_budget.h"
 
 namespace slicescope::agent {
 
@@ -13,13 +14,14 @@ namespace slicescope::agent {
 /// only recognised.
 class CallPlaces {
 public:
-    explicit CallPlaces(Outbox& outbox) : outbox_(outbox) { lookForPython(); }
+    explicit CallPlaces(Connection& connection);
 
     /// Whether the calls of that function are worth it. Polls and events are many, and lead to no work.
     static bool isWanted(std::string_view function);
 
-    /// The id of a wire::Place, or 0.
-    [[gnu::noinline]] std::uint32_t here();
+    /// The id of a wire::Place, or 0. The place is that of the callers of the frame that holds `inner`,
+    /// the first of which must be the agent's.
+    std::uint32_t here(const void* inner);
     /// For an interpreter that is loaded late. On one thread at a time.
     void lookForPython();
 
@@ -38,7 +40,6 @@ private:
 
     /// Forgets one whose code has been replaced. 0 if none is left.
     static std::uint32_t recognise(std::vector<Known>& alike, const OwnPython* python);
-    bool mayLearn();
     std::uint32_t send(const ReturnChain& chain, const std::vector<python::Frame>& frames);
 
     Outbox& outbox_;
@@ -50,8 +51,7 @@ private:
     std::unordered_map<Key, std::vector<Known>, KeyHash> known_;
     std::unordered_map<std::shared_ptr<const python::Function>, std::uint32_t> functions_;
     std::uint32_t places_ = 0;
-    /// When the time spent on new places will have been earned.
-    Nanos paidAt_ = 0;
+    UnwindingBudget budget_;
 };
 
 }  // namespace slicescope::agent

@@ -44,6 +44,17 @@ protected:
         });
         finish();
     }
+
+    void launchFrom(int tid, StackId stack) {
+        const Nanos start = ++correlation_ * kMs;
+        scene.sink().add(Call{start, start + kUs, catalog().threadOf(scene.process(1), tid),
+                              catalog().internFunction("cudaLaunchKernel", stack), correlation_});
+        scene.sink().add(Kernel{start + 2 * kUs, start + 9 * kUs, catalog().streamOf(scene.context(1), 7),
+                                catalog().intern(Launch{catalog().intern("k")}), correlation_});
+    }
+
+private:
+    std::uint32_t correlation_ = 0;
 };
 
 TEST_F(Host, ALateHostIsNamedByItsOwnLineAndTheLibraryThatItWasIn) {
@@ -169,14 +180,6 @@ TEST_F(Host, AReadOfACameraIsHeadroomThoughItsStartsShowNoClock) {
 }
 
 TEST_F(Host, AutogradsKernelsLeadToTheLineThatAskedForThem) {
-    std::uint32_t correlation = 0;
-    const auto launchFrom = [&](int tid, StackId stack) {
-        const Nanos start = ++correlation * kMs;
-        scene.sink().add(Call{start, start + kUs, catalog().threadOf(scene.process(1), tid),
-                              catalog().internFunction("cudaLaunchKernel", stack), correlation});
-        scene.sink().add(Kernel{start + 2 * kUs, start + 9 * kUs, catalog().streamOf(scene.context(1), 7),
-                                catalog().intern(Launch{catalog().intern("k")}), correlation});
-    };
     catalog().editThread(catalog().threadOf(scene.process(1), 2)).name = "pt_autograd_0";
     const StackId engine =
         catalog().intern(Stack{0, catalog().intern(Location{catalog().intern("Engine::thread_main"),
@@ -191,6 +194,14 @@ TEST_F(Host, AutogradsKernelsLeadToTheLineThatAskedForThem) {
     EXPECT_EQ(ask(analysis, "SELECT function, line, kernels FROM report_call_sites"),
               "train|20|21\ntrain|10|11");
     EXPECT_EQ(ask(analysis, "SELECT name, count FROM report_calls"), "cudaLaunchKernel|32");
+}
+
+TEST_F(Host, WorkThatHasNoStackIsCountedBeneathTheCallSites) {
+    const StackId own = stackOf({{"step", "app.py", 3}});
+    repeat(5, [&](int launch) { launchFrom(1, launch < 2 ? StackId() : own); });
+    finish();
+    EXPECT_EQ(ask(analysis, "SELECT function, kernels FROM report_call_sites"), "step|3");
+    EXPECT_THAT(report.table("call_sites")->note, HasSubstr("leaves out 2 kernels and copies with no stack"));
 }
 
 TEST_F(Host, ACutAndAPageKeepTheStacksAsText) {

@@ -102,6 +102,24 @@ TEST_P(Threads, AnAttachFindsTheSame) {
     expectEndsWell(*target);
 }
 
+TEST_F(HostScenes, AnAttachLearnsEachOfManyPlacesAndMistakesNone) {
+    const auto target = spawn("slicescope run -- " + inPython("many 60"));
+    ASSERT_TRUE(eventually([&] {
+        return readFile("/proc/" + pidOf(*target) + "/maps").find("libcudart") != std::string::npos;
+    }));
+    const Outcome outcome = shell("slicescope attach -o trace.sscope --duration 1s " + pidOf(*target));
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(ask("SELECT count(*), max(line) FROM report_call_sites WHERE kind = 'launch'"), "300|300");
+    // A frame is 301 calls, so each line keeps its distance from the calls' numbers.
+    EXPECT_EQ(
+        query("WITH RECURSIVE walk (number, id) AS (SELECT correlation, stack FROM calls UNION ALL "
+              "SELECT number, caller FROM walk JOIN stack_frames USING (id) WHERE kind != 'python') "
+              "SELECT count(DISTINCT (number + 301 - line) % 301) FROM walk JOIN stack_frames USING (id) "
+              "WHERE kind = 'python'"),
+        "1");
+    expectEndsWell(*target);
+}
+
 TEST_F(HostScenes, AnOrdinaryUserGetsStacksToo) {
     if (geteuid() != 0 || std::stoi(readFile("/proc/sys/kernel/perf_event_paranoid")) > 2 || !hasPerf()) {
         GTEST_SKIP() << "it takes root to become another user, and perf events for that user";
