@@ -36,3 +36,8 @@ void frameWait() {
                     .parameters = &parameters,
                     .inDriver = CUPTI_DRIVER_TRACE_CBID_cuEventSynchronize});
 }
+
+void frameProfile(int isOn) {
+    standInPerform({.function = isOn != 0 ? CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStart_v4000
+                                          : CUPTI_RUNTIME_TRACE_CBID_cudaProfilerStop_v4000});
+}

@@ -6,4 +6,5 @@ extern "C" {
 void frameInit();
 void frameLaunch(int microseconds);
 void frameWait();
+void frameProfile(int isOn);
 }

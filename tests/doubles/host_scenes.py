@@ -42,9 +42,15 @@ class Model:
 
 
 def with_many_places(cuda):
-    """Launches once from each of the first 300 lines of many.py."""
+    """Launches once from each of the first 300 lines of many.py, in a range that only CUPTI hears of."""
     code = compile("cuda.frameLaunch(1)\n" * 300 + "cuda.frameWait()", "many.py", "exec")
-    return lambda: exec(code, {"cuda": cuda})
+
+    def infer():
+        cuda.frameProfile(1)
+        exec(code, {"cuda": cuda})
+        cuda.frameProfile(0)
+
+    return infer
 
 
 def main(library, scene, seconds):

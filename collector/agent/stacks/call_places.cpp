@@ -12,6 +12,13 @@ namespace {
 constexpr std::uint32_t kMostPlaces = 32'768;
 constexpr std::size_t kMostAlike = 512;
 
+/// A program that is joined midway has deadlines to keep. But a range that it marks itself may be a single
+/// frame, with no later one in which to learn its places.
+bool sparesFrames(const Instructions& instructions) {
+    const bool joinsMidway = instructions.isLate || instructions.startAt > readClock(CLOCK_MONOTONIC);
+    return joinsMidway && !instructions.awaitsProfilerStart;
+}
+
 template <class Item>
 void appendBytes(std::string& text, const Item& item) {
     text.append(reinterpret_cast<const char*>(&item), sizeof item);
@@ -36,9 +43,7 @@ private:
 }  // namespace
 
 CallPlaces::CallPlaces(Connection& connection)
-    : outbox_(connection.outbox),
-      budget_(connection.instructions.isLate ||
-              connection.instructions.startAt > readClock(CLOCK_MONOTONIC)) {
+    : outbox_(connection.outbox), budget_(sparesFrames(connection.instructions)) {
     lookForPython();
 }
 

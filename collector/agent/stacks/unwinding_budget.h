@@ -9,8 +9,8 @@ namespace slicescope::agent {
 /// How much of the program's time may go to the stacks of new places.
 class UnwindingBudget {
 public:
-    /// A program that is joined midway has deadlines to keep, and meets all its places in its next frame.
-    explicit UnwindingBudget(bool joinsMidway) : joinsMidway_(joinsMidway) {}
+    /// A running program meets all its places in one frame. `sparesFrames` spreads them over several.
+    explicit UnwindingBudget(bool sparesFrames) : sparesFrames_(sparesFrames) {}
 
     bool allows(Nanos now) const { return overall_.allows(now) && inOneFrame_.allows(now); }
 
@@ -19,7 +19,7 @@ public:
         // Beyond this the thread was stopped, by a debugger for example.
         constexpr Nanos kLongestHeld = kSecond / 20;
         overall_.spend(start, onCpu);
-        inOneFrame_.spend(start, joinsMidway_ ? std::min(held, kLongestHeld) : 0);
+        inOneFrame_.spend(start, sparesFrames_ ? std::min(held, kLongestHeld) : 0);
     }
 
 private:
@@ -34,7 +34,7 @@ private:
         void spend(Nanos start, Nanos time) { paidAt = std::max(paidAt, start) + whole * time; }
     };
 
-    bool joinsMidway_;
+    bool sparesFrames_;
     /// For a program whose stacks never repeat.
     Limit overall_{100, kSecond / 4};
     Limit inOneFrame_{8, kSecond / 500};

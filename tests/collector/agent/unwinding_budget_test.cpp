@@ -42,8 +42,8 @@ TEST(UnwindingBudget, GivesAProgramThatStartsEveryStackOfItsFirstFrame) {
 }
 
 TEST(UnwindingBudget, GivesStacksThatNeverRepeatAHundredthOfTheTime) {
-    for (const bool joinsMidway : {false, true}) {
-        EXPECT_EQ(heldDuring(UnwindingBudget(joinsMidway), 99 * kSecond) / (10 * kMs), 125);
+    for (const bool sparesFrames : {false, true}) {
+        EXPECT_EQ(heldDuring(UnwindingBudget(sparesFrames), 99 * kSecond) / (10 * kMs), 125);
     }
 }
 

@@ -34,6 +34,15 @@ protected:
         ASSERT_EQ(outcome.status, 0) << outcome.err;
     }
 
+    /// With a dormant agent, and once it has loaded the runtime.
+    auto spawnInPython(const std::string& arguments) {
+        auto target = spawn("slicescope run -- " + inPython(arguments));
+        EXPECT_TRUE(eventually([&] {
+            return readFile("/proc/" + pidOf(*target) + "/maps").find("libcudart") != std::string::npos;
+        }));
+        return target;
+    }
+
     /// As `a|b`, a row to a line.
     std::string ask(const std::string& sql) const {
         const Outcome outcome = shell("slicescope query --format csv trace.sscope " + shellWord(sql));

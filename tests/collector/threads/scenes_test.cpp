@@ -90,10 +90,7 @@ TEST_P(Threads, ARivalOnTheSameCoreIsNamed) {
 }
 
 TEST_P(Threads, AnAttachFindsTheSame) {
-    const auto target = spawn("slicescope run -- " + inPython("sleep 60"));
-    ASSERT_TRUE(eventually([&] {
-        return readFile("/proc/" + pidOf(*target) + "/maps").find("libcudart") != std::string::npos;
-    }));
+    const auto target = spawnInPython("sleep 60");
     const Outcome outcome =
         shell(wrapper + "slicescope attach -o trace.sscope --duration 500ms " + pidOf(*target));
     ASSERT_EQ(outcome.status, 0) << outcome.err;
@@ -103,10 +100,7 @@ TEST_P(Threads, AnAttachFindsTheSame) {
 }
 
 TEST_F(HostScenes, AnAttachLearnsEachOfManyPlacesAndMistakesNone) {
-    const auto target = spawn("slicescope run -- " + inPython("many 60"));
-    ASSERT_TRUE(eventually([&] {
-        return readFile("/proc/" + pidOf(*target) + "/maps").find("libcudart") != std::string::npos;
-    }));
+    const auto target = spawnInPython("many 60");
     const Outcome outcome = shell("slicescope attach -o trace.sscope --duration 1s " + pidOf(*target));
     ASSERT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_EQ(ask("SELECT count(*), max(line) FROM report_call_sites WHERE kind = 'launch'"), "300|300");
@@ -117,6 +111,17 @@ TEST_F(HostScenes, AnAttachLearnsEachOfManyPlacesAndMistakesNone) {
               "SELECT count(DISTINCT (number + 301 - line) % 301) FROM walk JOIN stack_frames USING (id) "
               "WHERE kind = 'python'"),
         "1");
+    expectEndsWell(*target);
+}
+
+TEST_F(HostScenes, ARangeThatTheProgramMarksHasAllItsStacksAfterAnAttach) {
+    const auto target = spawnInPython("many 60");
+    const Outcome outcome =
+        shell("slicescope attach -o trace.sscope --duration 1s --profiler-range --tracer cupti" +
+              cuptiOption() + " " + pidOf(*target));
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(query("SELECT count(*) >= 300, sum(stack IS NULL) FROM calls WHERE name LIKE '%Launch%'"),
+              "1|0");
     expectEndsWell(*target);
 }
 
