@@ -29,6 +29,14 @@ std::vector<Span> workAfter(const Trace& trace, ProcessId process, Nanos time) {
     return spans;
 }
 
+std::string describeLoop(const ProcessWatch::Look& look, const FrameSeries& series, Nanos period) {
+    const std::optional<Nanos> deadline = deadlinesOf(look.analysis)[look.process];
+    return fmt::format(
+        "{} has a frame \"{}\" every {}, which takes {}. {}", look.analysis.trace.processLabel(look.process),
+        series.name, formatDuration(period), formatDuration(usualFrameOf(look.analysis, series).latency()),
+        deadline ? "Its deadline is " + formatDuration(*deadline) + "." : "It has no deadline.");
+}
+
 }  // namespace
 
 Nanos ProcessWatch::wantsFrom(Nanos now) const {
@@ -89,24 +97,22 @@ void ProcessWatch::followFrames(const Look& look, Metrics& metrics, WatchNews& n
         return;
     }
     const FrameSeries& main = *own.front();
-    const std::optional<Nanos> deadline = deadlinesOf(look.analysis)[look.process];
     if (const std::optional<Nanos> period = periodOf(main.steady())) {
-        if (!std::exchange(period_, period)) {
-            // An attach holds the first frame up, which skews the mean of so few.
-            const UsualFrame& usual = usualFrameOf(look.analysis, main);
-            news.notices.push_back(fmt::format(
-                "{} has a frame \"{}\" every {}, which takes {}. {}",
-                look.analysis.trace.processLabel(look.process), main.name,
-                formatDuration(usual.step().value_or(*period)), formatDuration(usual.latency()),
-                deadline ? "Its deadline is " + formatDuration(*deadline) + "." : "It has no deadline."));
-        }
+        period_ = period;
     }
     for (const FrameSeries* series : own) {
         countFrames(look, *series, until, metrics, news);
     }
     framesUntil_ = std::max(framesUntil_, until);
-    if (constexpr std::size_t kEnoughToTell = 12; main.steady().size() >= kEnoughToTell) {
+    constexpr std::size_t kEnoughToTell = 12;
+    const bool hasEnough = main.steady().size() >= kEnoughToTell;
+    if (hasEnough) {
         regularStep_ = usualFrameOf(look.analysis, main).step();
+    }
+    // An attach holds the first frame up, which skews the mean of a few quick ones.
+    const bool hasRunLong = frames_ > 0 && look.arrived > firstFrameAt_ + 3 * kSecond;
+    if (period_ && (hasEnough || hasRunLong) && !std::exchange(hasToldOfFrames_, true)) {
+        news.notices.push_back(describeLoop(look, main, regularStep_.value_or(*period_)));
     }
 }
 

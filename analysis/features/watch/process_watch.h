@@ -68,6 +68,7 @@ private:
     /// Of its main series, as it was last seen.
     std::optional<Nanos> period_;
     std::optional<Nanos> regularStep_;
+    bool hasToldOfFrames_ = false;
     /// 0 until it has done work.
     Nanos firstWorkAt_ = 0;
     Nanos lastWorkEnd_ = 0;

@@ -126,6 +126,24 @@ TEST(Lookout, CountsWhatAReportOfTheWholeWould) {
     }
 }
 
+TEST(Lookout, AFirstFrameThatWasHeldUpDoesNotSkewThePeriodThatIsTold) {
+    for (const Nanos beat : {100 * kMs, 900 * kMs}) {
+        Scene scene;
+        HostProgram program(scene);
+        for (Nanos tick = 500 * kMs; tick < 12 * kSecond; tick += beat) {
+            program.sleepUntil(tick == 500 * kMs ? tick + 20 * kMs : tick);
+            program.launchAll("layer", 8, 500 * kUs);
+            program.readResult();
+        }
+        Replay replay(scene.finish(), 33 * kMs);
+        replay.runUntil(12 * kSecond);
+        ASSERT_THAT(replay.notices, ElementsAre("watching app 1.", testing::HasSubstr("has a frame")));
+        const std::string& told = replay.notices[1];
+        EXPECT_NEAR(std::stod(told.substr(told.find("every ") + 6)) / 1000 / secondsOf(beat), 1, 0.01)
+            << told;
+    }
+}
+
 TEST(Lookout, ASlowStartAndAQuietEndAreNoIncidents) {
     Replay replay(
         cameraWith(150, [](HostProgram& program, int frame) { program.work(frame < 3 ? 300 * kMs : 0); }),
