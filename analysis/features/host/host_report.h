@@ -21,6 +21,8 @@ struct LateHostAccount {
     Span worst;
     /// As in Finding. It names the line where it can.
     std::string briefRemedy;
+    /// Whether that is the main thing that it did, as it is in a loop that keeps to a clock.
+    bool sleepsOnTimer = false;
 };
 
 /// Leaves out the states that other findings have been charged for. Nothing if the trace does not tell.

@@ -224,6 +224,7 @@ std::optional<LateHostAccount> accountForLateHost(const Scope& scope, GpuProcess
         main, scope.trace.catalog().fact(scope.trace.processOf(gpuProcess), facts::kPythonStacks).has_value(),
         !workers.empty());
     account.briefRemedy = briefRemedyFor(main, !workers.empty());
+    account.sleepsOnTimer = main.activity == Activity::Timer;
     if (isFrameworksOverhead(scope, main)) {
         account.briefRemedy = "compile it, or use a graph";
         account.advice =

@@ -88,6 +88,12 @@ public:
             finding->message += " If it was waiting for input, this is headroom and no fault.";
             finding->premise = "If it was not";
             finding->briefRemedy = "if that is work, overlap it";
+        } else if (account && account->sleepsOnTimer && !isPaced && mayLieBetweenFrames(gaps.total)) {
+            finding->message +=
+                " The trace does not show whether that sleep keeps to a clock, which would make it headroom "
+                "and no fault.";
+            finding->premise = "If it does not";
+            finding->briefRemedy = "perhaps " + finding->briefRemedy;
         }
         finding->advice =
             account && !account->advice.empty()

@@ -168,6 +168,26 @@ TEST_F(Host, OnePollThatSawASleepDoesNotMakeAPreemptedLoopPaced) {
     EXPECT_THAT(findings(), ElementsAre("cpu_contention"));
 }
 
+TEST_F(Host, ASleepIsNoSureFaultWhereTheFramesAreTooFewToShowAClock) {
+    repeat(8, [&](int frame) {
+        stay(Asleep, stackOf({{"tick", "app.py", 5}}, waits::kTimer),
+             (frame + 1) * 100 * kMs - program.now());
+        infer();
+    });
+    finish();
+    EXPECT_THAT(message(), AllOf(HasSubstr("whether that sleep keeps to a clock"),
+                                 HasSubstr("If it does not, that cost")));
+}
+
+TEST_F(Host, ASleepThatKeepsToNoClockIsAFault) {
+    repeat(40, [&](int) {
+        stay(Asleep, stackOf({{"rest", "app.py", 5}}, waits::kTimer), 100 * kMs + about(4 * kMs));
+        infer();
+    });
+    finish();
+    EXPECT_THAT(message(), HasSubstr("slept on a timer. That cost"));
+}
+
 TEST_F(Host, AReadOfACameraIsHeadroomThoughItsStartsShowNoClock) {
     repeat(40, [&](int) {
         stay(Asleep, stackOf({{"grab", "app.py", 5}}, "/dev/video0"), about(30 * kMs));
