@@ -227,7 +227,8 @@ void observe(const Operation& operation) {
             state.correlation = correlation;
         }
         emitEffect(operation);
-        if (isRecorded) {
+        // The driver's call within it may have finalised CUPTI.
+        if (isRecorded && !state.isFinalized) {
             const CUpti_ActivityAPI call{
                 kind, operation.function, start, state.now(), 0, thisThread().pt.threadId, state.correlation};
             state.buffers.append(&call, sizeof call, state.now());
