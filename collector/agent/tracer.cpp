@@ -19,14 +19,11 @@ std::shared_ptr<Tracer> startTracer(const TracerSetting& setting) {
                                                         : HookTracer::start(setting);
     }
     // It waits for the GPU as it starts, and nothing tells for sure whether that wait will end.
-    std::string whyNotCupti = "starting CUPTI can hang a program that is already running";
-    const bool areHooksSafe = !hooks::hasOneQueue();
-    if (!instructions.isLate || (!areHooksSafe && !instructions.isGpuSaturated)) {
+    std::string whyNotCupti = "starting CUPTI can hang or crash a program that is already running";
+    if (!instructions.isLate) {
         try {
             std::shared_ptr<Tracer> tracer = CuptiTracer::start(setting);
-            announce(TracerKind::Cupti, instructions.isLate
-                                            ? "the program has one hardware queue, and its GPU idles at times"
-                                            : "it is allowed, and starts before the program's first work");
+            announce(TracerKind::Cupti, "it is allowed, and starts before the program's first work");
             return tracer;
         } catch (const Failure& failure) {
             const std::string message = failure.what();
@@ -36,7 +33,7 @@ std::shared_ptr<Tracer> startTracer(const TracerSetting& setting) {
                               : message.substr(0, (message + ' ').find(". "));
         }
     }
-    if (!areHooksSafe) {
+    if (hooks::hasOneQueue()) {
         throw Error(
             "it has set CUDA_DEVICE_MAX_CONNECTIONS to 1, so hooks would make its streams wait for each "
             "other, and " +

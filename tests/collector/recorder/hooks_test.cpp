@@ -186,6 +186,16 @@ TEST_F(Hooks, AutoTakesCuptiOnlyWhereItIsKnownToBeSafe) {
     EXPECT_THAT(record(steps, "--tracer hooks --um native").err, HasSubstr("needs CUPTI"));
 }
 
+TEST_F(Hooks, AutoNeverStartsCuptiInARunningProgram) {
+    variables = "CUDA_DEVICE_MAX_CONNECTIONS=1";
+    const auto target = run(shellWord("load=" + newCupti()) + " init touch=ready loop=launch=1,sleep=1");
+    EXPECT_THAT(attach("--no-drain-check --duration 50ms " + pidOf(*target)).err,
+                AllOf(HasSubstr("CUDA_DEVICE_MAX_CONNECTIONS"), HasSubstr("choose with --tracer")));
+    EXPECT_EQ(attach("--tracer cupti --duration 50ms " + pidOf(*target)).status, 0);
+    EXPECT_EQ(choice(), "cupti: it was asked for");
+    expectEndsWell(*target);
+}
+
 TEST_F(Hooks, TheCuptiOfThorIsNeverTurnedOff) {
     variables = "STAND_IN_CUPTI_VERSION=130000";
     const Outcome outcome = record(shellWord("load=" + newCupti()) + " init launch=5 sleep=1500 launch=1",
