@@ -71,6 +71,9 @@ auto& TraceBuilder::homeOf(const Event& event) {
 
 template <class Event>
 void TraceBuilder::keep(Event event) {
+    if constexpr (requires { stuck_.see(event, catalog()); }) {
+        stuck_.see(event, catalog());
+    }
     Span near = kAllTime;
     if constexpr (Timed<Event>) {
         if (!isUsable(spanOf(event))) {
@@ -194,6 +197,41 @@ void TraceBuilder::correctEstimatedStarts() {
     }
 }
 
+void TraceBuilder::forgetStuckCorrelations() {
+    const auto stuck = stuck_.all(catalog());
+    if (stuck.empty()) {
+        return;
+    }
+    std::int64_t unlinked = 0;
+    const auto forget = [&](auto& home, ProcessId process) {
+        home.forEachKind([&]<class Event>(std::span<const Event> /*events*/) {
+            if constexpr (requires { &Event::correlation; }) {
+                for (Event& event : home.template array<Event>().edit()) {
+                    if (!stuck.contains({process, event.correlation})) {
+                        continue;
+                    }
+                    event.correlation = 0;
+                    unlinked += LivesIn<Event, Home::Gpu> ? 1 : 0;
+                    // The agent finds a call's stack by that id too.
+                    if constexpr (std::is_same_v<Event, Call>) {
+                        event.function = catalog().internFunction(catalog().functionName(event.function));
+                    }
+                }
+            }
+        });
+    };
+    for (GpuProcess& gpuProcess : trace_.gpuProcesses_) {
+        forget(gpuProcess, gpuProcess.process());
+    }
+    for (ProcessId process = 0; process < trace_.hosts_.size(); ++process) {
+        forget(trace_.hosts_[process], process);
+    }
+    catalog().addProblem({"stuck_correlation", unlinked,
+                          "CUPTI gave all the calls of a thread one id, so which call launched which work, "
+                          "and from where, is unknown. It can do so after an earlier recording or a pause. "
+                          "Start the program again, or use --tracer hooks."});
+}
+
 void TraceBuilder::linkWorkToCalls() {
     const std::size_t streams = catalog().streams().size();
     const std::vector<Launch>& launches = catalog().launches();
@@ -236,6 +274,7 @@ Trace TraceBuilder::finish() {
     trace_.samples_.sort();
     sortEvents();
     correctEstimatedStarts();
+    forgetStuckCorrelations();
     linkWorkToCalls();
 
     std::optional<Span> bounds;

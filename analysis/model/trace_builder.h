@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/model/stuck_correlations.h"
 #include "analysis/model/trace.h"
 #include "collector/events/event_sink.h"
 
@@ -21,6 +22,7 @@ private:
     std::vector<GpuProcess> mergeContextsIntoGpuProcesses();
     void sortEvents();
     void correctEstimatedStarts();
+    void forgetStuckCorrelations();
     /// Drops the work with an impossible duration first.
     void linkWorkToCalls();
     void describeHosts();
@@ -28,6 +30,7 @@ private:
     /// By context, because a context's GPU may be learnt after its events.
     std::vector<GpuProcess> work_;
     Trace trace_;
+    StuckCorrelations stuck_;
     std::int64_t invalid_ = 0;
 };
 

@@ -161,6 +161,8 @@ inline constexpr ProcessFact<bool> kMps{"mps"};
 inline constexpr ProcessFact<bool> kCallRecords{"call_records"};
 /// Formats 1 and 2 lack it, and the calls that begin and end the capture of a graph.
 inline constexpr ProcessFact<bool> kCaptureCalls{"capture_calls"};
+/// Each kernel of a graph names its node.
+inline constexpr ProcessFact<bool> kGraphNodes{"graph_nodes"};
 inline constexpr ProcessFact<bool> kSwitchRecords{"switch_records"};
 inline constexpr ProcessFact<MemoryMode> kMemoryMode{"um_mode"};
 inline constexpr ProcessFact<std::string> kMemoryModeReason{"um_reason"};

@@ -25,6 +25,7 @@ slicescope_test(programs
     frames/pacing_test.cpp
     model/missing_work_test.cpp
     model/sample_store_test.cpp
+    model/stuck_correlations_test.cpp
     model/waits_after_copies_test.cpp
     report/advice_test.cpp
     report/costs_test.cpp

@@ -27,10 +27,17 @@ protected:
         }
         return fact("cupti_version") == "130000" ? "cupti_stays" : otherwise;
     }
+    /// A thread whose id is stuck would pass every other check of the links.
+    void expectAnIdForEachLaunch() const {
+        EXPECT_EQ(query("SELECT count(DISTINCT correlation) > 0.95 * count(*) FROM kernels WHERE graph_node "
+                        "IS NULL"),
+                  "1");
+    }
     void expectCycles(int cycles, const std::string& duration, const std::string& detach) {
         for (int cycle = 0; cycle < cycles && !HasFailure(); ++cycle) {
+            SCOPED_TRACE("cycle " + std::to_string(cycle));
             const Outcome outcome = attach(duration);
-            ASSERT_EQ(outcome.status, 0) << "cycle " << cycle << ": " << outcome.err;
+            ASSERT_EQ(outcome.status, 0) << outcome.err;
             EXPECT_EQ(query("SELECT complete, (SELECT group_concat(kind) FROM problems WHERE kind NOT IN "
                             "('open_ranges', 'graphs_without_kernels')) FROM trace"),
                       "1|late_attach")
@@ -39,6 +46,7 @@ protected:
             // A launch that was under way as the recording began or ended has no call.
             EXPECT_EQ(query("SELECT avg(correlation IN (SELECT correlation FROM calls)) > 0.95 FROM kernels"),
                       "1");
+            expectAnIdForEachLaunch();
             EXPECT_EQ(fact("detach"), bestDetach(detach)) << outcome.err;
         }
         EXPECT_EQ(target->finish(), 0);
@@ -124,6 +132,7 @@ TEST_P(GpuEitherTracer, ProfilerRangesHoldExactlyTheirKernels) {
     EXPECT_THAT(outcome.out,
                 HasSubstr("profiled_kernels " + query("SELECT count(start_ns) FROM kernels") + "\n"));
     EXPECT_EQ(query("SELECT min(correlation IN (SELECT correlation FROM calls)) FROM kernels"), "1");
+    expectAnIdForEachLaunch();
 }
 
 TEST_P(GpuEitherTracer, NvtxOutlivesTheDetachOfARecording) {

@@ -23,7 +23,7 @@ void Activity::prepare(CUpti_BuffersCallbackRequestFunc onBufferWanted,
     promiseZeroedBuffers(true);
 
     const std::uint32_t version = cupti_.version();
-    outbox_.sendCapability("graph_nodes", version >= kCuptiWithGraphNodes);
+    outbox_.sendFact(facts::kGraphNodes, version >= kCuptiWithGraphNodes);
     outbox_.sendCapability("channel_ids", version >= kCuptiWithChannels);
     const std::lock_guard lock(mutex_);
     enableDescriptions();
