@@ -97,7 +97,7 @@ private:
                 attach::checkTarget(pid);
                 recording_.checkRightsOf(pid);
                 instructions[wire::kDrainCheckVariable] =
-                    options_.tracer != TracerKind::Hooks && options_.checksDrain && !everyGpuIdlesAtTimes()
+                    options_.tracer == TracerKind::Cupti && options_.checksDrain && !everyGpuIdlesAtTimes()
                         ? "1"
                         : "";
                 instructions[wire::kReaderVariable] =
