@@ -1,5 +1,6 @@
 #include "analysis/model/stuck_correlations.h"
 
+#include "analysis/model/grown_to.h"
 #include "collector/events/call_kind.h"
 
 namespace slicescope {
@@ -12,10 +13,7 @@ constexpr std::int64_t kStuckAfter = 20;
 
 StuckCorrelations::Run& StuckCorrelations::extend(std::vector<Run>& runs, std::size_t owner,
                                                   std::uint32_t correlation) {
-    if (owner >= runs.size()) {
-        runs.resize(owner + 1);
-    }
-    Run& run = runs[owner];
+    Run& run = grownTo(runs, owner);
     if (correlation == 0 || correlation != run.correlation) {
         run = {correlation};
     }
@@ -36,9 +34,8 @@ void StuckCorrelations::see(const Call& call, const Catalog& catalog) {
 }
 
 void StuckCorrelations::see(const Kernel& kernel, const Catalog& catalog) {
-    if (extend(byStream_, kernel.stream, kernel.correlation).length > 1 &&
-        catalog.launches()[kernel.launch].graphNode == 0 &&
-        ++byStream_[kernel.stream].launches == kStuckAfter) {
+    Run& run = extend(byStream_, kernel.stream, kernel.correlation);
+    if (run.length > 1 && catalog.launches()[kernel.launch].graphNode == 0 && ++run.launches == kStuckAfter) {
         ofKernels_.emplace(catalog.processOf(kernel.stream), kernel.correlation);
     }
 }

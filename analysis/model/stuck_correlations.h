@@ -13,7 +13,7 @@ namespace slicescope {
 class StuckCorrelations {
 public:
     /// In the order of their source, and also those without a usable time: a thread that is stuck may lose
-    /// its calls' times, and then the calls themselves.
+    /// its calls' times. Kernels tell where there are no calls at all.
     void see(const Call& call, const Catalog& catalog);
     void see(const Kernel& kernel, const Catalog& catalog);
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/model/call_links.h"
+#include "analysis/model/grown_to.h"
 #include "analysis/model/impossible_durations.h"
 #include "analysis/model/parallel.h"
 #include "analysis/model/sorting.h"
@@ -34,14 +35,6 @@ void sortByStart(std::span<Event> events) {
 bool isUsable(Span span) {
     return span.start != 0 && span.end != 0 && span.start <= span.end && kAllTime.contains(span.start) &&
            kAllTime.contains(span.end) && span.length() <= limits::kLongestEvent;
-}
-
-template <class Home>
-Home& grownTo(std::vector<Home>& homes, std::size_t index) {
-    if (index >= homes.size()) {
-        homes.resize(index + 1);
-    }
-    return homes[index];
 }
 
 /// HIP's functions are named after CUDA's, but for some of its launches.

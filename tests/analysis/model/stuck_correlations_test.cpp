@@ -9,7 +9,7 @@ using test::kUs;
 
 class StuckCorrelation : public test::ProgramTest {
 protected:
-    /// The stages that one thread went through under CUPTI 13.2, over successive attaches.
+    /// Under CUPTI 13.2, a stuck thread had timed calls at first, and untimed ones after further attaches.
     enum class Calls { Timed, Untimed, Missing };
 
     static constexpr std::uint32_t kStuck = 22249;
