@@ -144,7 +144,8 @@ void Agent::prepareTracer(Session& session) {
 
 bool Agent::prepareLate(Session& session) {
     const Connection& connection = *session.connection();
-    if (mayStartBeforeCuda(connection.instructions) && !isExiting_) {
+    // CUPTI would initialise the driver itself, and a program that is yet to fork cannot bear that.
+    if (connection.instructions.tracer != TracerKind::Cupti && !isExiting_) {
         prepareTracer(session);
     }
     for (const Driver driver = requireDriver(); !isExiting_ && !driver.isInitialized();) {

@@ -43,9 +43,4 @@ std::shared_ptr<Tracer> startTracer(const TracerSetting& setting) {
     return HookTracer::start(setting);
 }
 
-bool mayStartBeforeCuda(const Instructions& instructions) {
-    return instructions.tracer == TracerKind::Hooks ||
-           (instructions.tracer == TracerKind::Auto && !hooks::hasOneQueue());
-}
-
 }  // namespace slicescope::agent

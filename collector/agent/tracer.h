@@ -52,8 +52,4 @@ public:
 /// Throws Error.
 std::shared_ptr<Tracer> startTracer(const TracerSetting& setting);
 
-/// For an attach. CUPTI would initialise the driver itself, and a program that is yet to fork cannot bear
-/// that.
-bool mayStartBeforeCuda(const Instructions& instructions);
-
 }  // namespace slicescope::agent

@@ -3,7 +3,8 @@ slicescope_test(machine system/checks_test.cpp system/rights_test.cpp LABEL coll
 
 add_subdirectory(../doubles ${PROJECT_BINARY_DIR}/tests/doubles)
 slicescope_test(collector
-    agent/agent_test.cpp agent/estimates_test.cpp agent/unwinding_budget_test.cpp recorder/hooks_test.cpp
+    agent/agent_test.cpp agent/estimates_test.cpp agent/paused_calls_test.cpp
+    agent/unwinding_budget_test.cpp recorder/hooks_test.cpp
     recorder/agent_link_test.cpp recorder/attach_test.cpp recorder/recent_events_test.cpp
     recorder/record_test.cpp recorder/memory_test.cpp recorder/device_memory_test.cpp
     system/system_test.cpp wire/ring_test.cpp)

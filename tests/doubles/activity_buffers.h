@@ -36,6 +36,25 @@ public:
         }
     }
 
+    /// The record that was appended last is of a graph's node.
+    void noteGraphNode(std::size_t bytes) {
+        Held& buffer = held_.back();
+        buffer.lastGraph.push_back(
+            reinterpret_cast<CUpti_ActivityKernel4*>(buffer.data + buffer.used - bytes));
+    }
+
+    /// A launch that is not recorded writes its ends where the last recorded one did.
+    void launchGraph(std::uint64_t now, bool isRecorded) {
+        for (Held& buffer : held_) {
+            if (isRecorded) {
+                buffer.lastGraph.clear();
+            }
+            for (CUpti_ActivityKernel4* const node : buffer.lastGraph) {
+                node->end = now;
+            }
+        }
+    }
+
     void deliver(std::uint64_t now, bool forced) {
         held_.remove_if([&](Held& buffer) {
             std::erase_if(buffer.running, [now](const Running& kernel) { return kernel.endsAt <= now; });
@@ -61,6 +80,7 @@ private:
         std::size_t size = 0;
         std::size_t used = 0;
         std::vector<Running> running;
+        std::vector<CUpti_ActivityKernel4*> lastGraph;
     };
 
     std::list<Held> held_;

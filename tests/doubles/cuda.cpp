@@ -23,6 +23,7 @@ namespace {
 std::atomic<bool> initialized = false;
 pid_t initializedIn = 0;
 std::atomic<std::uint32_t> usedDevices = 0;
+std::atomic<int> graphChanges = 0;
 unsigned contextFlags = CU_CTX_SCHED_AUTO;
 std::atomic<slicescope::stand_in::Observer> currentObserver = nullptr;
 
@@ -51,6 +52,13 @@ std::uint32_t slicescope::stand_in::standInUsedDevices() { return usedDevices; }
 
 bool slicescope::stand_in::standInIsInitialized() { return initialized; }
 
+int slicescope::stand_in::standInGraphChanges() { return graphChanges; }
+
+CUresult cuGraphDestroy(CUgraph /*graph*/) {
+    ++graphChanges;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuInit(unsigned /*flags*/) {
     const char* const injection = std::getenv("CUDA_INJECTION64_PATH");
     if (!initialized && setting("STAND_IN_NO_INJECTION", 0) != 0) {
@@ -78,6 +86,8 @@ CUresult cuInit(unsigned /*flags*/) {
 }
 
 CUresult cuDriverGetVersion(int* driverVersion) {
+    slicescope::stand_in::standInPerform(
+        {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion});
     *driverVersion = setting("STAND_IN_DRIVER_VERSION", 13000);
     return CUDA_SUCCESS;
 }

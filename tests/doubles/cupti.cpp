@@ -35,6 +35,7 @@ const std::map<Function, const char*>& functionNames() {
         RUNTIME(cudaProfilerStart_v4000),
         RUNTIME(cudaProfilerStop_v4000),
 #undef RUNTIME
+        {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuDriverGetVersion}, "cuDriverGetVersion"},
         {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuEventRecord}, "cuEventRecord"},
         {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuEventSynchronize}, "cuEventSynchronize"},
         {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch}, "cuGraphLaunch"},
@@ -105,6 +106,12 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* /*subscriber*/, CUpti_Callbac
     if (standInHasResidentKernel()) {
         std::abort();  // the real one waits for it, and holds up the program for ever
     }
+    if (const int before = standInGraphChanges(); before > 0 && !std::exchange(state.hasStarted, true)) {
+        usleep(20'000);
+        if (standInGraphChanges() != before) {
+            std::abort();  // the real one crashes that thread
+        }
+    }
     const std::lock_guard lock(state.mutex);
     if (state.subscriber != nullptr) {
         return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
@@ -130,6 +137,9 @@ CUptiResult cuptiEnableAllDomains(std::uint32_t enable, CUpti_SubscriberHandle /
         return CUPTI_ERROR_NOT_SUPPORTED;
     }
     const auto lock = enter();
+    if (!state.followsDriverCalls) {
+        std::abort();  // the real one leaves a thread that is in the driver with one correlation id for good
+    }
     state.callbacks.clear();
     return CUPTI_SUCCESS;
 }
@@ -214,6 +224,14 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
         const auto lock = enter();
         state.excludedCalls.clear();
     }
+    if (kind == CUPTI_ACTIVITY_KIND_RUNTIME || kind == CUPTI_ACTIVITY_KIND_DRIVER) {
+        const auto lock = enter();
+        state.followsDriverCalls |= kind == CUPTI_ACTIVITY_KIND_DRIVER;
+        // The kind takes the place of the selection.
+        std::erase_if(state.recordedCalls, [kind](const Function& function) {
+            return (function.first == CUPTI_CB_DOMAIN_DRIVER_API) == (kind == CUPTI_ACTIVITY_KIND_DRIVER);
+        });
+    }
     if (const int error = setting("STAND_IN_COUNTER_ENABLE_ERROR", 0);
         error != 0 && kind == CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER) {
         return static_cast<CUptiResult>(error);
@@ -288,6 +306,9 @@ CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId cbid, std::uint8_t en
 }
 
 CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId cbid, std::uint8_t enable) {
+    if (enable == 0 && standInUsedDevices() > 0) {
+        std::abort();  // the real one leaves a thread that is in it with one correlation id for good
+    }
     return selectCall({CUPTI_CB_DOMAIN_DRIVER_API, cbid}, enable != 0);
 }
 

@@ -44,8 +44,11 @@ void emitKernels(const Operation& operation) {
     if (operation.graphNodes > 0 && state.hasTracedGraph && state.isFinalized) {
         std::abort();  // a real GPU faults
     }
-    state.hasTracedGraph |=
-        operation.graphNodes > 0 && state.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    const bool isRecorded = state.kinds.contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+    if (operation.graphNodes > 0) {
+        state.hasTracedGraph |= isRecorded;
+        state.buffers.launchGraph(state.now(), isRecorded);
+    }
     for (int node = std::min(operation.graphNodes, 1); node <= operation.graphNodes; ++node) {
         const auto kernel =
             onGpu(operation, CUpti_ActivityKernel10{.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -59,6 +62,9 @@ void emitKernels(const Operation& operation) {
                                                     .name = operation.kernelName,
                                                     .graphNodeId = static_cast<std::uint64_t>(node)});
         emit(kernel, kernel.end);
+        if (isRecorded && node > 0) {
+            state.buffers.noteGraphNode(sizeOf(kernel.kind));
+        }
     }
 }
 

@@ -41,7 +41,10 @@ struct Client {
     std::set<Function> excludedCalls;
     std::set<Function> callbacks;
     std::set<CUpti_ActivityUnifiedMemoryCounterKind> counters;
+    bool hasStarted = false;
     bool systemThreadIds = false;
+    /// From when the driver's kind is first enabled, whether it stays so or not.
+    bool followsDriverCalls = false;
 };
 
 struct State : Client {

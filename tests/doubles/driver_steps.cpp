@@ -138,6 +138,7 @@ void performDriverStep(const std::string& step) {
         {"begin-capture", [](Words) { check(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL)); }},
         {"end-capture", [](Words) { check(cuStreamEndCapture(stream, &graph)); }},
         {"graph", [](Words) { check(cuGraphLaunch(reinterpret_cast<CUgraphExec>(graph), stream)); }},
+        {"destroy-graph", [](Words) { check(cuGraphDestroy(graph)); }},
         {"tell", tellTraces},
         {"register",
          [](Words words) {

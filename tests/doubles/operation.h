@@ -86,6 +86,8 @@ std::uint32_t standInUsedDevices();
 void standInStartResidentKernel();
 bool standInHasResidentKernel();
 bool standInIsInitialized();
+/// How many graphs have been destroyed.
+int standInGraphChanges();
 /// Launches a KernelHandle. Managed memory goes to the GPU, so that the CPU's next access faults.
 void standInLaunch(const cuLaunchKernel_params& launch);
 /// Until when the default stream has work, on the GPU's clock.

@@ -33,6 +33,13 @@ protected:
                         "IS NULL"),
                   "1");
     }
+    /// A graph's later launches can overwrite the ends of its kernels.
+    void expectKernelsInTurn() const {
+        EXPECT_EQ(
+            query("SELECT count(*) FROM (SELECT lag(end_ns) OVER (PARTITION BY stream ORDER BY start_ns) - "
+                  "start_ns AS overlap FROM kernels WHERE graph_node NOT NULL) WHERE overlap > 10000"),
+            "0");
+    }
     void expectCycles(int cycles, const std::string& duration, const std::string& detach) {
         for (int cycle = 0; cycle < cycles && !HasFailure(); ++cycle) {
             SCOPED_TRACE("cycle " + std::to_string(cycle));
@@ -47,6 +54,7 @@ protected:
             EXPECT_EQ(query("SELECT avg(correlation IN (SELECT correlation FROM calls)) > 0.95 FROM kernels"),
                       "1");
             expectAnIdForEachLaunch();
+            expectKernelsInTurn();
             EXPECT_EQ(fact("detach"), bestDetach(detach)) << outcome.err;
         }
         EXPECT_EQ(target->finish(), 0);
@@ -55,16 +63,35 @@ protected:
 };
 
 TEST_F(GpuAttach, FiftyCyclesBesideTwoThreadsWithGraphs) {
-    ASSERT_NO_FATAL_FAILURE(start({workload("launcher")}));
+    ASSERT_NO_FATAL_FAILURE(start({workload("launcher"), "--events", "20"}));
     expectCycles(50, "50ms", "cupti_stays");
     EXPECT_EQ(query("SELECT count(graph_node) > 0, count(DISTINCT stream) FROM kernels"), "1|2");
 }
 
 TEST_F(GpuAttach, FiftyFullDetachesBesideTwoThreads) {
-    ASSERT_NO_FATAL_FAILURE(start({workload("launcher"), "--graphs", "0"}));
+    ASSERT_NO_FATAL_FAILURE(start({workload("launcher"), "--graphs", "0", "--events", "20"}));
     expectCycles(50, "50ms", "full");
     EXPECT_EQ(query("SELECT DISTINCT kind FROM streams JOIN kernel_events ON id = stream"), "2");
     EXPECT_EQ(query("SELECT length(uuid), sm_count > 0 FROM gpus"), "36|1");
+}
+
+TEST_F(GpuAttach, TwentyStartsBesideTwoThreadsThatMakeGraphs) {
+    for (int run = 0; run < 20 && !HasFailure(); ++run) {
+        ASSERT_NO_FATAL_FAILURE(start({workload("launcher")}));
+        expectCycles(1, "20ms", "cupti_stays");
+    }
+}
+
+TEST_F(GpuAttach, GraphsKeepTheirTimesAtTheEndOfEachProfilerRange) {
+    // Pauses that are shorter and longer than a flush period.
+    for (const std::string rounds : {"50", "2000"}) {
+        const Outcome outcome = capture("record", "--profiler-range -- " + shellWord(workload("launcher")) +
+                                                      " --profile-rounds " + rounds);
+        EXPECT_THAT(outcome.out,
+                    HasSubstr("profiled_kernels " + query("SELECT count(start_ns) FROM kernels") + "\n"));
+        EXPECT_EQ(query("SELECT min(correlation IN (SELECT correlation FROM calls)) FROM kernels"), "1");
+        expectKernelsInTurn();
+    }
 }
 
 TEST_F(GpuAttach, ADormantAgentWakes) {
@@ -127,8 +154,8 @@ protected:
 INSTANTIATE_TEST_SUITE_P(Tracers, GpuEitherTracer, testing::Values("cupti", "hooks"), withoutDashes);
 
 TEST_P(GpuEitherTracer, ProfilerRangesHoldExactlyTheirKernels) {
-    const Outcome outcome =
-        capture("record", "--profiler-range -- " + shellWord(workload("launcher")) + " --profile-rounds 100");
+    const Outcome outcome = capture("record", "--profiler-range -- " + shellWord(workload("launcher")) +
+                                                  " --graphs 0 --profile-rounds 100");
     EXPECT_THAT(outcome.out,
                 HasSubstr("profiled_kernels " + query("SELECT count(start_ns) FROM kernels") + "\n"));
     EXPECT_EQ(query("SELECT min(correlation IN (SELECT correlation FROM calls)) FROM kernels"), "1");

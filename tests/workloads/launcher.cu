@@ -1,7 +1,8 @@
 // Two threads launch kernels and graphs, and capture new graphs, until the standard input ends. Each
 // checks the GPU's count after every round, so a lost or repeated launch ends the program.
-//   launcher [--threads 2] [--graphs 1] [--capture-ms 0] [--resident 0] [--profile-rounds 0]
+//   launcher [--threads 2] [--graphs 1] [--capture-ms 0] [--resident 0] [--events 0] [--profile-rounds 0]
 // --graphs 0 launches its graphs only in a last round. --resident 1 keeps one kernel running throughout.
+// --events makes and destroys so many events in each round, which are calls that are not recorded.
 // --profile-rounds calls cudaProfilerStart and Stop, twice, around so many rounds, and then exits.
 
 #include <cuda_profiler_api.h>
@@ -29,8 +30,8 @@ constexpr unsigned kPlainKernels = 20;
 
 class Launcher {
 public:
-    Launcher(cudaStreamCaptureMode mode, std::chrono::milliseconds captureTime)
-        : mode_(mode), captureTime_(captureTime) {
+    Launcher(cudaStreamCaptureMode mode, std::chrono::milliseconds captureTime, long long events)
+        : mode_(mode), captureTime_(captureTime), events_(events) {
         check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
         check(cudaMalloc(&total_, sizeof *total_));
         check(cudaMallocHost(&seen_, sizeof *seen_));
@@ -46,6 +47,11 @@ public:
         expected_ += kPlainKernels;
         if (withGraphs) {
             launchGraphs();
+        }
+        for (long long index = 0; index < events_; ++index) {
+            cudaEvent_t event = nullptr;
+            check(cudaEventCreate(&event));
+            check(cudaEventDestroy(event));
         }
         check(cudaMemcpyAsync(seen_, total_, sizeof *seen_, cudaMemcpyDeviceToHost, stream_));
         check(cudaStreamSynchronize(stream_));
@@ -94,6 +100,7 @@ private:
 
     cudaStreamCaptureMode mode_;
     std::chrono::milliseconds captureTime_;
+    long long events_;
     cudaStream_t stream_ = nullptr;
     unsigned long long* total_ = nullptr;
     unsigned long long* seen_ = nullptr;
@@ -104,16 +111,16 @@ private:
     long long worst_ = 0;
 };
 
-void profileSome(Launcher& launcher, long long rounds) {
+void profileSome(Launcher& launcher, long long rounds, bool withGraphs) {
     for (int stretch = 0; stretch < 5; ++stretch) {
         if (stretch > 0) {
             check(stretch % 2 == 1 ? cudaProfilerStart() : cudaProfilerStop());
         }
         for (long long round = 0; round < rounds; ++round) {
-            launcher.runRound(false);
+            launcher.runRound(withGraphs);
         }
     }
-    tell("profiled_kernels", 2 * rounds * kPlainKernels);
+    tell("profiled_kernels", 2 * rounds * (kPlainKernels + (withGraphs ? 2 * kGraphKernels : 0)));
 }
 
 /// Returns the flag that ends it.
@@ -135,12 +142,13 @@ int main(int /*count*/, char** arguments) {
     // A global capture, as PyTorch makes, is spoilt by a synchronisation on any other thread.
     const cudaStreamCaptureMode mode =
         isAlone ? cudaStreamCaptureModeGlobal : cudaStreamCaptureModeThreadLocal;
-    Launcher first(mode, std::chrono::milliseconds(option(arguments, "--capture-ms", 0)));
+    const long long events = option(arguments, "--events", 0);
+    Launcher first(mode, std::chrono::milliseconds(option(arguments, "--capture-ms", 0)), events);
     if (const long long rounds = option(arguments, "--profile-rounds", 0)) {
-        profileSome(first, rounds);
+        profileSome(first, rounds, withGraphs);
         return 0;
     }
-    Launcher second(mode, {});
+    Launcher second(mode, {}, events);
     // Loading a kernel waits for those that run.
     first.runRound(false);
     int* const released = startResident(option(arguments, "--resident", 0) != 0);

@@ -31,7 +31,7 @@ void Activity::prepare(CUpti_BuffersCallbackRequestFunc onBufferWanted,
 
 void Activity::resume(bool contextsMayExist) {
     const std::lock_guard lock(mutex_);
-    if (isStopped_ || !gpuEvents_.empty()) {
+    if (isStopped_ || !std::exchange(pausedAt_, std::nullopt)) {
         return;
     }
     // Switches and calls come first and go last, so that each kernel has its stay and its launch.
@@ -41,6 +41,9 @@ void Activity::resume(bool contextsMayExist) {
                          cupti_.version() >= kCuptiWithSwitches && enable(SwitchRecord::kKind, switches_));
     }
     enableHostEvents(contextsMayExist);
+    if (!gpuEvents_.empty()) {
+        return;
+    }
     // The plain KERNEL kind would make kernels run one at a time.
     for (const CUpti_ActivityKind kind :
          {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET}) {
@@ -50,17 +53,35 @@ void Activity::resume(bool contextsMayExist) {
     outbox_.sendCapability("peer_copy_records", enable(CUPTI_ACTIVITY_KIND_MEMCPY2, gpuEvents_));
 }
 
-void Activity::pause() {
+void Activity::pause(bool lingers) {
     const std::lock_guard lock(mutex_);
-    if (!gpuEvents_.empty()) {
-        disableEvents();
+    if (pausedAt_) {
+        return;
     }
+    pausedAt_ = readClock(CLOCK_MONOTONIC);
+    if (!lingers) {
+        disable(gpuEvents_);
+    }
+    disableHostEvents();
+}
+
+void Activity::endLingering(Nanos pausedBefore) {
+    const std::lock_guard lock(mutex_);
+    if (pausedAt_ && *pausedAt_ < pausedBefore) {
+        disable(gpuEvents_);
+    }
+}
+
+bool Activity::isLingering() {
+    const std::lock_guard lock(mutex_);
+    return pausedAt_ && !gpuEvents_.empty();
 }
 
 void Activity::stop() {
     const std::lock_guard lock(mutex_);
     isStopped_ = true;
-    disableEvents();
+    disable(gpuEvents_);
+    disableHostEvents();
     disable(descriptions_);
     promiseZeroedBuffers(false);
 }
@@ -120,23 +141,30 @@ void Activity::enableHostEvents(bool contextsMayExist) {
     outbox_.sendFact(facts::kCaptureCalls, recordsCalls_);
 }
 
+// A function of the driver is never deselected. CUPTI would miss the end of a call that is under way, and
+// give every later call of that thread the same correlation id.
 void Activity::enableCalls(bool contextsMayExist) {
     // Once the program has started CUDA, enabling calls one by one succeeds and records nothing. Then all
     // are enabled, and the rest taken away again.
-    bool selected = !contextsMayExist && select(calls_.functions(), true);
-    recordsCalls_ = selected || (enable(CUPTI_ACTIVITY_KIND_RUNTIME, hostEvents_) &&
-                                 enable(CUPTI_ACTIVITY_KIND_DRIVER, hostEvents_));
+    const bool selected = !contextsMayExist && select(calls_.functions(), true);
+    recordsCalls_ = selected || enableAllCalls();
     outbox_.sendFact(facts::kHearsAllCalls, !selected);
-    selected = selected || (recordsCalls_ && select(calls_.others(), false));
-    outbox_.sendCapability("selected_calls", selected);
+    outbox_.sendCapability("selected_calls",
+                           selected || (recordsCalls_ && select(calls_.othersOfRuntime(), false)));
 }
 
-void Activity::disableEvents() {
-    disable(gpuEvents_);
-    if (recordsCalls_.exchange(false)) {
-        select(calls_.functions(), false);
-    }
+bool Activity::enableAllCalls() {
+    return std::exchange(hearsAllCalls_, true) || (enable(CUPTI_ACTIVITY_KIND_RUNTIME, hostEvents_) &&
+                                                   enable(CUPTI_ACTIVITY_KIND_DRIVER, hostEvents_));
+}
+
+/// Turning all calls on and off ends a selection too. CUPTI then still follows each of the driver's calls to
+/// its end, which also makes it safe to turn callbacks off.
+void Activity::disableHostEvents() {
+    recordsCalls_ = false;
+    enableAllCalls();
     disable(hostEvents_);
+    hearsAllCalls_ = false;
 }
 
 bool Activity::select(const std::vector<ApiFunction>& functions, bool on) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "collector/agent/cupti/call_table.h"
@@ -19,7 +20,11 @@ public:
                  CUpti_BuffersCallbackCompleteFunc onBufferFilled);
     /// Any thread may call these, and in any order. Throws Failure if GPU work cannot be recorded.
     void resume(bool contextsMayExist);
-    void pause();
+    /// With `lingers`, GPU work is still recorded until endLingering().
+    void pause(bool lingers);
+    /// Does nothing unless the pause began before that time.
+    void endLingering(Nanos pausedBefore);
+    bool isLingering();
     /// For good.
     void stop();
     /// Switches are stopped afterwards, so that the last kernels still lie within a stay. Returns whether
@@ -38,7 +43,8 @@ private:
     void enableDescriptions();
     void enableHostEvents(bool contextsMayExist);
     void enableCalls(bool contextsMayExist);
-    void disableEvents();
+    bool enableAllCalls();
+    void disableHostEvents();
     /// Returns false if this CUPTI can only record all calls or none.
     bool select(const std::vector<ApiFunction>& functions, bool on) const;
 
@@ -54,6 +60,9 @@ private:
     Kinds switches_;
     Kinds hostEvents_;
     Kinds gpuEvents_;
+    bool hearsAllCalls_ = false;
+    /// Empty while it records.
+    std::optional<Nanos> pausedAt_ = 0;
     bool isStopped_ = false;
     bool hasResumed_ = false;
 };

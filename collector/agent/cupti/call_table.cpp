@@ -21,6 +21,9 @@ Trigger classifyTrigger(std::string_view name) {
     if (name.ends_with("ProfilerStop")) {
         return Trigger::ProfilerStop;
     }
+    if (name == "cuDriverGetVersion") {
+        return Trigger::Probe;
+    }
     switch (classifyCall(name)) {
         case CallKind::Sync: return has("Stream") || has("Event") ? Trigger::Wait : Trigger::DeviceWait;
         case CallKind::EventRecord:
@@ -49,8 +52,8 @@ CallTable::CallTable(const Cupti& cupti) : slots_(2 * kCallbackLimit) {
             if (isRecordedCall(name)) {
                 slot.function = static_cast<std::uint32_t>(functions_.size());
                 functions_.push_back({domain, callback, std::string(name)});
-            } else {
-                others_.push_back({domain, callback});
+            } else if (domain == CUPTI_CB_DOMAIN_RUNTIME_API) {
+                othersOfRuntime_.push_back({domain, callback});
             }
         }
     }

@@ -14,8 +14,9 @@ struct ApiFunction {
     std::string name;
 };
 
-/// Why the agent must hear of a call as it happens.
-enum class Trigger { None, Wait, DeviceWait, Order, Allocation, Graph, ProfilerStart, ProfilerStop };
+/// Why the agent must hear of a call as it happens. It makes a `Probe` itself, to learn the next correlation
+/// id.
+enum class Trigger { None, Wait, DeviceWait, Order, Allocation, Graph, ProfilerStart, ProfilerStop, Probe };
 
 /// The runtime and driver functions that are recorded. It asks the loaded CUPTI for their names, so
 /// it knows functions that are newer than our headers.
@@ -24,8 +25,8 @@ public:
     explicit CallTable(const Cupti& cupti);
 
     const std::vector<ApiFunction>& functions() const { return functions_; }
-    /// All the rest, without their names.
-    const std::vector<ApiFunction>& others() const { return others_; }
+    /// The rest of the runtime's, without their names.
+    const std::vector<ApiFunction>& othersOfRuntime() const { return othersOfRuntime_; }
     /// An index into functions(), or kNone for a function that is not recorded.
     std::uint32_t find(CUpti_CallbackDomain domain, CUpti_CallbackId callback) const;
 
@@ -47,7 +48,7 @@ private:
     };
 
     std::vector<ApiFunction> functions_;
-    std::vector<ApiFunction> others_;
+    std::vector<ApiFunction> othersOfRuntime_;
     std::vector<ApiFunction> triggers_;
     std::vector<Slot> slots_;
 };

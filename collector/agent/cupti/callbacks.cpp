@@ -4,6 +4,7 @@
 
 #include "collector/agent/cupti/cupti_tracer.h"
 #include "collector/agent/failure.h"
+#include "collector/agent/hooks/call_gate.h"
 #include "collector/platform/cupti_defects.h"
 #include "collector/platform/tegra_rights.h"
 
@@ -142,6 +143,11 @@ Subscription& subscribe(CuptiState& state, const TracerSetting& setting) {
         throw Error(
             "work on its GPU has not ended in five seconds, and CUPTI would hold up the program "
             "until it has. Use --tracer hooks.");
+    }
+    // As it starts, CUPTI crashes a thread that makes or destroys a graph.
+    std::optional<hooks::CallGate> gate;
+    if (mustStart && instructions.isLate) {
+        gate.emplace(setting.driver);
     }
     held->open(onEvent);
     return *held;

@@ -16,6 +16,11 @@ constexpr Nanos kFlushPeriod = 100'000'000;
 constexpr auto kFinalizeTimeout = 500ms;
 /// One silent period may be only a late buffer.
 constexpr int kSilentPeriodsOfADisplacement = 3;
+/// For a launch that is under way on another thread to get its records.
+constexpr std::chrono::nanoseconds kLaunchTime = 10ms;
+
+/// The correlation id of this thread's latest call that had a trigger.
+thread_local std::uint32_t lastTrigger = 0;
 
 }  // namespace
 
@@ -34,8 +39,9 @@ void CuptiTracer::prepare(CUpti_BuffersCallbackRequestFunc onBufferWanted,
                           CUpti_BuffersCallbackCompleteFunc onBufferFilled) {
     try {
         activity_.prepare(onBufferWanted, onBufferFilled);
-        translator_.emplace(cupti(), subscription_.calls(), describer_, outbox(),
-                            activity_.usesMonotonicClock(), places_ ? &*places_ : nullptr);
+        translator_.emplace(cupti(), instructions().isLight ? nullptr : &subscription_.calls(), paused_,
+                            describer_, outbox(), activity_.usesMonotonicClock(),
+                            places_ ? &*places_ : nullptr);
         memory_.prepare();
         deviceMemory_.prepare();
     } catch (const std::exception&) {
@@ -50,14 +56,48 @@ void CuptiTracer::resume() {
     memory_.resume();
     deviceMemory_.resume();
     hearPlaces(true);
-    activity_.resume(instructions().isLate || nextFlush_ != 0);
+    paused_.resumeAt(lastTrigger, readClock(CLOCK_MONOTONIC));
+    activity_.resume(instructions().isLate || instructions().awaitsProfilerStart || nextFlush_ != 0);
 }
 
 void CuptiTracer::pause() {
-    activity_.pause();
+    pauseActivity();
     hearPlaces(false);
     memory_.pause();
     deviceMemory_.pause();
+}
+
+/// A graph that is launched unrecorded overwrites the ends of its last recorded launch, unless CUPTI has
+/// delivered those. So its work stays recorded until then, and is left out by its id.
+void CuptiTracer::pauseActivity() {
+    const bool lingers = subscription_.sawGraphs() && lastTrigger != 0;
+    if (lingers) {
+        paused_.pauseAt(lastTrigger + 1);
+    }
+    activity_.pause(lingers);
+}
+
+void CuptiTracer::settlePauses(Nanos flushedAt) {
+    const Nanos oldest = buffers_.oldestLoan(createdAt_);
+    const Nanos settled = (oldest != 0 ? std::min(oldest, flushedAt) : flushedAt) - kLaunchTime.count();
+    if (cupti().version() != kCuptiThatCannotStop) {
+        activity_.endLingering(settled);
+    }
+    paused_.forgetEndedBefore(settled);
+}
+
+void CuptiTracer::stopRecording() {
+    lastTrigger = 0;
+    setting_.driver.version();  // Trigger::Probe
+    pauseActivity();
+    hearPlaces(false);
+    memory_.stop();
+    deviceMemory_.stop();
+    if (activity_.isLingering()) {
+        std::this_thread::sleep_for(kLaunchTime);
+        awaitLaunchedWork();
+    }
+    activity_.stop();
 }
 
 void CuptiTracer::hearPlaces(bool on) {
@@ -88,7 +128,9 @@ Nanos CuptiTracer::forward() {
     }
     if (nextFlush_ != 0) {
         // Never forced: that would deliver a running kernel without its times, and not again.
+        const Nanos now = readClock(CLOCK_MONOTONIC);
         flush(0);
+        settlePauses(now);
         buffers_.adaptSize();
         if (cupti().version() >= kCuptiWithSwitches) {
             CuptiThreads::demoteSpinners();
@@ -112,10 +154,7 @@ void CuptiTracer::detach(const std::atomic<bool>& isExiting) {
     }
     // Should CUPTI never return, the trace tells from which step.
     outbox().sendFact("detach", "stopping");
-    activity_.stop();
-    hearPlaces(false);
-    memory_.stop();
-    deviceMemory_.stop();
+    stopRecording();
     outbox().sendFact("detach", "flushing");
     const bool gpuIsDone = flushForTheLastTime();
     outbox().sendFact("detach", "stopping_switches");
@@ -219,6 +258,10 @@ std::optional<CallSource::Place> CuptiTracer::placeOf(CUcontext context, std::op
 
 void CuptiTracer::onTrigger(Trigger trigger, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                             const CUpti_CallbackData& call) {
+    lastTrigger = call.correlationId;
+    if (trigger == Trigger::Probe) {
+        return;
+    }
     if (call.callbackSite == CUPTI_API_ENTER && subscription_.calls().hasPlace(domain, id)) {
         notePlace(call);
     }

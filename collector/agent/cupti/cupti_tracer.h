@@ -54,6 +54,10 @@ private:
     const Instructions& instructions() const { return setting_.connection->instructions; }
     void noteOrder(CUpti_CallbackId id, const CUpti_CallbackData& call);
     static void stopHearingCupti();
+    void pauseActivity();
+    void stopRecording();
+    /// After a flush that began at that time.
+    void settlePauses(Nanos flushedAt);
     void stopSwitches();
     void translateDelivered();
     void flush(std::uint32_t flags);
@@ -76,6 +80,7 @@ private:
     const Nanos createdAt_ = readClock(CLOCK_MONOTONIC);
     CuptiThreads threads_{cupti().library()};
     Activity activity_{cupti(), subscription_.calls(), outbox(), instructions()};
+    PausedCalls paused_;
     Describer describer_{setting_.driver, outbox()};
     UnifiedMemory memory_{*this, setting_, describer_};
     DeviceAllocations deviceMemory_{*this, setting_, describer_};

@@ -29,14 +29,16 @@ const char* overheadName(CUpti_ActivityOverheadKind kind) {
 
 }  // namespace
 
-Translator::Translator(const Cupti& cupti, const CallTable& calls, Describer& describer, Outbox& outbox,
-                       bool timesAreMonotonic, const NotedPlaces* places)
+Translator::Translator(const Cupti& cupti, const CallTable* calls, const PausedCalls& paused,
+                       Describer& describer, Outbox& outbox, bool timesAreMonotonic,
+                       const NotedPlaces* places)
     : cupti_(cupti),
       calls_(calls),
+      paused_(paused),
       describer_(describer),
       outbox_(outbox),
       places_(places),
-      sentFunctions_(calls.functions().size()) {
+      sentFunctions_(calls != nullptr ? calls->functions().size() : 0) {
     if (!timesAreMonotonic) {
         converter_.emplace(ClockSample::take(CLOCK_REALTIME));
     }
@@ -145,6 +147,9 @@ std::uint32_t Translator::mentionThread(std::uint32_t tid) {
 }
 
 void Translator::translateKernel(const CUpti_ActivityKernel4& record) {
+    if (paused_.contains(record.correlationId)) {
+        return;
+    }
     // The drop of its name has been counted, and stands for the kernel's.
     const std::uint32_t name = mentionKernel(record.name != nullptr ? record.name : "(unnamed)");
     if (name != kNone) {
@@ -160,6 +165,9 @@ void Translator::translateKernel(const CUpti_ActivityKernel4& record) {
 
 template <class WithGraphNode, class WithChannel, class Oldest>
 void Translator::translateCopy(const Oldest& record) {
+    if (paused_.contains(record.correlationId)) {
+        return;
+    }
     const bool isKnown = record.copyKind <= CUPTI_ACTIVITY_MEMCPY_KIND_PTOP;
     outbox_.send(
         wire::Transfer{workOf<WithGraphNode, WithChannel>(record), static_cast<std::int64_t>(record.bytes),
@@ -168,19 +176,22 @@ void Translator::translateCopy(const Oldest& record) {
 }
 
 void Translator::translateMemset(const CUpti_ActivityMemset& record) {
+    if (paused_.contains(record.correlationId)) {
+        return;
+    }
     outbox_.send(wire::Transfer{workOf<CUpti_ActivityMemset3, CUpti_ActivityMemset4>(record),
                                 static_cast<std::int64_t>(record.bytes), TransferKind::Memset,
                                 MemoryKind::Unknown, static_cast<MemoryKind>(record.memoryKind)});
 }
 
 void Translator::translateCall(const CUpti_ActivityAPI& record, CUpti_CallbackDomain domain) {
-    const std::uint32_t function = calls_.find(domain, record.cbid);
-    if (function == kNone) {
+    const std::uint32_t function = calls_ != nullptr ? calls_->find(domain, record.cbid) : kNone;
+    if (function == kNone || paused_.contains(record.correlationId)) {
         return;
     }
     if (!sentFunctions_[function]) {
         sentFunctions_[function] =
-            outbox_.send(wire::FunctionName{function}, calls_.functions()[function].name);
+            outbox_.send(wire::FunctionName{function}, calls_->functions()[function].name);
     }
     if (sentFunctions_[function]) {
         outbox_.send(wire::Call{timeOf(record.start), timeOf(record.end), mentionThread(record.threadId),

@@ -10,6 +10,7 @@
 #include "collector/agent/cupti/call_table.h"
 #include "collector/agent/cupti/clock_converters.h"
 #include "collector/agent/cupti/noted_places.h"
+#include "collector/agent/cupti/paused_calls.h"
 #include "collector/agent/cupti/switch_translator.h"
 #include "collector/agent/describer.h"
 
@@ -19,8 +20,9 @@ namespace slicescope::agent {
 /// layout, which every later one begins with; the fields after that depend on CUPTI's version.
 class Translator {
 public:
-    Translator(const Cupti& cupti, const CallTable& calls, Describer& describer, Outbox& outbox,
-               bool timesAreMonotonic, const NotedPlaces* places);
+    /// `calls` is null if none are wanted.
+    Translator(const Cupti& cupti, const CallTable* calls, const PausedCalls& paused, Describer& describer,
+               Outbox& outbox, bool timesAreMonotonic, const NotedPlaces* places);
 
     void translate(const std::vector<Buffer>& buffers);
 
@@ -42,7 +44,8 @@ private:
     std::uint32_t mentionThread(std::uint32_t tid);
 
     const Cupti& cupti_;
-    const CallTable& calls_;
+    const CallTable* calls_;
+    const PausedCalls& paused_;
     Describer& describer_;
     Outbox& outbox_;
     /// Null unless stacks are taken.

@@ -235,6 +235,10 @@ private:
         add("cuStreamDestroy_v2", 4000, Action::DestroyStream);
         add("cuCtxDestroy", 2000, Action::DestroyContext);
         add("cuCtxDetach", 2000, Action::DestroyContext);
+        // Only for a CallGate.
+        add("cuGraphCreate", 10000);
+        add("cuGraphClone", 10000);
+        add("cuGraphDestroy", 10000);
         MEMORY(add, cuCtxDestroy_v2, 4000, Action::DestroyContext);
         add("cuGreenCtxDestroy", 12040, Action::DestroyGreenContext);
         MEMORY(add, cuDevicePrimaryCtxReset, 7000, Action::ResetDevice);

@@ -217,6 +217,29 @@ TEST_F(Dormant, TwentyCyclesBesideGraphsLeaveCuptiLoadedAndSaySo) {
     expectEndsWell(*target);
 }
 
+TEST_F(Dormant, TheLastGraphOfARecordingKeepsItsTimes) {
+    const auto target = run("init touch=ready loop=graph=3");
+    for (int cycle = 0; cycle < 5; ++cycle) {
+        attachBriefly(*target);
+        // The stand-in's kernels take 1 ns.
+        EXPECT_EQ(query("SELECT max(duration_ns) FROM kernels"), "1");
+        EXPECT_EQ(
+            query("SELECT count(DISTINCT correlation) <= 2 FROM kernels WHERE correlation NOT IN (SELECT "
+                  "correlation FROM calls)"),
+            "1");
+    }
+    expectEndsWell(*target);
+}
+
+TEST_F(Dormant, NoGraphIsDestroyedWhileCuptiStarts) {
+    const auto target =
+        run("init cuda=destroy-graph thread=loop=cuda=destroy-graph,sleep=1 touch=ready "
+            "loop=launch=5,sync,sleep=1");
+    EXPECT_EQ(attachBriefly(*target).status, 0);
+    EXPECT_NE(kernels(), "0");
+    expectEndsWell(*target);
+}
+
 TEST_F(Dormant, ACuptiThatHangsInTheDetachCostsNeitherTheTraceNorTheProgram) {
     variables = "STAND_IN_FAULT=stuck-switches";
     const auto target = run(kBusy);

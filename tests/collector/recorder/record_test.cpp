@@ -102,6 +102,18 @@ TEST_P(RecordWithEither, GraphsAreRecordedNodeByNode) {
               isOld() ? "6|2|0" : "6|2|3");
 }
 
+TEST_P(RecordWithEither, GraphsAfterAProfilerRangeLeaveItsLastOneAlone) {
+    // The first pause ends before a flush, and the second after several.
+    expectRecords(
+        "--profiler-range -- program init profiler-start graph=2 profiler-stop graph=2 launch=1 copy=8 "
+        "memset=8 "
+        "profiler-start graph=2 profiler-stop repeat=40,graph=2,launch=1,sleep=10 profiler-start graph=2 "
+        "profiler-stop graph=2");
+    EXPECT_EQ(query("SELECT count(*), max(duration_ns) FROM kernels"), "6|1");
+    EXPECT_EQ(query("SELECT count(*) FROM transfer_events"), "0");
+    EXPECT_EQ(query("SELECT count(*) FROM calls WHERE name LIKE '%Launch%'"), "3");
+}
+
 TEST_P(RecordWithEither, TimesAreOnTheMonotonicClock) {
     const auto now = [] { return std::chrono::steady_clock::now().time_since_epoch().count(); };
     const auto before = now();
