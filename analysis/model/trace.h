@@ -36,11 +36,14 @@ public:
     const MissingWork& missingWork() const { return missingWork_; }
     /// When the program had turned the recording off.
     const SpanSet& paused() const { return paused_; }
+    /// The rest of each pause, once the work that was launched before it has ended.
+    const SpanSet& pausedOnGpu() const { return pausedOnGpu_; }
 
 private:
     friend class TraceBuilder;
     MissingWork missingWork_;
     SpanSet paused_;
+    SpanSet pausedOnGpu_;
 };
 
 /// What one process did on one GPU: the unit that takes turns.

@@ -7,6 +7,7 @@
 #include "analysis/model/grown_to.h"
 #include "analysis/model/impossible_durations.h"
 #include "analysis/model/parallel.h"
+#include "analysis/model/pauses.h"
 #include "analysis/model/sorting.h"
 #include "analysis/model/waits_after_copies.h"
 #include "collector/events/limits.h"
@@ -257,6 +258,7 @@ void TraceBuilder::describeHosts() {
                 host.paused_.append(spanOf(overhead));
             }
         }
+        host.pausedOnGpu_ = findPausesOnGpu(trace_, ProcessId(process));
         host.missingWork_ = findMissingWork(trace_, ProcessId(process));
     });
 }

@@ -23,6 +23,7 @@ slicescope_test(analysis
 slicescope_test(programs
     frames/loops_test.cpp
     frames/pacing_test.cpp
+    frames/pauses_test.cpp
     model/missing_work_test.cpp
     model/sample_store_test.cpp
     model/stuck_correlations_test.cpp

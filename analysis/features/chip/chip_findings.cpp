@@ -156,7 +156,7 @@ void findSlowdowns(const Scope& scope, GpuProcessId id, std::vector<Finding>& fi
     for (const Suspect& suspect : suspects) {
         const auto slowdown =
             measureSlowdown(trace, sharingOf(scope), id, steady, suspect.condition, explained);
-        if (!slowdown || fractionOf(slowdown->cost, steady.length()) < kLeastCost) {
+        if (!slowdown || fractionOf(slowdown->cost, recordedTimeOf(scope, id)) < kLeastCost) {
             continue;
         }
         explained.push_back(suspect.condition.during);

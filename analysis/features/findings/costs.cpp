@@ -49,8 +49,12 @@ bool matters(const Scope& scope, GpuProcessId gpuProcess, Nanos cost) {
 }  // namespace
 
 Nanos recordedTimeOf(const Scope& scope, GpuProcessId gpuProcess) {
-    const Span steady = stallTotalsOf(scope)[gpuProcess].steady;
-    return steady.length() - scope.trace.host(scope.trace.processOf(gpuProcess)).paused().coverage(steady);
+    return stallTotalsOf(scope)[gpuProcess].recorded;
+}
+
+Nanos recordedTimeOf(const Scope& scope, ProcessId process) {
+    const Span steady = steadyPartOf(scope, process).clippedTo(scope.range);
+    return steady.length() - scope.trace.host(process).pausedOnGpu().coverage(steady);
 }
 
 Span steadySpanOf(const Scope& scope, GpuProcessId gpuProcess) {
@@ -94,7 +98,7 @@ bool isWorthTelling(const Scope& scope, const Finding& finding, Nanos cost) {
     if (finding.awaitsCost) {
         return matters(scope, finding.gpuProcess, cost);
     }
-    return finding.remedy ? fractionOf(cost, steadySpanOf(scope, finding.gpuProcess).length()) >= kLeastCost
+    return finding.remedy ? fractionOf(cost, recordedTimeOf(scope, finding.gpuProcess)) >= kLeastCost
                           : cost > 0 || !finding.costsTime;
 }
 
@@ -116,7 +120,7 @@ void stateCost(const Scope& scope, Finding& finding) {
     fill(kCostMark, [&] {
         return fmt::format(
             "{}, {} of its run", formatDuration(finding.cost),
-            formatPercent(fractionOf(finding.cost, steadySpanOf(scope, finding.gpuProcess).length())));
+            formatPercent(fractionOf(finding.cost, recordedTimeOf(scope, finding.gpuProcess))));
     });
     fill(kGainMark, [&] {
         return finding.frames && finding.frames->fixed < scaled(finding.frames->now, 1 - kLeastCost)

@@ -12,6 +12,7 @@ Span steadySpanOf(const Scope& scope, GpuProcessId gpuProcess);
 
 /// The length of the steady part, less the time that the recording was paused.
 Nanos recordedTimeOf(const Scope& scope, GpuProcessId gpuProcess);
+Nanos recordedTimeOf(const Scope& scope, ProcessId process);
 
 /// The time in the steady part for which any frame of the process was under way.
 Nanos timeInFrames(const Scope& scope, GpuProcessId gpuProcess);

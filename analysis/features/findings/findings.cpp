@@ -42,8 +42,8 @@ void chargeNoTimeTwice(const Scope& scope, std::vector<Finding>& findings) {
     std::map<ProcessId, Nanos> left;
     for (Finding& finding : findings) {
         if (finding.process != kNone) {
-            const Nanos steady = steadyPartOf(scope, finding.process).clippedTo(scope.range).length();
-            Nanos& own = left.try_emplace(finding.process, steady).first->second;
+            Nanos& own =
+                left.try_emplace(finding.process, recordedTimeOf(scope, finding.process)).first->second;
             finding.cost = std::min(finding.cost, own);
             own -= finding.cost;
         }

@@ -21,7 +21,7 @@ Idling largestWait(const Scope& scope, Counts counts) {
     for (GpuProcessId id = 0; id < stallTotalsOf(scope).size(); ++id) {
         const StallTotals& totals = stallTotalsOf(scope)[id];
         for (std::size_t index = 0; index < kGapCauses && scope.shows(id); ++index) {
-            const Idling wait{fractionOf(totals.steadyGaps.at(index), totals.steady.length()), id,
+            const Idling wait{fractionOf(totals.steadyGaps.at(index), totals.recorded), id,
                               static_cast<GapCause>(index)};
             largest = counts(wait.cause) && wait.share > largest.share ? wait : largest;
         }
@@ -55,9 +55,8 @@ std::string explainNoFindings(const Scope& scope) {
     // So much time could hide any flaw worth having.
     constexpr double kMuch = 0.1;
     const Idling unknown = largestWait(scope, [](GapCause cause) { return cause == GapCause::Unknown; });
-    const Idling known = largestWait(scope, [](GapCause cause) {
-        return cause != GapCause::Unknown && cause != GapCause::Headroom && cause != GapCause::Paused;
-    });
+    const Idling known = largestWait(
+        scope, [](GapCause cause) { return cause != GapCause::Unknown && cause != GapCause::Headroom; });
     std::string text;
     if (unknown.share >= kMuch) {
         text = fmt::format("There is no verdict: the trace does not explain {} of the steady part of {}. ",

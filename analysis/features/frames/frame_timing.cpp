@@ -153,7 +153,7 @@ void measurePeriods(const Trace& trace, FrameSeries& series) {
     for (Frame& frame : steady.subspan(1)) {
         const Span since{latest, std::max(latest, frame.end)};
         const bool isSeen =
-            host.paused().coverage(since) == 0 && host.missingWork().unknown.coverage(since) == 0;
+            host.pausedOnGpu().coverage(since) == 0 && host.missingWork().unknown.coverage(since) == 0;
         frame.period = isSeen && !frame.followsBreak ? std::optional(since.length()) : std::nullopt;
         latest = since.end;
     }

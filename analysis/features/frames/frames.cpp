@@ -104,6 +104,21 @@ void numberNamesakes(std::span<FrameSeries> series) {
     }
 }
 
+/// What was launched on both sides of a pause of the recording is parts of two frames. Unless most frames are
+/// like that: then the program pauses within each.
+void dropCutByPauses(const WorkList& list, DraftSeries& series) {
+    const SpanSet& paused = list.trace().host(list.gpuProcess().process()).paused();
+    const auto isCut = [&](const Draft& draft) {
+        const Span launching{draft.start, list[draft.work.back()].issued()};
+        const auto met = touching(paused.spans(), launching);
+        // With no call, work counts as issued when it starts, which may be within the pause.
+        return !met.empty() && met.front().end <= launching.end;
+    };
+    if (!paused.empty() && 2 * std::ranges::count_if(series.drafts, isCut) < std::ssize(series.drafts)) {
+        std::erase_if(series.drafts, isCut);
+    }
+}
+
 /// The loops of one process on one GPU, before they are timed.
 struct Drafted {
     std::optional<WorkList> list;
@@ -152,6 +167,9 @@ std::vector<FrameSeries> findFrames(const Trace& trace, const std::function<cons
     std::vector<Drafted> drafts(trace.gpuProcesses().size());
     const auto draft = [&](std::size_t id) {
         drafts[id].series = draftAll(drafts[id].list.emplace(trace, GpuProcessId(id)), wantedOf(id));
+        for (DraftSeries& series : drafts[id].series) {
+            dropCutByPauses(*drafts[id].list, series);
+        }
     };
     runInParallel(sharing, [&] { forEachInParallel(drafts.size(), draft, "Finding frames"); });
     std::vector<std::vector<FrameSeries>> byGpuProcess(drafts.size());

@@ -130,7 +130,9 @@ public:
     }
 
 private:
-    double shareOf(const Waste& waste) const { return fractionOf(waste.cost, steady_.length()); }
+    double shareOf(const Waste& waste) const {
+        return fractionOf(waste.cost, recordedTimeOf(scope_, gpuProcess_));
+    }
     bool matters(const Waste& waste) const { return shareOf(waste) >= kLeastCost; }
 
     std::string cost() const {

@@ -72,7 +72,7 @@ std::optional<Finding> findLoss(const Scope& scope, GpuProcessId id, const Stead
             finding.worst = wait.longest.length() > finding.worst.length() ? wait.longest : finding.worst;
         }
     }
-    if (fractionOf(finding.cost, steady.span.length()) < kLeastCost) {
+    if (fractionOf(finding.cost, recordedTimeOf(scope, id)) < kLeastCost) {
         return std::nullopt;
     }
     std::ranges::sort(rivals, std::greater());

@@ -1,3 +1,4 @@
+#include "analysis/features/findings/costs.h"
 #include "analysis/features/sharing/overlaps.h"
 #include "analysis/features/sharing/sharing_report.h"
 #include "analysis/features/sharing/sharing_types.h"
@@ -152,8 +153,7 @@ Row processesRow(const Scope& scope, ProcessId id) {
     addTimeSliceCells(row, slice);
     const Nanos configured = scope.trace.catalog().fact(id, facts::kConfiguredSlice).value_or(0);
     row.cells.push_back(configured > 0 ? Cell(configured) : Cell());
-    const Span steady = steadyPartOf(scope, id);
-    row.cells.push_back(steady.empty() ? Cell() : Cell(steady.clippedTo(scope.range).length()));
+    row.cells.push_back(steadyPartOf(scope, id).empty() ? Cell() : Cell(recordedTimeOf(scope, id)));
     // Other rows refer to a rival by its id in this table.
     row.concernsShownProcess = !scope.shows(id) && isRival(scope, id);
     return row;

@@ -170,7 +170,7 @@ private:
 
     /// Whether most of that time could be the wait for a clock.
     bool mayLieBetweenFrames(Nanos late) const {
-        return 2 * (totals_.steady.length() - timeInFrames(scope_, id_)) > late;
+        return 2 * (totals_.recorded - timeInFrames(scope_, id_)) > late;
     }
 
     Nanos lateOutsideRanges() const { return totals_.lateIn.contains(0) ? totals_.lateIn.at(0) : 0; }

@@ -43,7 +43,7 @@ void fillGaps(const Scope& scope, Table& table) {
                 table.rows.push_back(
                     scope.gpuProcessRow(gpuProcess,
                                         {std::string(nameOf(cause).id), tally.count, tally.total, steady,
-                                         fractionOf(steady, totals.steady.length()), tally.longest.length(),
+                                         fractionOf(steady, totals.recorded), tally.longest.length(),
                                          sourceOf(scope, id, cause), std::string(nameOf(cause).meaning)},
                                         tally.longest));
             }

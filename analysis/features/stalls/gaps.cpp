@@ -16,12 +16,12 @@ namespace {
 using namespace stalls;
 using frames::Work;
 
-/// Nothing for a full command buffer, which is the GPU's doing.
+/// Nothing for a full command buffer, which is the GPU's doing, or for a pause, which is claimed apart.
 std::optional<GapCause> causeOfOverhead(std::string_view name) {
     switch (classifyOverhead(name)) {
-        case OverheadKind::Paused: return GapCause::Paused;
         case OverheadKind::ModuleLoad: return GapCause::ModuleLoad;
         case OverheadKind::Profiler: return GapCause::Profiler;
+        case OverheadKind::Paused:
         case OverheadKind::CommandBufferFull: break;
     }
     return std::nullopt;
@@ -120,10 +120,13 @@ private:
     /// What is not the program's own doing comes first.
     void claimForOthers(Span idle, const Work& work) {
         const Span steady = stalls_.rhythm.steady;
+        for (const Span& pause : touching(host_.pausedOnGpu().spans(), idle)) {
+            canvas_.claim(pause, GapCause::Paused);
+        }
         for (const Overhead* overhead : overheads_.reaching(idle)) {
             const auto cause = causeOfOverhead(trace_.catalog().text(overhead->name));
             const bool isInTheWay = overhead->thread == work.thread() || !steady.contains(overhead->start);
-            if (cause == GapCause::Paused || (cause && isInTheWay)) {
+            if (cause && isInTheWay) {
                 canvas_.claim(spanOf(*overhead), *cause);
             }
         }

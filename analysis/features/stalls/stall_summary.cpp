@@ -13,15 +13,13 @@ namespace slicescope {
 namespace {
 
 Nanos steadyIdleOf(const StallTotals& totals) {
-    return std::reduce(totals.steadyGaps.begin(), totals.steadyGaps.end()) - totals.unrecorded -
-           totals.steadyGaps.at(static_cast<std::size_t>(GapCause::Paused));
+    return std::reduce(totals.steadyGaps.begin(), totals.steadyGaps.end()) - totals.unrecorded;
 }
 
 /// The same by cause. Time that was not recorded is not idle.
 std::array<Nanos, kGapCauses> idleByCause(const StallTotals& totals) {
     std::array<Nanos, kGapCauses> idle = totals.steadyGaps;
     idle.at(static_cast<std::size_t>(GapCause::Unknown)) -= totals.unrecorded;
-    idle.at(static_cast<std::size_t>(GapCause::Paused)) = 0;
     return idle;
 }
 
@@ -62,15 +60,15 @@ std::string describeGaps(const Scope& scope, GpuProcessId id) {
         }
     }
     std::string text = describeFrames(scope, id);
-    if (fractionOf(idle, totals.steady.length()) >= kLeastCost) {
+    if (fractionOf(idle, totals.recorded) >= kLeastCost) {
         text += fmt::format("{} had no kernel running for {} of its steady part: {}. ",
                             text.empty() ? scope.labelOf(id) : "It",
-                            formatPercent(fractionOf(idle, totals.steady.length())), listed(causes));
+                            formatPercent(fractionOf(idle, totals.recorded)), listed(causes));
     }
     if (totals.unrecorded > 0) {
         text += fmt::format(
             "For {} of the steady part of {}, records are missing, and what the GPU did is unknown. ",
-            formatPercent(fractionOf(totals.unrecorded, totals.steady.length())), scope.labelOf(id));
+            formatPercent(fractionOf(totals.unrecorded, totals.recorded)), scope.labelOf(id));
     }
     return text.substr(0, text.size() - 1);
 }
@@ -78,7 +76,7 @@ std::string describeGaps(const Scope& scope, GpuProcessId id) {
 std::string describePipeline(const Scope& scope, GpuProcessId id) {
     const Pipeline& pipeline = stallTotalsOf(scope)[id].pipeline;
     if (pipeline.order == IssueOrder::None ||
-        fractionOf(pipeline.possibleOverlap(), stallTotalsOf(scope)[id].steady.length()) < kLeastCost) {
+        fractionOf(pipeline.possibleOverlap(), stallTotalsOf(scope)[id].recorded) < kLeastCost) {
         return "";
     }
     const char* const order =

@@ -9,11 +9,13 @@ namespace {
 StallTotals totalGapsAndHolds(const Trace& trace, const Sharing& sharing, GpuProcessId gpuProcess,
                               const GpuProcessStalls& stalls, Span range) {
     StallTotals totals{stalls.rhythm.steady.clippedTo(range)};
-    const SpanSet& unknown = trace.host(trace.processOf(gpuProcess)).missingWork().unknown;
+    const HostProcess& host = trace.host(trace.processOf(gpuProcess));
+    totals.recorded = totals.steady.length() - host.pausedOnGpu().coverage(totals.steady);
+    const SpanSet& unknown = host.missingWork().unknown;
     forEachGap(trace, sharing, gpuProcess, stalls, range, [&](const Gap& gap) {
         totals.gaps.at(static_cast<std::size_t>(gap.cause)).add(spanOf(gap), gap.work);
         totals.steadyGaps.at(static_cast<std::size_t>(gap.cause)) +=
-            spanOf(gap).clippedTo(totals.steady).length();
+            gap.cause != GapCause::Paused ? spanOf(gap).clippedTo(totals.steady).length() : 0;
         if (gap.cause == GapCause::Unknown) {
             totals.unrecorded += unknown.coverage(spanOf(gap).clippedTo(totals.steady));
         }

@@ -34,8 +34,10 @@ struct Tally {
 struct StallTotals {
     /// The part of the range that lies in Rhythm::steady.
     Span steady;
+    /// Its length without the pauses of the recording. Shares are of this.
+    Nanos recorded = 0;
     std::array<Tally, kGapCauses> gaps;
-    /// How much of each lies in the steady part.
+    /// How much of each lies in that time.
     std::array<Nanos, kGapCauses> steadyGaps{};
     /// The part of the steady gaps of unknown cause in which work may have run whose record is missing.
     Nanos unrecorded = 0;

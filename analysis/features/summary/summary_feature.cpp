@@ -29,7 +29,6 @@ struct Division {
 
 Division divisionOf(const Scope& scope, GpuProcessId id) {
     Division division{0, stallTotalsOf(scope)[id].steadyGaps, recordedTimeOf(scope, id)};
-    division.of(GapCause::Paused) = 0;
     for (const auto& [rival, wait] : steadyWaitsOf(scope)[id]) {
         division.of(rival == kNone ? GapCause::UntracedRival : GapCause::Rival) += wait.inKernels;
     }

@@ -36,7 +36,8 @@ class PathWalker {
 public:
     PathWalker(const Analysis& analysis, const Model& model, const Times& times, const Schedule& schedule,
                ProcessId process, const Loop& loop)
-        : model_(model),
+        : paused_(analysis.trace.host(process).paused()),
+          model_(model),
           times_(times),
           schedule_(schedule),
           loop_(loop),
@@ -65,7 +66,7 @@ private:
         if (time >= now_) {
             return;
         }
-        if (steps_.empty() || steps_.back().subject != subject) {
+        if (steps_.empty() || steps_.back().subject != subject || steps_.back().start != now_) {
             steps_.push_back({now_, now_, subject});
         }
         steps_.back().start = now_ = time;
@@ -107,6 +108,13 @@ private:
             return kNone;
         }
         const Nanos met = metAt(graph, times_, schedule_, link);
+        if (const LinkNote& note = model_.notes[link];
+            note.kind == LinkKind::Fixed && paused_.coverage(note.span) > 0) {
+            // Nothing is known of the pause, so the path goes on from the frame before it.
+            const TaskId before = endOfFrameBefore(now_ - 1);
+            now_ = before != kNone ? schedule_.spans[before].end : first_;
+            return before;
+        }
         if (graph.tasks[task].tick != kNone && met < now_) {
             const TaskId before = endOfFrameBefore(now_ - 1);
             goBackTo(before != kNone ? schedule_.spans[before].end : first_,
@@ -125,6 +133,7 @@ private:
         return graph.links[link].from;
     }
 
+    const SpanSet& paused_;
     const Model& model_;
     const Times& times_;
     const Schedule& schedule_;

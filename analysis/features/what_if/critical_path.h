@@ -33,7 +33,7 @@ struct PathStep {
 /// The chain of work, waits and host time that decided when a loop's frames ended.
 struct CriticalPath {
     std::vector<Subject> subjects;
-    /// In order, and without holes.
+    /// In order, with holes only where the recording was paused.
     std::vector<PathStep> steps;
 };
 

@@ -32,8 +32,14 @@ private:
     std::vector<Nanos> edges_;
 };
 
+/// The recording's pauses since the lap before.
+struct LapPauses {
+    bool comesAfterOne = false;
+    Nanos within = 0;
+};
+
 LapTimes timesOf(const Loop& loop, const Schedule& schedule, const std::vector<bool>& isKept,
-                 std::span<const Nanos> pauses) {
+                 std::span<const LapPauses> pauses) {
     // A host that is ahead at the start has work in hand, which for a while hides that it has become the
     // limit.
     const Frame* const first = loop.laps.front().frame;
@@ -50,7 +56,10 @@ LapTimes timesOf(const Loop& loop, const Schedule& schedule, const std::vector<b
             continue;
         }
         times.steps.push_back({latest - step, latest});
-        times.elapsed += std::max<Nanos>(0, step - pauses[index]);
+        // Work that ends sooner only lengthens the pause after it.
+        const Nanos seen =
+            pauses[index].comesAfterOne ? std::min(step, end - schedule.spans[lap.begin].start) : step;
+        times.elapsed += std::max<Nanos>(0, seen - pauses[index].within);
         if (lap.frame != nullptr && (!runsAhead || 4 * index >= loop.laps.size())) {
             times.latencies.push_back(end - schedule.spans[lap.begin].start);
             if (lap.frame->period && index > 0 && loop.laps[index - 1].frame + 1 == lap.frame) {
@@ -80,7 +89,8 @@ Outcome outcomeIn(const Trace& trace, const Played& played, const Program& progr
                            RivalEdges(played, program, *schedules[1]),
                            RivalEdges(played, program, *schedules[2])};
     std::vector<bool> isKept;
-    std::vector<Nanos> pauses;
+    const SpanSet& paused = trace.host(program.process).pausedOnGpu();
+    std::vector<LapPauses> pauses;
     Nanos latest = model.recorded.spans[loop.laps.front().begin].start;
     for (const Lap& lap : loop.laps) {
         const auto company = [&](std::size_t which) {
@@ -88,7 +98,9 @@ Outcome outcomeIn(const Trace& trace, const Played& played, const Program& progr
         };
         isKept.push_back(company(0) == company(1) && company(0) == company(2));
         const Nanos end = std::max(latest, endOf(lap, model.recorded));
-        pauses.push_back(trace.host(program.process).paused().coverage({std::exchange(latest, end), end}));
+        const Nanos begin = std::clamp(model.recorded.spans[lap.begin].start, latest, end);
+        pauses.push_back(
+            {paused.coverage({std::exchange(latest, end), begin}) > 0, paused.coverage({begin, end})});
     }
     if (std::ranges::count(isKept, true) < 2) {
         isKept.assign(isKept.size(), true);

@@ -1,3 +1,4 @@
+#include "analysis/features/findings/costs.h"
 #include "analysis/features/stalls/stall_report.h"
 #include "analysis/features/what_if/what_if_report.h"
 #include "analysis/model/statistics.h"
@@ -47,8 +48,7 @@ void addPath(const Scope& scope, ProcessId process, Table& table) {
         names.push_back({total.subject.label(), printable(total.subject.name)});
     }
     const std::vector<std::string> marks = markNamesakes(names);
-    const double scale =
-        samples.isWhole ? 1 : fractionOf(steadyPartOf(scope, process).clippedTo(scope.range).length(), whole);
+    const double scale = samples.isWhole ? 1 : fractionOf(recordedTimeOf(scope, process), whole);
     for (std::size_t index = 0; index < totals.size(); ++index) {
         const auto& [subject, time, longest] = totals[index];
         const auto slack = slacks.find(subject);
@@ -85,6 +85,9 @@ void addFrames(const Scope& scope, ProcessId process, const Loop& loop, const Cr
     for (std::size_t index = 1; index < loop.laps.size(); ++index) {
         const Frame& frame = *loop.laps[index].frame;
         const Span period{loop.laps[index - 1].frame->end, frame.end};
+        if (scope.trace.host(process).pausedOnGpu().coverage(period) > 0) {
+            continue;
+        }
         std::array<Nanos, kPathKinds> parts{};
         std::map<std::uint32_t, Nanos> bySubject;
         for (const PathStep& step : touching(std::span(path.steps), period)) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/features/findings/costs.h"
 #include "analysis/features/frames/frame_report.h"
 #include "analysis/features/stalls/stall_report.h"
 #include "analysis/model/statistics.h"
@@ -95,9 +96,7 @@ public:
         made.replayError = errorOf(counts);
         made.whyNot = whyNot(made.replayError);
         const bool isGiven = made.whyNot.empty();
-        const Span steady = steadyPartOf(scope_, process_).clippedTo(scope_.range);
-        made.steady = forecast(steady.length() - scope_.trace.host(process_).paused().coverage(steady),
-                               elapsed, isGiven);
+        made.steady = forecast(recordedTimeOf(scope_, process_), elapsed, isGiven);
         if (summary) {
             made.period =
                 hasPeriod ? std::optional(forecast(*summary->period, period, isGiven)) : std::nullopt;
@@ -132,7 +131,8 @@ private:
             return "The trace has no calls of CUDA, so nothing shows what waited for what. Record it without "
                    "--light.";
         }
-        if (const double unknown = fractionOf(host.missingWork().unknown.coverage(steady), steady.length());
+        if (const double unknown =
+                fractionOf(host.missingWork().unknown.coverage(steady), recordedTimeOf(scope_, process_));
             unknown > 0.02) {
             return fmt::format(
                 "The records of its GPU work are missing for {} of its steady part. Choose a stretch without "

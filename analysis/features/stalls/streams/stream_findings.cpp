@@ -59,7 +59,7 @@ public:
             // The events of hooks block queues themselves.
             const bool mayBeOurs =
                 cause == HoldCause::Queue && scope_.trace.hasEstimatedTimes(gpuProcess_.process());
-            if (!mayBeOurs && fractionOf(evidence.total, totals_.steady.length()) >= kLeastCost &&
+            if (!mayBeOurs && fractionOf(evidence.total, totals_.recorded) >= kLeastCost &&
                 !isSetUpInDisguise(scope_, id_, evidence)) {
                 suspects.push_back(cause);
             }
