@@ -216,8 +216,8 @@ RowPicture pictureOf(const Timeline& timeline, const TimelineRow& row, const Vie
                      const PictureStyle& style) {
     RowPicture picture =
         row.curve ? levelsOf(*row.curve, viewport) : eventsOf(timeline, row, viewport, style);
-    const SpanSet& paused =
-        row.process != kNone ? timeline.analysis().trace.host(row.process).paused() : viewport.folds->set();
+    const SpanSet& paused = row.process != kNone ? timeline.analysis().trace.host(row.process).pausedOnGpu()
+                                                 : viewport.folds->set();
     for (const Span pause : touching(paused.spans(), viewport.range)) {
         if (const Extent extent = extentOf(pause, viewport); extent.width() > 1) {
             extend(picture.paused, extent);
