@@ -153,13 +153,15 @@ SignalFrame makeSignalFrame(const Registers& r, const VectorState& vectors, std:
 
 std::vector<Interruption> findSignalFrames(std::span<const char> stack, Address start) {
     constexpr greg_t userCodeSegment = 0x33;
+    // The kernel writes 0 for gs and fs. By cs alone, one random word in 65,536 would pass.
+    constexpr greg_t csGsFs = 0xffff'ffff'ffff;
     std::vector<Interruption> found;
     Context context{};
     for (std::size_t offset = -start % 16; offset + sizeof context <= stack.size(); offset += 16) {
         std::memcpy(&context, &stack[offset], sizeof context);
         const auto vectors = reinterpret_cast<Address>(context.machine.fpregs);
         const greg_t* saved = context.machine.gregs;
-        if ((saved[REG_CSGSFS] & 0xffff) == userCodeSegment && vectors - (start + offset) < 1024) {
+        if ((saved[REG_CSGSFS] & csGsFs) == userCodeSegment && vectors - (start + offset) < 1024) {
             found.push_back({static_cast<Address>(saved[REG_RIP]), saved[REG_RAX], saved[REG_RAX]});
         }
     }

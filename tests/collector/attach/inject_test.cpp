@@ -1,7 +1,10 @@
 #include "collector/attach/inject.h"
 
+#include <ucontext.h>
+
 #include <future>
 
+#include "collector/attach/machine.h"
 #include "collector/platform/mappings.h"
 #include "collector/platform/processes.h"
 #include "tests/collector/attach/child.h"
@@ -79,6 +82,21 @@ TEST_P(KilledTracer, LeavesTheTargetRightWhateverStepItHadReached) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Attach, KilledTracer, testing::Values("read", "vector", "signals"), withoutDashes);
+
+#ifdef __x86_64__
+TEST(SignalFrames, AreNotTakenFromARandomWordThatEndsLikeACodeSegment) {
+    const auto framesWith = [](std::uint64_t segments) {
+        alignas(16) ucontext_t context{};
+        context.uc_mcontext.gregs[REG_CSGSFS] = static_cast<greg_t>(segments);
+        context.uc_mcontext.fpregs = &context.__fpregs_mem;
+        return attach::machine::findSignalFrames({reinterpret_cast<const char*>(&context), sizeof context},
+                                                 reinterpret_cast<std::uintptr_t>(&context))
+            .size();
+    };
+    EXPECT_EQ(framesWith(0x002b'0000'0000'0033), 1U);
+    EXPECT_EQ(framesWith(0xba18'c0fb'5971'0033), 0U);
+}
+#endif
 
 class TimedWait : public testing::TestWithParam<std::string> {};
 
