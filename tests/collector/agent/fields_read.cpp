@@ -143,7 +143,7 @@ public:
     std::string decode(std::uint8_t* record, std::uint32_t kind) {
         std::memcpy(record, &kind, sizeof kind);
         onlyRecord = record;
-        agent::Translator(cupti_, calls_, describer_, outbox_, true, nullptr)
+        agent::Translator(cupti_, &calls_, agent::PausedCalls(), describer_, outbox_, true, nullptr)
             .translate(std::vector<agent::Buffer>(1));
         std::string sent;
         while (const std::optional<wire::Message> message = reader_.next()) {
