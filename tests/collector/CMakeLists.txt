@@ -23,7 +23,8 @@ add_dependencies(probe_tests slicescope stand_in_cuda stand_in_memory_probe)
 add_library(nested_calls STATIC threads/nested_calls.cpp)
 slicescope_warnings(nested_calls)
 target_compile_options(nested_calls PRIVATE -O2 -g -fomit-frame-pointer)
-slicescope_test(threads threads/interpreters_test.cpp threads/scenes_test.cpp threads/stacks_test.cpp
+slicescope_test(threads threads/first_look_test.cpp
+    threads/interpreters_test.cpp threads/scenes_test.cpp threads/stacks_test.cpp
     USES nested_calls LABEL collector)
 add_dependencies(threads_tests slicescope stand_in_program host_scenes)
 

@@ -2,7 +2,6 @@
 
 #include <sched.h>
 
-#include "collector/base/monotonic_clock.h"
 #include "collector/events/wait_objects.h"
 #include "collector/platform/processes.h"
 #include "collector/sources/chip/kernel_files.h"
@@ -83,7 +82,8 @@ void WatchedThread::poll(Nanos now, std::vector<SeenSpan>& spans) {
         state = !stat.exists || stat.state == 'Z' ? ThreadState::Unknown
                 : sleep_                          ? state
                                                   : ThreadState::Asleep;
-    } else if (2 * uncountedWait_ > interval || now - activeAt_ > kStarvedAfter) {
+    } else if (!log_ && (2 * uncountedWait_ > interval || now - activeAt_ > kStarvedAfter)) {
+        // A log would tell of a wait when it ends, but nothing of a thread that never leaves its core.
         state = ThreadState::Runnable;
         uncountedWait_ -= std::min(interval, 2 * setting_.view.period);
     } else {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collector/base/monotonic_clock.h"
 #include "collector/sources/threads/core_rivals.h"
 #include "collector/sources/threads/perf_access.h"
 #include "collector/sources/threads/python_watch.h"
@@ -66,7 +67,7 @@ private:
     Nanos copierTriedAt_ = 0;
     // Without a log.
     Nanos polledAt_ = 0;
-    Nanos activeAt_ = 0;
+    Nanos activeAt_ = monotonicNow();
     /// Time that it has waited for a core, and that no look has been counted as.
     Nanos uncountedWait_ = 0;
 };
